@@ -1,0 +1,21 @@
+//! Skeletons, clips and meshes, with sampling, forward kinematics and skinning. No I/O.
+//!
+//! Everything here is in a file's own axes and unit; [`Space`] converts to rigcast's.
+//!
+//! Internal to rigcast: no API is promised.
+
+mod clip;
+mod mesh;
+mod scene;
+mod skeleton;
+mod space;
+mod track;
+mod transform;
+
+pub use clip::{Clip, Curve, CurveTarget, JointTracks, Timeline};
+pub use mesh::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture};
+pub use scene::{Hints, Scene};
+pub use skeleton::{Joint, JointKind, Skeleton};
+pub use space::{Axis, Space};
+pub use track::{Interpolation, Keyable, Track};
+pub use transform::Transform;

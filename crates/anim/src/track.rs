@@ -1,0 +1,142 @@
+//! Keys of one property over time.
+
+use std::ops::{Add, Mul};
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// Times this close count as one, in seconds: files store them as rounded 32-bit floats.
+const SAME_TIME: f64 = 2e-6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    /// Three values a key, as in glTF: in-tangent, value, out-tangent.
+    Cubic,
+}
+
+/// A value that keys can hold.
+pub trait Keyable: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
+    fn between(self, next: Self, share: f32) -> Self {
+        self * (1.0 - share) + next * share
+    }
+
+    /// Mends the result of a spline.
+    fn settled(self) -> Self {
+        self
+    }
+}
+
+impl Keyable for f32 {}
+impl Keyable for Vec3 {}
+
+impl Keyable for Quat {
+    fn between(self, next: Self, share: f32) -> Self {
+        self.slerp(next, share).settled()
+    }
+
+    fn settled(self) -> Self {
+        glam::Vec4::from(self).try_normalize().map_or(Self::IDENTITY, Self::from_vec4)
+    }
+}
+
+/// Has at least one key, times that rise, and finite values; rotations are of unit length.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Track<T> {
+    /// Seconds from the clip's start. Tracks keyed alike share one list.
+    pub times: Arc<[f64]>,
+    pub values: Vec<T>,
+    pub interpolation: Interpolation,
+}
+
+impl<T: Keyable> Track<T> {
+    pub fn linear(times: Arc<[f64]>, values: Vec<T>) -> Self {
+        Self { times, values, interpolation: Interpolation::Linear }
+    }
+
+    pub fn constant(value: T) -> Self {
+        Self::linear(Arc::from([0.0]), vec![value])
+    }
+
+    pub fn key(&self, index: usize) -> T {
+        match self.interpolation {
+            Interpolation::Cubic => self.values[3 * index + 1],
+            _ => self.values[index],
+        }
+    }
+
+    /// The end values hold outside the keys' range.
+    pub fn sample(&self, time: f64) -> T {
+        self.sample_after(self.times.partition_point(|&key| reached(key, time)), time)
+    }
+
+    /// Samples at times that never fall, in one pass over the keys.
+    pub fn sample_rising<'a>(&'a self, times: &'a [f64]) -> impl Iterator<Item = T> + 'a {
+        let mut passed = times.first().map_or(0, |&first| self.times.partition_point(|&key| reached(key, first)));
+        times.iter().map(move |&time| {
+            while self.times.get(passed).is_some_and(|&key| reached(key, time)) {
+                passed += 1;
+            }
+            self.sample_after(passed, time)
+        })
+    }
+
+    fn sample_after(&self, passed: usize, time: f64) -> T {
+        let key = passed.saturating_sub(1);
+        let elapsed = time - self.times[key];
+        if passed == self.times.len() || elapsed <= tolerance(time) {
+            return self.key(key);
+        }
+        let span = self.times[passed] - self.times[key];
+        let (u, span) = ((elapsed / span) as f32, span as f32);
+        match self.interpolation {
+            Interpolation::Step => self.key(key),
+            Interpolation::Linear => self.key(key).between(self.key(passed), u),
+            Interpolation::Cubic => {
+                let ease = u * u * (3.0 - 2.0 * u);
+                let leaving = self.values[3 * key + 2] * (span * u * (u - 1.0) * (u - 1.0));
+                let arriving = self.values[3 * passed] * (span * u * u * (u - 1.0));
+                (self.key(key) * (1.0 - ease) + self.key(passed) * ease + leaving + arriving).settled()
+            }
+        }
+    }
+}
+
+fn tolerance(time: f64) -> f64 {
+    SAME_TIME.max(time.abs() * f64::from(f32::EPSILON))
+}
+
+fn reached(key: f64, time: f64) -> bool {
+    key <= time + tolerance(time)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn track(interpolation: Interpolation, values: &[f32]) -> Track<f32> {
+        Track { times: Arc::from([1.0, 3.0]), values: values.to_vec(), interpolation }
+    }
+
+    #[test]
+    fn ends_hold_and_steps_stay_steps() {
+        let times = [0.0, 1.0, 2.5, 3.0, 9.0];
+        let sampled = |how| track(how, &[10.0, 30.0]).sample_rising(&times).collect::<Vec<_>>();
+        assert_eq!(sampled(Interpolation::Linear), [10.0, 10.0, 25.0, 30.0, 30.0]);
+        assert_eq!(sampled(Interpolation::Step), [10.0, 10.0, 10.0, 30.0, 30.0]);
+    }
+
+    #[test]
+    fn cubic_tangents_are_scaled_by_the_key_gap() {
+        let cubic = track(Interpolation::Cubic, &[9.0, 0.0, 1.0, 0.0, 0.0, 9.0]);
+        assert_eq!(cubic.sample(2.0), 0.25);
+    }
+
+    #[test]
+    fn opposite_signs_take_the_short_arc() {
+        let turn = Track::linear(Arc::from([0.0, 1.0]), vec![Quat::IDENTITY, -Quat::from_rotation_y(1.0)]);
+        assert!(turn.sample(0.5).angle_between(Quat::from_rotation_y(0.5)) < 1e-3);
+    }
+}

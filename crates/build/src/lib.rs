@@ -1,0 +1,1 @@
+//! Internal to rigcast: no API is promised.

@@ -1,0 +1,33 @@
+//! An op stack: what is done to a pose, in order.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::is_default;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StackSpec {
+    /// The ops, which run in this order.
+    pub op: Vec<OpSpec>,
+    /// Named sets of overrides.
+    #[serde(skip_serializing_if = "is_default")]
+    pub profiles: IndexMap<String, ProfileSpec>,
+}
+
+/// An op's table as written. Its keys depend on its `type`, and are checked with the stack.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct OpSpec(pub Map<String, Value>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProfileSpec {
+    /// A profile whose overrides apply first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub extends: Option<String>,
+    /// Settings to override, by the op's `name` or else its `type`.
+    pub op: IndexMap<String, Map<String, Value>>,
+}
