@@ -1,0 +1,48 @@
+//! Diagnostics as people and programs read them.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use rigcast_config::{Diagnostic, Location, Severity};
+use serde_json::{Value, json};
+
+/// Styled; the stream strips the styles where they are not wanted.
+pub fn text(diagnostic: &Diagnostic) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let headline = diagnostic.headline();
+    let group = match &diagnostic.location {
+        Some(Location { file, span: Some(span) }) => level.primary_title(headline).element(
+            Snippet::source(&span.line_text)
+                .path(file)
+                .line_start(span.start.line)
+                .annotation(AnnotationKind::Primary.span(span.within_line())),
+        ),
+        Some(Location { file, span: None }) => Group::with_title(level.primary_title(format!("{file}: {headline}"))),
+        None => Group::with_title(level.primary_title(headline)),
+    };
+    Renderer::styled().render(&[group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))])
+}
+
+pub fn json<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Value {
+    let one = |diagnostic: &Diagnostic| {
+        let span = diagnostic.location.as_ref().and_then(|location| location.span.as_ref());
+        json!({
+            "severity": format!("{:?}", diagnostic.severity).to_lowercase(),
+            "message": diagnostic.headline(),
+            "file": diagnostic.file(),
+            "line": span.map(|span| span.start.line),
+            "column": span.map(|span| span.start.column),
+            "end_column": span.map(|span| span.end.column),
+            "suggestion": diagnostic.suggestion,
+            "help": diagnostic.help,
+        })
+    };
+    diagnostics.into_iter().map(one).collect()
+}
+
+/// `1 clip`, `2 clips`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

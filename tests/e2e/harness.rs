@@ -1,0 +1,187 @@
+//! A temporary folder, and the binary run in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub struct Sandbox {
+    folder: TempDir,
+}
+
+impl Sandbox {
+    pub fn empty() -> Self {
+        Self { folder: tempfile::Builder::new().prefix("rigcast-test").tempdir().unwrap() }
+    }
+
+    /// A copy of the repository's sample workspace.
+    pub fn samples() -> Self {
+        let sandbox = Self::empty();
+        for part in ["rigcast.toml", "assets", "rigs", "configs"] {
+            sandbox.copy_in(repository().join(part), part);
+        }
+        sandbox
+    }
+
+    pub fn root(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.root().join(file)
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        fs::write(self.path(file), content).unwrap();
+    }
+
+    pub fn bytes(&self, file: &str) -> Vec<u8> {
+        fs::read(self.path(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        String::from_utf8(self.bytes(file)).unwrap()
+    }
+
+    /// Replaces the first `from`, which must be there.
+    #[track_caller]
+    pub fn edit(&self, file: &str, from: &str, to: &str) {
+        let text = self.read(file);
+        assert!(text.contains(from), "{file} has no {from:?}:\n{text}");
+        self.write(file, text.replacen(from, to, 1));
+    }
+
+    pub fn append(&self, file: &str, text: &str) {
+        self.write(file, self.read(file) + text);
+    }
+
+    pub fn remove(&self, file: &str) {
+        let path = self.path(file);
+        if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+    }
+
+    pub fn exists(&self, file: &str) -> bool {
+        self.path(file).exists()
+    }
+
+    /// Copies a file, or a folder with all in it, to `to`.
+    pub fn copy_in(&self, from: impl AsRef<Path>, to: &str) {
+        for (file, path) in files_below(from.as_ref()) {
+            self.write(format!("{to}/{file}").trim_end_matches('/'), fs::read(path).unwrap());
+        }
+    }
+
+    /// The files below a folder, hidden ones aside, sorted and named from the sandbox's root.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let names = files_below(&self.path(folder)).into_keys();
+        names
+            .filter(|name| !name.split('/').any(|part| part.starts_with('.')))
+            .map(|n| format!("{folder}/{n}"))
+            .collect()
+    }
+
+    /// When each file below a folder was written, for `rewritten_since`.
+    pub fn stamps(&self, folder: &str) -> BTreeMap<String, SystemTime> {
+        let written = |file: &str| fs::metadata(self.path(file)).unwrap().modified().unwrap();
+        self.files(folder).into_iter().map(|file| (file.clone(), written(&file))).collect()
+    }
+
+    pub fn rewritten_since(&self, folder: &str, before: &BTreeMap<String, SystemTime>) -> Vec<String> {
+        self.stamps(folder)
+            .into_iter()
+            .filter(|(file, at)| before.get(file) != Some(at))
+            .map(|(file, _)| file)
+            .collect()
+    }
+
+    /// The binary, ready to start in the sandbox.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_rigcast"));
+        command.args(args).current_dir(self.root()).env("NO_COLOR", "1").stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Run {
+        let output = self.command(args).output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Run { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn fails(self) -> Self {
+        self.exits(1)
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        let said = self.stdout.contains(text) || self.stderr.contains(text);
+        assert!(said, "no {text:?} in\nstdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+    }
+}
+
+fn files_below(folder: &Path) -> BTreeMap<String, PathBuf> {
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let name = |path: &Path| path.strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/");
+    files.map(|entry| (name(entry.path()), entry.into_path())).collect()
+}
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The corpus of real files. Where it is absent, says that the calling test was skipped.
+pub fn corpus() -> Option<PathBuf> {
+    let corpus = std::env::var_os("RIGCAST_CORPUS").map(PathBuf::from);
+    if corpus.is_none() {
+        // Written past the test runner's capture, which would hide it.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        writeln!(std::io::stderr(), "SKIPPED {test}: RIGCAST_CORPUS is not set").unwrap();
+    }
+    corpus
+}
+
+/// Polls until `probe` gives a value, with a deadline that a loaded machine can meet.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -1,0 +1,5 @@
+//! Drives the real binary in temporary folders.
+
+mod harness;
+
+mod usage;
