@@ -1,1 +1,71 @@
+//! Animation files, to and from [`rigcast_anim`]: one module a format.
+//!
+//! A reader keeps a file's own local transforms, axes and unit. A writer gives the same bytes for
+//! the same input.
+//!
 //! Internal to rigcast: no API is promised.
+
+mod asset;
+mod bvh;
+mod characters;
+mod conform;
+mod error;
+mod format;
+mod geometry;
+mod gltf;
+mod keys;
+pub mod limits;
+mod options;
+mod rate;
+mod sniff;
+mod source;
+mod tree;
+
+use std::path::Path;
+
+use rigcast_anim::Clip;
+
+pub use asset::Asset;
+pub use error::{Error, WriteError};
+pub use format::{Format, is_readable};
+pub use options::{BvhPositions, Humanoid, Pick, ReadOptions, WriteOptions};
+use sniff::Kind;
+use source::Source;
+
+/// Reads a file of any format, which its content decides.
+pub fn read(path: &Path, options: &ReadOptions) -> Result<Asset, Error> {
+    let bytes = source::read_file(path, |head| sniff::kind(path, head).map(drop));
+    let bytes = bytes.map_err(|message| Error { path: path.into(), message, side_files: Vec::new() })?;
+    read_bytes(path, &bytes, options)
+}
+
+/// As [`read`], for bytes already in hand. `path` names them, and side files are found from it.
+pub fn read_bytes(path: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Asset, Error> {
+    let mut source = Source::new(path, options);
+    let loaded = sniff::kind(path, &bytes[..bytes.len().min(sniff::HEAD)]).and_then(|kind| match kind {
+        Kind::Gltf => gltf::read(bytes, &mut source),
+        Kind::Bvh => bvh::read(bytes, &mut source),
+        Kind::Fbx => Err("FBX is not read yet".into()),
+        Kind::Usd => Err("USD is not read yet".into()),
+    });
+    let asset = loaded.and_then(|loaded| Asset::from_loaded(loaded, &mut source));
+    asset.map_err(|message| Error { path: path.into(), message, side_files: source.side_files })
+}
+
+/// One whole file, which needs no other beside it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Written {
+    pub bytes: Vec<u8>,
+    /// What the format could not hold.
+    pub warnings: Vec<String>,
+}
+
+/// The target with `clips`, which are on its skeleton, in place of its own.
+pub fn write(format: Format, target: &Asset, clips: &[Clip], options: &WriteOptions) -> Result<Written, WriteError> {
+    clips.iter().try_for_each(|clip| keys::check(&target.scene.skeleton, clip)).map_err(WriteError)?;
+    let written = match format {
+        Format::Glb | Format::Gltf => gltf::write(target, clips, options, format == Format::Glb),
+        _ => Err(format!("{} is not written yet", format.extension())),
+    };
+    written.map_err(WriteError)
+}

@@ -1,0 +1,90 @@
+//! A file once read.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::Vec3;
+use rigcast_anim::Scene;
+
+use crate::characters::{Characters, Skin};
+use crate::error::Fallible;
+use crate::source::Source;
+use crate::{gltf, tree};
+
+/// What only a file's own format can say, kept so that writing that format again loses nothing.
+#[derive(Clone, Default)]
+pub(crate) enum Original {
+    #[default]
+    None,
+    Gltf(Arc<gltf::Document>),
+}
+
+/// What each format's reader returns.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub scene: Scene,
+    pub skins: Vec<Skin>,
+    pub original: Original,
+    /// Each joint's index in `original`, if that differs from its own.
+    pub nodes: Option<Vec<usize>>,
+}
+
+/// A file's scene, with all that is needed to write it back with other clips.
+///
+/// Writing keeps what it prepares from the skeleton and meshes, so change those before the first write.
+#[derive(Clone, Default)]
+pub struct Asset {
+    pub scene: Scene,
+    pub warnings: Vec<String>,
+    /// The other files that were asked for, found or not: buffers, textures and layers.
+    pub side_files: Vec<PathBuf>,
+    /// The names of all the file's characters, picked or not.
+    pub characters: Vec<String>,
+    pub(crate) original: Original,
+    /// Each joint's index in `original`; `None` for a joint that was added.
+    pub(crate) nodes: Vec<Option<usize>>,
+    pub(crate) gltf_templates: gltf::Templates,
+}
+
+impl Asset {
+    pub fn from_scene(scene: Scene) -> Self {
+        Self { scene, ..Self::default() }
+    }
+
+    pub(crate) fn from_loaded(loaded: Loaded, source: &mut Source) -> Fallible<Self> {
+        let Loaded { mut scene, skins, original, nodes } = loaded;
+        if let Some(joint) = scene.skeleton.joints().iter().find(|joint| !joint.rest.is_finite()) {
+            return Err(format!("the transform of node \"{}\" holds NaN or an infinite number", joint.name));
+        }
+        let nodes = nodes.unwrap_or_else(|| (0..scene.skeleton.len()).collect());
+        let characters = Characters::find(&scene.skeleton, &skins);
+        let nodes = match characters.unpicked(&source.options.character)? {
+            None => nodes.into_iter().map(Some).collect(),
+            Some(dropped) => {
+                let kept = tree::prune(&mut scene, &dropped);
+                scene.clips.retain(|clip| clip.joints.iter().any(|tracks| !tracks.is_empty()));
+                kept.into_iter().map(|old| Some(nodes[old?])).collect()
+            }
+        };
+        let (warnings, side_files) = (std::mem::take(&mut source.warnings), std::mem::take(&mut source.side_files));
+        Ok(Self { scene, warnings, side_files, characters: characters.names(), original, nodes, ..Self::default() })
+    }
+
+    /// The same character under a new root bone, for an engine that wants root motion.
+    ///
+    /// The root lies at `at` in the file's world, above the topmost bone over `pelvis`, and has
+    /// its parent's axes. Nothing moves, but joint indices do.
+    pub fn with_root(&self, pelvis: usize, name: &str, at: Vec3) -> Self {
+        let mut rooted = Self { gltf_templates: gltf::Templates::default(), ..self.clone() };
+        let order = tree::insert_root(&mut rooted.scene, pelvis, name, at);
+        rooted.nodes = order.into_iter().map(|old| *self.nodes.get(old?)?).collect();
+        rooted
+    }
+}
+
+impl std::fmt::Debug for Asset {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Scene { skeleton, clips, meshes, .. } = &self.scene;
+        write!(f, "Asset({} joints, {} clips, {} meshes)", skeleton.len(), clips.len(), meshes.len())
+    }
+}

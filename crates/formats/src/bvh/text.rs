@@ -1,0 +1,121 @@
+//! A cursor over the words, numbers and lines of a BVH file.
+
+use crate::error::{Fallible, excerpt};
+
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    all: &'a [u8],
+    pub rest: &'a [u8],
+}
+
+fn is_blank(byte: u8) -> bool {
+    // DOS programs end a file with 0x1a, and some recorders pad it with zeros.
+    matches!(byte, b' ' | b'\t' | 0x0b | 0x0c | 0x1a | 0)
+}
+
+fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+fn is_space(byte: u8) -> bool {
+    is_blank(byte) || is_line_end(byte)
+}
+
+impl<'a> Text<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { all: bytes, rest: bytes }
+    }
+
+    /// A message that starts with the cursor's line. Lines are counted only when one is needed.
+    pub fn fault(&self, message: impl std::fmt::Display) -> String {
+        let passed = &self.all[..self.all.len() - self.rest.len()];
+        let count = |end: u8| passed.iter().filter(|&&byte| byte == end).count();
+        let ends = if passed.contains(&b'\n') { count(b'\n') } else { count(b'\r') };
+        format!("line {}: {message}", ends + 1)
+    }
+
+    fn take_while(&mut self, test: impl Fn(u8) -> bool) -> &'a [u8] {
+        let (taken, rest) = self.rest.split_at(self.rest.iter().position(|&b| !test(b)).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        taken
+    }
+
+    /// Moves to the next word, and says whether there is one.
+    pub fn advance(&mut self) -> bool {
+        self.take_while(is_space);
+        !self.rest.is_empty()
+    }
+
+    /// Whether this line has another word.
+    pub fn line_goes_on(&mut self) -> bool {
+        self.take_while(is_blank);
+        self.rest.first().is_some_and(|&byte| !is_line_end(byte))
+    }
+
+    /// The next word; a brace or a colon is a word of its own.
+    pub fn word(&mut self) -> &'a [u8] {
+        self.advance();
+        let word = self.take_while(|byte| !is_space(byte) && !b"{}:".contains(&byte));
+        if word.is_empty() { self.rest.split_off(..1).unwrap_or_default() } else { word }
+    }
+
+    /// Moves past the next word if it is `wanted`, in any letter case.
+    pub fn accept(&mut self, wanted: &str) -> bool {
+        let mut ahead = *self;
+        let found = ahead.word().eq_ignore_ascii_case(wanted.as_bytes());
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    pub fn expect(&mut self, wanted: &str) -> Fallible<()> {
+        if self.accept(wanted) { Ok(()) } else { Err(self.unexpected(&format!("`{wanted}`"))) }
+    }
+
+    pub fn unexpected(&mut self, wanted: &str) -> String {
+        if !self.advance() {
+            return self.fault(format!("the file ends where {wanted} should be; it is truncated"));
+        }
+        let found = excerpt(&String::from_utf8_lossy(self.take_while(|byte| !is_space(byte))));
+        self.fault(format!("expected {wanted}, found `{found}`"))
+    }
+
+    /// The rest of the line, up to a brace: names may hold spaces, colons and dots.
+    pub fn name(&mut self) -> String {
+        let name = self.take_while(|byte| !is_line_end(byte) && byte != b'{');
+        String::from_utf8_lossy(name).trim().to_owned()
+    }
+
+    /// A finite number, which the cursor is at.
+    #[inline]
+    pub fn number_here(&mut self) -> Fallible<f64> {
+        match fast_float2::parse_partial::<f64, _>(self.rest) {
+            Ok((value, length))
+                if value.abs() < 1e30 && self.rest.get(length).is_none_or(|&b| is_space(b) || b == b'}') =>
+            {
+                self.rest = &self.rest[length..];
+                Ok(value)
+            }
+            _ => Err(self.bad_number()),
+        }
+    }
+
+    pub fn number(&mut self) -> Fallible<f64> {
+        self.advance();
+        self.number_here()
+    }
+
+    #[cold]
+    fn bad_number(&mut self) -> String {
+        let word = String::from_utf8_lossy({ *self }.take_while(|byte| !is_space(byte))).to_lowercase();
+        let advice = if word.contains(',') {
+            "; BVH needs a decimal point, not a comma, and spaces between numbers"
+        } else if word.parse::<f64>().is_ok() || ["#", "nan"].iter().any(|mark| word.contains(mark)) {
+            "; the exporter wrote NaN or an infinite value, so mend that key and export again"
+        } else {
+            ""
+        };
+        self.unexpected("a number") + advice
+    }
+}

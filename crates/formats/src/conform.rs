@@ -1,0 +1,71 @@
+//! Stands a scene on another up axis and unit, for formats that fix theirs, with no node added.
+
+use std::borrow::Cow;
+
+use glam::{Quat, Vec3};
+use rigcast_anim::{Axis, Clip, Hints, Scene, Skeleton, Space, Track};
+
+/// The up axis and the metres in a unit: what the file states, or else what its rig found.
+pub fn stated(hints: &Hints, space: Option<Space>) -> (Axis, Option<f32>) {
+    (hints.up.or(space.map(|space| space.up)).unwrap_or(Axis::Y), hints.unit.or(space.map(|space| space.unit)))
+}
+
+/// Turns the topmost nodes and scales every length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Conform {
+    pub turn: Quat,
+    pub scale: f32,
+}
+
+impl Conform {
+    pub const NONE: Self = Self { turn: Quat::IDENTITY, scale: 1.0 };
+
+    pub fn to_y_up(up: Axis, scale: f32) -> Self {
+        Self { turn: Quat::from_rotation_arc(up.vector(), Vec3::Y), scale }
+    }
+
+    /// The scene without its clips.
+    pub fn scene(self, scene: &Scene) -> Cow<'_, Scene> {
+        if self == Self::NONE {
+            return Cow::Borrowed(scene);
+        }
+        let (mut skeleton, mut meshes) = (scene.skeleton.clone(), scene.meshes.clone());
+        for (index, joint) in scene.skeleton.joints().iter().enumerate() {
+            let (mut rest, turn) = (joint.rest, self.turn_of(&scene.skeleton, index));
+            rest.translation = turn * rest.translation * self.scale;
+            rest.rotation = turn * rest.rotation;
+            skeleton.set_rest(index, rest);
+        }
+        for mesh in &mut meshes {
+            let offsets = mesh.morphs.iter_mut().flat_map(|morph| &mut morph.offsets);
+            mesh.positions.iter_mut().chain(offsets).for_each(|point| *point *= self.scale);
+            mesh.skin.iter_mut().for_each(|bind| bind.mesh_to_joint.translation *= self.scale);
+        }
+        let (materials, hints) = (scene.materials.clone(), scene.hints.clone());
+        Cow::Owned(Scene { skeleton, meshes, materials, hints, clips: Vec::new() })
+    }
+
+    pub fn clip<'a>(self, skeleton: &Skeleton, clip: &'a Clip) -> Cow<'a, Clip> {
+        if self == Self::NONE {
+            return Cow::Borrowed(clip);
+        }
+        let mut clip = clip.clone();
+        for (index, tracks) in clip.joints.iter_mut().enumerate() {
+            let turn = self.turn_of(skeleton, index);
+            change(&mut tracks.translation, |value| turn * value * self.scale);
+            if turn != Quat::IDENTITY {
+                change(&mut tracks.rotation, |value| turn * value);
+            }
+        }
+        Cow::Owned(clip)
+    }
+
+    fn turn_of(self, skeleton: &Skeleton, joint: usize) -> Quat {
+        if skeleton.parent(joint).is_none() { self.turn } else { Quat::IDENTITY }
+    }
+}
+
+/// The changes here are linear, so they suit a spline's tangents too.
+fn change<T: Copy>(track: &mut Option<Track<T>>, how: impl Fn(T) -> T) {
+    track.iter_mut().flat_map(|track| &mut track.values).for_each(|value| *value = how(*value));
+}

@@ -1,0 +1,189 @@
+//! Primitives, skins and materials.
+
+use glam::{Affine3A, Mat4, Vec2, Vec3};
+use rigcast_anim::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture};
+use serde_json::Value;
+
+use super::accessor::Accessors;
+use super::document::{DRACO, index, items, name_of};
+use super::read::Nodes;
+use crate::error::Fallible;
+use crate::source::Source;
+use crate::{geometry, limits, sniff};
+
+const TRIANGLES: usize = 4;
+const STRIP: usize = 5;
+const FAN: usize = 6;
+
+pub fn meshes(accessors: &Accessors, file: &Nodes, source: &mut Source) -> Fallible<(Vec<Mesh>, Vec<Material>)> {
+    let document = accessors.document;
+    let mut meshes = Vec::new();
+    for (node, &joint) in file.nodes.iter().zip(&file.joint_of) {
+        let Some(number) = node.mesh.map(|mesh| mesh.value()) else { continue };
+        let item = document.item("meshes", number)?;
+        let skin = node.skin.map_or(Ok(Vec::new()), |skin| bindings(accessors, file, skin.value()))?;
+        let morph_names = morph_names(item, number);
+        for (part, primitive) in items(&item["primitives"]).iter().enumerate() {
+            if primitive["extensions"].get(DRACO).is_some() {
+                source.warn("a Draco mesh is left out".into());
+                continue;
+            }
+            let blank = Mesh { name: name_of(item, number), node: joint, skin: skin.clone(), ..Mesh::default() };
+            let mesh = read_primitive(accessors, primitive, blank, &morph_names);
+            meshes.extend(mesh.map_err(|cause| format!("meshes[{number}].primitives[{part}]: {cause}"))?);
+        }
+    }
+    let images: Vec<_> = (0..document.list("images").len()).map(|number| image(accessors, number)).collect();
+    let materials = document.list("materials").iter().enumerate();
+    Ok((meshes, materials.map(|(number, item)| material(item, number, &document.json["textures"], &images)).collect()))
+}
+
+/// glTF has no place for these names; exporters agree on `extras`.
+pub fn morph_names(mesh: &Value, number: usize) -> Vec<String> {
+    let first = &mesh["primitives"][0];
+    let names = [mesh, first].map(|holder| &holder["extras"]["targetNames"]);
+    let name = |morph: usize| match names.iter().find_map(|names| names[morph].as_str()) {
+        Some(name) => name.to_owned(),
+        None => format!("{}.{morph}", name_of(mesh, number)),
+    };
+    (0..items(&first["targets"]).len()).map(name).collect()
+}
+
+fn bindings(accessors: &Accessors, file: &Nodes, number: usize) -> Fallible<Vec<SkinBinding>> {
+    let skin = &file.skins[number];
+    let matrices = match skin.inverse_bind_matrices {
+        Some(accessor) => {
+            accessors.finite::<16>(accessor.value()).map_err(|cause| format!("skins[{number}]: {cause}"))?
+        }
+        None => vec![Mat4::IDENTITY.to_cols_array(); skin.joints.len()],
+    };
+    if matrices.len() < skin.joints.len() {
+        return Err(format!(
+            "skins[{number}] has {} joints but {} inverse bind matrices",
+            skin.joints.len(),
+            matrices.len()
+        ));
+    }
+    let bind = |(node, matrix): (&gltf::json::Index<_>, _)| SkinBinding {
+        joint: file.joint_of[node.value()],
+        mesh_to_joint: Affine3A::from_mat4(Mat4::from_cols_array(matrix)),
+    };
+    Ok(skin.joints.iter().zip(&matrices).map(bind).collect())
+}
+
+/// The attributes of one primitive or morph target, each with one element a vertex.
+struct Attributes<'a> {
+    accessors: &'a Accessors<'a>,
+    table: &'a Value,
+    vertices: usize,
+}
+
+impl Attributes<'_> {
+    fn get<const N: usize>(&self, name: &str) -> Fallible<Vec<[f32; N]>> {
+        let Some(accessor) = index(&self.table[name]) else { return Ok(Vec::new()) };
+        match self.accessors.count(accessor)? {
+            count if count != self.vertices => {
+                Err(format!("{name} has {count} elements for {} vertices", self.vertices))
+            }
+            _ if name == "POSITION" => self.accessors.finite(accessor),
+            // Exporters leave NaN in the normals and texture coordinates of degenerate faces.
+            _ => self.accessors.read::<f32, N>(accessor).map(|values| {
+                values.into_iter().map(|value| value.map(|part| if part.is_finite() { part } else { 0.0 })).collect()
+            }),
+        }
+    }
+
+    fn vectors(&self, name: &str) -> Fallible<Vec<Vec3>> {
+        Ok(self.get(name)?.into_iter().map(Vec3::from).collect())
+    }
+}
+
+fn read_primitive(
+    accessors: &Accessors,
+    primitive: &Value,
+    mut mesh: Mesh,
+    morphs: &[String],
+) -> Fallible<Option<Mesh>> {
+    let mode = index(&primitive["mode"]).unwrap_or(TRIANGLES);
+    let Some(positions) = index(&primitive["attributes"]["POSITION"]).filter(|_| mode >= TRIANGLES) else {
+        return Ok(None);
+    };
+    let vertices = accessors.count(positions)?;
+    limits::check("vertices", vertices, limits::VERTICES)?;
+    let attributes = Attributes { accessors, table: &primitive["attributes"], vertices };
+    mesh.positions = attributes.vectors("POSITION")?;
+    mesh.normals = attributes.vectors("NORMAL")?;
+    mesh.uvs = attributes.get("TEXCOORD_0")?.into_iter().map(Vec2::from).collect();
+    mesh.material = index(&primitive["material"]);
+    mesh.material.map_or(Ok(()), |material| accessors.document.item("materials", material).map(drop))?;
+
+    let corners = match index(&primitive["indices"]) {
+        Some(accessor) => accessors.read::<u32, 1>(accessor)?.into_flattened(),
+        None => (0..vertices as u32).collect(),
+    };
+    if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= vertices) {
+        return Err(format!("the vertex index {corner} is out of range: there are {vertices} vertices"));
+    }
+    mesh.triangles = match mode {
+        STRIP => corners.windows(3).enumerate().map(|(n, w)| [w[0], w[1 + n % 2], w[2 - n % 2]]).collect(),
+        FAN => corners.windows(3).map(|w| [w[1], w[2], corners[0]]).collect(),
+        _ => corners.as_chunks().0.to_vec(),
+    };
+    read_weights(&attributes, &mut mesh)?;
+    for (target, name) in items(&primitive["targets"]).iter().zip(morphs) {
+        let mut offsets = Attributes { table: target, ..attributes }.vectors("POSITION")?;
+        accessors.spend(3 * (vertices - offsets.len()))?;
+        offsets.resize(vertices, Vec3::ZERO);
+        mesh.morphs.push(MorphTarget { name: name.clone(), offsets });
+    }
+    Ok(geometry::without_loose_vertices(mesh))
+}
+
+fn read_weights(attributes: &Attributes, mesh: &mut Mesh) -> Fallible<()> {
+    let mut sets = Vec::new();
+    while !mesh.skin.is_empty() {
+        let [joints, weights] =
+            ["JOINTS", "WEIGHTS"].map(|kind| attributes.get::<4>(&format!("{kind}_{}", sets.len())));
+        match (joints?, weights?) {
+            (joints, weights) if joints.is_empty() || weights.is_empty() => break,
+            set => sets.push(set),
+        }
+    }
+    if sets.is_empty() {
+        mesh.skin.clear();
+        return Ok(());
+    }
+    for vertex in 0..attributes.vertices {
+        let shares = sets.iter().flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]));
+        geometry::push_weights(mesh, shares.map(|(slot, weight)| (slot as usize, weight)))?;
+    }
+    Ok(())
+}
+
+fn image(accessors: &Accessors, number: usize) -> Option<Texture> {
+    let item = &accessors.document.list("images")[number];
+    let Some(view) = index(&item["bufferView"]) else { return accessors.document.images.get(&number).cloned() };
+    let bytes = accessors.view(view).ok().filter(|bytes| accessors.spend(bytes.len() / 4).is_ok())?;
+    Some(Texture { name: name_of(item, number), mime_type: sniff::image_type(bytes)?.into(), bytes: bytes.into() })
+}
+
+fn material(item: &Value, number: usize, textures: &Value, images: &[Option<Texture>]) -> Material {
+    let pbr = &item["pbrMetallicRoughness"];
+    let factor = |value: &Value, default: f32| value.as_f64().map_or(default, |value| value.clamp(0.0, 1.0) as f32);
+    let image = index(&pbr["baseColorTexture"]["index"]).and_then(|texture| {
+        index(&textures[texture]["source"]).or(index(&textures[texture]["extensions"]["EXT_texture_webp"]["source"]))
+    });
+    Material {
+        name: name_of(item, number),
+        base_color: std::array::from_fn(|part| factor(&pbr["baseColorFactor"][part], 1.0)),
+        base_color_texture: image.and_then(|image| images.get(image)?.clone()),
+        metallic: factor(&pbr["metallicFactor"], 1.0),
+        roughness: factor(&pbr["roughnessFactor"], 1.0),
+        alpha: match item["alphaMode"].as_str() {
+            Some("MASK") => AlphaMode::Mask(factor(&item["alphaCutoff"], 0.5)),
+            Some("BLEND") => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        },
+        double_sided: item["doubleSided"] == true,
+    }
+}

@@ -1,0 +1,20 @@
+//! glTF and GLB, with VRM and VRMA.
+//!
+//! The JSON stays a plain value from reading to writing, so that what we do not know survives.
+//! The `gltf` crate gives the typed view of each item that we need.
+
+mod accessor;
+mod animation_read;
+mod animation_write;
+mod builder;
+mod document;
+mod from_scene;
+mod mesh_read;
+mod read;
+mod template;
+mod vrm;
+mod write;
+
+pub use document::Document;
+pub use read::read;
+pub use write::{Templates, write};
