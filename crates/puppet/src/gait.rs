@@ -30,7 +30,7 @@ impl Gait {
         let mut gait = Self { body, stride: stride * body.leg(), drop: 0.0, bob: 0.0 };
         let headroom: Vec<(f32, f32)> = (0..64).map(|n| n as f32 / 64.0).map(|at| (at, gait.headroom(at))).collect();
         let least = headroom.iter().map(|(_, room)| *room).fold(f32::INFINITY, f32::min);
-        gait.bob = (gait.headroom(0.25) - least) * 0.45;
+        gait.bob = (gait.headroom(0.25) - least) * 0.4;
         gait.drop = headroom.iter().map(|&(at, room)| gait.bob * rise(at) - room).fold(0.0, f32::max);
         gait
     }
@@ -89,7 +89,7 @@ impl Gait {
         let rest = 1.0 - share;
         let now = from.lerp(to, ease(0.0, 1.0, share)) + speed(TOE_OFF) * share * rest * rest
             - speed(0.0) * share * share * rest;
-        let lift = self.body.leg() * share * share * rest * rest * (0.4 + 2.2 * rest * rest * rest);
+        let lift = self.body.leg() * share * share * rest * rest * (0.65 + 1.7 * rest * rest * rest);
         let toes = now.w * ease(0.1, 0.6, share);
         Foot { ankle: now.truncate() + Vec3::Y * lift, turn: self.pitched(side, now.w), toes: self.pitched(side, toes) }
     }
@@ -107,5 +107,5 @@ fn stance_pitch(phase: f32) -> f32 {
 
 /// 1 as the hips pass over a foot, and -1 between steps.
 fn rise(cycles: f32) -> f32 {
-    circle(2.0 * (cycles - 0.25)).x
+    circle(2.0 * (cycles - 0.235)).x
 }
