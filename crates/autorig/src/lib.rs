@@ -1,1 +1,83 @@
+//! Finds axes, roles and chains in a skeleton, fits a rig to another skeleton, and pairs the
+//! chains of two rigs. No I/O.
+//!
 //! Internal to rigcast: no API is promised.
+
+mod adapt;
+mod creature;
+mod draft;
+mod evidence;
+mod families;
+mod humanoid;
+mod map;
+mod reattach;
+mod roles;
+mod tree;
+mod unit;
+mod words;
+
+use std::collections::BTreeMap;
+
+use rigcast_anim::Scene;
+use rigcast_retarget::tooling::RigSpec;
+
+pub use adapt::{Adapted, Likeness, adapt, match_joints, mentioned_joints};
+use evidence::Evidence;
+pub use map::{BodyPlan, Mismatch, auto_map};
+pub use roles::REQUIRED_ROLES;
+use tree::Tree;
+
+#[derive(Clone, Debug)]
+pub struct Detection {
+    pub rig: RigSpec,
+    /// Joints by their VRM 1.0 role names; empty for a creature.
+    pub roles: BTreeMap<String, usize>,
+    /// The naming convention that a humanoid's joints follow, if it is a known one.
+    pub family: Option<&'static str>,
+    pub doubts: Vec<Doubt>,
+    /// What was decided where the file is silent or wrong, such as its unit.
+    pub notes: Vec<String>,
+}
+
+/// A choice that could well be wrong.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("unsure of {subject}: {reason}")]
+pub struct Doubt {
+    /// A role, or an axis.
+    pub subject: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("found no body in it: {0}")]
+pub struct DetectError(&'static str);
+
+/// Makes a rig for the character in a scene. Its clips and meshes are evidence too, where it has any.
+pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
+    let evidence = Evidence::gather(scene);
+    if !evidence.rest().iter().all(|place| place.is_finite()) {
+        return Err(DetectError("its joints lie at no finite place"));
+    }
+    let bones = Tree::of_bones(&evidence);
+    if let Some(stated) = humanoid::stated(&bones) {
+        return Ok(stated);
+    }
+    let mended = [reattach::around_hub(&bones), reattach::deforming(&bones)];
+    let readings: Vec<Tree<'_>> = [bones].into_iter().chain(mended.into_iter().flatten()).collect();
+    // A character made of rigid parts may mark few of its nodes as bones, or none.
+    let nodes = [Tree::over(&evidence, &vec![true; scene.skeleton.len()])];
+    let is_sparse = readings[0].order.len() < REQUIRED_ROLES.len();
+    let mut found = humanoid::find(&readings)
+        .or_else(|| humanoid::find(&nodes[..usize::from(is_sparse)]))
+        .or_else(|| creature::find(&readings[0]))
+        .or_else(|| creature::find(&nodes[0]))
+        .ok_or(DetectError("no joints hang from one another to form a limb, a spine or a tail"))?;
+    if !scene.hints.roles.is_empty() {
+        let reason = match REQUIRED_ROLES.into_iter().find(|role| !scene.hints.roles.contains_key(*role)) {
+            Some(role) => format!("it lacks the required role \"{role}\"; went by the skeleton's shape"),
+            None => "it does not agree with the hierarchy; went by the skeleton's shape".to_owned(),
+        };
+        found.doubts.push(Doubt { subject: "the file's humanoid table".into(), reason });
+    }
+    Ok(found)
+}

@@ -1,0 +1,47 @@
+//! Which way up a creature is, and which end is its front.
+
+use glam::Vec3;
+use rigcast_anim::Axis;
+
+use super::twins::Twins;
+use crate::humanoid::usual_forward;
+use crate::tree::{Tree, best, mean, when};
+
+/// The height of the body's lowest joint.
+pub(super) fn floor(tree: &Tree<'_>, top: usize, up: Vec3) -> f32 {
+    tree.subtree(top).iter().map(|&joint| tree.at(joint).dot(up)).fold(f32::MAX, f32::min)
+}
+
+/// Up and forward. `across` is the axis that its limbs mirror in.
+pub(super) fn find(tree: &Tree<'_>, top: usize, across: Option<Vec3>, twins: &[Twins]) -> (Axis, Axis) {
+    let hints = tree.evidence.hints;
+    let size = tree.reach[top];
+    let in_plane = |axis: &Axis| across.is_none_or(|across| axis.vector().dot(across) == 0.0);
+    let supports = |&axis: &Axis| {
+        let floor = floor(tree, top, axis.vector());
+        let legs = twins.iter().filter(|pair| pair.stands(tree, axis.vector(), floor)).count();
+        legs as f32
+            + when(floor.abs() < 0.05 * size, 0.5)
+            + when(Some(axis) == hints.up, 0.75)
+            + when(axis == Axis::Y, 0.25)
+            + when(axis == Axis::Z, 0.1)
+    };
+    let up = best(Axis::ALL.into_iter().filter(in_plane), supports).unwrap_or(Axis::Y);
+
+    let joints = tree.subtree(top);
+    let names = &tree.evidence.names;
+    let frontness = |&axis: &Axis| {
+        let along = |joint: usize| tree.at(joint).dot(axis.vector()) / size;
+        let (rear, front) = joints.iter().fold((f32::MAX, f32::MIN), |(a, b), &j| (a.min(along(j)), b.max(along(j))));
+        let place = |joint: usize| (2.0 * along(joint) - rear - front) / (front - rear).max(0.05);
+        let of = |keep: &dyn Fn(usize) -> bool| mean(joints.iter().copied().filter(|&j| keep(j)).map(place));
+        let named = of(&|j| names[j].has(&["head", "neck", "jaw"])) - of(&|j| names[j].has(&["tail"]));
+        // A head branches into jaw and ears; a tail is one run. Hierarchies start at the hips.
+        let forks = of(&|joint| tree.children[joint].len() > 1);
+        let limbs = mean(twins.iter().map(|pair| place(pair.junction) - place(top)));
+        let usual = axis == hints.forward.unwrap_or(usual_forward(up));
+        4.0 * (front - rear) + 2.0 * named + forks + 2.0 * limbs + when(usual, 0.3)
+    };
+    let level = Axis::ALL.into_iter().filter(in_plane).filter(|axis| axis.vector().dot(up.vector()) == 0.0);
+    (up, best(level, frontness).unwrap_or(usual_forward(up)))
+}

@@ -1,0 +1,136 @@
+//! All that a file shows about each of its nodes: where it lies, what it carries, what it is called.
+
+use glam::{Affine3A, Vec3};
+use rigcast_anim::{Hints, JointKind, Scene, Skeleton};
+use rigcast_retarget::tooling::joint_labels;
+
+use crate::families::Family;
+use crate::words::{Name, Slot};
+
+const SAMPLED_FRAMES: usize = 24;
+const SAMPLED_VERTICES: usize = 20_000;
+
+/// The place of every node in the file's world.
+pub(crate) type Pose = Vec<Vec3>;
+
+pub(crate) struct Evidence<'a> {
+    pub skeleton: &'a Skeleton,
+    pub hints: &'a Hints,
+    pub labels: Vec<String>,
+    pub rest_world: Vec<Affine3A>,
+    /// The rest pose, unless its bones have no length; then frames from all over the clips.
+    pub poses: Vec<Pose>,
+    /// Each joint's share of the skin. All zero without a mesh.
+    pub mass: Vec<f32>,
+    /// The middle of each joint's skin at rest, times its mass.
+    pub moment: Vec<Vec3>,
+    pub skinned: bool,
+    pub names: Vec<Name>,
+    pub family: Option<&'static Family>,
+}
+
+fn places(world: &[Affine3A]) -> Pose {
+    world.iter().map(|matrix| Vec3::from(matrix.translation)).collect()
+}
+
+impl<'a> Evidence<'a> {
+    pub fn gather(scene: &'a Scene) -> Self {
+        let skeleton = &scene.skeleton;
+        let rest_world = skeleton.rest_world();
+        let spellings: Vec<&str> = skeleton.joints().iter().map(|joint| joint.name.as_str()).collect();
+        let bones: Vec<bool> = skeleton.joints().iter().map(|joint| joint.kind == JointKind::Bone).collect();
+        let mut names = Name::all(&spellings, &bones);
+        if !sides_agree(skeleton, &names) {
+            names.fill(Name::default());
+        }
+        let (mass, moment) = weigh(scene, &rest_world);
+        Self {
+            skeleton,
+            hints: &scene.hints,
+            labels: joint_labels(skeleton),
+            poses: sample_poses(scene, places(&rest_world)),
+            rest_world,
+            skinned: mass.iter().filter(|mass| **mass > 0.0).count() >= 6,
+            mass,
+            moment,
+            family: Family::of(&names, &spellings),
+            names,
+        }
+    }
+
+    pub fn rest(&self) -> &Pose {
+        &self.poses[0]
+    }
+
+    pub fn frames(&self) -> &[Pose] {
+        &self.poses[1..]
+    }
+
+    pub fn kind(&self, joint: usize) -> JointKind {
+        self.skeleton.joints()[joint].kind
+    }
+
+    pub fn is_bone(&self, joint: usize) -> bool {
+        self.kind(joint) == JointKind::Bone
+    }
+
+    /// How much a joint's name speaks for a place, or against it.
+    pub fn named(&self, joint: usize, slot: Slot) -> f32 {
+        let name = &self.names[joint];
+        if let Some(known) = self.family.and_then(|family| family.slot_of(name)) {
+            return if known == slot { 2.5 } else { -2.5 };
+        }
+        let is_aside = name.is_twist() || name.is_corrective() || name.is_tip() || name.is_dress();
+        match name.slots() {
+            _ if is_aside => -2.5,
+            [] if name.digit().is_some() || name.is_control() => -1.5,
+            [] => 0.0,
+            slots if !slots.contains(&slot) => -1.5,
+            _ if name.is_control() => -0.5,
+            slots => 1.5 / slots.len() as f32,
+        }
+    }
+}
+
+/// Names whose sides change along a limb were dealt out at random, and say nothing.
+fn sides_agree(skeleton: &Skeleton, names: &[Name]) -> bool {
+    let sides = |joint: usize| names[joint].side.zip(names[skeleton.parent(joint)?].side);
+    let pairs: Vec<_> = (0..skeleton.len()).filter_map(sides).collect();
+    pairs.iter().filter(|(own, parents)| own != parents).count() * 5 <= pairs.len()
+}
+
+fn sample_poses(scene: &Scene, rest: Pose) -> Vec<Pose> {
+    let skeleton = &scene.skeleton;
+    let clips = &scene.clips;
+    let frame = |sample: usize| {
+        let along = (sample as f64 + 0.5) / SAMPLED_FRAMES as f64 * clips.len() as f64;
+        let clip = clips.get(along as usize).filter(|clip| clip.joints.len() == skeleton.len())?;
+        Some(places(&skeleton.world(&clip.pose_at(skeleton, along.fract() * clip.duration))))
+    };
+    let mut poses: Vec<Pose> = (0..SAMPLED_FRAMES).filter_map(frame).collect();
+    poses.retain(|pose| pose.iter().all(|place| place.is_finite()));
+    let with_length =
+        |pose: &Pose| (0..pose.len()).filter(|&j| skeleton.parent(j).is_some_and(|up| pose[up] != pose[j])).count();
+    let is_collapsed = poses.first().is_some_and(|frame| with_length(&rest) * 2 < with_length(frame));
+    poses.insert(0, if is_collapsed { poses[0].clone() } else { rest });
+    poses
+}
+
+fn weigh(scene: &Scene, world: &[Affine3A]) -> (Vec<f32>, Vec<Vec3>) {
+    let skeleton = &scene.skeleton;
+    let (mut mass, mut moment) = (vec![0.0; skeleton.len()], vec![Vec3::ZERO; skeleton.len()]);
+    let total: usize = scene.meshes.iter().map(|mesh| mesh.positions.len()).sum();
+    for mesh in &scene.meshes {
+        let carrier = skeleton.lineage(mesh.node).find(|&j| skeleton.joints()[j].kind == JointKind::Bone);
+        let step = (mesh.positions.len() / SAMPLED_VERTICES).max(1);
+        let share = step as f32 / total as f32;
+        for (vertex, place) in mesh.posed_positions(world).into_iter().enumerate().step_by(step) {
+            for (joint, weight) in mesh.joints_of(vertex) {
+                let joint = if mesh.skin.is_empty() { carrier.unwrap_or(joint) } else { joint };
+                mass[joint] += weight * share;
+                moment[joint] += place * weight * share;
+            }
+        }
+    }
+    (mass, moment)
+}

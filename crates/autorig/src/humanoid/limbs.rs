@@ -1,0 +1,186 @@
+//! Candidates for a pair of arms or legs, scored from what does not depend on the pose.
+//!
+//! Scores add up like log odds: a point is a fair hint, and three are hard to overrule.
+
+use std::collections::HashMap;
+
+use crate::tree::{Tree, cosine, mean, when};
+use crate::words::Slot;
+
+/// How far up from a limb's end its first joint is looked for.
+const MOST_JOINTS: usize = 18;
+const KEPT_LIMBS: usize = 400;
+const KEPT_PAIRS: usize = 48;
+const KEPT_FOR_A_BRANCH: usize = 5;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Arm,
+    Leg,
+}
+
+/// Shoulder, elbow and wrist; or hip, knee and ankle.
+pub(crate) type Limb = [usize; 3];
+
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub limbs: [Limb; 2],
+    /// The joint that both hang from.
+    pub junction: usize,
+    pub length: f32,
+    pub score: f32,
+}
+
+pub(super) fn length(tree: &Tree<'_>, limb: Limb) -> f32 {
+    tree.depth[limb[2]] - tree.depth[limb[0]]
+}
+
+fn bones(tree: &Tree<'_>, limb: Limb) -> [f32; 2] {
+    [0, 1].map(|bone| tree.depth[limb[bone + 1]] - tree.depth[limb[bone]])
+}
+
+/// The best pairs, with a few readings of each pair of branches.
+pub(super) fn pairs(tree: &Tree<'_>, kind: Kind) -> Vec<Pair> {
+    let limbs = candidates(tree, kind);
+    let mut pairs: Vec<Pair> = Vec::new();
+    for (index, a) in limbs.iter().enumerate() {
+        pairs.extend(limbs[index + 1..].iter().filter_map(|b| pair(tree, kind, a, b)));
+    }
+    pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut seen: HashMap<[Option<usize>; 2], usize> = HashMap::new();
+    let is_fresh = |pair: &Pair| {
+        let branch = |limb: Limb| tree.lineage(limb[0]).find(|&joint| tree.parent[joint] == Some(pair.junction));
+        let mut branches = pair.limbs.map(branch);
+        branches.sort_unstable();
+        let count = seen.entry(branches).or_default();
+        *count += 1;
+        *count <= KEPT_FOR_A_BRANCH
+    };
+    pairs.into_iter().filter(is_fresh).take(KEPT_PAIRS).collect()
+}
+
+struct Candidate {
+    limb: Limb,
+    bones: [f32; 2],
+    named: f32,
+    score: f32,
+}
+
+fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
+    let evidence = tree.evidence;
+    let slots = if kind == Kind::Arm { Slot::ARM } else { Slot::LEG };
+    let names: Vec<[f32; 3]> = (0..tree.parent.len()).map(|j| slots.map(|slot| evidence.named(j, slot))).collect();
+    let mut found: Vec<Candidate> = Vec::new();
+    let keep_best = |found: &mut Vec<Candidate>, count: usize| {
+        found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        found.truncate(count);
+    };
+    for &end in &tree.order {
+        let above: Vec<usize> = tree.lineage(end).take(MOST_JOINTS).collect();
+        for (middle, top) in (1..above.len()).flat_map(|middle| (middle + 1..above.len()).map(move |top| (middle, top)))
+        {
+            let limb = [above[top], above[middle], end];
+            let bones = bones(tree, limb);
+            if bones[0] > 0.0 && (0.25..4.0).contains(&(bones[1] / bones[0])) {
+                let named = (0..3).map(|place| names[limb[place]][place]).sum();
+                let score = named + proportions(kind, bones) - 0.1 * top as f32;
+                found.push(Candidate { limb, bones, named, score });
+            }
+        }
+        if found.len() > 64 * KEPT_LIMBS {
+            keep_best(&mut found, 8 * KEPT_LIMBS);
+        }
+    }
+    keep_best(&mut found, 8 * KEPT_LIMBS);
+    for Candidate { limb, bones, named, score } in &mut found {
+        *score = *named + proportions(kind, *bones) + joints(tree, *limb) + extremity(tree, kind, *limb);
+    }
+    keep_best(&mut found, KEPT_LIMBS);
+    found
+}
+
+/// Long limbs with bones of like length are the likeliest.
+fn proportions(kind: Kind, [upper, lower]: [f32; 2]) -> f32 {
+    let usual = if kind == Kind::Arm { -0.1 } else { 0.0 };
+    1.5 * (upper + lower).ln() - (((lower / upper).ln() - usual) / 0.3).powi(2).ln_1p()
+}
+
+/// A limb bends at its middle joint alone, and carries skin all along.
+fn joints(tree: &Tree<'_>, limb: Limb) -> f32 {
+    let evidence = tree.evidence;
+    let mut score = 0.0;
+    for (bone, length) in bones(tree, limb).into_iter().enumerate() {
+        let (from, to) = (limb[bone], limb[bone + 1]);
+        for joint in tree.between(from, to).into_iter().filter(|&joint| !evidence.names[joint].is_twist()) {
+            score -= match (tree.depth[joint] - tree.depth[from]) / length {
+                0.02..0.24 | 0.7..0.98 => 0.75,
+                0.24..0.7 => 0.35,
+                _ => 0.0,
+            };
+        }
+        if tree.parent[to] != Some(from) {
+            let slack = evidence.poses.iter().map(|pose| 1.0 - pose[from].distance(pose[to]) / length);
+            score -= (25.0 * slack.fold(0.0, f32::max)).min(3.0);
+        }
+        score -= when(evidence.skinned && tree.load[from] - tree.load[to] < 1e-6, 1.5);
+    }
+    for joint in limb {
+        let is_doubled = tree.parent[joint].is_some() && tree.offset(joint) < 0.01 * length(tree, limb);
+        score -= when(!evidence.is_bone(joint), 1.0) + when(is_doubled, 0.05);
+        score += when(evidence.mass[joint] > 0.0, 0.1);
+    }
+    let bends = evidence.poses.iter().map(|pose| cosine(pose[limb[1]] - pose[limb[0]], pose[limb[2]] - pose[limb[1]]));
+    let (least, most) = bends.fold((1.0_f32, -1.0_f32), |(least, most), bend| (least.min(bend), most.max(bend)));
+    score + when(most - least > 0.03, 0.7)
+}
+
+fn digits(tree: &Tree<'_>, end: usize) -> usize {
+    tree.children[end].iter().filter(|&&child| tree.height[child] >= 2).count()
+}
+
+/// An arm ends in fingers, and a leg in a foot that sticks out from the shin.
+fn extremity(tree: &Tree<'_>, kind: Kind, limb: Limb) -> f32 {
+    let [_, middle, end] = limb;
+
+    let tip = tree.longest_path(end).pop().unwrap_or(end);
+    let sticks_out = |pose: &Vec<glam::Vec3>| {
+        tip != end && (-0.5..0.8).contains(&cosine(pose[end] - pose[middle], pose[tip] - pose[end]))
+    };
+    let shape = match kind {
+        Kind::Arm => [0.0, 0.0, 0.5, 1.5][digits(tree, end).min(3)],
+        Kind::Leg => mean(tree.evidence.poses.iter().map(|pose| when(sticks_out(pose), 1.0))) - when(tip == end, 0.3),
+    };
+    shape - when(tree.is_tip(end), 1.5) - when(tree.is_bare(end), 0.7)
+}
+
+fn pair(tree: &Tree<'_>, kind: Kind, a: &Candidate, b: &Candidate) -> Option<Pair> {
+    let limbs = [a.limb, b.limb];
+    let unlike = |bone: usize| (a.bones[bone] / b.bones[bone]).max(b.bones[bone] / a.bones[bone]) - 1.0;
+    let unlike = unlike(0) + unlike(1);
+    // Names can vouch for a character with one limb larger than the other.
+    if (unlike > 0.45 && a.named.min(b.named) < 2.0) || tree.related(a.limb[0], b.limb[0]) {
+        return None;
+    }
+    let junction = tree.junction(a.limb[0], b.limb[0])?;
+    let length = mean(limbs.map(|limb| length(tree, limb)));
+    let leads = limbs.map(|limb| (tree.depth[limb[0]] - tree.depth[junction]) / length);
+    let beyond = tree.reach[a.limb[2]].min(tree.reach[b.limb[2]]) / length;
+    let width = tree.at(a.limb[0]).distance(tree.at(b.limb[0])) / length;
+    let narrowest = if kind == Kind::Arm { 0.25 } else { 0.1 };
+    let sides = match limbs.map(|limb| tree.evidence.names[limb[1]].side) {
+        [Some(a), Some(b)] => 0.5 - when(a == b, 3.5),
+        _ => 0.0,
+    };
+    let is_bone = |&joint: &usize| tree.offset(joint) > 0.1 * length;
+    let leading = tree.below(junction, a.limb[0]).into_iter().skip(1).filter(is_bone).count();
+    let is_uneven = tree.below(junction, a.limb[2]).len() != tree.below(junction, b.limb[2]).len();
+    let score = (a.score + b.score) / 2.0 + sides
+        - 4.0 * unlike.min(0.6)
+        - 4.0 * (leads[0] - leads[1]).abs()
+        - (mean(leads) - 0.7).max(0.0)
+        - 0.6 * leading.saturating_sub(1).min(3) as f32
+        - when(digits(tree, a.limb[2]) < 3, (3.0 * (beyond - 0.5)).clamp(0.0, 2.0))
+        - 2.5 * (1.0 - width / narrowest).max(0.0)
+        - when(is_uneven, 0.5);
+    Some(Pair { limbs, junction, length, score })
+}

@@ -1,0 +1,170 @@
+//! Finds a humanoid: two legs, two arms, and what lies between and beyond them.
+
+mod axes;
+mod body;
+mod extras;
+mod hands;
+mod limbs;
+mod table;
+mod trunk;
+
+use rigcast_retarget::tooling::{Part, Side};
+
+pub(crate) use self::axes::usual_forward;
+use self::body::Body;
+pub(crate) use self::extras::appendage;
+use self::hands::Hand;
+use self::trunk::Trunk;
+use crate::draft::Draft;
+use crate::roles::{ARM_ROLES, LEG_ROLES, REQUIRED_ROLES, finger_roles, sided};
+use crate::tree::{Tree, best, cosine, mean};
+use crate::{Detection, Doubt, creature};
+
+/// A second reading that scores within this of the first is told to the user.
+const CLOSE_CALL: f32 = 0.5;
+
+/// Every part of a humanoid, the left side first.
+struct Anatomy {
+    body: Body,
+    trunk: Trunk,
+    clavicles: [Option<usize>; 2],
+    toes: [Option<usize>; 2],
+    hands: [Hand; 2],
+}
+
+/// From the file's own table of roles, where it has a sound one.
+pub(crate) fn stated(tree: &Tree<'_>) -> Option<Detection> {
+    let mut detection = write_up(tree, &table::read(tree)?, Vec::new());
+    detection.roles.clone_from(&tree.evidence.hints.roles);
+    detection.family = Some("VRM");
+    Some(detection)
+}
+
+/// The best humanoid in any of the readings of a hierarchy.
+pub(crate) fn find(trees: &[Tree<'_>]) -> Option<Detection> {
+    let searched = trees.iter().map(|tree| (tree, body::search(tree))).filter(|(_, bodies)| !bodies.is_empty());
+    let (tree, bodies) = best(searched, |(_, bodies)| bodies[0].0)?;
+    let (score, mut body) = bodies[0];
+    body.arms = body.arms.map(|arm| [arm[0], arm[1], hands::wrist(tree, arm)]);
+    if !is_humanoid(tree, &body) || creature::has_more_legs(&trees[0], body.torso(tree.evidence.rest())) {
+        return None;
+    }
+    let mut doubts: Vec<Doubt> = axes::put_left_first(tree, &mut body).into_iter().collect();
+    let rivals = bodies[1..].iter().take_while(|rival| score - rival.0 < CLOSE_CALL);
+    doubts.extend(rivals.filter_map(|rival| close_call(tree, &body, &rival.1)).take(1));
+    let anatomy = Anatomy {
+        trunk: trunk::find(tree, &body)?,
+        clavicles: body.arms.map(|arm| trunk::clavicle(tree, &body, arm)),
+        toes: body.legs.map(|leg| trunk::toe(tree, &body, leg)),
+        hands: body.arms.map(|arm| hands::find(tree, arm)),
+        body,
+    };
+    Some(write_up(tree, &anatomy, doubts))
+}
+
+/// Animals have four limbs too, but do not stand upright on two of them alone.
+fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
+    let (evidence, rest) = (tree.evidence, tree.evidence.rest());
+    let Some(hips) = tree.junction(body.legs[0][0], body.legs[1][0]) else { return false };
+    let leg = body.leg_length(tree);
+    let is_limb = |joint: usize| body.arms.iter().chain(&body.legs).any(|limb| tree.related(joint, limb[0]));
+    let has_tail = tree.children[hips].iter().any(|&child| !is_limb(child) && tree.height[child] >= 3);
+    let has_hands = body.arms.iter().all(|&arm| hands::find(tree, arm).fingers.len() >= 4);
+    let is_vouched_for = evidence.family.is_some() || has_hands;
+    let in_motion = mean(evidence.frames().iter().map(|pose| body.uprightness(pose)));
+    let at_rest = body.uprightness(rest);
+    // With every bone along one axis, even the legs point the same way.
+    let is_no_pose = at_rest < -0.5 || cosine(body.side(rest), body.torso(rest)).abs() > 0.7;
+    let stride = rest[body.legs[0][2]].distance(rest[body.legs[1][2]]) / leg;
+    let is_sprawled = stride > 1.0 && !is_vouched_for;
+    (at_rest > 0.6 && !is_sprawled) || in_motion > 0.7 || (!has_tail && (is_vouched_for || is_no_pose))
+}
+
+/// The first role that a rival reading puts in another place.
+fn close_call(tree: &Tree<'_>, body: &Body, rival: &Body) -> Option<Doubt> {
+    let near = 0.03 * body.leg_length(tree);
+    let limbs = [(ARM_ROLES, body.arms, rival.arms), (LEG_ROLES, body.legs, rival.legs)];
+    let mut places = limbs.into_iter().flat_map(|limbs| (0..6).map(move |place| (limbs, place / 3, place % 3)));
+    places.find_map(|((roles, own, others), side, place)| {
+        let joint = own[side][place];
+        let other = best(others.map(|limb| limb[place]), |&other| -tree.at(other).distance(tree.at(joint)))?;
+        (tree.at(other).distance(tree.at(joint)) > near).then(|| Doubt {
+            subject: sided(Side::BOTH[side], roles[place]),
+            reason: format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(joint), tree.label(other)),
+        })
+    })
+}
+
+fn write_up(tree: &Tree<'_>, anatomy: &Anatomy, doubts: Vec<Doubt>) -> Detection {
+    let Anatomy { body, trunk, .. } = anatomy;
+    let mut draft = Draft::new(tree, trunk.pelvis);
+    draft.doubts = doubts;
+    add_trunk(&mut draft, trunk);
+    for side in Side::BOTH {
+        add_side(&mut draft, anatomy, side);
+    }
+    extras::tail_and_wings(&mut draft, body, trunk);
+    extras::pin_markers(&mut draft, body);
+    trunk.head.into_iter().for_each(|head| extras::face_roles(&mut draft, body, head));
+    for role in REQUIRED_ROLES {
+        if !draft.roles.contains_key(role) {
+            draft.doubt(role, "no joint lies where it should be, so that part will not move by itself");
+        }
+    }
+    let space = axes::space(&mut draft, body);
+    let up = space.up.vector();
+    for pose in [body.stance(tree)].into_iter().chain(tree.evidence.frames().first()) {
+        if draft.root.is_none() && cosine(body.torso(pose), up) > 0.7 {
+            draft.find_root(pose, up, axes::floor(tree, body, pose, up), body.leg_length(tree));
+        }
+    }
+    draft.finish(space)
+}
+
+fn add_trunk(draft: &mut Draft<'_>, trunk: &Trunk) {
+    let (tree, spine) = (draft.tree, &trunk.spine);
+    draft.chain(Part::Spine.chain_name(), spine.iter().copied(), false);
+    draft.chain(Part::Neck.chain_name(), trunk.neck.iter().copied(), false);
+    draft.chain(Part::Head.chain_name(), trunk.head, false);
+    let roles = [
+        ("hips", Some(&trunk.pelvis)),
+        ("spine", spine.first()),
+        ("chest", spine.get(1)),
+        ("upperChest", spine.last().filter(|_| spine.len() > 2)),
+        ("neck", trunk.neck.first()),
+        ("head", trunk.head.as_ref()),
+    ];
+    draft.roles.extend(roles.into_iter().filter_map(|(role, joint)| Some((role.to_owned(), *joint?))));
+    if let Some(&first) = spine.first().filter(|&&first| !tree.holds(trunk.pelvis, first)) {
+        draft.follows.insert(first, trunk.pelvis);
+    }
+    if let Some((head, other)) = trunk.head.zip(trunk.other_head) {
+        draft
+            .doubt("head", format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(head), tree.label(other)));
+    }
+}
+
+fn add_side(draft: &mut Draft<'_>, anatomy: &Anatomy, side: Side) {
+    let (tree, trunk, at) = (draft.tree, &anatomy.trunk, side as usize);
+    let (arm, leg, hand) = (anatomy.body.arms[at], anatomy.body.legs[at], &anatomy.hands[at]);
+    let mut add = |part: Part, joints: &[usize], roles: &[String]| {
+        draft.chain(part.chain_name(), joints.iter().copied(), matches!(part, Part::Arm(_) | Part::Leg(_)));
+        draft.roles.extend(roles.iter().cloned().zip(joints.iter().copied()));
+    };
+    add(Part::Clavicle(side), anatomy.clavicles[at].as_slice(), &[sided(side, "Shoulder")]);
+    add(Part::Arm(side), &arm, &ARM_ROLES.map(|role| sided(side, role)));
+    add(Part::Leg(side), &leg, &LEG_ROLES.map(|role| sided(side, role)));
+    add(Part::Toe(side), anatomy.toes[at].as_slice(), &[sided(side, "Toes")]);
+    for finger in &hand.fingers {
+        add(Part::Metacarpal(side, finger.digit), finger.metacarpal.as_slice(), &[]);
+        add(Part::Finger(side, finger.digit), &finger.joints, &finger_roles(side, finger.digit));
+    }
+    draft.twist.extend([arm, leg].into_iter().flat_map(|limb| extras::twist_joints(tree, limb)));
+    draft.follows.extend(hand.beside.iter().map(|&palm| (palm, arm[2])));
+
+    // Thighs that hang from the spine, and clavicles from the neck, belong one joint lower.
+    for (limb, wrong, right) in [(leg, &trunk.spine, Some(&trunk.pelvis)), (arm, &trunk.neck, trunk.spine.last())] {
+        let first = tree.lineage(limb[0]).find(|&joint| tree.parent[joint].is_some_and(|up| wrong.contains(&up)));
+        draft.follows.extend(first.zip(right.copied()));
+    }
+}
