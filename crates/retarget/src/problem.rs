@@ -81,6 +81,12 @@ impl<T> Checked<T> {
         Self { value: value.filter(|_| !has_error(&problems)), problems }
     }
 
+    /// Moves the problems to a longer list.
+    pub(crate) fn report(self, all: &mut Vec<Problem>) -> Option<T> {
+        all.extend(self.problems);
+        self.value
+    }
+
     /// Drops warnings and notes where all went well.
     pub fn into_result(self) -> Result<T, Vec<Problem>> {
         self.value.ok_or(self.problems)

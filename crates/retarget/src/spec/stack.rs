@@ -18,9 +18,19 @@ pub struct StackSpec {
 }
 
 /// An op's table as written. Its keys depend on its `type`, and are checked with the stack.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct OpSpec(pub Map<String, Value>);
+
+impl JsonSchema for OpSpec {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "OpSpec".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        crate::stack::op_schema()
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

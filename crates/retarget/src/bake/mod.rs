@@ -1,0 +1,166 @@
+//! Solves one clip on one target.
+
+mod ahead;
+mod keys;
+
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use glam::Vec3;
+use rigcast_anim::{Clip, Curve};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use ahead::{Ahead, Controls};
+use keys::Keys;
+
+use crate::analysis::Analysis;
+use crate::character::Character;
+use crate::debug::DebugShape;
+use crate::lanes::WIDE;
+use crate::live::Live;
+use crate::pair::Pair;
+use crate::problem::{Checked, Problem};
+use crate::spec::{MapSpec, StackSpec};
+use crate::stack::{Plan, Resolved, Step, resolve};
+
+/// Holds the root still, and leaves the body as it is relative to the root.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RootLock {
+    /// The root moves.
+    #[default]
+    None,
+    /// Where it is at rest.
+    Rest,
+    /// Where it is on the first frame.
+    FirstFrame,
+    /// At the origin.
+    Zero,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SolveOptions<'a> {
+    /// A later profile overrides an earlier one.
+    pub profiles: Vec<String>,
+    pub lod: u32,
+    pub root_lock: RootLock,
+    /// Runs only the first of the ops that `Solved::op_costs` lists, and solves any goals that they leave.
+    pub ops: Option<usize>,
+    pub debug_shapes: bool,
+    /// Sees one frame at a time, as the runtime does.
+    pub live: bool,
+    pub time_ops: bool,
+    pub cancel: Option<&'a AtomicBool>,
+}
+
+/// Where a clip's settings ask a hand to be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HandTarget {
+    pub chain: String,
+    pub marker: String,
+    pub joint: usize,
+    /// The point that is to meet the marker, in the joint's own space.
+    pub point: Vec3,
+    /// The frames of the result on which the hand is fully there, with the marker in model space.
+    pub frames: Vec<(usize, Vec3)>,
+}
+
+pub struct Solved {
+    pub clip: Clip,
+    /// Each op that ran, by name. The times are zero unless asked for.
+    pub op_costs: Vec<(String, Duration)>,
+    pub debug: Vec<DebugShape>,
+    pub hand_targets: Vec<HandTarget>,
+    /// Whether travel was taken out on purpose.
+    pub in_place: bool,
+}
+
+/// No value and no error means that it was cancelled.
+pub fn solve(analysis: &Analysis, target: &Character, map: &MapSpec, stack: &StackSpec, options: &SolveOptions) -> Checked<Solved> {
+    let mut problems = Vec::new();
+    let solved = plan(analysis, target, map, stack, options, &mut problems).and_then(|(plan, in_place)| {
+        let mut solved = if options.live { play(analysis, &plan) } else { bake(analysis, &plan, options)? };
+        (solved.clip.curves, solved.in_place) = (curves(&plan.steps, &analysis.curves), in_place);
+        Some(solved)
+    });
+    Checked::new(solved, problems)
+}
+
+fn plan(analysis: &Analysis, target: &Character, map: &MapSpec, stack: &StackSpec, options: &SolveOptions, problems: &mut Vec<Problem>) -> Option<(Plan, bool)> {
+    let pair = Pair::bind(&analysis.source, &analysis.figure, analysis.floor, target, map).report(problems);
+    let mut ops = resolve(stack, &options.profiles).report(problems)?;
+    if options.root_lock != RootLock::None {
+        lock_root(&mut ops, options.root_lock);
+    }
+    let keeps_travel = |op: &Resolved| op.settings.get("motion").is_none_or(|m| m != "in_place") && op.settings.get("lock").is_none_or(|l| l == "none");
+    let in_place = !ops.iter().filter(|op| op.kind.name == "root").all(keeps_travel);
+    let mut plan = Plan::bind(pair?, &ops, Some(analysis).filter(|_| !options.live), true).report(problems)?;
+    plan.steps.retain(|step| options.lod <= step.max_lod);
+    if let Some(count) = options.ops {
+        let later = plan.steps.split_off(count.min(plan.steps.len()));
+        plan.steps.extend(later.into_iter().filter(|step| step.solves));
+    }
+    Some((plan, in_place))
+}
+
+/// Has the stack's root op lock the root, adding that op where there is none.
+fn lock_root(ops: &mut Vec<Resolved>, lock: RootLock) {
+    if ops.iter().all(|op| op.kind.name != "root") {
+        ops.extend(Resolved::implied("root"));
+    }
+    for op in ops.iter_mut().filter(|op| op.kind.name == "root") {
+        op.settings.insert("lock".to_owned(), serde_json::json!(lock));
+    }
+}
+
+fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
+    let (timeline, times) = (analysis.timeline, analysis.timeline.key_times());
+    let duration = times[timeline.frames - 1];
+    let clip = Clip { name: analysis.name.clone(), duration, fps: timeline.fps, joints: keys.finish(&times), curves: Vec::new() };
+    let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
+    Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place: false }
+}
+
+fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solved> {
+    let mut ahead = Ahead::new(analysis, &plan.pair);
+    let (mut costs, mut debug) = (Vec::new(), Vec::new());
+    for step in &plan.steps {
+        let began = options.time_ops.then(Instant::now);
+        let controls = ahead.advance(step, options.cancel)?;
+        costs.push((step.name.clone(), began.map_or(Duration::ZERO, |began| began.elapsed())));
+        if let Some(controls) = options.debug_shapes.then(|| controls.clone()) {
+            ahead.each(|frame, after| {
+                let mut sketch = Vec::new();
+                step.op.sketch(after, controls.frame(frame), &mut sketch);
+                debug.extend(sketch.into_iter().map(|(kind, geometry)| DebugShape { op: step.name.clone(), frame, kind, geometry }));
+            });
+        }
+    }
+    let mut keys = Keys::new(&plan.pair, ahead.frames());
+    ahead.each_block(|block, state| keys.add(block * WIDE, &state.pose));
+    Some(Solved { op_costs: costs, debug, ..finished(analysis, plan, keys) })
+}
+
+fn play(analysis: &Analysis, plan: &Plan) -> Solved {
+    let (mut live, mut keys) = (Live::new(plan), Keys::new(&plan.pair, analysis.motion.frames));
+    for frame in 0..analysis.motion.frames {
+        live.source.copy_lane(&analysis.motion.blocks[frame / WIDE], frame % WIDE);
+        keys.add(frame, live.run(plan, 1.0 / analysis.fps(), 0, None));
+    }
+    finished(analysis, plan, keys)
+}
+
+fn curves(steps: &[Step], source: &[Curve]) -> Vec<Curve> {
+    let mut curves: indexmap::IndexMap<_, Curve> = indexmap::IndexMap::new();
+    for step in steps {
+        for mut curve in source.iter().flat_map(|curve| step.op.map_curve(curve)) {
+            curve.track.values.iter_mut().for_each(|value| *value *= step.weight);
+            match curves.get_mut(&(curve.name.clone(), curve.target)) {
+                Some(sum) => sum.track.values.iter_mut().zip(curve.track.values).for_each(|(sum, value)| *sum += value),
+                None => _ = curves.insert((curve.name.clone(), curve.target), curve),
+            }
+        }
+    }
+    curves.into_values().collect()
+}

@@ -1,0 +1,159 @@
+//! A rig bound to one skeleton and measured on its meshes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::Affine3A;
+use rigcast_anim::{Mesh, Skeleton, Transform};
+
+use crate::figure::{Figure, Stance, legs, t_pose};
+use crate::problem::{Checked, Document, Place};
+use crate::rig::Rig;
+use crate::spec::{PoseSpec, Rest, RigSpec, ShapeSpec};
+use crate::surface::{Shape, Surface, fit};
+
+#[derive(Clone, Debug)]
+pub struct Character {
+    pub(crate) rig: Arc<Rig>,
+    pub(crate) measured: Surface,
+    pub(crate) at_rest: Arc<Figure>,
+}
+
+impl Character {
+    pub fn bind(spec: &RigSpec, skeleton: &Skeleton, meshes: &[Mesh]) -> Checked<Self> {
+        let neutral = |rig: &Checked<Rig>| rig.value.as_ref().is_some_and(|rig| Stance::rest(&rig.tree).is_neutral(rig));
+        let in_bind_pose = || Rig::bind(spec, skeleton, bind_pose(skeleton, meshes));
+        let mut rig = if spec.rest == Rest::Bind { in_bind_pose() } else { Rig::bind(spec, skeleton, skeleton.rest_pose()) };
+        if spec.rest == Rest::Auto && rig.value.is_some() && !neutral(&rig) {
+            if let Some(bound) = Some(in_bind_pose()).filter(neutral) {
+                rig = bound;
+                let message = "the joints do not stand in a neutral pose, so the skin's bind pose is used as the rest pose";
+                rig.problems.push(Place::root(Document::Rig).at("rest").note(message));
+            }
+        }
+        let character = rig.value.map(|rig| {
+            let mut measured = fit(&rig, meshes);
+            if !spec.shapes.is_empty() {
+                measured.shapes = spec.shapes.iter().filter_map(|shape| Shape::from_spec(&rig, shape)).collect();
+                measured.measured = true;
+            }
+            Self::new(rig, measured)
+        });
+        Checked::new(character, rig.problems)
+    }
+
+    pub(crate) fn new(rig: Rig, measured: Surface) -> Self {
+        let (rig, rest) = (Arc::new(rig.clone()), Stance::rest(&rig.tree));
+        let floor = rest_floor(&rig, &rest, &measured);
+        let at_rest = Arc::new(Figure::new(rig.clone(), rest.clone(), t_pose(&rig, &rest, &[]), floor, &measured));
+        Self { rig, measured, at_rest }
+    }
+
+    /// The character standing in a pose, on the floor of its rest.
+    pub(crate) fn standing(&self, stance: Stance) -> Figure {
+        let t_pose = t_pose(&self.rig, &stance, &[]);
+        Figure::new(self.rig.clone(), stance, t_pose, self.at_rest.floor, &self.measured)
+    }
+
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.rig.skeleton
+    }
+
+    pub fn spec(&self) -> &RigSpec {
+        &self.rig.spec
+    }
+
+    /// All that was taken from the meshes, for a cache key.
+    pub fn surface(&self) -> impl serde::Serialize + '_ {
+        (&self.measured, &self.rig.tree.locals)
+    }
+
+    pub fn pelvis(&self) -> usize {
+        self.rig.pelvis
+    }
+
+    pub fn root(&self) -> Option<usize> {
+        self.rig.root
+    }
+
+    /// Less the skipped and twist joints.
+    pub fn chain_joints(&self, chain: &str) -> Option<Vec<usize>> {
+        self.rig.chain_index(chain).map(|index| self.rig.chains[index].joints.clone())
+    }
+
+    /// The names of the chains that it stands on.
+    pub fn legs(&self) -> Vec<&str> {
+        self.at_rest.legs.iter().map(|&leg| self.rig.chains[leg].name.as_str()).collect()
+    }
+
+    /// Joints by their VRM 1.0 role.
+    pub fn roles(&self) -> BTreeMap<String, usize> {
+        self.rig.roles()
+    }
+
+    /// In metres: hip to ankle on a humanoid, hip to floor on a creature.
+    pub fn leg_length(&self) -> f32 {
+        self.at_rest.leg
+    }
+
+    /// The height, in model space, of the floor that clips are put on.
+    pub fn floor(&self) -> f32 {
+        self.at_rest.floor.unwrap_or(0.0)
+    }
+
+    /// False where the rest pose is mid-stride, or no pose at all.
+    pub fn has_neutral_rest(&self) -> bool {
+        self.at_rest.standing.is_neutral(&self.rig)
+    }
+
+    /// Local transforms, in the file's space. An empty pose gives the rest pose that the rig chose.
+    pub fn posed(&self, pose: &PoseSpec) -> Vec<Transform> {
+        Stance::from_spec(&self.rig, pose).to_locals(&self.rig.tree)
+    }
+
+    pub fn pose_from(&self, locals: &[Transform]) -> PoseSpec {
+        Stance::from_locals(&self.rig.tree, locals).to_spec(&self.rig)
+    }
+
+    pub fn t_pose(&self) -> PoseSpec {
+        self.at_rest.t_pose.to_spec(&self.rig)
+    }
+
+    /// The shapes that arms are kept out of: the rig's own, else those fitted to the skin.
+    pub fn fitted_shapes(&self) -> Vec<ShapeSpec> {
+        self.at_rest.surface.shapes.iter().map(|shape| shape.to_spec(&self.rig)).collect()
+    }
+}
+
+/// Under the soles; for bare joints, zero if they stand about there.
+fn rest_floor(rig: &Rig, rest: &Stance, measured: &Surface) -> Option<f32> {
+    let legs = legs(rig, rest);
+    if legs.is_empty() {
+        return Some(0.0);
+    }
+    let soles = legs.iter().filter_map(|&leg| measured.limb(leg)).flat_map(|skin| &skin.sole.points);
+    let joints = legs.iter().flat_map(|&leg| rig.tree.subtree(rig.chains[leg].end()));
+    let lowest_joint = joints.map(|&joint| rest.at[joint].y).fold(f32::MAX, f32::min);
+    let about_zero = (-0.05..0.15).contains(&(lowest_joint / rest.length(&rig.chains[legs[0]].joints)));
+    let floor = soles.map(|point| point.at.y).reduce(f32::min).or(about_zero.then_some(lowest_joint.min(0.0)));
+    floor.filter(|_| rest.is_neutral(rig))
+}
+
+/// The local transforms under which the skin is as it was modelled, placed where the mesh's node is.
+fn bind_pose(skeleton: &Skeleton, meshes: &[Mesh]) -> Vec<Transform> {
+    let (mut world, mut locals) = (skeleton.rest_world(), skeleton.rest_pose());
+    let mut bound: Vec<Option<Affine3A>> = vec![None; skeleton.len()];
+    for mesh in meshes {
+        for binding in &mesh.skin {
+            let matrix = world[mesh.node] * binding.mesh_to_joint.inverse();
+            bound[binding.joint] = bound[binding.joint].or(matrix.is_finite().then_some(matrix));
+        }
+    }
+    for joint in 0..skeleton.len() {
+        let parent = skeleton.parent(joint).map_or(Affine3A::IDENTITY, |parent| world[parent]);
+        let local = bound[joint].map(|matrix| Transform::from_affine(parent.inverse() * matrix));
+        locals[joint] = local.filter(Transform::is_finite).unwrap_or(locals[joint]);
+        world[joint] = parent * locals[joint].to_affine();
+    }
+    locals
+}

@@ -1,0 +1,103 @@
+//! A rig in a known standing pose, with the measures that follow from it.
+
+mod stance;
+mod t_pose;
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+pub use stance::Stance;
+pub use t_pose::{LimbEvidence, ideal_limb, t_pose, tip};
+
+use crate::geometry::{centroid, level};
+use crate::part::Part;
+use crate::rig::{Chain, Rig};
+use crate::surface::{LimbSkin, Surface, ankle_height, estimate};
+
+#[derive(Clone, Debug)]
+pub struct Figure {
+    pub rig: Arc<Rig>,
+    pub standing: Stance,
+    pub t_pose: Stance,
+    pub humanoid: bool,
+    /// The chains that it stands on.
+    pub legs: Vec<usize>,
+    /// The measure of its size, never zero: hip to ankle on a humanoid, hip to floor on a creature.
+    pub leg: f32,
+    /// The floor that the standing pose is on, where it is on one. Capture skeletons rest in mid-air.
+    pub floor: Option<f32>,
+    /// How much higher than `leg` the hips are above the floor, when it stands tall.
+    pub lift: f32,
+    pub surface: Surface,
+}
+
+/// The chains that a rig stands on: those named as legs, and other goals that reach the ground.
+pub fn legs(rig: &Rig, stance: &Stance) -> Vec<usize> {
+    let lowest = |joint: usize| rig.tree.subtree(joint).iter().map(|&below| stance.at[below].y).fold(f32::MAX, f32::min);
+    let (ground, humanoid) = (lowest(rig.pelvis), rig.humanoid_limbs().is_some());
+    let stands = |chain: &Chain| match chain.part {
+        Some(part) => matches!(part, Part::Leg(_)),
+        None if humanoid || !chain.goal => false,
+        None => {
+            let height = stance.at[chain.start()].y - ground;
+            chain.name.contains("Leg") || height > 0.3 * stance.length(&chain.joints) && lowest(chain.end()) - ground < 0.15 * height
+        }
+    };
+    (0..rig.chains.len()).filter(|&index| stands(&rig.chains[index])).collect()
+}
+
+impl Figure {
+    /// `measured` is what the meshes gave; the rest of the surface is estimated.
+    pub fn new(rig: Arc<Rig>, standing: Stance, t_pose: Stance, floor: Option<f32>, measured: &Surface) -> Self {
+        let (legs, humanoid) = (legs(&rig, &standing), rig.humanoid_limbs().is_some());
+        let mean = |of: &dyn Fn(&Chain) -> f32| legs.iter().map(|&leg| of(&rig.chains[leg])).sum::<f32>() / legs.len() as f32;
+        let leg = match floor {
+            _ if legs.is_empty() => rig.chains.iter().map(|chain| standing.length(&chain.joints)).sum(),
+            _ if humanoid => mean(&|leg| t_pose.bone(leg.start(), leg.end()).length()),
+            // A spider's hips are near the floor, and say little of its size.
+            Some(floor) => mean(&|leg| (standing.at[leg.start()].y - floor).max(0.5 * standing.length(&leg.joints))),
+            None => mean(&|leg| standing.bone(leg.start(), leg.end()).length()),
+        };
+        let leg = if leg > 1e-6 { leg } else { 1.0 };
+        let ankle = |chain: &Chain| match floor {
+            Some(floor) => standing.at[chain.end()].y - floor,
+            None => ankle_height(&rig, &t_pose, chain, leg),
+        };
+        let lift = match floor {
+            _ if humanoid => mean(&ankle),
+            Some(floor) => standing.at[rig.pelvis].y - floor - leg,
+            None if legs.is_empty() => standing.at[rig.pelvis].y - leg,
+            None => mean(&|chain| ankle(chain) - standing.bone(rig.pelvis, chain.end()).y) - leg,
+        };
+        let ankles: Vec<(usize, f32)> = legs.iter().map(|&index| (index, ankle(&rig.chains[index]))).collect();
+        let surface = measured.clone().or(estimate(&rig, &t_pose, &ankles, leg));
+        Self { rig, standing, t_pose, humanoid, legs, leg, floor, lift, surface }
+    }
+
+    /// The two joints whose middle is the hips. A pelvis joint itself sits anywhere from the crotch to the waist.
+    pub fn hip_joints(&self) -> [usize; 2] {
+        self.rig.humanoid_limbs().map_or([self.rig.pelvis; 2], |limbs| [limbs[0][0], limbs[1][0]])
+    }
+
+    /// Where on the floor the hips stand, unless that is far from the origin and so no part of the build.
+    pub fn home(&self) -> Vec3 {
+        let hips = level(centroid(self.hip_joints().map(|joint| self.standing.at[joint])));
+        let nearby = if self.humanoid { 0.3 } else { 3.0 } * self.leg;
+        if hips.length() < nearby { hips } else { Vec3::ZERO }
+    }
+
+    pub fn skin(&self, chain: usize) -> Option<&LimbSkin> {
+        self.surface.limb(chain)
+    }
+
+    /// The axis, as at rest, about which the inner joint at `place` in a chain bends.
+    pub fn hinge(&self, chain: &Chain, place: usize) -> Vec3 {
+        let [before, joint, after] = [place - 1, place, place + 1].map(|place| chain.joints[place]);
+        let [upper, lower] = [(before, joint), (joint, after)].map(|(a, b)| self.t_pose.bone(a, b).normalize_or_zero());
+        let usual = chain.part.and_then(ideal_limb).filter(|_| self.humanoid).map(|ideal| ideal[1]);
+        let straight = || usual.unwrap_or_else(|| Vec3::Z.cross(upper).try_normalize().unwrap_or(Vec3::X));
+        let bend = upper.cross(lower);
+        self.t_pose.turn[before].inverse() * if bend.length() > 0.03 { bend.normalize() } else { straight() }
+    }
+}

@@ -1,0 +1,77 @@
+//! Small geometric helpers on single vectors and rotations, safe on degenerate input.
+
+use glam::{EulerRot, Mat3, Quat, Vec3, Vec4};
+
+/// The shortest turn between two directions; none if either has no length.
+pub fn swing(from: Vec3, to: Vec3) -> Quat {
+    match (from.try_normalize(), to.try_normalize()) {
+        (Some(from), Some(to)) if from.dot(to) < -0.999_999 => Quat::from_rotation_arc(from, to),
+        // glam's own arc rounds angles under 0.03° away, which is a millimetre on a large rig.
+        (Some(from), Some(to)) => Quat::from_vec4(from.cross(to).extend(1.0 + from.dot(to))).normalize(),
+        _ => Quat::IDENTITY,
+    }
+}
+
+/// The turn that takes `from[0]` to `to[0]` exactly, and `from[1]` as near `to[1]` as it then can.
+pub fn align(from: [Vec3; 2], to: [Vec3; 2]) -> Quat {
+    let basis = |[main, second]: [Vec3; 2]| {
+        let main = main.try_normalize()?;
+        let second = second.try_normalize()?.reject_from_normalized(main);
+        let second = (second.length() > 1e-3).then(|| second.normalize())?;
+        Some(Quat::from_mat3(&Mat3::from_cols(main, second, main.cross(second))))
+    };
+    match (basis(from), basis(to)) {
+        (Some(from), Some(to)) => (to * from.inverse()).normalize(),
+        _ => swing(from[0], to[0]),
+    }
+}
+
+/// In radians; zero if either has no length.
+pub fn angle(a: Vec3, b: Vec3) -> f32 {
+    libm::atan2f(a.cross(b).length(), a.dot(b))
+}
+
+/// In radians, and exact for small angles.
+pub fn turn_angle(turn: Quat) -> f32 {
+    2.0 * libm::atan2f(turn.xyz().length(), turn.w.abs())
+}
+
+/// The axis scaled by the angle, by the short arc.
+pub fn scaled_axis(turn: Quat) -> Vec3 {
+    turn.xyz().normalize_or_zero() * turn_angle(turn).copysign(turn.w)
+}
+
+pub fn from_degrees(angles: [f32; 3]) -> Quat {
+    let [x, y, z] = angles.map(f32::to_radians);
+    Quat::from_euler(EulerRot::XYZ, x, y, z)
+}
+
+pub fn to_degrees(turn: Quat) -> [f32; 3] {
+    let angles: [f64; 3] = turn.as_dquat().normalize().to_euler(EulerRot::XYZ).into();
+    angles.map(|angle| angle.to_degrees() as f32)
+}
+
+/// The angle about +Y from +Z to a direction.
+pub fn heading(direction: Vec3) -> f32 {
+    libm::atan2f(direction.x, direction.z)
+}
+
+pub fn level(vector: Vec3) -> Vec3 {
+    vector.with_y(0.0)
+}
+
+/// Left for right.
+pub fn mirrored(vector: Vec3) -> Vec3 {
+    vector.with_x(-vector.x)
+}
+
+/// Zero for no points.
+pub fn centroid(points: impl IntoIterator<Item = Vec3>) -> Vec3 {
+    let (sum, count) = points.into_iter().fold((Vec3::ZERO, 0.0_f32), |(sum, count), point| (sum + point, count + 1.0));
+    sum / count.max(1.0)
+}
+
+pub fn mean_turn(turns: impl IntoIterator<Item = Quat>) -> Quat {
+    let add = |sum: Vec4, turn: Vec4| if sum.dot(turn) < 0.0 { sum - turn } else { sum + turn };
+    turns.into_iter().map(Vec4::from).fold(Vec4::ZERO, add).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}

@@ -1,0 +1,92 @@
+//! The `curves` op.
+
+use rigcast_anim::{Curve, CurveTarget};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Op, Settings, Stage};
+use crate::frame::Frame;
+use crate::lanes::Real;
+use crate::stack::Binder;
+
+/// Carries morph weights, expressions and custom curves over, under the same or other names.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Curves {
+    /// Passes on the curves that `map` does not mention.
+    copy_all: bool,
+    /// Renamings. Curves that arrive at one name are added up.
+    map: Vec<Remap>,
+}
+
+impl Default for Curves {
+    fn default() -> Self {
+        Self { copy_all: true, map: Vec::new() }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Remap {
+    /// The source's curve.
+    from: String,
+    /// The target's curve.
+    to: String,
+    /// What the target's curve drives; the same as the source's, unless given.
+    kind: Option<CurveKind>,
+    /// Multiplies the value; 1 unless given.
+    gain: Option<f32>,
+    /// Is added to it.
+    #[serde(default)]
+    offset: f32,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum CurveKind {
+    Morph,
+    Expression,
+    Custom,
+}
+
+impl Settings for Curves {
+    const NAME: &'static str = "curves";
+    const STAGE: Stage = Stage::Curves;
+    const EXAMPLE: &'static str = r#"[[op]]
+type = "pelvis"
+
+[[op]]
+type = "fk"
+
+# The source's jaw opens the target's mouth half as far; all other curves keep their names.
+[[op]]
+type = "curves"
+map = [{ from = "jawOpen", to = "mouth_open", gain = 0.5 }]
+"#;
+    type Op = Self;
+
+    fn bind(self, _: &mut Binder) -> Option<Self> {
+        Some(self)
+    }
+}
+
+impl Op for Curves {
+    type Memory = ();
+
+    fn apply<const N: usize>(&self, _: &mut Frame<N>, _: &[Real<N>]) {}
+
+    fn curves(&self, source: &Curve) -> Vec<Curve> {
+        let remapped = |remap: &Remap| {
+            let mut track = source.track.clone();
+            track.values.iter_mut().for_each(|value| *value = *value * remap.gain.unwrap_or(1.0) + remap.offset);
+            let target = remap.kind.map_or(source.target, |kind| match kind {
+                CurveKind::Morph => CurveTarget::Morph,
+                CurveKind::Expression => CurveTarget::Expression,
+                CurveKind::Custom => CurveTarget::Custom,
+            });
+            Curve { name: remap.to.clone(), target, track }
+        };
+        let curves: Vec<Curve> = self.map.iter().filter(|remap| remap.from == source.name).map(remapped).collect();
+        if curves.is_empty() && self.copy_all { vec![source.clone()] } else { curves }
+    }
+}

@@ -1,0 +1,165 @@
+//! The `fk` op.
+
+mod pairing;
+mod translation;
+
+use glam::Quat;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Op, Settings, Stage};
+use crate::frame::Frame;
+use crate::lanes::{Real, Turn};
+use crate::pose::SourcePose;
+use crate::stack::Binder;
+pub use pairing::local_copy;
+use pairing::{Drive, Link};
+use translation::Mover;
+
+/// Turns each chain's joints as the source's turn from their retarget pose.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fk {
+    /// How the joints of two chains pair up.
+    rotation: Rotation,
+    /// 0 keeps the pose so far, and above 1 exaggerates.
+    rotation_weight: f32,
+    /// How joints' offsets from their parents are carried over.
+    translation: Translation,
+    /// How much of that is taken.
+    translation_weight: f32,
+    /// Carries animated joint scale over too. Later ops do not see its effect on children.
+    scale: bool,
+}
+
+impl Default for Fk {
+    fn default() -> Self {
+        Self { rotation: Rotation::Auto, rotation_weight: 1.0, translation: Translation::None, translation_weight: 1.0, scale: false }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rotation {
+    /// Limbs and fingers joint to joint, and other chains `interpolated`.
+    Auto,
+    /// By position along the chain's length. The last joints always pair.
+    Interpolated,
+    /// In order from the start; joints left over keep their pose.
+    OneToOne,
+    /// In order from the end.
+    OneToOneReversed,
+    /// Lays the joints along the source chain's shape, at its own size.
+    MatchChain,
+    /// Lays the joints along the source chain's shape, resized to the target's length.
+    MatchScaledChain,
+    /// Copies local rotations as they are, for rigs with the same joint axes.
+    CopyLocal,
+    /// Leaves rotations alone.
+    None,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Translation {
+    /// Bones keep their length.
+    None,
+    /// The source's offsets, times the ratio of the two characters' sizes.
+    GloballyScaled,
+    /// The source's offsets as they are.
+    Absolute,
+    /// Every bone stretches as the whole source chain does.
+    StretchUniformly,
+    /// Each bone stretches as its source bone does.
+    StretchPerBone,
+    /// The source's change of offset, turned onto the target's bone and scaled to its length.
+    OrientAndScale,
+}
+
+struct Joint {
+    joint: usize,
+    drive: Option<Drive>,
+    mover: Option<Mover>,
+    /// The source joint whose scale it takes.
+    grows_like: Option<usize>,
+}
+
+pub struct Bound {
+    /// Every joint that the chains move, parents first.
+    joints: Vec<Joint>,
+    rotation_weight: f32,
+}
+
+impl Settings for Fk {
+    const NAME: &'static str = "fk";
+    const STAGE: Stage = Stage::Chains;
+    const EXAMPLE: &'static str = r#"[[op]]
+type = "pelvis"
+
+[[op]]
+type = "fk"
+
+# A second pass lets the arms stretch as the source's do.
+[[op]]
+type = "fk"
+name = "stretchy-arms"
+chains = ["LeftArm", "RightArm"]
+translation = "stretch_per_bone"
+"#;
+    type Op = Bound;
+
+    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+        let (pair, tree) = (binder.pair, &binder.target().tree);
+        let mut own: Vec<Option<Joint>> = (0..tree.world()).map(|_| None).collect();
+        for (index, onto) in binder.chains() {
+            let Some(from) = pair.source_chain(index) else { continue };
+            let link = Link::new(pair, from, onto);
+            for (place, (&joint, drive)) in onto.joints.iter().zip(link.drives(self.rotation)).enumerate() {
+                let mover = Mover::new(&link, place, self.translation, self.translation_weight);
+                own[joint] = Some(Joint { joint, drive, mover, grows_like: self.scale.then(|| link.counterpart(place)) });
+            }
+        }
+        let mut moved = vec![false; tree.world() + 1];
+        let mut joints = Vec::new();
+        for &joint in tree.order() {
+            moved[joint] = own[joint].is_some() || moved[tree.parent[joint]];
+            let carried = Joint { joint, drive: None, mover: None, grows_like: None };
+            joints.extend(moved[joint].then(|| own[joint].take().unwrap_or(carried)));
+        }
+        Some(Bound { joints, rotation_weight: self.rotation_weight })
+    }
+}
+
+fn carried<const N: usize>(source: &SourcePose<N>, (joint, transfer): (usize, Quat)) -> Turn<N> {
+    source.turn[joint] * transfer
+}
+
+impl Op for Bound {
+    type Memory = ();
+
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+        let (source, pose) = (frame.source, &mut frame.state.pose);
+        let (source_tree, tree) = (&frame.pair.source.rig.tree, &frame.pair.target.rig.tree);
+        let weighted = self.rotation_weight != 1.0;
+        for Joint { joint, drive, mover, grows_like } in &self.joints {
+            let (joint, before) = (*joint, pose.local[*joint]);
+            if let Some(mover) = mover {
+                pose.shift[joint] = mover.shift(source, pose.shift[joint]);
+            }
+            if let Some(model) = *grows_like {
+                pose.growth[joint] = source.growth(source_tree, model);
+            }
+            pose.place(tree, joint);
+            let Some(drive) = drive else { continue };
+            let turn = drive.turn(source, pose.turn[tree.parent[joint]]);
+            pose.aim(tree, joint, turn);
+            if weighted {
+                // Children are aimed from the full turn, so that each joint is weighted alone.
+                pose.local[joint] = before.slerp(pose.local[joint], self.rotation_weight);
+            }
+        }
+        if weighted {
+            self.joints.iter().for_each(|own| pose.place(tree, own.joint));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! A rig bound to a skeleton: indices where its document has names.
+
+mod bind;
+mod check;
+mod roles;
+pub mod tree;
+
+use rigcast_anim::Skeleton;
+
+use crate::part::{Part, Side};
+use crate::spec::{RigSpec, Solver};
+pub use check::NOT_SANE;
+use tree::Tree;
+
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub name: String,
+    pub part: Option<Part>,
+    /// Never empty. Skipped and twist joints are left out.
+    pub joints: Vec<usize>,
+    /// The place in `joints` of the knee or elbow: the inner joint nearest the middle.
+    pub middle: Option<usize>,
+    pub goal: bool,
+    pub solver: Solver,
+    /// Radians, one pair an inner joint.
+    pub limits: Vec<[f32; 2]>,
+}
+
+impl Chain {
+    pub fn start(&self) -> usize {
+        self.joints[0]
+    }
+
+    pub fn end(&self) -> usize {
+        self.joints[self.joints.len() - 1]
+    }
+
+    /// Base, knee or elbow, and end.
+    pub fn limb(&self) -> Option<[usize; 3]> {
+        self.middle.map(|middle| [self.start(), self.joints[middle], self.end()])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Rig {
+    pub spec: RigSpec,
+    pub skeleton: Skeleton,
+    pub labels: Vec<String>,
+    pub tree: Tree,
+    pub pelvis: usize,
+    pub root: Option<usize>,
+    pub chains: Vec<Chain>,
+    pub twist: Vec<usize>,
+}
+
+impl Rig {
+    pub fn joint(&self, label: &str) -> Option<usize> {
+        self.labels.iter().position(|known| known == label)
+    }
+
+    pub fn chain_index(&self, name: &str) -> Option<usize> {
+        self.chains.iter().position(|chain| chain.name == name)
+    }
+
+    pub fn part_index(&self, part: Part) -> Option<usize> {
+        self.chains.iter().position(|chain| chain.part == Some(part))
+    }
+
+    pub fn part(&self, part: Part) -> Option<&Chain> {
+        self.part_index(part).map(|index| &self.chains[index])
+    }
+
+    pub fn limb(&self, part: Part) -> Option<[usize; 3]> {
+        self.part(part)?.limb()
+    }
+
+    /// The left and right legs, then the left and right arms, of a rig that has all four.
+    pub fn humanoid_limbs(&self) -> Option<[[usize; 3]; 4]> {
+        let [left, right] = Side::BOTH;
+        let limb = |part| self.limb(part);
+        Some([limb(Part::Leg(left))?, limb(Part::Leg(right))?, limb(Part::Arm(left))?, limb(Part::Arm(right))?])
+    }
+
+    pub fn in_chain(&self, joint: usize) -> bool {
+        self.chains.iter().any(|chain| chain.joints.contains(&joint))
+    }
+
+    /// The joint at the ball of a leg's foot.
+    pub fn toe(&self, leg: &Chain) -> Option<usize> {
+        let Some(Part::Leg(side)) = leg.part else { return None };
+        self.part(Part::Toe(side)).map(Chain::start).filter(|&toe| self.tree.holds(leg.end(), toe))
+    }
+
+    /// The joint that has all of the roll of a limb's upper bone: its last twist joint, where those
+    /// lie on the way to the knee or elbow.
+    pub fn roll_carrier(&self, chain: &Chain) -> usize {
+        let above_middle = chain.limb().map(|[_, middle, _]| self.tree.parent[middle]);
+        above_middle.filter(|joint| self.twist.contains(joint)).unwrap_or(chain.start())
+    }
+}

@@ -1,0 +1,132 @@
+//! A skeleton as the solver sees it: in model space, with the parents that the rig gives it.
+//!
+//! A joint's *turn* is its rotation in model space from its rest, so local axes drop out here and
+//! come back only when a pose is written.
+
+use std::ops::Range;
+
+use glam::{Quat, Vec3};
+use rigcast_anim::{Skeleton, Space, Transform};
+
+/// Splits a scale into a signed uniform part and a half turn, which is all that a mirror needs.
+pub fn fold_scale(scale: Vec3) -> (f32, Quat) {
+    let uniform = if scale.x == scale.y && scale.y == scale.z { scale.x } else { libm::cbrtf(scale.element_product()) };
+    let flip = match (scale * uniform.signum()).to_array().map(f32::is_sign_positive) {
+        [true, false, false] => Quat::from_xyzw(1.0, 0.0, 0.0, 0.0),
+        [false, true, false] => Quat::from_xyzw(0.0, 1.0, 0.0, 0.0),
+        [false, false, true] => Quat::from_xyzw(0.0, 0.0, 1.0, 0.0),
+        _ => Quat::IDENTITY,
+    };
+    (uniform, flip)
+}
+
+/// Where a joint is in model space.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub at: Vec3,
+    pub axes: Quat,
+    /// Metres in one unit of the joint's own space; negative under a mirror.
+    pub size: f32,
+}
+
+/// Lists that are "by joint" have one more entry, the world, which is the parent of every root.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    /// The local transforms that count as the rest pose.
+    pub locals: Vec<Transform>,
+    pub rest: Vec<Placement>,
+    pub file_parent: Vec<usize>,
+    pub parent: Vec<usize>,
+    /// From the parent to the joint, at rest.
+    pub offset: Vec<Vec3>,
+    /// Depth first, so that the joints below one are a run.
+    order: Vec<usize>,
+    runs: Vec<Range<usize>>,
+}
+
+impl Tree {
+    /// `parents` must be free of cycles.
+    pub fn new(skeleton: &Skeleton, locals: Vec<Transform>, space: Space, parents: &[Option<usize>]) -> Self {
+        let world = skeleton.len();
+        let file_parent: Vec<usize> = skeleton.joints().iter().map(|joint| joint.parent.unwrap_or(world)).collect();
+        let parent: Vec<usize> = parents.iter().map(|parent| parent.unwrap_or(world)).collect();
+        let origin = Placement { at: Vec3::ZERO, axes: space.file_to_model_rotation(), size: space.unit };
+        let rest = place(&file_parent, &locals, origin);
+        let offset = (0..world).map(|joint| rest[joint].at - rest[parent[joint]].at).collect();
+
+        let mut children = vec![Vec::new(); world + 1];
+        (0..world).rev().for_each(|joint| children[parent[joint]].push(joint));
+        let (mut order, mut waiting) = (Vec::with_capacity(world), children[world].clone());
+        while let Some(joint) = waiting.pop() {
+            order.push(joint);
+            waiting.extend(&children[joint]);
+        }
+        let mut counts = vec![1; world + 1];
+        let mut runs = vec![0..world; world + 1];
+        for (position, &joint) in order.iter().enumerate().rev() {
+            counts[parent[joint]] += counts[joint];
+            runs[joint] = position..position + counts[joint];
+        }
+        Self { locals, rest, file_parent, parent, offset, order, runs }
+    }
+
+    /// The index of the world, which is also the number of joints.
+    pub fn world(&self) -> usize {
+        self.parent.len()
+    }
+
+    /// The joint and all below it, parents first.
+    pub fn subtree(&self, joint: usize) -> &[usize] {
+        &self.order[self.runs[joint].clone()]
+    }
+
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    pub fn holds(&self, top: usize, joint: usize) -> bool {
+        joint != self.world() && self.runs[top].contains(&self.runs[joint].start)
+    }
+
+    pub fn children(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+        self.subtree(joint).iter().copied().filter(move |&child| self.parent[child] == joint)
+    }
+
+    /// The joint, then its parent, and so on up to a root.
+    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(joint), |&joint| self.parent.get(joint).copied()).take_while(|&j| j != self.world())
+    }
+
+    pub fn at(&self, joint: usize) -> Vec3 {
+        self.rest[joint].at
+    }
+
+    pub fn place(&self, locals: &[Transform]) -> Vec<Placement> {
+        place(&self.file_parent, locals, self.rest[self.world()])
+    }
+
+    /// The constants either side of a turn from the file's parent that make it a local rotation.
+    pub fn to_local_rotation(&self, joint: usize) -> [Quat; 2] {
+        let flip = fold_scale(self.locals[joint].scale).1;
+        [self.rest[self.file_parent[joint]].axes.inverse(), self.rest[joint].axes * flip.inverse()]
+    }
+
+    /// The rotation and factor that make an offset from the file's parent a local translation.
+    pub fn to_local_translation(&self, joint: usize) -> (Quat, f32) {
+        let parent = self.rest[self.file_parent[joint]];
+        (parent.axes.inverse(), if parent.size == 0.0 { 0.0 } else { 1.0 / parent.size })
+    }
+}
+
+fn place(parents: &[usize], locals: &[Transform], origin: Placement) -> Vec<Placement> {
+    let mut placed = vec![origin; parents.len() + 1];
+    for (joint, local) in locals.iter().enumerate() {
+        let (parent, (size, flip)) = (placed[parents[joint]], fold_scale(local.scale));
+        placed[joint] = Placement {
+            at: parent.at + parent.axes * (local.translation * parent.size),
+            axes: (parent.axes * local.rotation * flip).normalize(),
+            size: parent.size * size,
+        };
+    }
+    placed
+}

@@ -1,0 +1,214 @@
+//! The API that a game embeds: bind once, then pose in, pose out.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{Quat, Vec3, Vec4};
+use rigcast_anim::{Timeline, Transform};
+
+use crate::analysis::{Analysis, Motion};
+use crate::bake::{Ahead, Controls};
+use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::live::Live;
+use crate::pose::Local;
+use crate::rig::Rig;
+use crate::setup::{Loaded, load};
+use crate::spec::ClipSpec;
+
+/// A joint's transform in its parent's space, in the axes and unit of the skeleton's own file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct JointPose {
+    pub translation: [f32; 3],
+    /// A quaternion: x, y, z, w.
+    pub rotation: [f32; 4],
+    pub scale: [f32; 3],
+}
+
+impl JointPose {
+    fn of(local: Transform) -> Self {
+        Self { translation: local.translation.into(), rotation: local.rotation.into(), scale: local.scale.into() }
+    }
+
+    fn transform(&self) -> Transform {
+        let rotation = Vec4::from(self.rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
+        Transform { translation: self.translation.into(), rotation, scale: self.scale.into() }
+    }
+}
+
+/// One joint of a set-up's source or target. Parents come before their children.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Joint<'a> {
+    pub name: &'a str,
+    pub parent: Option<usize>,
+    pub rest: JointPose,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The set-up file was written by a later release.
+    NewerFormat { found: u32, newest: u32 },
+    /// The bytes are no set-up file, or a damaged one.
+    Damaged(String),
+    UnknownProfile(String),
+    /// A pose does not have one entry for each joint.
+    JointCount { found: usize, expected: usize },
+    /// A pose or a time is not finite, or is out of range.
+    BadNumber,
+    /// The control tracks were prepared for another retargeter or profile, or lack the frame.
+    WrongControls,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NewerFormat { found, newest } => write!(f, "the set-up is in format {found}, and this rigcast reads up to {newest}; update it"),
+            Self::Damaged(cause) => write!(f, "not a usable set-up file ({cause}); export it again with `rigcast setup`"),
+            Self::UnknownProfile(name) => write!(f, "the set-up's stack has no profile \"{name}\""),
+            Self::JointCount { found, expected } => write!(f, "the pose has {found} joints, and the skeleton {expected}"),
+            Self::BadNumber => f.write_str("a pose or a time is not finite, or is out of range"),
+            Self::WrongControls => f.write_str("the control tracks are of another retargeter or profile, or lack this frame"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A set-up, bound. It is immutable and cheap to clone, so all characters and threads can share one.
+#[derive(Clone)]
+pub struct Retargeter(Arc<Loaded>);
+
+impl Retargeter {
+    /// Loads the file that `rigcast setup` wrote.
+    pub fn from_setup(bytes: &[u8]) -> Result<Self, Error> {
+        load(bytes).map(|loaded| Self(Arc::new(loaded)))
+    }
+
+    /// The joints of a pose that goes in, in order.
+    pub fn source_joints(&self) -> impl ExactSizeIterator<Item = Joint<'_>> {
+        joints(&self.0.source.rig)
+    }
+
+    /// The joints of a pose that comes out, in order.
+    pub fn target_joints(&self) -> impl ExactSizeIterator<Item = Joint<'_>> {
+        joints(&self.0.plans[0].pair.target.rig)
+    }
+
+    pub fn profiles(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.profiles.iter().map(String::as_str)
+    }
+
+    /// Makes the working memory for one character.
+    pub fn instance(&self) -> Instance {
+        let sizes = vec![Real::ONE; self.0.source.rig.tree.rest.len()];
+        Instance { loaded: self.0.clone(), lives: self.0.plans.iter().map(Live::new).collect(), sizes, plan: 0, lod: 0 }
+    }
+}
+
+fn joints(rig: &Rig) -> impl ExactSizeIterator<Item = Joint<'_>> {
+    let joints = rig.skeleton.joints().iter().zip(&rig.tree.locals);
+    joints.map(|(joint, &rest)| Joint { name: &joint.name, parent: joint.parent, rest: JointPose::of(rest) })
+}
+
+/// What the ops decided from seeing a whole clip.
+pub struct ControlTracks {
+    loaded: Arc<Loaded>,
+    plan: usize,
+    frames: usize,
+    tracks: Vec<Controls>,
+}
+
+/// One character being retargeted. Only [`Self::prepare`] allocates.
+pub struct Instance {
+    loaded: Arc<Loaded>,
+    lives: Vec<Live>,
+    sizes: Vec<Real<1>>,
+    plan: usize,
+    lod: u32,
+}
+
+impl Instance {
+    /// Ops whose `max_lod` is lower are left out. 0, the finest, is the default.
+    pub fn set_lod(&mut self, lod: u32) {
+        self.lod = lod;
+    }
+
+    /// `None` is the stack as written. A change forgets the frames so far.
+    pub fn set_profile(&mut self, profile: Option<&str>) -> Result<(), Error> {
+        let find = |name: &str| self.loaded.profiles.iter().position(|known| known == name).ok_or_else(|| Error::UnknownProfile(name.into()));
+        let plan = profile.map(find).transpose()?.map_or(0, |index| index + 1);
+        if std::mem::replace(&mut self.plan, plan) != plan {
+            self.reset();
+        }
+        Ok(())
+    }
+
+    /// Forgets the frames so far. Call it at a cut or a teleport.
+    pub fn reset(&mut self) {
+        self.lives[self.plan].forget();
+    }
+
+    /// Retargets the pose that comes `seconds` after the last one.
+    pub fn retarget(&mut self, source: &[JointPose], seconds: f32, target: &mut [JointPose]) -> Result<(), Error> {
+        (0.0..1e6).contains(&seconds).then_some(()).ok_or(Error::BadNumber)?;
+        self.run(source, seconds, None, target)
+    }
+
+    /// Looks at a whole clip, one pose a frame, as a bake does, under the current profile.
+    pub fn prepare(&self, poses: &[impl AsRef<[JointPose]>], fps: f32) -> Result<ControlTracks, Error> {
+        let (source, plan, fps) = (&self.loaded.source, &self.loaded.plans[self.plan], f64::from(fps));
+        let last = poses.len().checked_sub(1).filter(|_| fps > 0.0 && fps <= crate::analysis::MOST_FPS).ok_or(Error::BadNumber)?;
+        poses.iter().try_for_each(|pose| check(pose.as_ref(), &source.rig))?;
+        let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, joint| {
+            let (mut translation, mut rotation, mut scale) = (Vector::ZERO, Turn::NONE, Vector::ONE);
+            for lane in 0..WIDE {
+                let local = poses[last.min(block * WIDE + lane)].as_ref()[joint].transform();
+                translation.set_lane(lane, local.translation);
+                rotation.set_lane(lane, local.rotation);
+                scale.set_lane(lane, local.scale);
+            }
+            Local { translation, rotation, scale: Some(scale) }
+        });
+        let (parts, timeline) = ((String::new(), source.clone(), plan.pair.source.clone()), Timeline::new(0.0, last as f64 / fps, fps));
+        let analysis = Analysis::new(parts, ClipSpec::default(), timeline, fps, motion, Vec::new());
+        let mut ahead = Ahead::new(&analysis, &plan.pair);
+        plan.steps.iter().for_each(|step| _ = ahead.advance(step, None));
+        Ok(ControlTracks { loaded: self.loaded.clone(), plan: self.plan, frames: poses.len(), tracks: ahead.into_controls() })
+    }
+
+    /// Retargets one frame of a prepared clip, in any order, with the result that a bake gives.
+    pub fn retarget_prepared(&mut self, source: &[JointPose], controls: &ControlTracks, frame: usize, target: &mut [JointPose]) -> Result<(), Error> {
+        let fits = Arc::ptr_eq(&controls.loaded, &self.loaded) && controls.plan == self.plan && frame < controls.frames;
+        fits.then_some(()).ok_or(Error::WrongControls)?;
+        self.run(source, 0.0, Some((&controls.tracks, frame)), target)
+    }
+
+    fn run(&mut self, source: &[JointPose], seconds: f32, prepared: Option<(&[Controls], usize)>, target: &mut [JointPose]) -> Result<(), Error> {
+        let (plan, live) = (&self.loaded.plans[self.plan], &mut self.lives[self.plan]);
+        let tree = &plan.pair.target.rig.tree;
+        check(source, &plan.pair.source.rig)?;
+        count(target.len(), tree.world())?;
+        live.source.set(&plan.pair.source.rig.tree, &mut self.sizes, |joint| source[joint].transform().into());
+        let pose = live.run(plan, seconds, self.lod, prepared);
+        for (joint, (out, &rest)) in target.iter_mut().zip(&tree.locals).enumerate() {
+            let local = (!pose.rests(tree, joint)).then(|| pose.to_local(tree, joint));
+            *out = JointPose::of(local.map_or(rest, |Local { translation, rotation, scale }| Transform {
+                translation: translation.lane(0),
+                rotation: rotation.lane(0),
+                scale: scale.map_or(rest.scale, |scale| scale.lane(0)),
+            }));
+        }
+        Ok(())
+    }
+}
+
+fn count(found: usize, expected: usize) -> Result<(), Error> {
+    (found == expected).then_some(()).ok_or(Error::JointCount { found, expected })
+}
+
+fn check(pose: &[JointPose], rig: &Rig) -> Result<(), Error> {
+    count(pose.len(), rig.tree.world())?;
+    let sane = |joint: &JointPose| (Vec3::from(joint.translation).abs() + Vec3::from(joint.scale).abs()).element_sum() < 1e9 && Vec4::from(joint.rotation).is_finite();
+    pose.iter().all(sane).then_some(()).ok_or(Error::BadNumber)
+}

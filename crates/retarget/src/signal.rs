@@ -1,0 +1,169 @@
+//! Filters over one value a frame. Widths are in frames.
+
+use std::ops::{Add, Mul, Range, Sub};
+
+use glam::Vec3;
+
+pub trait Sample: Copy + Default + Add<Output = Self> + Sub<Output = Self> + Mul<f32, Output = Self> {}
+
+impl Sample for f32 {}
+impl Sample for Vec3 {}
+
+/// Eases from 0 at `from` to 1 at `to`, which may be the lesser.
+#[inline]
+pub fn ease(value: f32, from: f32, to: f32) -> f32 {
+    let span = if from == to { f32::MIN_POSITIVE } else { to - from };
+    let share = ((value - from) / span).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// The value that `share` of the values lie under.
+pub fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
+    let mut values: Vec<f32> = values.into_iter().collect();
+    let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
+    let rank = rank.min(values.len() - 1);
+    Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)
+}
+
+/// Axis by axis.
+pub fn median(points: &[Vec3]) -> Option<Vec3> {
+    let along = |axis: usize| quantile(points.iter().map(|point| point[axis]), 0.5);
+    Some(Vec3::new(along(0)?, along(1)?, along(2)?))
+}
+
+/// The runs of frames that are set.
+pub fn spans(flags: &[bool]) -> Vec<Range<usize>> {
+    let mut start = 0;
+    let runs = flags.chunk_by(|a, b| a == b).map(|run| {
+        start += run.len();
+        (run[0], start - run.len()..start)
+    });
+    runs.filter_map(|(set, span)| set.then_some(span)).collect()
+}
+
+fn bell(radius: usize) -> Vec<f32> {
+    let weights: Vec<f32> = (0..=2 * radius).map(|tap| ease(tap.abs_diff(radius) as f32, radius as f32 + 1.0, 0.0)).collect();
+    let total: f32 = weights.iter().sum();
+    weights.into_iter().map(|weight| weight / total).collect()
+}
+
+fn convolve<T: Sample>(count: usize, radius: usize, at: impl Fn(isize) -> T) -> Vec<T> {
+    if count == 0 {
+        return Vec::new();
+    }
+    let padded: Vec<T> = (-(radius as isize)..(count + radius) as isize).map(at).collect();
+    let weights = bell(radius);
+    let weighed = |window: &[T]| window.iter().zip(&weights).fold(T::default(), |sum, (&value, &w)| sum + value * w);
+    padded.windows(weights.len()).map(weighed).collect()
+}
+
+/// A bell-shaped average over `radius` frames each way. The end values hold beyond the ends.
+pub fn smooth<T: Sample>(values: &[T], radius: usize) -> Vec<T> {
+    convolve(values.len(), radius, |frame| values[frame.clamp(0, values.len() as isize - 1) as usize])
+}
+
+/// As [`smooth`], but a steady drift comes through whole, and both ends stay where they are.
+pub fn smooth_path<T: Sample>(values: &[T], radius: usize) -> Vec<T> {
+    let last = values.len().saturating_sub(1) as isize;
+    convolve(values.len(), radius.min(last as usize), |frame| {
+        let end = frame.clamp(0, last);
+        values[end as usize] * 2.0 - values[(2 * end - frame) as usize]
+    })
+}
+
+/// A smooth curve that is nowhere below `needed`, and near it wherever that is steady.
+pub fn envelope(needed: &[f32], radius: usize) -> Vec<f32> {
+    let near = |frame: usize| &needed[frame.saturating_sub(radius)..needed.len().min(frame + radius + 1)];
+    let peaks: Vec<f32> = (0..needed.len()).map(|frame| near(frame).iter().copied().fold(f32::MIN, f32::max)).collect();
+    smooth(&peaks, radius)
+}
+
+/// Fills the gaps between known values. Each known stretch carries on at its slope for a moment,
+/// then eases to the next one or, where that is over twice `reach` away, to zero.
+pub fn bridge<T: Sample>(known: &[Option<T>], reach: f32, carry: f32) -> Vec<T> {
+    let mut values: Vec<T> = known.iter().map(|value| value.unwrap_or_default()).collect();
+    let value_at = |frame: Option<usize>| *known.get(frame?)?;
+    let edge = |at: Option<usize>, inner: Option<usize>| {
+        value_at(at).map(|value| (value, value_at(inner).map_or(T::default(), |inner| value - inner)))
+    };
+    for gap in spans(&known.iter().map(Option::is_none).collect::<Vec<_>>()) {
+        let before = edge(gap.start.checked_sub(1), gap.start.checked_sub(2));
+        let after = edge(Some(gap.end), Some(gap.end + 1));
+        let steps = gap.len() as f32 + 1.0;
+        let fade = if before.is_some() && after.is_some() && steps < 2.0 * reach { steps } else { reach };
+        let share = |edge: Option<(T, T)>, distance: f32| {
+            let coast = distance * ease(distance, carry.min(fade), 0.0);
+            edge.map_or(T::default(), |(value, slope)| value * ease(distance, fade, 0.0) + slope * coast)
+        };
+        for (step, value) in values[gap].iter_mut().enumerate() {
+            let step = step as f32 + 1.0;
+            *value = share(before, step) + share(after, steps - step);
+        }
+    }
+    values
+}
+
+/// The frames of a clip with, if it loops, a lap before and after, so that a filter sees no seam.
+#[derive(Clone, Copy)]
+pub struct Laps {
+    frames: usize,
+    looped: bool,
+}
+
+impl Laps {
+    pub fn new(frames: usize, looped: bool) -> Self {
+        Self { frames, looped: looped && frames > 2 }
+    }
+
+    /// The last frame of a loop is its first again, and so counts once.
+    pub fn unroll<T: Copy>(self, values: &[T]) -> Vec<T> {
+        if !self.looped {
+            return values.to_vec();
+        }
+        values[..self.frames - 1].iter().cycle().take(3 * (self.frames - 1) + 1).copied().collect()
+    }
+
+    /// The clip's own frames again, with what is left of a seam spread over them.
+    pub fn roll_up<T: Sample>(self, values: &[T]) -> Vec<T> {
+        if !self.looped {
+            return values.to_vec();
+        }
+        let steps = self.frames - 1;
+        let seam = values[2 * steps] - values[steps];
+        (0..=steps).map(|frame| values[steps + frame] - seam * (frame as f32 / steps as f32 - 0.5)).collect()
+    }
+
+    pub fn filter<T: Copy, U: Sample>(self, values: &[T], filter: impl FnOnce(&[T]) -> Vec<U>) -> Vec<U> {
+        self.roll_up(&filter(&self.unroll(values)))
+    }
+
+    pub fn smooth<T: Sample>(self, values: &[T], radius: usize) -> Vec<T> {
+        self.filter(values, |values| smooth(values, radius))
+    }
+}
+
+/// A critically damped follower, for input that cannot be seen ahead.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Follower<T> {
+    pub value: T,
+    pub speed: T,
+}
+
+impl<T: Sample> Follower<T> {
+    /// Covers nine tenths of a step in about `seconds`.
+    pub fn follow(&mut self, goal: T, seconds: f32, step: f32) -> T {
+        let rate = 4.0 / seconds.max(1e-4);
+        let (gap, decay) = (self.value - goal, libm::expf(-rate * step));
+        let push = self.speed + gap * rate;
+        self.value = goal + (gap + push * step) * decay;
+        self.speed = (self.speed - push * (rate * step)) * decay;
+        self.value
+    }
+
+    /// Moves to `value` at once, and remembers how fast that was.
+    pub fn jump(&mut self, value: T, step: f32) -> T {
+        self.speed = (value - self.value) * if step > 0.0 { 1.0 / step } else { 0.0 };
+        self.value = value;
+        value
+    }
+}

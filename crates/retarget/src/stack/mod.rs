@@ -1,0 +1,45 @@
+//! From an op stack as written to a plan that runs: resolve, check the order, bind.
+
+mod binder;
+mod built_in;
+mod catalog;
+mod order;
+mod plan;
+mod resolve;
+
+pub use binder::Binder;
+pub use catalog::{Kind, OpInfo, op_catalog, op_schema};
+pub use plan::{Plan, Step};
+pub use resolve::{Resolved, resolve};
+
+use crate::character::Character;
+use crate::pair::Pair;
+use crate::problem::{Problem, has_error};
+use crate::spec::{MapSpec, StackSpec};
+
+impl StackSpec {
+    /// The stack alone, then under each of its profiles.
+    fn variants(&self) -> impl Iterator<Item = Vec<String>> + '_ {
+        std::iter::once(Vec::new()).chain(self.profiles.keys().map(|name| vec![name.clone()]))
+    }
+
+    /// All that needs no rig: types, keys, values, order and owners.
+    pub fn check(&self) -> Vec<Problem> {
+        distinct(self.variants().flat_map(|profiles| resolve(self, &profiles).problems))
+    }
+
+    /// As [`Self::check`], and the names of the target's chains, joints and poses.
+    pub fn check_for(&self, target: &Character) -> Vec<Problem> {
+        let mut problems = self.check();
+        let pair = Pair::bind(target, &target.at_rest, target.floor(), target, &MapSpec::default()).value;
+        for (pair, profiles) in pair.iter().flat_map(|pair| self.variants().map(move |profiles| (pair, profiles))) {
+            let ops = resolve::settle(self, &profiles, &mut Vec::new());
+            problems.extend(Plan::bind(pair.clone(), &ops, None, false).problems.into_iter().filter(|p| has_error(std::slice::from_ref(p))));
+        }
+        distinct(problems)
+    }
+}
+
+fn distinct(problems: impl IntoIterator<Item = Problem>) -> Vec<Problem> {
+    problems.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}

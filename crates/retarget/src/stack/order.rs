@@ -1,0 +1,58 @@
+//! Finds the orders of ops that cannot work, and the ops that fight over one goal.
+
+use super::resolve::Resolved;
+use crate::ops::Stage;
+use crate::problem::Problem;
+
+/// The chains that two ops both work on, in words.
+fn shared(a: &Resolved, b: &Resolved) -> Option<String> {
+    match (&a.chains, &b.chains) {
+        (None, None) => Some("every goal".to_owned()),
+        (Some(some), None) | (None, Some(some)) => some.first().map(|(name, _)| format!("the goal of {name}")),
+        (Some(a), Some(b)) => a.iter().find(|(name, _)| b.iter().any(|(other, _)| other == name)).map(|(name, _)| format!("the goal of {name}")),
+    }
+}
+
+/// Why `late` cannot come after `early`.
+fn misplaced(early: &Resolved, late: &Resolved) -> Option<&'static str> {
+    let overlap = shared(early, late).is_some();
+    match (early.kind.stage, late.kind.stage) {
+        (Stage::Curves | Stage::Source, _) | (_, Stage::Curves) => None,
+        (_, Stage::Source) => Some("which has read the source already"),
+        (Stage::Base, _) => None,
+        (_, Stage::Base) => Some("whose work it would wipe out"),
+        (Stage::Goal(_) | Stage::Solve | Stage::Finish, Stage::Pelvis) => Some("which needs the body in place"),
+        (Stage::Goal(_) | Stage::Solve | Stage::Finish, Stage::Chains) if overlap => Some("which needs the chains posed"),
+        (Stage::Finish, Stage::Goal(_) | Stage::Solve) => Some("which needs the finished pose"),
+        _ => None,
+    }
+}
+
+pub fn check(ops: &[Resolved]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (index, late) in ops.iter().enumerate() {
+        let (place, before) = (late.place.at("type"), &ops[..index]);
+        if let Some((early, why)) = before.iter().find_map(|early| Some((early, misplaced(early, late)?))) {
+            problems.push(place.error(format!("`{}` must come before `{}`, {why}", late.name, early.name)));
+        }
+        let owns = matches!(late.kind.stage, Stage::Goal(Some(_)) | Stage::Solve);
+        let rivals = before.iter().filter(|early| owns && early.kind.stage == late.kind.stage);
+        if let Some((early, goal)) = rivals.filter_map(|early| Some((early, shared(early, late)?))).next() {
+            let message = format!("`{}` and the earlier `{}` both decide {goal}; give them different `chains`, or switch one off", late.name, early.name);
+            problems.push(place.error(message));
+        }
+        let solves = |op: &Resolved| op.kind.stage == Stage::Solve && shared(op, late).is_some();
+        if matches!(late.kind.stage, Stage::Goal(_)) && before.iter().any(solves) && !ops[index..].iter().any(solves) {
+            problems.push(place.error(format!("`{}` moves goals that have been solved already; put it before `solve`", late.name)));
+        }
+    }
+    problems
+}
+
+/// A stack that moves goals and names no solver gets one, after the last op that moves them.
+pub fn add_missing_solve(ops: &mut Vec<Resolved>) {
+    let last_goal = ops.iter().rposition(|op| matches!(op.kind.stage, Stage::Goal(_)));
+    if let Some(last) = last_goal.filter(|_| ops.iter().all(|op| op.kind.stage != Stage::Solve)) {
+        ops.splice(last + 1..last + 1, Resolved::implied("solve"));
+    }
+}

@@ -1,0 +1,59 @@
+//! A stack bound to a pair: ops that cannot fail, ready to run on any frames.
+
+use super::Binder;
+use super::resolve::Resolved;
+use crate::analysis::Analysis;
+use crate::frame::{Frame, State};
+use crate::lanes::Real;
+use crate::ops::{AnyOp, Apply, Stage};
+use crate::pair::Pair;
+use crate::pose::SourcePose;
+use crate::problem::{Checked, Place};
+
+pub struct Step {
+    pub name: String,
+    pub op: Box<dyn AnyOp>,
+    pub weight: f32,
+    pub max_lod: u32,
+    pub solves: bool,
+}
+
+pub struct Plan {
+    pub pair: Pair,
+    pub steps: Vec<Step>,
+}
+
+impl Plan {
+    pub fn bind(pair: Pair, ops: &[Resolved], analysis: Option<&Analysis>, source_known: bool) -> Checked<Self> {
+        let (mut problems, mut steps) = (Vec::new(), Vec::new());
+        let rig = &pair.target.rig;
+        for op in ops {
+            let mut find = |name: &str, place: &Place| {
+                let known = rig.chains.iter().map(|chain| chain.name.as_str());
+                problems.extend(rig.chain_index(name).is_none().then(|| place.unknown("chain", name, known)));
+                rig.chain_index(name)
+            };
+            let chains = op.chains.as_ref().map(|names| names.iter().filter_map(|(name, place)| Some((find(name, place)?, place))).collect());
+            let mut binder = Binder { pair: &pair, analysis, place: &op.place, problems: &mut problems, chains, source_known };
+            let bound = (op.kind.bind)(op.settings.clone().into(), &mut binder);
+            steps.extend(bound.map(|bound| Step { name: op.name.clone(), op: bound, weight: op.weight, max_lod: op.max_lod, solves: op.kind.stage == Stage::Solve }));
+        }
+        Checked::new(Some(Self { pair, steps }), problems)
+    }
+}
+
+impl Step {
+    /// `spare` is scratch.
+    pub fn run<const N: usize>(&self, pair: &Pair, source: &SourcePose<N>, controls: &[Real<N>], state: &mut State<N>, spare: &mut State<N>)
+    where
+        dyn AnyOp: Apply<N>,
+    {
+        if self.weight < 1.0 {
+            spare.copy_from(state);
+        }
+        Apply::<N>::run(&*self.op, &mut Frame { pair, source, state }, controls);
+        if self.weight < 1.0 {
+            state.fade(pair, spare, self.weight);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A likely skin for a skeleton that has no mesh: a slim adult's, in lengths of its leg.
+
+use glam::Vec3;
+
+use super::{LimbSkin, Region, Shape, SolePoint, Surface};
+use crate::figure::{Stance, tip};
+use crate::geometry::{centroid, level};
+use crate::part::{Part, Side};
+use crate::rig::{Chain, Rig};
+
+/// How far a leg's end is above the floor that its foot stands on.
+pub fn ankle_height(rig: &Rig, t_pose: &Stance, chain: &Chain, leg: f32) -> f32 {
+    let lowest = rig.tree.subtree(chain.end()).iter().map(|&joint| t_pose.at[joint].y).fold(f32::MAX, f32::min);
+    let drop = t_pose.at[chain.end()].y - lowest;
+    if rig.humanoid_limbs().is_some() { (drop + 0.02 * leg).max(0.06 * leg) } else { drop }
+}
+
+/// `ankles` gives each leg, by its chain, with the height of its end above the floor.
+pub fn estimate(rig: &Rig, t_pose: &Stance, ankles: &[(usize, f32)], leg: f32) -> Surface {
+    let at_rest = |joint: usize, offset: Vec3| SolePoint::rigid(rig.tree.at(joint) + t_pose.turn[joint].inverse() * offset, joint);
+    let humanoid = rig.humanoid_limbs();
+    let limb = |(index, chain): (usize, &Chain)| {
+        let end = chain.end();
+        let (points, radii, palm) = match (ankles.iter().find(|(leg, _)| *leg == index), chain.part) {
+            (Some(&(_, height)), _) if humanoid.is_some() => {
+                let ball = rig.toe(chain).map(|toe| t_pose.at[toe]).or_else(|| tip(rig, t_pose, end));
+                let ahead = ball.map_or(0.15 * leg, |ball| level(ball - t_pose.at[end]).length().max(0.08 * leg));
+                (vec![Vec3::new(0.0, -height, -0.03 * leg), Vec3::new(0.0, -height, ahead)], [0.08, 0.055, 0.055, 0.035], Vec3::ZERO)
+            }
+            (Some(&(_, height)), _) => (vec![Vec3::NEG_Y * height], [0.0; 4], Vec3::ZERO),
+            (None, Some(Part::Arm(side))) => {
+                let along = |share: f32| Vec3::new(side.sign() * share, -0.022, 0.0) * leg;
+                (vec![along(0.02), along(0.11)], [0.045, 0.04, 0.037, 0.027], along(0.075))
+            }
+            _ => return None,
+        };
+        let sole = points.into_iter().map(|offset| at_rest(end, offset)).collect::<Vec<_>>().into();
+        Some(LimbSkin { sole, radii: radii.map(|radius| radius * leg), palm: t_pose.turn[end].inverse() * palm, measured: false })
+    };
+    let limbs = rig.chains.iter().enumerate().map(limb).collect();
+    Surface { limbs, shapes: humanoid.map_or(Vec::new(), |limbs| body(rig, t_pose, limbs, leg)), measured: false }
+}
+
+fn body(rig: &Rig, t_pose: &Stance, limbs: [[usize; 3]; 4], leg: f32) -> Vec<Shape> {
+    let shape = |region, joint: usize, center: Vec3, radii: Vec3| {
+        let axes = t_pose.turn[joint].inverse();
+        Shape { joint, region, center: axes * (center - t_pose.at[joint]), axes, radii: radii * leg }
+    };
+    let [hips, shoulders] = [0, 2].map(|pair| centroid([t_pose.at[limbs[pair][0]], t_pose.at[limbs[pair + 1][0]]]));
+    let spine = rig.part(Part::Spine).map_or(&[][..], |chain| &chain.joints);
+    let slices = [(0.05, 0.19, 0.125, 0.13), (0.25, 0.17, 0.115, 0.2), (0.48, 0.155, 0.115, 0.2), (0.72, 0.165, 0.125, 0.2)];
+    let mut shapes: Vec<Shape> = Vec::new();
+    for (share, width, depth, height) in slices {
+        let center = hips.lerp(shoulders, share) + Vec3::Z * 0.025 * leg * share;
+        let carrier = spine.iter().rfind(|&&joint| t_pose.at[joint].y < center.y).copied().unwrap_or(rig.pelvis);
+        shapes.push(shape(Region::Torso, carrier, center, Vec3::new(width, height, depth)));
+    }
+    if let Some(head) = rig.part(Part::Head).map(Chain::start) {
+        let center = t_pose.at[head] + Vec3::new(0.0, 0.06, 0.025) * leg;
+        shapes.push(shape(Region::Head, head, center, Vec3::new(0.09, 0.13, 0.11)));
+    }
+    for (side, [hip, knee, _]) in Side::BOTH.into_iter().zip(limbs) {
+        for (share, radius) in [(0.3, 0.092), (0.7, 0.072)] {
+            let center = t_pose.at[hip].lerp(t_pose.at[knee], share);
+            shapes.push(shape(Region::Thigh(side), hip, center, Vec3::new(radius, 0.25, radius)));
+        }
+    }
+    shapes
+}
