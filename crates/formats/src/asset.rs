@@ -17,6 +17,7 @@ pub(crate) enum Original {
     #[default]
     None,
     Gltf(Arc<gltf::Document>),
+    Fbx(Arc<crate::fbx::Details>),
 }
 
 /// What each format's reader returns.

@@ -1,7 +1,7 @@
 //! Key work that several writers share.
 
-use glam::Quat;
-use rigcast_anim::{Clip, JointTracks, Skeleton, Transform};
+use glam::{Quat, Vec3};
+use rigcast_anim::{Clip, JointTracks, Skeleton, Track, Transform};
 
 use crate::error::Fallible;
 use crate::limits;
@@ -19,6 +19,12 @@ pub fn unflipped(rotations: &[Quat]) -> impl Iterator<Item = Quat> + '_ {
 pub fn turns(tracks: &JointTracks, rest: Transform) -> bool {
     let away = |key: Quat| key.dot(rest.rotation).abs() < 1.0 - 1e-6;
     tracks.rotation.as_ref().is_some_and(|track| (0..track.times.len()).any(|key| away(track.key(key))))
+}
+
+/// Whether any key lies more than a hundredth of its size from `rest`.
+pub fn strays(track: &Option<Track<Vec3>>, rest: Vec3) -> bool {
+    let away = |key: Vec3| key.distance(rest) > 0.01 * rest.length() + 1e-4;
+    track.as_ref().is_some_and(|track| (0..track.times.len()).any(|key| away(track.key(key))))
 }
 
 /// Refuses a clip that would make a file that nobody can read.

@@ -6,17 +6,22 @@
 //! Internal to rigcast: no API is promised.
 
 mod asset;
+mod baker;
 mod bvh;
 mod characters;
 mod conform;
 mod error;
+mod euler;
+mod fbx;
 mod format;
 mod geometry;
 mod gltf;
 mod keys;
 pub mod limits;
+mod names;
 mod options;
 mod rate;
+mod rigid;
 mod sniff;
 mod source;
 mod tree;
@@ -45,7 +50,7 @@ pub fn read_bytes(path: &Path, bytes: &[u8], options: &ReadOptions) -> Result<As
     let loaded = sniff::kind(path, &bytes[..bytes.len().min(sniff::HEAD)]).and_then(|kind| match kind {
         Kind::Gltf => gltf::read(bytes, &mut source),
         Kind::Bvh => bvh::read(bytes, &mut source),
-        Kind::Fbx => Err("FBX is not read yet".into()),
+        Kind::Fbx => fbx::read(bytes, &mut source),
         Kind::Usd => Err("USD is not read yet".into()),
     });
     let asset = loaded.and_then(|loaded| Asset::from_loaded(loaded, &mut source));
@@ -65,6 +70,9 @@ pub fn write(format: Format, target: &Asset, clips: &[Clip], options: &WriteOpti
     clips.iter().try_for_each(|clip| keys::check(&target.scene.skeleton, clip)).map_err(WriteError)?;
     let written = match format {
         Format::Glb | Format::Gltf => gltf::write(target, clips, options, format == Format::Glb),
+        Format::Fbx => fbx::write(target, clips, options),
+        Format::Bvh => bvh::write(target, clips),
+        Format::Vrma => gltf::write_vrma(target, clips, options),
         _ => Err(format!("{} is not written yet", format.extension())),
     };
     written.map_err(WriteError)

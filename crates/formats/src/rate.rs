@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 /// For keys that show no rate of their own.
-const USUAL: f64 = 30.0;
+pub const USUAL: f64 = 30.0;
 const NTSC: f64 = 1000.0 / 1001.0;
 /// In the order of preference among rates that all fit sparse keys.
 const COMMON: [f64; 13] =
@@ -34,16 +34,21 @@ fn on_grid(lists: &[Arc<[f64]>], fps: f64, slack: f64) -> bool {
     lists.iter().all(|times| times.iter().all(fits))
 }
 
+/// The rate of keys that lie one on every frame.
+pub fn of_baked(times: &[f64]) -> Option<f64> {
+    let first = *times.first().filter(|_| times.len() > 4)?;
+    let mean = (times.len() - 1) as f64 / (times[times.len() - 1] - first);
+    let baked = mean > 9.5 && on_grid(&[times.iter().map(|time| time - first).collect()], mean, 0.13);
+    baked.then(|| snapped(mean, 2e-4_f64.max(1e-3 * mean / times.len() as f64)).min(crate::limits::FPS))
+}
+
 /// The rate of a clip whose file states none, from its lists of key times, which count from zero.
 pub fn from_keys(lists: &[Arc<[f64]>]) -> f64 {
     let Some(densest) = lists.iter().max_by_key(|times| times.len()).filter(|times| times.len() > 1) else {
         return USUAL;
     };
-    let mean = (densest.len() - 1) as f64 / (densest[densest.len() - 1] - densest[0]);
-    let from_first: Arc<[f64]> = densest.iter().map(|time| time - densest[0]).collect();
-    let baked = densest.len() > 4 && mean > 9.5 && on_grid(&[from_first], mean, 0.13);
-    if baked {
-        return snapped(mean, 2e-4_f64.max(1e-3 * mean / densest.len() as f64)).min(crate::limits::FPS);
+    if let Some(rate) = of_baked(densest) {
+        return rate;
     }
     for slack in [2e-3, 0.035] {
         if let Some(rate) = COMMON.into_iter().find(|&rate| on_grid(lists, rate, slack)) {

@@ -33,6 +33,16 @@ pub fn depth_first(children: &[Vec<usize>], name: impl Fn(usize) -> String) -> F
     }
 }
 
+/// Each node's kind, given those that the file marks as bones. Exporters leave joints that have no
+/// weights unmarked, so a `plain` node below a bone is one too, as are all where none is marked.
+pub fn kinds(order: &[(usize, Option<usize>)], mut bones: Vec<bool>, plain: impl Fn(usize) -> bool) -> Vec<JointKind> {
+    let marks_none = !bones.contains(&true);
+    for &(node, parent) in order {
+        bones[node] |= plain(node) && (marks_none || parent.is_some_and(|parent| bones[order[parent].0]));
+    }
+    bones.into_iter().map(|bone| if bone { JointKind::Bone } else { JointKind::Other }).collect()
+}
+
 /// Rebuilds a scene on the joints `order`, which are old indices; `None` is a new joint.
 fn reindex(scene: &mut Scene, skeleton: Skeleton, order: &[Option<usize>]) {
     let mut moved = vec![None; scene.skeleton.len()];

@@ -3,5 +3,7 @@
 mod hierarchy;
 mod read;
 mod text;
+mod write;
 
 pub use read::read;
+pub use write::write;

@@ -78,8 +78,8 @@ impl<'a> Accessors<'a> {
         let view = self.document.item("bufferViews", number)?;
         let bytes = match MESHOPT.iter().find_map(|name| view["extensions"].get(name)) {
             None => self.document.range(view),
-            Some(_) => self.unpacked[number]
-                .get_or_init(|| Err("meshopt compression is not read".into()))
+            Some(about) => self.unpacked[number]
+                .get_or_init(|| super::meshopt::unpack(self.document.range(about)?, about, |size| self.spend(size)))
                 .as_deref()
                 .map_err(String::clone),
         };

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::builder::{Builder, INDEX_DATA, UNSIGNED_INT, UNSIGNED_SHORT, VERTEX_DATA, push};
 use super::document::{Document, remove};
 use super::read::unit;
+use crate::geometry::{by_node, inverse_or_identity};
 
 pub fn document(scene: &Scene) -> Document {
     let skeleton = &scene.skeleton;
@@ -25,12 +26,8 @@ pub fn document(scene: &Scene) -> Document {
     }
     let mut roots: Vec<usize> = (0..skeleton.len()).filter(|&joint| skeleton.parent(joint).is_none()).collect();
 
-    let mut by_node: BTreeMap<(usize, bool), Vec<&Mesh>> = BTreeMap::new();
-    for mesh in scene.meshes.iter().filter(|mesh| !mesh.triangles.is_empty()) {
-        by_node.entry((mesh.node, mesh.skin.is_empty())).or_default().push(mesh);
-    }
     let mut skins = Skins::new(skeleton);
-    for ((joint, rigid), parts) in by_node {
+    for ((joint, rigid), parts) in by_node(&scene.meshes) {
         let mut node = joint;
         // Importers make a bone or a mesh of a node, not both.
         if skeleton.joints()[joint].kind == JointKind::Bone || json["nodes"][joint].get("mesh").is_some() {
@@ -79,11 +76,6 @@ pub fn set_transform(node: &mut Value, transform: Transform) {
     }
 }
 
-/// The inverse of a bind matrix, as glTF stores it; a flattened one has none and gets the identity.
-pub fn inverse_bind(joint_to_mesh: Affine3A) -> Affine3A {
-    Some(joint_to_mesh.inverse()).filter(Affine3A::is_finite).unwrap_or(Affine3A::IDENTITY)
-}
-
 /// glTF skins, shared between meshes where their bind matrices agree.
 struct Skins<'a> {
     skeleton: &'a Skeleton,
@@ -103,9 +95,9 @@ impl<'a> Skins<'a> {
         let (world, tops) = (self.skeleton.rest_world(), self.tops());
         let bound: Vec<Option<usize>> = skin.keys().map(|&joint| tops[joint]).collect();
         let SkinBinding { joint, mesh_to_joint } = parts[0].skin[0];
-        let world_to_mesh = inverse_bind(world[joint] * mesh_to_joint);
+        let world_to_mesh = inverse_or_identity(world[joint] * mesh_to_joint);
         for joint in (0..world.len()).filter(|&joint| self.is_bone(joint) && bound.contains(&tops[joint])) {
-            skin.entry(joint).or_insert_with(|| inverse_bind(world_to_mesh * world[joint]));
+            skin.entry(joint).or_insert_with(|| inverse_or_identity(world_to_mesh * world[joint]));
         }
         let same = |other: &BTreeMap<usize, Affine3A>| {
             other.keys().eq(skin.keys()) && other.values().zip(skin.values()).all(|(a, b)| a.abs_diff_eq(*b, 1e-5))
@@ -143,7 +135,7 @@ impl<'a> Skins<'a> {
         let bound: Vec<Option<usize>> = self.skins.iter().flat_map(|skin| skin.keys()).map(|&j| tops[j]).collect();
         let mut bare: BTreeMap<Option<usize>, BTreeMap<usize, Affine3A>> = BTreeMap::new();
         for joint in (0..world.len()).filter(|&joint| self.is_bone(joint) && !bound.contains(&tops[joint])) {
-            bare.entry(tops[joint]).or_default().insert(joint, inverse_bind(world[joint]));
+            bare.entry(tops[joint]).or_default().insert(joint, inverse_or_identity(world[joint]));
         }
         self.skins.extend(bare.into_values());
         for skin in &self.skins {

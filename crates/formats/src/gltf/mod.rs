@@ -10,11 +10,14 @@ mod builder;
 mod document;
 mod from_scene;
 mod mesh_read;
+mod meshopt;
 mod read;
 mod template;
 mod vrm;
+mod vrma_write;
 mod write;
 
 pub use document::Document;
 pub use read::read;
+pub use vrma_write::write as write_vrma;
 pub use write::{Templates, write};

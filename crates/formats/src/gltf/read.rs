@@ -98,17 +98,14 @@ fn kinds(
         }
     }
     humanoid.for_each(|node| bones[node] = true);
-    let marks_none = !bones.contains(&true);
+
     let controls = vrm::control_nodes(document);
-    for &(number, parent) in order {
-        let node = &file.nodes[number];
+    for (number, node) in file.nodes.iter().enumerate() {
         let uses = [("meshes", node.mesh.map(|mesh| mesh.value())), ("skins", node.skin.map(|skin| skin.value()))];
         for (list, item) in uses.into_iter().filter_map(|(list, item)| Some((list, item?))) {
             document.item(list, item).map_err(|cause| format!("nodes[{number}]: {cause}"))?;
         }
-        let plain = node.mesh.is_none() && node.camera.is_none() && !controls.contains(&number);
-        // Exporters leave joints that have no weights out of the skin.
-        bones[number] |= plain && (marks_none || parent.is_some_and(|parent| bones[order[parent].0]));
     }
-    Ok(bones.into_iter().map(|bone| if bone { JointKind::Bone } else { JointKind::Other }).collect())
+    let plain = |node: usize| file.nodes[node].mesh.is_none() && file.nodes[node].camera.is_none();
+    Ok(tree::kinds(order, bones, |node| plain(node) && !controls.contains(&node)))
 }

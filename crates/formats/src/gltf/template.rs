@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use super::accessor::Accessors;
 use super::builder::{Builder, pad, push};
 use super::document::{DRACO, Document, MESHOPT, index, items, items_mut, remove};
-use super::from_scene::{inverse_bind, set_transform};
+use super::from_scene::set_transform;
 use super::mesh_read::morph_names;
 use super::vrm;
 use crate::error::Fallible;
+use crate::geometry::inverse_or_identity;
 
 /// Extensions, by the start of their names, that point at no accessor or view unknown to this file.
 const UNDERSTOOD: [&str; 11] = [
@@ -194,7 +195,7 @@ impl Template {
                 index(&old["inverseBindMatrices"]).map_or(Ok(Vec::new()), |at| accessors.finite::<16>(at))?;
             matrices.resize(count, Mat4::IDENTITY.to_cols_array());
             for (root, first) in roots.into_iter().zip(first.into_iter().cycle()) {
-                let first_to_root = Mat4::from(inverse_bind(world[root]) * world[first]);
+                let first_to_root = Mat4::from(inverse_or_identity(world[root]) * world[first]);
                 matrices.push((first_to_root * Mat4::from_cols_array(&matrices[0])).to_cols_array());
                 push(skin, "joints", json!(self.nodes[root]));
                 remove(skin, "skeleton");

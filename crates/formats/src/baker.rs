@@ -1,0 +1,65 @@
+//! Gathers a pose a frame into tracks, for formats that are sampled and not copied key by key.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+use rigcast_anim::{JointTracks, Skeleton, Track, Transform};
+
+/// One part of one joint. It takes no memory until it leaves its rest.
+#[derive(Clone)]
+struct Lane<T>(Vec<T>);
+
+impl<T: rigcast_anim::Keyable + PartialEq> Lane<T> {
+    fn push(&mut self, frame: usize, value: T, rest: T) {
+        if !self.0.is_empty() || value != rest {
+            self.0.resize(frame, rest);
+            self.0.push(value);
+        }
+    }
+
+    fn track(mut self, times: &Arc<[f64]>) -> Option<Track<T>> {
+        let first = *self.0.first()?;
+        self.0.shrink_to_fit();
+        let still = self.0.iter().all(|&value| value == first);
+        Some(if still { Track::constant(first) } else { Track::linear(times.clone(), self.0) })
+    }
+}
+
+pub struct Baker {
+    rest: Vec<Transform>,
+    lanes: Vec<(Lane<Vec3>, Lane<Quat>, Lane<Vec3>)>,
+    frame: usize,
+}
+
+impl Baker {
+    pub fn new(skeleton: &Skeleton) -> Self {
+        Self {
+            rest: skeleton.rest_pose(),
+            lanes: vec![(Lane(Vec::new()), Lane(Vec::new()), Lane(Vec::new())); skeleton.len()],
+            frame: 0,
+        }
+    }
+
+    /// Fails with the first joint that holds NaN.
+    pub fn push(&mut self, pose: &[Transform]) -> Result<(), usize> {
+        for (joint, ((lanes, local), rest)) in self.lanes.iter_mut().zip(pose).zip(&self.rest).enumerate() {
+            if !local.is_finite() {
+                return Err(joint);
+            }
+            lanes.0.push(self.frame, local.translation, rest.translation);
+            lanes.1.push(self.frame, local.rotation, rest.rotation);
+            lanes.2.push(self.frame, local.scale, rest.scale);
+        }
+        self.frame += 1;
+        Ok(())
+    }
+
+    pub fn finish(self, times: &Arc<[f64]>) -> Vec<JointTracks> {
+        let tracks = |(translation, rotation, scale): (Lane<Vec3>, Lane<Quat>, Lane<Vec3>)| JointTracks {
+            translation: translation.track(times),
+            rotation: rotation.track(times),
+            scale: scale.track(times),
+        };
+        self.lanes.into_iter().map(tracks).collect()
+    }
+}
