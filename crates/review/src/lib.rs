@@ -2,4 +2,25 @@
 //!
 //! Internal to rigcast: no API is promised.
 
+mod body;
+mod built_in;
+mod check;
+mod diagnose;
 pub mod draw;
+mod fingerprint;
+mod measure;
+mod movement;
+mod ops;
+mod skin;
+mod trial;
+
+pub use body::{Sampling, model_world, world_at};
+pub use built_in::{built_in_motions, built_in_rig};
+pub use check::{Check, Layer, Limits};
+pub use diagnose::{Cause, Fix, Setup, UNMEASURED, Verdict, diagnose};
+pub use fingerprint::Fingerprint;
+pub use measure::{FootTrace, Measure, Measured};
+pub use movement::{JointMovement, Movement, movement};
+pub use ops::{is_setting, op_type};
+pub use skin::{Inside, Skin};
+pub use trial::Trial;

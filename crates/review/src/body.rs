@@ -1,0 +1,212 @@
+//! The landmarks of a character, and where they go in a clip.
+
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, Mat3, Quat, Vec3};
+use rigcast_anim::{Clip, Transform};
+use rigcast_retarget::tooling::{Character, Part, Side};
+
+/// An adult's leg from hip to ankle, in centimetres. Lengths are reported at this size.
+const ADULT_LEG: f32 = 85.0;
+
+/// Each joint's matrix to model space.
+pub fn model_world(character: &Character, locals: &[Transform]) -> Vec<Affine3A> {
+    let to_model = character.spec().space().file_to_model();
+    character.skeleton().world(locals).into_iter().map(|matrix| to_model * matrix).collect()
+}
+
+/// [`model_world`] at a frame of a clip.
+pub fn world_at(character: &Character, clip: &Clip, frame: usize) -> Vec<Affine3A> {
+    model_world(character, &clip.pose_at(character.skeleton(), frame as f64 / clip.fps))
+}
+
+/// A leg or an arm.
+#[derive(Clone, Debug)]
+pub(crate) struct Limb {
+    pub chain: String,
+    pub base: usize,
+    /// The knee or elbow; in a chain of two joints, the base again.
+    pub middle: usize,
+    pub end: usize,
+    /// The ball of a foot.
+    pub toe: Option<usize>,
+}
+
+impl Limb {
+    fn find(character: &Character, chain: &str, rest: &[Affine3A]) -> Option<Self> {
+        let joints = character.chain_joints(chain)?;
+        let (base, end) = (joints[0], joints[joints.len() - 1]);
+        let apart = |a: usize, b: usize| rest[a].translation.distance(rest[b].translation);
+        let lopsided = |joint: &usize| (apart(*joint, base) - apart(*joint, end)).abs();
+        let inner = joints.iter().copied().filter(|&joint| joint != base && joint != end);
+        let toe = match Part::from_chain_name(chain) {
+            Some(Part::Leg(side)) => character.chain_joints(&Part::Toe(side).chain_name()).map(|toe| toe[0]),
+            _ => None,
+        };
+        let middle = inner.min_by(|a, b| lopsided(a).total_cmp(&lopsided(b))).unwrap_or(base);
+        Some(Self { chain: chain.to_owned(), base, middle, end, toe })
+    }
+
+    pub fn bones(&self) -> [[usize; 2]; 2] {
+        [[self.base, self.middle], [self.middle, self.end]]
+    }
+
+    pub fn foot(&self) -> impl Iterator<Item = usize> + use<> {
+        std::iter::once(self.end).chain(self.toe)
+    }
+}
+
+pub(crate) struct Body<'a> {
+    pub character: &'a Character,
+    pub legs: Vec<Limb>,
+    /// Left, then right.
+    pub arms: [Option<Limb>; 2],
+    pub rest: Vec<Affine3A>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(character: &'a Character) -> Self {
+        let rest = model_world(character, &character.posed(&Default::default()));
+        let legs = character.legs().into_iter().filter_map(|chain| Limb::find(character, chain, &rest)).collect();
+        let arms = Side::BOTH.map(|side| Limb::find(character, &Part::Arm(side).chain_name(), &rest));
+        Self { character, legs, arms, rest }
+    }
+
+    pub fn limbs(&self) -> impl Iterator<Item = &Limb> {
+        self.legs.iter().chain(self.arms.iter().flatten())
+    }
+
+    pub fn limb(&self, chain: &str) -> Option<&Limb> {
+        self.limbs().find(|limb| limb.chain == chain)
+    }
+
+    /// Legs, then arms; left, then right.
+    pub fn humanoid(&self) -> Option<[[&Limb; 2]; 2]> {
+        let [left, right] = Side::BOTH.map(|side| self.limb(&Part::Leg(side).chain_name()));
+        Some([[left?, right?], [self.arms[0].as_ref()?, self.arms[1].as_ref()?]])
+    }
+
+    pub fn at_rest(&self, joint: usize) -> Vec3 {
+        self.rest[joint].translation.into()
+    }
+
+    pub fn chain_end(&self, part: Part) -> Option<usize> {
+        self.character.chain_joints(&part.chain_name())?.last().copied()
+    }
+
+    /// The joints whose motion is kept.
+    fn landmarks(&self) -> impl Iterator<Item = usize> {
+        let parts = [Part::Spine, Part::Head, Part::Clavicle(Side::Left), Part::Clavicle(Side::Right)];
+        let limbs = self.limbs().flat_map(|limb| [limb.base, limb.middle].into_iter().chain(limb.foot()));
+        limbs.chain(parts.into_iter().filter_map(|part| self.chain_end(part))).chain([self.character.pelvis()])
+    }
+}
+
+/// Which frames of a clip are looked at: about thirty a second.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Sampling {
+    pub fps: f64,
+    pub frames: usize,
+}
+
+impl Sampling {
+    /// Frames from one sample to the next.
+    pub fn step(self) -> usize {
+        ((self.fps / 30.0).round() as usize).max(1)
+    }
+
+    pub fn samples(self) -> usize {
+        self.frames.div_ceil(self.step())
+    }
+
+    /// Samples a second.
+    pub fn rate(self) -> f32 {
+        self.fps as f32 / self.step() as f32
+    }
+
+    pub(crate) fn samples_in(self, seconds: f32) -> usize {
+        ((seconds * self.rate()).round() as usize).max(1)
+    }
+}
+
+/// A body playing a clip.
+pub(crate) struct Take<'a> {
+    pub body: &'a Body<'a>,
+    pub clip: &'a Clip,
+    pub sampling: Sampling,
+    /// The pose that turns are measured from.
+    pub neutral: Vec<Affine3A>,
+    pub floor: f32,
+    /// Metres.
+    pub leg: f32,
+    paths: BTreeMap<usize, Vec<Affine3A>>,
+}
+
+impl<'a> Take<'a> {
+    pub fn new(body: &'a Body<'a>, clip: &'a Clip, sampling: Sampling) -> Self {
+        let (floor, leg) = (body.character.floor(), body.character.leg_length());
+        let mut take = Self { body, clip, sampling, neutral: body.rest.clone(), floor, leg, paths: BTreeMap::new() };
+        let mut paths: BTreeMap<usize, Vec<Affine3A>> = body.landmarks().map(|joint| (joint, Vec::new())).collect();
+        for sample in take.samples() {
+            let world = take.world(sample);
+            paths.iter_mut().for_each(|(&joint, path)| path.push(world[joint]));
+        }
+        take.paths = paths;
+        take
+    }
+
+    pub fn samples(&self) -> std::ops::Range<usize> {
+        0..self.sampling.samples()
+    }
+
+    /// Centimetres at adult size, in one of this body's metres.
+    pub fn to_cm(&self) -> f32 {
+        ADULT_LEG / self.leg
+    }
+
+    pub fn world(&self, sample: usize) -> Vec<Affine3A> {
+        self.world_at_frame(sample * self.sampling.step())
+    }
+
+    pub fn world_at_frame(&self, frame: usize) -> Vec<Affine3A> {
+        let character = self.body.character;
+        model_world(character, &self.clip.pose_at(character.skeleton(), frame as f64 / self.sampling.fps))
+    }
+
+    pub fn at(&self, joint: usize, sample: usize) -> Vec3 {
+        self.paths[&joint][sample].translation.into()
+    }
+
+    pub fn bone(&self, [from, to]: [usize; 2], sample: usize) -> Vec3 {
+        self.at(to, sample) - self.at(from, sample)
+    }
+
+    pub fn turn(&self, joint: usize, sample: usize) -> Quat {
+        turn_between(self.neutral[joint], self.paths[&joint][sample])
+    }
+
+    /// Midway between the legs' tops. A pelvis joint itself sits anywhere from crotch to waist.
+    pub fn hips(&self, sample: usize) -> Vec3 {
+        match self.body.humanoid() {
+            Some([[left, right], _]) => self.at(left.base, sample).midpoint(self.at(right.base, sample)),
+            None => self.at(self.body.character.pelvis(), sample),
+        }
+    }
+
+    /// From the hips to the middle of the shoulders.
+    pub fn torso(&self, sample: usize) -> Option<Vec3> {
+        let [_, [left, right]] = self.body.humanoid()?;
+        Some(self.at(left.base, sample).midpoint(self.at(right.base, sample)) - self.hips(sample))
+    }
+}
+
+pub(crate) fn turn_between(from: Affine3A, to: Affine3A) -> Quat {
+    let turn = Mat3::from(to.matrix3 * from.matrix3.inverse());
+    let [x, y, z] = [turn.x_axis, turn.y_axis, turn.z_axis].map(Vec3::normalize_or_zero);
+    glam::Vec4::from(Quat::from_mat3(&Mat3::from_cols(x, y, z))).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}
+
+/// Degrees between two directions; zero if either has no length.
+pub(crate) fn degrees(a: Vec3, b: Vec3) -> f32 {
+    glam::Vec2::new(a.dot(b), a.cross(b).length()).to_angle().to_degrees()
+}

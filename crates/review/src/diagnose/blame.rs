@@ -1,0 +1,260 @@
+//! The likeliest cause of each figure, were it the only one over its limit.
+
+use rigcast_retarget::tooling::{Document, Key, MapSpec, Part, Side};
+
+use super::{Cause, Fix, Setup};
+use crate::ops::{OpTable, is_setting, op_type, ops_of};
+use crate::{Check, Layer, Measure, Measured};
+
+impl Setup<'_> {
+    /// The `key` of the first op of a type.
+    fn op(&self, kind: &str, key: &str) -> Option<Vec<Key>> {
+        let (path, _) = ops_of(self.stack).into_iter().find(|(_, op)| op_type(op) == kind)?;
+        Some([path, vec![key.into()]].concat())
+    }
+
+    /// The first setting that someone gave an op of one of these types.
+    fn setting(&self, kinds: &[&str]) -> Option<(Vec<Key>, String)> {
+        ops_of(self.stack).into_iter().filter(|(_, op)| kinds.contains(&op_type(op))).find_map(|(path, op)| {
+            let key = op.keys().find(|key| is_setting(key))?;
+            Some(([path, vec![key.into()]].concat(), format!("the {} op's `{key}`", op_type(op))))
+        })
+    }
+
+    fn in_stack(&self, layer: Layer, path: Vec<Key>, says: String, cure: &str) -> Cause {
+        Cause { path, ..Cause::new(layer, Document::Stack, &[], says, cure) }
+    }
+
+    /// An op that the stack lacks, or has switched off.
+    fn lacking(&self, layer: Layer, kind: &str, outcome: &str) -> Option<Cause> {
+        let Some(switch) = self.op(kind, "enabled") else {
+            let (says, cure) =
+                (format!("the stack has no {kind} op, so {outcome}"), format!("add an [[op]] with type = \"{kind}\""));
+            return Some(
+                self.in_stack(layer, vec!["op".into()], says, &cure).fixed_by([Fix::AddOp { kind: kind.into() }]),
+            );
+        };
+        // A profile may switch it on again.
+        let is_off = |op: &OpTable| op.get("enabled") == Some(&false.into()) && self.profiles.is_empty();
+        let all_off = ops_of(self.stack).iter().filter(|(_, op)| op_type(op) == kind).all(|(_, op)| is_off(op));
+        all_off.then(|| {
+            self.in_stack(
+                layer,
+                switch,
+                format!("the {kind} op is switched off, so {outcome}"),
+                "take out `enabled = false`",
+            )
+        })
+    }
+
+    /// The retarget pose that the map picks, where it is not the automatic one.
+    fn picked_pose(&self) -> Option<Cause> {
+        let name = &self.map.target_pose;
+        let automatic = Fix::Set { document: Document::Map, key: "target_pose".into(), value: MapSpec::AUTO.into() };
+        let cause = match name.as_str() {
+            MapSpec::AUTO => return None,
+            MapSpec::REST => {
+                let says = "the target's rest pose is not the source's pose, as an A is not a T";
+                Cause::new(Layer::Pose, Document::Map, &["target_pose"], says, "set target_pose = \"auto\"")
+            }
+            _ => {
+                let says = format!("the pose \"{name}\" is not the source's pose");
+                Cause::new(
+                    Layer::Pose,
+                    Document::Rig,
+                    &["poses", name],
+                    says,
+                    "mend the pose, or set target_pose = \"auto\" in the map",
+                )
+            }
+        };
+        Some(cause.fixed_by([automatic]))
+    }
+}
+
+/// What is wrong with a stack or a map on the face of it.
+pub(super) fn gaps(setup: &Setup) -> Vec<(&'static str, Cause)> {
+    let pelvis = setup.lacking(Layer::Root, "pelvis", "nothing moves the character");
+    let fk = setup.lacking(Layer::Chain, "fk", "nothing turns the limbs");
+    let crossed =
+        setup.map.chains.keys().filter(|chain| setup.source.chains.contains_key(*chain)).filter_map(|chain| {
+            let source = setup.map.source_of(chain)?;
+            let [own, other] = [chain.as_str(), source].map(|name| Part::from_chain_name(name).and_then(side_of));
+            let says = format!("the map drives {chain} from the source's {source}");
+            let cause = Cause::new(
+                Layer::Chain,
+                Document::Map,
+                &["chains", chain],
+                says,
+                "take the line out; to mirror a clip, set mirror = true in its export rule",
+            );
+            (own? != other?).then(|| ("sides", cause.fixed_by([Fix::Unmap { chain: chain.clone() }])))
+        });
+    pelvis.into_iter().chain(fk).map(|cause| ("stack", cause)).chain(crossed).collect()
+}
+
+fn side_of(part: Part) -> Option<Side> {
+    match part {
+        Part::Spine | Part::Neck | Part::Head => None,
+        Part::Clavicle(side)
+        | Part::Arm(side)
+        | Part::Leg(side)
+        | Part::Toe(side)
+        | Part::Finger(side, _)
+        | Part::Metacarpal(side, _) => Some(side),
+    }
+}
+
+pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Cause {
+    let chain = measure.part.as_str();
+    let by_setting = |layer: Layer, kinds: &[&str]| {
+        let (path, setting) = setup.setting(kinds)?;
+        Some(setup.in_stack(
+            layer,
+            path,
+            format!("{setting} departs from its default"),
+            "try the op without its settings",
+        ))
+    };
+    let by_ops = |kinds: &[&str], outcome: &str, says: &str, cure: &str| {
+        setup.lacking(Layer::Contact, kinds[0], outcome).or_else(|| by_setting(Layer::Contact, kinds)).unwrap_or_else(
+            || {
+                let path = setup.op(kinds[0], "type").unwrap_or_default();
+                setup.in_stack(Layer::Contact, path, says.to_owned(), cure)
+            },
+        )
+    };
+    match measure.check {
+        Check::Glitch => Cause::new(
+            Layer::Asset,
+            Document::Clip,
+            &[],
+            "the capture has a glitch",
+            "mend those frames in the source, or trim them off",
+        ),
+        Check::Stretch => by_setting(Layer::Chain, STRETCHERS).unwrap_or_else(|| {
+            let says = "a joint above the limb is scaled unevenly, or the limb's joints do not hang from each other";
+            Cause::new(
+                Layer::Asset,
+                Document::Rig,
+                &["asset"],
+                says,
+                "apply the scale in the asset, or list the loose joint under [follows]",
+            )
+        }),
+        Check::Travel | Check::Height | Check::Heading => {
+            let posed = || setup.picked_pose().filter(|_| measure.check != Check::Travel);
+            by_setting(Layer::Root, MOVERS).or_else(posed).unwrap_or_else(|| {
+                let cure = "check `pelvis` and `root` in both rigs, and the clip's `floor`";
+                Cause::new(Layer::Root, Document::Rig, &["pelvis"], "the pelvis does not follow the source's", cure)
+            })
+        }
+        Check::Aim => {
+            let drift = measured.drifts.iter().find(|drift| drift.chain == chain);
+            let is_constant = drift.is_some_and(|drift| drift.spread < 3.0 + 0.25 * measure.mean);
+            let posed = || setup.picked_pose().filter(|_| is_constant);
+            misdriven(chain, setup).or_else(posed).or_else(|| by_setting(Layer::Chain, &["fk"])).unwrap_or_else(|| {
+                if is_constant {
+                    let cure = "give the rig a pose that matches the source's, and name it in a map";
+                    return Cause::new(
+                        Layer::Pose,
+                        Document::Rig,
+                        &["chains", chain],
+                        "the automatic pose does not line this chain up",
+                        cure,
+                    );
+                }
+                let cure = "check the chain's `from`, `to` and twist joints, in both rigs";
+                Cause::new(
+                    Layer::Chain,
+                    Document::Rig,
+                    &["chains", chain],
+                    "the chain does not follow the source's",
+                    cure,
+                )
+            })
+        }
+        Check::WristTwist | Check::Shoulder => setup.picked_pose().unwrap_or_else(|| {
+            let cure = "give the rig a pose with the palm down and the elbow to the back, and name it in a map";
+            Cause::new(Layer::Pose, Document::Rig, &["chains", chain], "the arm is rolled against the source's", cure)
+        }),
+        Check::Slide | Check::Float | Check::Sink => {
+            let cure = "give the leg `goal = true` in its rig, and check the clip's `contacts` and `floor`";
+            let no_goal =
+                setup.target.chains.get(chain).is_some_and(|chain| !chain.goal) && setup.op(FEET[0], "type").is_some();
+            if no_goal {
+                return Cause::new(
+                    Layer::Contact,
+                    Document::Rig,
+                    &["chains", chain],
+                    format!("{chain} has no goal to be planted by"),
+                    "add goal = true",
+                );
+            }
+            by_ops(
+                FEET,
+                "nothing holds the feet to the floor",
+                "a stance was missed, or is out of the leg's reach",
+                cure,
+            )
+        }
+        Check::Marker => by_ops(
+            MARKERS,
+            "no hand goes to its marker",
+            "the marker is out of reach",
+            "move the marker, or set solver = \"full_body\" on the arm",
+        ),
+        Check::SelfContact => by_ops(
+            TOUCHES,
+            "hands that touch drift apart",
+            "the place touched is out of this character's reach",
+            "waive it, or pin the hand with a marker",
+        ),
+        Check::Penetration => by_ops(
+            CLEARANCE,
+            "nothing keeps the arms out of the body",
+            "the body's shapes are smaller than its skin",
+            "write the shapes into the rig, and enlarge them",
+        ),
+        Check::Limb | Check::Pop => {
+            by_setting(Layer::Contact, &[FEET, TOUCHES, CLEARANCE].concat()).unwrap_or_else(|| {
+                let cure = "find the op with `rigcast review --by-op`, and lower its weight";
+                setup.in_stack(Layer::Contact, vec!["op".into()], "an op after fk pulls the limb hard".into(), cure)
+            })
+        }
+        Check::SeamPose | Check::SeamSpeed => {
+            let says = "contacts are solved differently on the two sides of the seam".into();
+            setup.in_stack(
+                Layer::Contact,
+                vec!["op".into()],
+                says,
+                "cut where both feet stand, or for a loop set close_loop = true",
+            )
+        }
+    }
+}
+
+/// The ops that answer for each kind of figure; the first does the work.
+const FEET: &[&str] = &["plant", "solve"];
+const MARKERS: &[&str] = &["reach", "solve"];
+const TOUCHES: &[&str] = &["self_contact", "solve"];
+const CLEARANCE: &[&str] = &["avoid_body", "solve"];
+const MOVERS: &[&str] = &["pelvis", "root", "scale_source"];
+const STRETCHERS: &[&str] = &["solve", "fk", "stretch"];
+
+/// A chain that the map holds still, or drives from another.
+fn misdriven(chain: &str, setup: &Setup) -> Option<Cause> {
+    let says = match setup.map.source_of(chain) {
+        None => format!("the map holds {chain} still"),
+        Some(source) if source != chain => format!("the map drives {chain} from the source's {source}"),
+        Some(_) => return None,
+    };
+    let cause = Cause::new(
+        Layer::Chain,
+        Document::Map,
+        &["chains", chain],
+        says,
+        "take the line out, so that the chain pairs by name",
+    );
+    Some(cause.fixed_by([Fix::Unmap { chain: chain.to_owned() }]))
+}

@@ -1,0 +1,132 @@
+//! From figures over their limits to the layer at fault, and the key to edit.
+//!
+//! A fault shows in every later layer, so a symptom is put down to the earliest cause that can
+//! account for it.
+
+mod blame;
+mod flaw;
+
+use rigcast_retarget::tooling::{Document, Key, MapSpec, Part, RigSpec, StackSpec};
+
+pub(crate) use flaw::{Flaw, inspect};
+
+use crate::{Check, Layer, Limits, Measure, Measured};
+
+/// Findings that have no figure, by the names that they are reported and waived under.
+pub const UNMEASURED: [&str; 6] = ["facing", "scale", "hierarchy", "sides", "chain", "stack"];
+
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub source: &'a RigSpec,
+    pub target: &'a RigSpec,
+    pub map: &'a MapSpec,
+    pub stack: &'a StackSpec,
+    /// Those of the stack that are in use.
+    pub profiles: &'a [String],
+}
+
+/// An edit that is known to cure.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fix {
+    /// Sets a top-level key.
+    Set { document: Document, key: String, value: serde_json::Value },
+    /// Takes a chain's line out of the map, so that it pairs by name.
+    Unmap { chain: String },
+    /// Exchanges the joints of each pair of chains that a rig has.
+    SwapChains { document: Document, pairs: Vec<[String; 2]> },
+    /// Adds an op of this type to the stack, where the default stack has it.
+    AddOp { kind: String },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    pub layer: Layer,
+    /// [`Document::Clip`] with no path is the source file itself.
+    pub document: Document,
+    pub path: Vec<Key>,
+    pub says: String,
+    pub cure: String,
+    pub fixes: Vec<Fix>,
+}
+
+impl Cause {
+    fn new(layer: Layer, document: Document, path: &[&str], says: impl Into<String>, cure: impl Into<String>) -> Self {
+        let path = path.iter().map(|&key| key.into()).collect();
+        Self { layer, document, path, says: says.into(), cure: cure.into(), fixes: Vec::new() }
+    }
+
+    fn fixed_by(self, fixes: impl IntoIterator<Item = Fix>) -> Self {
+        Self { fixes: fixes.into_iter().collect(), ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    /// A [`Check`]'s name, or one of [`UNMEASURED`].
+    pub check: &'static str,
+    pub part: String,
+    pub frames: Vec<[usize; 2]>,
+    /// The figure and its limit.
+    pub figure: Option<[f32; 2]>,
+    pub message: String,
+    pub cause: Cause,
+}
+
+/// Earliest layer first. `more` are figures that involve another clip.
+pub fn diagnose(measured: &Measured, more: &[Measure], limits: &Limits, setup: &Setup) -> Vec<Verdict> {
+    let whole = vec![[0, measured.sampling.frames - 1]];
+    let plain = |(check, cause): (&'static str, Cause)| Verdict {
+        check,
+        part: String::new(),
+        frames: whole.clone(),
+        figure: None,
+        message: cause.says.clone(),
+        cause,
+    };
+    let flaws = measured.flaws.iter().map(|flaw| (flaw.check(), flaw.cause(setup)));
+    let mut verdicts: Vec<Verdict> = flaws.chain(blame::gaps(setup)).map(plain).collect();
+    verdicts.sort_by_key(|verdict| verdict.cause.layer);
+    for measure in measured.measures.iter().chain(more).filter(|measure| measure.value() > limits.of(measure.check)) {
+        let (check, limit) = (measure.check, limits.of(measure.check));
+        let frames = measure.frames_over(limit, measured.sampling);
+        let own = blame::cause(measure, measured, setup);
+        let earlier = verdicts.iter().filter(|earlier| accounts_for(earlier, measure, &frames, own.layer));
+        let cause = earlier.min_by_key(|earlier| earlier.cause.layer).map_or(own, |earlier| earlier.cause.clone());
+        let message = format!("{} {} {}", measure.part, check.complaint(), check.show(measure.value()));
+        verdicts.push(Verdict {
+            check: check.name(),
+            part: measure.part.clone(),
+            frames,
+            figure: Some([measure.value(), limit]),
+            message,
+            cause,
+        });
+    }
+    // Whatever a glitch causes is told once, against the source.
+    let glitch = Check::Glitch.name();
+    verdicts.retain(|verdict| {
+        verdict.check == glitch || (verdict.cause.layer, verdict.cause.document) != (Layer::Asset, Document::Clip)
+    });
+    verdicts.sort_by_key(|verdict| verdict.cause.layer);
+    verdicts
+}
+
+fn accounts_for(earlier: &Verdict, measure: &Measure, frames: &[[usize; 2]], own: Layer) -> bool {
+    const NEAR: usize = 8;
+    if earlier.check == Check::Glitch.name() {
+        let near = |&[first, last]: &[usize; 2]| {
+            earlier.frames.iter().any(|glitch| glitch[0] <= first + NEAR && last <= glitch[1] + NEAR)
+        };
+        return frames.iter().all(near);
+    }
+    let is_leg = |part: &str| matches!(Part::from_chain_name(part), Some(Part::Leg(_))) || part == "pelvis";
+    let same_half = earlier.part.is_empty() || is_leg(&earlier.part) == is_leg(&measure.part);
+    match earlier.cause.layer {
+        _ if measure.check == Check::Glitch || earlier.cause.layer >= own => false,
+        Layer::Asset => earlier.figure.is_none() || same_half,
+        // A pelvis that is out of place bends no limb before IK, unless it fails to turn as well.
+        Layer::Root => own == Layer::Contact || is_leg(&measure.part) || measure.part == Part::Spine.chain_name(),
+        Layer::Chain | Layer::Pose => same_half && (own == Layer::Contact || earlier.figure.is_none()),
+        Layer::Contact | Layer::Tuning => false,
+    }
+}

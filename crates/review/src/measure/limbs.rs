@@ -1,0 +1,139 @@
+//! How the limbs point, stretch, jolt and twist.
+
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+use rigcast_retarget::tooling::{Part, Side};
+use serde::{Deserialize, Serialize};
+
+use super::series::around;
+use super::{Measure, Pairing};
+use crate::Check;
+use crate::body::{Limb, Take, degrees};
+
+/// Builds differ in how far the shoulders are ahead of the hips, so the torso's angle counts for less.
+const TORSO_WEIGHT: f32 = 0.5;
+
+/// What kind of error a chain's aim has, which tells its cause.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Drift {
+    pub chain: String,
+    /// Degrees by which the error itself varies over the clip, as seen from the bone.
+    pub spread: f32,
+}
+
+/// The limbs that both have, by name: a map that crosses them is to be caught, not followed.
+fn namesakes<'a>(source: &'a Take, target: &'a Take) -> impl Iterator<Item = (&'a Limb, &'a Limb)> {
+    let both_human = source.body.humanoid().is_some() && target.body.humanoid().is_some();
+    target.body.limbs().filter(move |_| both_human).filter_map(|limb| Some((source.body.limb(&limb.chain)?, limb)))
+}
+
+/// The worse bone of each limb, and the torso.
+pub(super) fn directions(check: Check, source: &Take, target: &Take, redirected: bool) -> Vec<(Measure, Drift)> {
+    let heading = |take: &Take, n: usize| {
+        take.body.humanoid().map_or(0.0, |[[left, right], _]| take.bone([right.base, left.base], n).zx().to_angle())
+    };
+    let redirection =
+        |n: usize| Quat::from_rotation_y(if redirected { heading(target, n) - heading(source, n) } else { 0.0 });
+    let compare = |chain: &str, joint: usize, weight: f32, bones: &dyn Fn(usize) -> [Vec3; 2]| {
+        let bones = |n: usize| [redirection(n) * bones(n)[0], bones(n)[1]];
+        let errors = target.samples().map(bones).map(|[own, made]| Some(weight * degrees(own, made)));
+        let seen: Vec<Vec3> =
+            target.samples().map(|n| target.turn(joint, n).inverse() * bones(n)[0].normalize_or_zero()).collect();
+        let usual: Vec3 = seen.iter().sum();
+        let spread = weight * seen.iter().map(|&direction| degrees(direction, usual)).sum::<f32>() / seen.len() as f32;
+        (Measure::new(check, chain, errors), Drift { chain: chain.to_owned(), spread })
+    };
+    let worse_bone = |(own, limb): (&Limb, &Limb)| {
+        let bones = own.bones().into_iter().zip(limb.bones());
+        let both = bones
+            .map(|(own, bone)| compare(&limb.chain, bone[0], 1.0, &|n| [source.bone(own, n), target.bone(bone, n)]));
+        both.max_by(|a, b| a.0.mean.total_cmp(&b.0.mean))
+    };
+    let mut found: Vec<_> = namesakes(source, target).filter_map(worse_bone).collect();
+    if source.torso(0).is_some() && target.torso(0).is_some() {
+        let torsos = |n: usize| [source, target].map(|take| take.torso(n).unwrap_or_default());
+        let chest = target.body.chain_end(Part::Spine).unwrap_or(target.body.character.pelvis());
+        found.push(compare(&Part::Spine.chain_name(), chest, TORSO_WEIGHT, &torsos));
+    }
+    found
+}
+
+pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
+    let Pairing { source, target, .. } = pair;
+    measures
+        .extend(directions(Check::Limb, source, target, pair.case.redirected).into_iter().map(|(measure, _)| measure));
+    measures.extend(source.body.limbs().map(|limb| Measure::new(Check::Glitch, &limb.chain, glitches(source, limb))));
+    for limb in target.body.limbs() {
+        measures.push(Measure::new(
+            Check::Stretch,
+            &limb.chain,
+            target.samples().map(|n| Some(stretch(target, limb, n))),
+        ));
+        let Some(own) = pair.source_chain(&limb.chain).and_then(|chain| source.body.limb(chain)) else { continue };
+        let [own_jolts, jolts] = [jolts(source, own), jolts(target, limb)];
+        let excess = |n: usize| Some(jolts[n] - 1.5 * around(&own_jolts, n, 2).iter().copied().fold(0.0, f32::max));
+        measures.push(Measure::new(Check::Pop, &limb.chain, target.samples().map(excess)));
+        if let Some(Part::Arm(side)) = Part::from_chain_name(&limb.chain) {
+            let wrist = |n: usize| {
+                Some(
+                    roll(target, [limb.middle, limb.end], limb.bones()[1], n)?
+                        - roll(source, [own.middle, own.end], own.bones()[1], n)?,
+                )
+            };
+            measures.push(Measure::new(Check::WristTwist, &limb.chain, target.samples().map(wrist)));
+            let strain = |n: usize| {
+                let excess = shoulder(target, limb, side, n)?.into_iter().zip(shoulder(source, own, side, n)?);
+                excess.map(|(made, own)| made - own).reduce(f32::max)
+            };
+            measures.push(Measure::new(Check::Shoulder, &limb.chain, target.samples().map(strain)));
+        }
+    }
+}
+
+/// Percent. Where a limb has more than two bones, its halves change length as it bends.
+fn stretch(take: &Take, limb: &Limb, sample: usize) -> f32 {
+    let built = |[from, to]: [usize; 2]| take.body.at_rest(from).distance(take.body.at_rest(to));
+    let is_plain = take.body.character.chain_joints(&limb.chain).is_some_and(|joints| joints.len() <= 3);
+    let bones = limb.bones().into_iter().filter(|&bone| is_plain && built(bone) > 1e-4 * take.leg);
+    bones.map(|bone| (take.bone(bone, sample).length() / built(bone) - 1.0).abs() * 100.0).fold(0.0, f32::max)
+}
+
+/// The three directions of a bone around a sample.
+fn passing(take: &Take, bone: [usize; 2], sample: usize) -> Option<[Vec3; 3]> {
+    let inner = sample > 0 && sample + 1 < take.samples().end;
+    inner.then(|| [sample - 1, sample, sample + 1].map(|n| take.bone(bone, n).normalize_or_zero()))
+}
+
+/// Degrees by which the knee or elbow, seen from the limb's base, changes its step from one sample to the next.
+fn jolts(take: &Take, limb: &Limb) -> Vec<f32> {
+    let jolt = |[a, b, c]: [Vec3; 3]| (a - 2.0 * b + c).length().to_degrees();
+    take.samples().map(|n| passing(take, limb.bones()[0], n).map_or(0.0, jolt)).collect()
+}
+
+/// Degrees that a bone is away for one sample alone, in a limb that is calm before and after.
+fn glitches(take: &Take, limb: &Limb) -> Vec<Option<f32>> {
+    let spike = |bone: [usize; 2], n: usize| {
+        let [[first, a, b], [_, c, last]] = [passing(take, bone, n.checked_sub(1)?)?, passing(take, bone, n + 1)?];
+        Some(degrees(a, b).min(degrees(b, c)) - degrees(a, c).max(degrees(first, a)).max(degrees(c, last)))
+    };
+    take.samples().map(|n| limb.bones().into_iter().filter_map(|bone| spike(bone, n)).reduce(f32::max)).collect()
+}
+
+/// Degrees that the second joint is rolled against the first, about a bone. A joint bent right
+/// back has no roll to speak of.
+fn roll(take: &Take, [above, below]: [usize; 2], [from, to]: [usize; 2], sample: usize) -> Option<f32> {
+    let axis = Vec3::from(take.neutral[to].translation - take.neutral[from].translation).normalize_or_zero();
+    let turn = take.turn(above, sample).inverse() * take.turn(below, sample);
+    let half = Vec2::new(turn.w.abs(), turn.xyz().dot(axis).abs());
+    (half.length() > 0.5).then(|| 2.0 * half.to_angle().to_degrees())
+}
+
+/// The upper arm's roll against the chest, and the clavicle's turn from it.
+fn shoulder(take: &Take, arm: &Limb, side: Side, sample: usize) -> Option<[f32; 2]> {
+    let chest = take.body.chain_end(Part::Spine)?;
+    let shrug =
+        |clavicle: usize| Quat::angle_between(take.turn(chest, sample), take.turn(clavicle, sample)).to_degrees();
+    Some([
+        roll(take, [chest, arm.base], arm.bones()[0], sample)?,
+        take.body.chain_end(Part::Clavicle(side)).map_or(0.0, shrug),
+    ])
+}

@@ -1,0 +1,45 @@
+//! Where the whole character goes: travel, the height of its hips, and their heading.
+
+use glam::Vec3;
+
+use super::{Measure, Pairing};
+use crate::Check;
+use crate::body::{Take, degrees};
+
+/// Centimetres. A source that covers less stays on the spot, and its sway is not judged as travel.
+const JOURNEY: f32 = 85.0;
+const PELVIS: &str = "pelvis";
+
+pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
+    let Pairing { source, target, .. } = pair;
+    let [own, made] = [distance(source), distance(target)];
+    if own > JOURNEY && !pair.case.in_place {
+        let percent = ((own / made).max(made / own) - 1.0).min(9.99) * 100.0;
+        measures.push(Measure::new(Check::Travel, PELVIS, target.samples().map(|_| Some(percent))));
+    }
+    let (Some([own_legs, _]), Some([legs, _])) = (source.body.humanoid(), target.body.humanoid()) else { return };
+
+    // Hips are measured from where the ankles are when standing, since feet differ so much in size.
+    let ankle = target.body.at_rest(legs[0].end).y;
+    let own_ankle = source.neutral[own_legs[0].end].translation.y
+        - own_legs[0].foot().map(|joint| source.neutral[joint].translation.y).fold(f32::MAX, f32::min);
+    let own_ankle = source.floor + (own_ankle + 0.02 * source.leg).max(0.07 * source.leg);
+    let height = |n: usize| {
+        let own = (source.hips(n).y - own_ankle) * source.to_cm();
+        // A body that sits or lies rests on its own bulk, and not on its legs.
+        (own > 0.4 * JOURNEY).then(|| ((target.hips(n).y - ankle) * target.to_cm() - own).abs())
+    };
+    measures.push(Measure::new(Check::Height, PELVIS, target.samples().map(height)));
+    if !pair.case.redirected {
+        let across = |take: &Take, legs: [&crate::body::Limb; 2], n| take.bone([legs[1].base, legs[0].base], n);
+        let heading = |n: usize| Some(degrees(across(source, own_legs, n), across(target, legs, n)));
+        measures.push(Measure::new(Check::Heading, PELVIS, target.samples().map(heading)));
+    }
+}
+
+/// Centimetres over the ground, in steps long enough to pass over jitter.
+fn distance(take: &Take) -> f32 {
+    let path: Vec<Vec3> =
+        take.samples().step_by(take.sampling.samples_in(0.17)).map(|n| take.hips(n).with_y(0.0)).collect();
+    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * take.to_cm()
+}

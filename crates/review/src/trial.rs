@@ -1,0 +1,64 @@
+//! One clip, one target and one set-up: all that a result is measured against.
+
+use rigcast_anim::Clip;
+use rigcast_retarget::tooling::{
+    Analysis, Character, ClipSpec, MapSpec, Problem, SolveOptions, Solved, StackSpec, solve,
+};
+
+use crate::measure::{Case, measure};
+use crate::ops::{is_setting, op_type, ops_of};
+use crate::{Measured, Skin};
+
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub source: &'a Character,
+    pub analysis: &'a Analysis,
+    pub about: &'a ClipSpec,
+    pub target: &'a Character,
+    pub skin: &'a Skin,
+    pub map: &'a MapSpec,
+    pub stack: &'a StackSpec,
+    pub options: &'a SolveOptions<'a>,
+}
+
+impl Trial<'_> {
+    pub fn solve(&self) -> Result<Solved, Vec<Problem>> {
+        self.solve_with(self.options)
+    }
+
+    pub fn solve_with(&self, options: &SolveOptions) -> Result<Solved, Vec<Problem>> {
+        solve(self.analysis, self.target, self.map, self.stack, options).into_result()
+    }
+
+    /// `result` is on the target's skeleton. The clip is solved again, to learn what was asked of
+    /// it and how it stood before IK.
+    pub fn measure(&self, result: &Clip) -> Result<Measured, Vec<Problem>> {
+        let solved = self.solve()?;
+        let fk_ops = ops_of(self.stack).into_iter().filter(|(_, op)| op_type(op) == "fk");
+        let fk_names: Vec<&str> =
+            fk_ops.map(|(_, op)| op.get("name").and_then(|name| name.as_str()).unwrap_or("fk")).collect();
+        let last_fk = solved.op_costs.iter().rposition(|(name, _)| fk_names.contains(&name.as_str()));
+        let before_ik = last_fk.map(|last| self.after_ops(last + 1)).transpose()?;
+        Ok(self.measure_as(result, &solved, before_ik.as_ref()))
+    }
+
+    /// The figures after each op, by its name.
+    pub fn by_op(&self) -> Result<Vec<(String, Measured)>, Vec<Problem>> {
+        let solved = self.solve()?;
+        let step = |(index, (name, _)): (usize, &(String, _))| {
+            Ok((name.clone(), self.measure_as(&self.after_ops(index + 1)?, &solved, None)))
+        };
+        solved.op_costs.iter().enumerate().map(step).collect()
+    }
+
+    fn after_ops(&self, count: usize) -> Result<Clip, Vec<Problem>> {
+        Ok(self.solve_with(&SolveOptions { ops: Some(count), ..self.options.clone() })?.clip)
+    }
+
+    fn measure_as(&self, result: &Clip, solved: &Solved, before_ik: Option<&Clip>) -> Measured {
+        let turns =
+            ops_of(self.stack).iter().any(|(_, op)| op_type(op) == "root" && op.keys().any(|key| is_setting(key)));
+        let (in_place, hand_targets) = (solved.in_place, &solved.hand_targets[..]);
+        measure(&Case { trial: self, result, before_ik, hand_targets, in_place, redirected: in_place || turns })
+    }
+}

@@ -1,0 +1,86 @@
+//! A good set-up in memory, for tests to spoil.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rigcast_anim::{Clip, Scene};
+use rigcast_retarget::tooling::*;
+use rigcast_review::{Limits, Measured, Setup, Skin, Trial, Verdict, diagnose, op_type};
+use rigcast_samples::{Mannequin, Motion};
+
+#[derive(Clone)]
+pub struct Case {
+    pub source: Scene,
+    pub source_rig: RigSpec,
+    pub target: Scene,
+    pub rig: RigSpec,
+    pub map: MapSpec,
+    pub stack: StackSpec,
+    pub about: ClipSpec,
+}
+
+pub fn rig_of(who: Mannequin) -> RigSpec {
+    toml::from_str(&who.rig_toml()).unwrap()
+}
+
+pub fn bind(rig: &RigSpec, scene: &Scene) -> Character {
+    Character::bind(rig, &scene.skeleton, &scene.meshes).into_result().unwrap()
+}
+
+/// A file of the corpus with the rig that is found in it. Says so where there is no corpus.
+pub fn from_corpus(file: &str) -> Option<(Scene, RigSpec)> {
+    let Some(folder) = std::env::var_os("RIGCAST_CORPUS").map(PathBuf::from) else {
+        std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: RIGCAST_CORPUS is not set\n").unwrap();
+        return None;
+    };
+    let scene = rigcast_formats::read(&folder.join(file), &Default::default()).unwrap().scene;
+    let rig = rigcast_autorig::detect(&scene).unwrap().rig;
+    Some((scene, rig))
+}
+
+impl Case {
+    pub fn new((source, source_rig): (Scene, RigSpec), (target, rig): (Scene, RigSpec)) -> Self {
+        let (map, stack) =
+            (rigcast_autorig::auto_map(&source_rig, &rig).unwrap(), StackSpec::built_in("default").unwrap());
+        Self { source, source_rig, target, rig, map, stack, about: ClipSpec::default() }
+    }
+
+    pub fn sample(motion: Motion, who: Mannequin) -> Self {
+        Self::new((Mannequin::ACTOR.performing(motion), rig_of(Mannequin::ACTOR)), (who.character(), rig_of(who)))
+    }
+
+    pub fn with_fk(self) -> Self {
+        Self { stack: StackSpec::built_in("fk").unwrap(), ..self }
+    }
+
+    pub fn set(&mut self, kind: &str, key: &str, value: serde_json::Value) {
+        self.stack.op.iter_mut().find(|op| op_type(&op.0) == kind).unwrap().0.insert(key.into(), value);
+    }
+
+    pub fn trial<T>(&self, work: impl FnOnce(&Trial) -> Result<T, Vec<Problem>>) -> Result<T, Vec<Problem>> {
+        let source =
+            Arc::new(Character::bind(&self.source_rig, &self.source.skeleton, &self.source.meshes).into_result()?);
+        let analysis = analyse(&source, &self.source.clips[0], &self.about, &Cut::default()).into_result()?;
+        let target = Character::bind(&self.rig, &self.target.skeleton, &self.target.meshes).into_result()?;
+        let (skin, options) = (&Skin::new(&target, &self.target.meshes), &SolveOptions::default());
+        let Self { about, map, stack, .. } = self;
+        work(&Trial { source: &source, analysis: &analysis, about, target: &target, skin, map, stack, options })
+    }
+
+    /// The figures of the result once `spoil` has been at it.
+    pub fn measure(&self, spoil: impl FnOnce(&mut Clip, &Character)) -> Measured {
+        let measure = |trial: &Trial| {
+            let mut clip = trial.solve()?.clip;
+            spoil(&mut clip, trial.target);
+            trial.measure(&clip)
+        };
+        self.trial(measure).unwrap()
+    }
+
+    pub fn verdicts(&self) -> Result<Vec<Verdict>, Vec<Problem>> {
+        let measured = self.trial(|trial| trial.measure(&trial.solve()?.clip))?;
+        let setup =
+            Setup { source: &self.source_rig, target: &self.rig, map: &self.map, stack: &self.stack, profiles: &[] };
+        Ok(diagnose(&measured, &[], &Limits::default(), &setup))
+    }
+}
