@@ -6,6 +6,7 @@
 
 mod clip;
 mod mesh;
+mod reduce;
 mod scene;
 mod skeleton;
 mod space;

@@ -1,7 +1,40 @@
 //! The incremental build engine: jobs, keys, cache, outputs and events.
 //!
+//! An [`Engine`] makes a [`Plan`] of a workspace, and runs those of its jobs that are not fresh.
+//!
 //! Internal to rigcast: no API is promised.
 
+mod assets;
+mod cache;
+mod disk;
+mod engine;
+mod events;
+mod facts;
+mod index;
+mod key;
+mod memory;
+mod naming;
+mod oneshot;
+mod outputs;
+mod plan;
+mod rest;
+mod rig;
+mod run;
 mod selection;
+mod setup;
+mod solve;
+mod tracks;
+mod write;
 
-pub use selection::Selection;
+pub use cache::Cache;
+pub use disk::write_whole;
+pub use engine::{Changes, Engine};
+pub use events::{Admit, Event, Outcome, Report, RunOptions, Summary};
+pub use key::{Input, Key, Keys};
+pub use oneshot::{Retarget, Retargeted};
+pub use outputs::{LastBuild, Orphan, Reason, State};
+pub use plan::{Job, Plan, Solve};
+pub use rig::BoundRig;
+pub use selection::{Matcher, Selection};
+pub use setup::SetupRequest;
+pub use solve::Resolved;

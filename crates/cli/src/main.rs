@@ -4,6 +4,7 @@
 
 mod commands;
 mod context;
+mod digest;
 mod render;
 mod select;
 
@@ -30,8 +31,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Put clips onto a character in one go, with no workspace
+    Retarget(Box<commands::retarget::Args>),
     /// Report every problem in the workspace, and build nothing
     Check(commands::check::Args),
+    /// Bring the outputs up to date
+    Build(commands::build::Args),
+    /// Export the file that a game loads to retarget at runtime
+    Setup(commands::setup::Args),
+    /// Write a file in another format, with the same skeleton and motion
+    Convert(commands::convert::Args),
 }
 
 fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
@@ -39,6 +48,10 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         std::env::set_current_dir(directory).with_context(|| format!("cannot enter {}", directory.display()))?;
     }
     match cli.command {
+        Command::Convert(args) => commands::convert::run(args, context),
+        Command::Retarget(args) => commands::retarget::run(*args, context),
+        Command::Build(args) => commands::build::run(args, context),
+        Command::Setup(args) => commands::setup::run(args, context),
         Command::Check(args) => commands::check::run(args, context),
     }
 }

@@ -1,9 +1,35 @@
-//! The TOML documents of a workspace: loading, checking with spans, editing and schemas.
+//! The TOML documents of a workspace: loading, checking with spans, and schemas.
 //!
 //! Internal to rigcast: no API is promised.
 
+mod approval;
+mod conform;
 mod diagnostic;
+mod document;
+mod export;
+mod kind;
+mod layout;
+mod paths;
+mod pattern;
+mod references;
+mod review;
 mod root;
+mod rule;
+mod template;
+mod tree;
+mod workspace;
 
+pub use approval::{APPROVALS_FOLDER, ApprovalDoc, ClipRecord, Decision, Waiver, approval_file};
 pub use diagnostic::{Diagnostic, Diagnostics, Location, Position, Severity, Span};
+pub use document::{Document, FORMAT, read_text, schema_of};
+pub use export::{ExportDoc, Override, Settings};
+pub use kind::Kind;
+pub use layout::{BvhPositions, ClipDoc, Manifest, MapDoc, RigDoc};
+pub use paths::{is_outside, safe_name, slashed};
+pub use pattern::{FilePattern, NameFilter, path_below};
+pub use references::{Stack, stack_problems};
+pub use review::{LimitOverride, REVIEW_FILE, ReviewDoc};
 pub use root::{MANIFEST, find_root};
+pub use rule::Rule;
+pub use template::{Placeholder, Template};
+pub use workspace::{Documents, Overlay, Workspace};

@@ -1,0 +1,288 @@
+//! The one object behind `build`, the daemon and the editors.
+
+use std::collections::HashSet;
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rigcast_anim::Skeleton;
+use rigcast_config::{Diagnostic, Diagnostics, Overlay};
+
+use crate::assets::Assets;
+use crate::disk::with_folder;
+use crate::index::{Doubt, Index};
+use crate::memory::lock;
+use crate::outputs::Outputs;
+use crate::plan::{Planner, Stores};
+use crate::run::Run;
+use crate::solve::Manner;
+use crate::{BoundRig, Cache, Event, Job, LastBuild, Orphan, Plan, RunOptions, Selection, State, Summary};
+
+const STATE_FOLDER: &str = ".rigcast";
+
+/// What may have changed since the last plan.
+#[derive(Clone, Copy, Debug)]
+pub enum Changes<'a> {
+    /// Anything: every file's stamp is checked.
+    Scan,
+    /// These absolute paths and nothing else. A file is read again whatever its stamp says.
+    Paths(&'a [PathBuf]),
+    /// Anything, and stamps are not to be believed.
+    Reread,
+}
+
+#[derive(Default)]
+struct Planning {
+    index: Option<Index>,
+    planner: Option<Planner>,
+}
+
+/// Planning goes on beside a run; runs take turns, also with those of other processes.
+pub struct Engine {
+    root: PathBuf,
+    planning: Mutex<Planning>,
+    pub(crate) assets: Assets,
+    pub(crate) cache: Cache,
+    pub(crate) outputs: Mutex<Outputs>,
+}
+
+/// The sole right to write outputs. It holds no file where the workspace cannot be written to.
+struct Turn {
+    _lock: Option<File>,
+}
+
+impl Engine {
+    /// `root` is absolute. Nothing is read before the first plan.
+    pub fn open(root: impl AsRef<Path>) -> Self {
+        let (root, state) = (root.as_ref().to_owned(), root.as_ref().join(STATE_FOLDER));
+        let (cache, outputs) = (Cache::new(state.join("cache")), Mutex::new(Outputs::new(state.join("records"))));
+        Self { root, planning: Mutex::default(), assets: Assets::new(state), cache, outputs }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    fn state_file(&self, name: &str) -> PathBuf {
+        self.root.join(STATE_FOLDER).join(name)
+    }
+
+    fn planning<T>(&self, work: impl FnOnce(&mut Option<Planner>, &mut Stores) -> T) -> T {
+        let Planning { index, planner } = &mut *lock(&self.planning);
+        let index = index.get_or_insert_with(|| Index::load(&self.state_file("index")));
+        work(planner, &mut Stores { assets: &self.assets, index, outputs: &self.outputs })
+    }
+
+    pub fn plan(&self, changes: Changes) -> Arc<Plan> {
+        self.planning(|kept, stores| {
+            // It is taken out meanwhile, so that a panic leaves no half of a plan.
+            let planner = match (kept.take(), changes) {
+                (Some(mut planner), Changes::Paths(paths)) => {
+                    planner.update(paths, stores);
+                    planner
+                }
+                (_, Changes::Reread) => Planner::scan(&self.root, Doubt::Reread, stores),
+                _ => Planner::scan(&self.root, Doubt::Stat, stores),
+            };
+            kept.insert(planner).plan.clone()
+        })
+    }
+
+    /// The last plan, as it would be with some documents' unsaved text.
+    pub fn plan_with(&self, overlay: &Overlay) -> Arc<Plan> {
+        self.planning(|kept, stores| {
+            let planner = kept.get_or_insert_with(|| Planner::scan(&self.root, Doubt::Stat, stores));
+            if overlay.is_empty() { planner.plan.clone() } else { planner.overlaid(overlay, stores).plan }
+        })
+    }
+
+    /// Every problem of the documents and the jobs. Nothing is written.
+    pub fn check(&self, plan: &Plan) -> Vec<Diagnostic> {
+        let mut found = plan.diagnostics.clone();
+        let mut tried = HashSet::new();
+        for job in &plan.jobs {
+            found.extend(job.errors.iter().cloned());
+            // Contacts and markers name chains and joints, which only a solve looks up. One clip of a kind will tell.
+            let with_names = job.solves.iter().filter(|solve| *solve.about() != Default::default());
+            for solve in
+                with_names.filter(|solve| tried.insert((Arc::as_ptr(&solve.variant), Arc::as_ptr(&solve.pairing))))
+            {
+                let solved = || self.solve(solve, &self.prepare(solve)?, Manner::default());
+                match self.restore(solve).map_or_else(solved, |solution| Ok(Some(solution))) {
+                    Ok(solution) => {
+                        let problems = solution.iter().flat_map(|solution| &solution.problems);
+                        found.extend(
+                            problems
+                                .filter(|problem| problem.severity != rigcast_config::Severity::Note)
+                                .map(|problem| solve.diagnose(problem)),
+                        );
+                    }
+                    Err(errors) => found.extend(errors.0),
+                }
+            }
+        }
+        Diagnostic::tidy(&mut found);
+        found
+    }
+
+    pub fn state(&self, job: &Job) -> State {
+        lock(&self.outputs).state(job)
+    }
+
+    pub fn last_build(&self, output: &str) -> Option<LastBuild> {
+        lock(&self.outputs).last_build(output)
+    }
+
+    pub fn select(&self, plan: &Plan, selection: &Selection) -> Result<Vec<Arc<Job>>, Diagnostic> {
+        let (mut jobs, outputs) = (plan.select(selection)?, lock(&self.outputs));
+        jobs.retain(|job| !selection.failed || !job.errors.is_empty() || outputs.last_failed(&job.output));
+        Ok(jobs)
+    }
+
+    /// Nothing, if `keep_waiting` gave up on another's turn.
+    fn turn(&self, mut keep_waiting: impl FnMut() -> bool) -> Option<Turn> {
+        let path = self.state_file("lock");
+        let Ok(file) = with_folder(&path, || File::options().create(true).append(true).read(true).open(&path)) else {
+            return Some(Turn { _lock: None });
+        };
+        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            keep_waiting().then(|| std::thread::sleep(Duration::from_millis(10)))?;
+        }
+        Some(Turn { _lock: Some(file) })
+    }
+
+    fn turn_for_run(&self, options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Option<Turn> {
+        let mut has_told = false;
+        self.turn(|| {
+            if !std::mem::replace(&mut has_told, true) {
+                on_event(Event::Waiting);
+            }
+            !options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
+        })
+    }
+
+    /// Brings the jobs' outputs up to date, starting them in the order given.
+    pub fn run(&self, jobs: &[Arc<Job>], options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Summary {
+        let Some(workspace) = jobs.first().map(|job| &job.export.workspace) else { return Summary::default() };
+        let turn = self.turn_for_run(options, on_event);
+        if turn.is_some() {
+            let mut outputs = lock(&self.outputs);
+            outputs.refresh(workspace);
+            jobs.iter().for_each(|job| outputs.look_at(workspace, &job.output));
+        }
+        self.run_in_turn(jobs, options, on_event)
+    }
+
+    fn run_in_turn(&self, jobs: &[Arc<Job>], options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Summary {
+        let summary = Run::all(self, jobs, options, on_event);
+        if summary.cancelled == 0 {
+            self.assets.drop_spill();
+        }
+        if let Some(manifest) = jobs.first().and_then(|job| job.export.workspace.manifest.valid()) {
+            self.cache.trim(u64::from(manifest.cache_mb) << 20);
+        }
+        summary
+    }
+
+    /// Plans, runs and saves in one turn, so that no other process can put newer work in between.
+    pub fn build(
+        &self,
+        selection: &Selection,
+        options: &RunOptions,
+        on_event: &(dyn Fn(Event) + Sync),
+    ) -> Result<(Arc<Plan>, Summary), Diagnostic> {
+        let _turn = self.turn_for_run(options, on_event).ok_or_else(|| Diagnostic::error("the build was cancelled"))?;
+        let plan = self.plan(Changes::Scan);
+        let jobs = self.select(&plan, selection)?;
+        on_event(Event::Planned(&jobs));
+        let summary = self.run_in_turn(&jobs, options, on_event);
+        if let Err(error) = self.save_in_turn(true) {
+            on_event(Event::Warning(&Diagnostic::warning(format!(
+                "cannot keep a record of this build, so the next will be slower: {error}"
+            ))));
+        }
+        Ok((plan, summary))
+    }
+
+    /// Keeps what has been learnt for the next process, and tidies the lists of outputs. It does
+    /// nothing during a run. To fail at it costs only time.
+    pub fn save(&self) {
+        if let Some(_turn) = self.turn(|| false) {
+            _ = self.save_in_turn(true).inspect_err(|error| tracing::warn!("cannot save the build's records: {error}"));
+        }
+    }
+
+    /// As [`Self::save`], for a command that must leave the output folders as they are.
+    pub fn save_index(&self) {
+        if let Some(_turn) = self.turn(|| false) {
+            _ = self.save_in_turn(false);
+        }
+    }
+
+    fn save_in_turn(&self, tidy: bool) -> std::io::Result<()> {
+        self.planning(|planner, stores| {
+            let Some(planner) = planner else { return Ok(()) };
+            let mut outputs = lock(&self.outputs);
+            outputs.refresh(&planner.plan.workspace);
+            let tidied = if tidy { outputs.tidy(&planner.plan, false) } else { Ok(()) };
+            planner.prune(stores.index);
+            tidied.and(outputs.save()).and(stores.index.save(&self.state_file("index")))
+        })
+    }
+
+    pub fn orphans(&self, plan: &Plan) -> Vec<Orphan> {
+        lock(&self.outputs).orphans(plan)
+    }
+
+    /// Removes the orphans, and what a crash left beside outputs. One that was edited stays, unless
+    /// `force` is set. Returns those that were removed.
+    pub fn clean(&self, plan: &Plan, force: bool) -> Result<Vec<Orphan>, Diagnostic> {
+        let (_turn, mut outputs) = (self.turn(|| true), lock(&self.outputs));
+        // Another process may have written, for sources newer than this plan, what it would call orphans.
+        let known: HashSet<String> = outputs.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
+        outputs.refresh(&plan.workspace);
+        outputs.look_at_all(&plan.workspace, false, |_| true);
+        let mut orphans = outputs.orphans(plan);
+        orphans.retain(|orphan| {
+            (force || !orphan.edited) && known.contains(&orphan.output) && !plan.inputs().contains(&orphan.output)
+        });
+        let remove = |orphan: &Orphan| {
+            outputs
+                .remove(&plan.workspace, &orphan.output)
+                .map_err(|error| Diagnostic::error(format!("cannot be removed: {error}")).in_file(&orphan.output))
+        };
+        let removed = orphans.iter().try_for_each(remove);
+        outputs
+            .tidy(plan, true)
+            .map_err(|error| Diagnostic::error(format!("cannot write the list of outputs: {error}")))?;
+        _ = outputs.save();
+        removed.map(|()| orphans)
+    }
+
+    /// A rig on its own asset.
+    pub fn rig(&self, plan: &Plan, name: &str) -> Result<Arc<BoundRig>, Diagnostics> {
+        plan.workspace.rig(name)?;
+        let (rig, errors) = (&plan.rigs[name], plan.rigs[name].errors());
+        if errors.is_empty() { rig.bound(&plan.workspace, &self.assets, false) } else { Err(Diagnostics(errors)) }
+    }
+
+    /// The skeleton of a rig's asset; or else, with no rest pose, the hierarchy among the clips that
+    /// has most of the names in the rig's text. It works for a rig with errors.
+    pub fn rig_skeleton(&self, plan: &Plan, name: &str) -> Option<Skeleton> {
+        let rig = plan.rigs.get(name)?;
+        if let Ok((reading, contents)) = rig.contents() {
+            return self.assets.load(&plan.workspace, reading, contents).ok().map(|asset| asset.scene.skeleton.clone());
+        }
+        let words: HashSet<&str> = rig.document.text.split(['"', '\'']).collect();
+        let likeness =
+            |skeleton: &Arc<Skeleton>| skeleton.joints().iter().filter(|joint| words.contains(&*joint.name)).count();
+        let hierarchies = self.planning(|_, stores| stores.index.hierarchies_of_clips());
+        hierarchies.into_iter().max_by_key(likeness).map(Arc::unwrap_or_clone)
+    }
+}

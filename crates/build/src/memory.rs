@@ -1,0 +1,162 @@
+//! What is kept in memory between jobs, and how much may be at work at once.
+
+use std::any::Any;
+use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rigcast_config::{Diagnostic, Diagnostics};
+
+use crate::Key;
+
+/// A panic fails one job; what it held stays in use.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Turns a panic into an error against `file`.
+pub(crate) fn contain<T>(file: &str, work: impl FnOnce() -> Result<T, Diagnostics>) -> Result<T, Diagnostics> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        let error = Diagnostic::error(format!("rigcast failed on this file: {}", text.unwrap_or("a panic")));
+        Err(error.in_file(file).with_help("this is a bug in rigcast; please report it, with the file").into())
+    })
+}
+
+type Cell = Arc<OnceLock<Result<Arc<dyn Any + Send + Sync>, Diagnostics>>>;
+
+struct Entry {
+    cell: Cell,
+    used: u64,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Entries {
+    by_key: HashMap<Key, Entry>,
+    by_use: BTreeMap<u64, Key>,
+    clock: u64,
+    bytes: usize,
+    cap: usize,
+}
+
+impl Entries {
+    fn touch(&mut self, key: Key) -> &mut Entry {
+        self.clock += 1;
+        let entry = self.by_key.entry(key).or_insert_with(|| Entry { cell: Cell::default(), used: 0, bytes: 0 });
+        self.by_use.remove(&entry.used);
+        entry.used = self.clock;
+        self.by_use.insert(self.clock, key);
+        entry
+    }
+
+    fn remove(&mut self, key: Key) {
+        if let Some(entry) = self.by_key.remove(&key) {
+            self.by_use.remove(&entry.used);
+            self.bytes -= entry.bytes;
+        }
+    }
+}
+
+/// Values by key, each made once however many threads ask. Past the cap, the least used go.
+#[derive(Default)]
+pub(crate) struct Memory(Mutex<Entries>);
+
+impl Memory {
+    /// However small the cap, the files at work stay, or each of their takes would read them again.
+    const ALWAYS_KEPT: usize = 4;
+
+    pub fn set_cap(&self, bytes: usize) {
+        lock(&self.0).cap = bytes;
+    }
+
+    pub fn cap(&self) -> usize {
+        lock(&self.0).cap
+    }
+
+    /// `make` gives the value and about its size in bytes. A failure is not kept.
+    pub fn get_or_make<T: Any + Send + Sync>(
+        &self,
+        key: Key,
+        make: impl FnOnce() -> Result<(Arc<T>, usize), Diagnostics>,
+    ) -> Result<Arc<T>, Diagnostics> {
+        let key = Key::join([&key.0, std::any::type_name::<T>().as_bytes()]);
+        let cell = lock(&self.0).touch(key).cell.clone();
+        let mut made = None;
+        let result = cell.get_or_init(|| {
+            let (value, bytes) = make()?;
+            made = Some(bytes);
+            Ok(value)
+        });
+        let mut entries = lock(&self.0);
+        if result.is_err() {
+            entries.remove(key);
+        } else if let Some(bytes) = made {
+            let entry = entries.touch(key);
+            entry.cell = cell.clone();
+            let before = std::mem::replace(&mut entry.bytes, bytes);
+            entries.bytes = entries.bytes + bytes - before;
+            while entries.bytes > entries.cap && entries.by_use.len() > Self::ALWAYS_KEPT {
+                let oldest = entries.by_use.values().next().copied().unwrap_or(key);
+                entries.remove(oldest);
+            }
+        }
+        result.clone().map(|value| value.downcast().expect("the key covers the type"))
+    }
+}
+
+/// Holds work back while other work has taken the memory. A lone piece always goes ahead.
+pub(crate) struct Budget {
+    cap: usize,
+    taken: Mutex<usize>,
+    freed: Condvar,
+}
+
+pub(crate) struct Share<'a>(&'a Budget, usize);
+
+impl Budget {
+    pub fn new(cap: usize) -> Self {
+        Self { cap, taken: Mutex::new(0), freed: Condvar::new() }
+    }
+
+    pub fn take(&self, bytes: usize) -> Share<'_> {
+        let too_much = |taken: &mut usize| *taken > 0 && *taken + bytes > self.cap;
+        *self.freed.wait_while(lock(&self.taken), too_much).unwrap_or_else(PoisonError::into_inner) += bytes;
+        Share(self, bytes)
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.taken) -= self.1;
+        self.0.freed.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_used_go_first() {
+        let memory = Memory::default();
+        memory.set_cap(50);
+        let was_kept = |number: u8| {
+            let mut kept = true;
+            let make = || {
+                kept = false;
+                Ok((Arc::new(number), 10))
+            };
+            assert_eq!(*memory.get_or_make(Key::of(&number), make).unwrap(), number);
+            kept
+        };
+        assert_eq!([1, 2, 3, 4, 5, 1, 6].map(was_kept), [false, false, false, false, false, true, false]);
+        assert_eq!([1, 3, 2].map(was_kept), [true, true, false]);
+    }
+
+    #[test]
+    fn a_panic_is_an_error_against_its_file() {
+        let error = contain::<()>("walk.bvh", || panic!("index {} is out of range", 7)).unwrap_err();
+        assert!(error.to_string().starts_with("walk.bvh: rigcast failed on this file: index 7 is out of range"));
+    }
+}

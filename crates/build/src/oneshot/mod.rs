@@ -1,0 +1,196 @@
+//! Retargets files in one go, with no workspace: rigs and the map are found unless they are given.
+
+mod cast;
+mod paths;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rayon::prelude::*;
+use rigcast_anim::Clip;
+use rigcast_config::{Diagnostic, Diagnostics, NameFilter, slashed};
+use rigcast_formats::{Pick, ReadOptions};
+use rigcast_retarget::tooling::{self, ClipSpec, Cut, SolveOptions};
+
+use self::cast::{Cast, Source};
+use self::paths::{Destination, SourceFile};
+use crate::memory::{contain, lock};
+use crate::naming::ClipName;
+use crate::write::write;
+
+#[derive(Clone, Debug, Default)]
+pub struct Retarget {
+    /// A file, or a folder of them.
+    pub source: PathBuf,
+    pub target: PathBuf,
+    /// A file for all the clips; or, for one each, a folder or a path with `{clip}` in it.
+    pub output: PathBuf,
+    /// Names or globs. With none, every clip is taken.
+    pub clips: Vec<String>,
+    /// A built-in stack's name, or a stack file.
+    pub stack: String,
+    pub profiles: Vec<String>,
+    pub fps: Option<f64>,
+    pub mesh: bool,
+    pub add_root: bool,
+    pub source_rig: Option<PathBuf>,
+    pub target_rig: Option<PathBuf>,
+    pub map: Option<PathBuf>,
+    /// A file whose skeleton stands in the source's rest pose.
+    pub rest: Option<PathBuf>,
+    /// The frame, of that file's first clip or else of the source's, that is the rest pose.
+    pub rest_frame: Option<usize>,
+    /// How to read the source.
+    pub read: ReadOptions,
+    pub target_character: Pick,
+    pub time_ops: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Retargeted {
+    /// Each file that was written, with the names of its clips.
+    pub outputs: Vec<(PathBuf, Vec<String>)>,
+    /// An error among them means that a clip was left out.
+    pub diagnostics: Vec<Diagnostic>,
+    pub frames: usize,
+    pub op_costs: Vec<(String, Duration)>,
+}
+
+struct Shot<'a> {
+    request: &'a Retarget,
+    cast: Cast,
+    destination: Destination,
+    filter: NameFilter,
+    /// The names of all the clips that were on offer.
+    seen: Mutex<Vec<String>>,
+    done: Mutex<Retargeted>,
+}
+
+impl Retarget {
+    /// Fails as a whole only where nothing can be done; a bad clip fails alone.
+    pub fn run(&self) -> Result<Retargeted, Diagnostics> {
+        let destination = Destination::new(self)?;
+        let filter = NameFilter::new(&self.clips).map_err(|(_, why)| Diagnostic::error(why))?;
+        let files = paths::sources(self, &destination)?;
+        // A lone source is read while the target is: each can take longer than the solve.
+        let lone = || files.first().filter(|_| !self.source.is_dir()).map(|file| cast::read(&file.path, &self.read));
+        let (cast, lone) = rayon::join(|| Cast::new(self), lone);
+        let (cast, diagnostics) = cast.map_err(|errors| {
+            Diagnostics([lone.clone().and_then(Result::err).map_or(Vec::new(), |e| e.0), errors.0].concat())
+        })?;
+        let done = Mutex::new(Retargeted { diagnostics, ..Retargeted::default() });
+        let shot = Shot { request: self, cast, destination, filter, seen: Mutex::default(), done };
+        let clips: Vec<(ClipName, Clip)> = match lone {
+            Some(asset) => shot.file(&files[0], asset?)?,
+            None => {
+                let one =
+                    |file: &SourceFile| cast::read(&file.path, &self.read).and_then(|asset| shot.file(file, asset));
+                files.par_iter().flat_map_iter(|file| shot.or_note(one(file)).unwrap_or_default()).collect()
+            }
+        };
+        if !clips.is_empty() {
+            let mut taken = HashSet::new();
+            let distinct = |(name, clip): (ClipName, Clip)| {
+                let is_first = !self.source.is_dir() || taken.insert(clip.name.clone());
+                if is_first { clip } else { Clip { name: name.path, ..clip } }
+            };
+            shot.or_note(shot.write(&self.output, &clips.into_iter().map(distinct).collect::<Vec<_>>()));
+        }
+        let mut done = std::mem::take(&mut *lock(&shot.done));
+        if done.outputs.is_empty() && !done.diagnostics.iter().any(Diagnostic::is_error) {
+            let seen = lock(&shot.seen);
+            let error = match self.clips.first() {
+                Some(name) if !seen.is_empty() => Diagnostic::unknown("clip", name, seen.iter().map(String::as_str)),
+                _ => Diagnostic::error("it holds no clips")
+                    .with_help("the file with the motion comes first, and then the character"),
+            };
+            return Err(error.in_file(slashed(&self.source)).into());
+        }
+        done.outputs.sort();
+        Diagnostic::tidy(&mut done.diagnostics);
+        Ok(done)
+    }
+}
+
+impl Shot<'_> {
+    fn or_note<T>(&self, result: Result<T, Diagnostics>) -> Option<T> {
+        result.map_err(|errors| lock(&self.done).diagnostics.extend(errors.0)).ok()
+    }
+
+    /// Returns the clips that are still to be written, together.
+    fn file(&self, file: &SourceFile, asset: rigcast_formats::Asset) -> Result<Vec<(ClipName, Clip)>, Diagnostics> {
+        let (takes, label) = (&asset.scene.clips, slashed(&file.path));
+        let names = ClipName::of_takes(&file.name, takes.iter().map(|clip| clip.name.as_str()));
+        lock(&self.seen).extend(names.iter().map(|name| name.take.clone()));
+        // A clip's exact name means that clip alone, whatever it would match as a glob.
+        let is_exact = |clip: &Clip| self.request.clips.contains(&clip.name);
+        let all_exact = !self.request.clips.is_empty()
+            && self.request.clips.iter().all(|name| takes.iter().any(|clip| clip.name == *name));
+        let is_chosen = |(name, clip): &(ClipName, &Clip)| {
+            is_exact(clip) || !all_exact && self.filter.matches(&[&clip.name, &name.take, &name.path])
+        };
+        let chosen: Vec<(ClipName, &Clip)> = names.into_iter().zip(takes).filter(is_chosen).collect();
+        let Some((_, first)) = chosen.first() else { return Ok(Vec::new()) };
+        let (source, diagnostics) = contain(&label, || self.cast.source(self.request, &label, &asset, first))?;
+        lock(&self.done).diagnostics.extend(diagnostics);
+        let keeps_names = !self.request.source.is_dir() && self.destination.is_one_file();
+        let one = |(name, clip): (ClipName, &Clip)| {
+            let mut clip = self.or_note(contain(&label, || self.solve(&source, &asset, clip)))?;
+            if !keeps_names {
+                clip.name = name.take.clone();
+            }
+            match self.destination.path_for(&name) {
+                Some(path) => self.or_note(self.write(&path, &[clip])).and(None),
+                None => Some((name, clip)),
+            }
+        };
+        Ok(chosen.into_par_iter().filter_map(one).collect())
+    }
+
+    fn solve(&self, source: &Source, asset: &rigcast_formats::Asset, clip: &Clip) -> Result<Clip, Diagnostics> {
+        let (request, cast) = (self.request, &self.cast);
+        let take = (asset.scene.clips.len() > 1).then_some(clip.name.as_str());
+        let placed = |problems: &[tooling::Problem]| {
+            problems.iter().map(|problem| cast.diagnose(problem, &source.file, take)).collect::<Vec<_>>()
+        };
+        let clip = crate::rest::clip_on(&asset.scene.skeleton, clip, source.character.skeleton());
+        let analysed = tooling::analyse(
+            &source.character,
+            &clip,
+            &ClipSpec::default(),
+            &Cut { fps: request.fps, ..Cut::default() },
+        );
+        lock(&self.done).diagnostics.extend(placed(&analysed.problems));
+        let analysis = analysed.value.ok_or(Diagnostics(Vec::new()))?;
+        let options =
+            SolveOptions { profiles: request.profiles.clone(), time_ops: request.time_ops, ..SolveOptions::default() };
+        let solved = tooling::solve(&analysis, &cast.target.character, &source.map, &cast.stack, &options);
+        let mut done = lock(&self.done);
+        done.diagnostics.extend(placed(&solved.problems));
+        let solved = solved.value.ok_or(Diagnostics(Vec::new()))?;
+        done.frames += solved.clip.timeline().frames;
+        done.op_costs.extend(solved.op_costs);
+        Ok(solved.clip)
+    }
+
+    fn write(&self, path: &Path, clips: &[Clip]) -> Result<(), Diagnostics> {
+        let (label, format) = (slashed(path), self.destination.format);
+        if clips.len() > 1 && !format.holds_several_clips() {
+            let error = Diagnostic::error(format!("its format holds one clip, and there are {}", clips.len()));
+            return Err(error.in_file(label).with_help("choose one with --clip, or put {clip} into the path").into());
+        }
+        self.destination.claim(path).map_err(|error| error.in_file(&label))?;
+        let written = contain(&label, || {
+            Ok(write(format, &self.cast.target, clips, self.request.mesh, Default::default())
+                .map_err(|e| e.in_file(&label))?)
+        })?;
+        crate::write_whole(path, &written.bytes)
+            .map_err(|error| Diagnostic::error(format!("cannot be written: {error}")).in_file(&label))?;
+        let mut done = lock(&self.done);
+        done.diagnostics.extend(written.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&label)));
+        done.outputs.push((path.to_owned(), clips.iter().map(|clip| clip.name.clone()).collect()));
+        Ok(())
+    }
+}

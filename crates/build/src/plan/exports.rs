@@ -1,0 +1,124 @@
+//! A rule's targets, and the way in which each of its paths is written for them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rigcast_config::{Diagnostic, Document, ExportDoc, Placeholder, Rule, Workspace};
+use rigcast_formats::Format;
+
+use super::job::{Export, Job};
+use super::rigs::Rig;
+use crate::outputs::Origin;
+use crate::write::format_of;
+use crate::{Input, Key, Keys};
+
+#[derive(Clone)]
+pub(crate) struct Outlets {
+    pub rule: Arc<Rule>,
+    pub targets: Arc<[Outlet]>,
+}
+
+pub(crate) struct Outlet {
+    pub target: String,
+    pub rig: Result<Arc<Rig>, Vec<Diagnostic>>,
+    /// One for each path of `to`.
+    pub clips: Vec<Arc<Export>>,
+    /// One for each path of `character_to`.
+    characters: Vec<Arc<Export>>,
+}
+
+/// The rule, or every error of its own.
+pub(crate) fn compile(
+    workspace: &Workspace,
+    document: &Arc<Document<ExportDoc>>,
+) -> Result<Arc<Rule>, Vec<Diagnostic>> {
+    let rule = Rule::compile(workspace, document);
+    let mut errors = rule.as_ref().err().cloned().unwrap_or_default();
+    for (key, paths) in document.value.iter().flat_map(|rule| [("to", &rule.to), ("character_to", &rule.character_to)])
+    {
+        let unknown = paths.iter().enumerate().filter_map(|(index, path)| Some((index, format_of(path.trim()).err()?)));
+        errors.extend(unknown.map(|(index, error)| error.at(document.locate(&[key.into(), index.into()], false))));
+    }
+    // Without its manifest's folders, a rule could mean other files than it does.
+    errors.extend(workspace.manifest.errors().cloned());
+    if errors.is_empty() { rule.map(Arc::new) } else { Err(errors) }
+}
+
+impl Outlets {
+    pub fn new(workspace: &Arc<Workspace>, rigs: &BTreeMap<String, Arc<Rig>>, rule: &Arc<Rule>) -> Self {
+        let says = rule.says();
+        let outlet = |(index, target): (usize, &String)| {
+            let rig = target_rig(workspace, rigs, &rule.document, index);
+            let asset = rig.as_ref().ok().and_then(|rig| Some((rig.contents().ok()?.1.bytes, rig.spec()?)));
+            let export = |key: &str, index: usize, path: &str, mesh: bool, gathers: bool| {
+                let format = format_of(path.trim()).unwrap_or(Format::Glb);
+                let (mesh, add_root) = (
+                    mesh && format.holds_meshes(),
+                    says.add_root && asset.is_some_and(|(_, spec)| spec.root.is_none()),
+                );
+                let place = Some(rule.document.locate(&[key.into(), index.into()], false));
+                let key = Key::of(&(target, asset.map(|(bytes, _)| bytes), format, mesh, add_root));
+                Arc::new(Export {
+                    workspace: workspace.clone(),
+                    rig: rig.clone().ok(),
+                    format,
+                    mesh,
+                    add_root,
+                    gathers,
+                    place,
+                    key,
+                })
+            };
+            let clips = says
+                .to
+                .iter()
+                .enumerate()
+                .map(|(i, path)| export("to", i, path, says.mesh, !rule.to[i].is_per_clip()))
+                .collect();
+            let characters = says
+                .character_to
+                .iter()
+                .enumerate()
+                .map(|(i, path)| export("character_to", i, path, true, false))
+                .collect();
+            Outlet { target: target.clone(), rig, clips, characters }
+        };
+        let distinct =
+            says.targets.iter().enumerate().filter(|(index, target)| !says.targets[..*index].contains(target));
+        Self { rule: rule.clone(), targets: distinct.map(outlet).collect() }
+    }
+
+    pub fn character_jobs(&self) -> Vec<Arc<Job>> {
+        let (name, mut jobs) = (&self.rule.document.name, Vec::new());
+        for outlet in self.targets.iter() {
+            for (template, export) in self.rule.character_to.iter().zip(&outlet.characters) {
+                let output =
+                    template.fill(|placeholder| if placeholder == Placeholder::Rule { name } else { &outlet.target });
+                let rig = export
+                    .rig
+                    .as_ref()
+                    .map(|rig| (rig.surface, rig.spec().map(|spec| (spec.space(), &spec.pelvis, &spec.chains))));
+                let keys = Keys::new([(Input::Target, Key::of(&rig)), (Input::Export, export.key)]);
+                let errors = outlet.rig.as_ref().err().cloned().unwrap_or_default();
+                jobs.push(Arc::new(Job {
+                    errors,
+                    ..Job::new(output, Origin::new(name, &outlet.target, "", [].into_iter()), export, keys)
+                }));
+            }
+        }
+        jobs
+    }
+}
+
+/// The rig of a rule's target, if clips can be put on it.
+pub(crate) fn target_rig(
+    workspace: &Workspace,
+    rigs: &BTreeMap<String, Arc<Rig>>,
+    rule: &Document<ExportDoc>,
+    index: usize,
+) -> Result<Arc<Rig>, Vec<Diagnostic>> {
+    let name = rule.value.as_ref().map_or("", |rule| &rule.targets[index]);
+    workspace.rig(name).map_err(|error| vec![error.at(rule.locate(&["targets".into(), index.into()], false))])?;
+    let (rig, errors) = (&rigs[name], rigs[name].errors());
+    if errors.is_empty() { rig.contents().map(|_| rig.clone()).map_err(|errors| errors.0) } else { Err(errors) }
+}

@@ -1,0 +1,178 @@
+//! A job is one output file. A solve is one clip on one target.
+
+use std::sync::Arc;
+
+use rigcast_config::{ClipDoc, Diagnostic, Document, ExportDoc, Location, MapDoc, RigDoc, Workspace};
+use rigcast_formats::Format;
+use rigcast_retarget::tooling::{self, ClipSpec, Cut, MapSpec, Problem, SolveOptions, StackSpec};
+
+use super::pairing::Pairing;
+use super::rigs::Rig;
+use super::variant::Variant;
+use crate::facts::{Contents, Reading};
+use crate::outputs::Origin;
+use crate::{Key, Keys};
+
+#[derive(Clone)]
+pub struct Job {
+    pub output: String,
+    pub rule: String,
+    pub target: String,
+    pub key: Key,
+    pub keys: Keys,
+    /// Empty for a character that is written without clips.
+    pub solves: Vec<Arc<Solve>>,
+    /// Why it cannot run, if it cannot.
+    pub errors: Vec<Diagnostic>,
+    /// The output in lower case.
+    pub(crate) folded: String,
+    /// The name and source file of each clip that could not be planned.
+    pub(crate) unsolved: Vec<(String, String)>,
+    pub(crate) origin: Origin,
+    pub(crate) export: Arc<Export>,
+}
+
+/// How one of a rule's paths is written for one target.
+pub(crate) struct Export {
+    pub workspace: Arc<Workspace>,
+    pub rig: Option<Arc<Rig>>,
+    pub format: Format,
+    pub mesh: bool,
+    pub add_root: bool,
+    /// Clips that come to the same path go into one file.
+    pub gathers: bool,
+    /// Where the rule gives the path.
+    pub place: Option<Location>,
+    pub key: Key,
+}
+
+impl Job {
+    pub(crate) fn new(output: String, origin: Origin, export: &Arc<Export>, keys: Keys) -> Self {
+        Self {
+            folded: output.to_lowercase(),
+            output,
+            rule: origin.rule().to_owned(),
+            target: origin.target().to_owned(),
+            key: keys.key(),
+            keys,
+            solves: Vec::new(),
+            errors: Vec::new(),
+            unsolved: Vec::new(),
+            origin,
+            export: export.clone(),
+        }
+    }
+
+    /// The name and source file of each of its clips, also where it cannot run.
+    pub fn clips(&self) -> impl Iterator<Item = (&str, &str)> {
+        let solved = self.solves.iter().map(|solve| (solve.clip.as_str(), solve.source.as_str()));
+        solved.chain(self.unsolved.iter().map(|(clip, source)| (clip.as_str(), source.as_str())))
+    }
+
+    pub fn format(&self) -> Format {
+        self.export.format
+    }
+}
+
+impl std::fmt::Debug for Job {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Job({}, {})", self.output, self.key)
+    }
+}
+
+/// A source file as it was when it was planned.
+pub(crate) struct SourceFile {
+    pub workspace: Arc<Workspace>,
+    pub reading: Reading,
+    pub contents: Arc<Contents>,
+}
+
+pub struct Solve {
+    /// What `{clip}` stands for.
+    pub clip: String,
+    /// The take's name in the output.
+    pub name: String,
+    pub source: String,
+    pub key: Key,
+    pub keys: Keys,
+    pub(crate) file: Arc<SourceFile>,
+    pub(crate) take: usize,
+    pub(crate) frames: Option<[usize; 2]>,
+    pub(crate) variant: Arc<Variant>,
+    pub(crate) pairing: Arc<Pairing>,
+}
+
+impl Solve {
+    pub fn source_rig(&self) -> &Arc<Document<RigDoc>> {
+        &self.pairing.source.rig.document
+    }
+
+    pub fn target_rig(&self) -> &Arc<Document<RigDoc>> {
+        &self.pairing.target.document
+    }
+
+    /// Nothing for an automatic map.
+    pub fn map_document(&self) -> Option<&Arc<Document<MapDoc>>> {
+        self.pairing.map.document.as_ref()
+    }
+
+    /// Nothing for a built-in stack.
+    pub fn stack_document(&self) -> Option<&Arc<Document<StackSpec>>> {
+        self.pairing.recipe.stack.document.as_ref()
+    }
+
+    /// The most particular one, where the clip has several.
+    pub fn clip_document(&self) -> Option<&Arc<Document<ClipDoc>>> {
+        self.variant.documents.last()
+    }
+
+    pub fn rule(&self) -> &Arc<Document<ExportDoc>> {
+        &self.variant.rule.document
+    }
+
+    pub fn map(&self) -> &MapSpec {
+        &self.pairing.map.spec
+    }
+
+    pub fn stack(&self) -> &StackSpec {
+        &self.pairing.recipe.stack.spec
+    }
+
+    pub fn about(&self) -> &ClipSpec {
+        &self.variant.about
+    }
+
+    pub fn cut(&self) -> Cut {
+        let settings = &self.variant.settings;
+        let (mirror, close_loop) = (settings.mirror == Some(true), settings.close_loop == Some(true));
+        Cut { frames: self.frames, fps: settings.fps, mirror, close_loop }
+    }
+
+    pub fn options(&self) -> SolveOptions<'static> {
+        self.pairing.recipe.options()
+    }
+
+    /// The problem at its file and line. One in an automatic map is put on the target's rig, and
+    /// one in a built-in stack on the rule.
+    pub fn diagnose(&self, problem: &Problem) -> Diagnostic {
+        let unplaced = Diagnostic::from(problem);
+        match problem.document {
+            tooling::Document::Rig => self.target_rig().diagnose(problem),
+            tooling::Document::SourceRig => self.source_rig().diagnose(problem),
+            tooling::Document::Map => self
+                .map_document()
+                .map_or_else(|| unplaced.in_file(&self.target_rig().file), |map| map.diagnose(problem)),
+            tooling::Document::Stack => self
+                .stack_document()
+                .map_or_else(|| self.variant.place(unplaced, &["stack".into()]), |stack| stack.diagnose(problem)),
+            tooling::Document::Clip => match self.variant.locate(&problem.path, problem.in_key) {
+                Some(place) => unplaced.at(place),
+                None if self.file.contents.takes.len() == 1 => unplaced.in_file(&self.source),
+                None => {
+                    let message = format!("take \"{}\": {}", self.file.contents.takes[self.take].name, problem.message);
+                    Diagnostic { message, ..unplaced.in_file(&self.source) }
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,407 @@
+//! Makes a plan, and keeps it up to date at a cost that follows what has changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rigcast_config::{Diagnostic, Kind, Overlay, Rule, Workspace};
+
+use super::assemble::{Unknowns, assemble};
+use super::exports::{Outlets, compile, target_rig};
+use super::listing::{Listing, is_source, is_within, no_such_file};
+use super::parts::{Context, Parts};
+use super::{Job, Plan, Rig};
+use crate::assets::Assets;
+use crate::facts::Reading;
+use crate::index::{Doubt, Index};
+use crate::memory::lock;
+use crate::outputs::Outputs;
+
+/// What outlives any one plan.
+pub(crate) struct Stores<'a> {
+    pub assets: &'a Assets,
+    pub index: &'a mut Index,
+    pub outputs: &'a Mutex<Outputs>,
+}
+
+pub(crate) struct Planner {
+    context: Context,
+    listing: Listing,
+    sources: BTreeMap<String, Parts>,
+    /// Errors by document, for those whose jobs only the ledger can name.
+    broken: BTreeMap<String, Vec<Diagnostic>>,
+    pub plan: Arc<Plan>,
+    /// Whether each job of the plan is one part, as it came.
+    is_plain: bool,
+}
+
+/// The files that a notice of change is about.
+#[derive(Default)]
+struct Touched {
+    files: BTreeSet<String>,
+    /// Those that are folders, or that are gone and so may have been.
+    folders: BTreeSet<String>,
+}
+
+impl Touched {
+    fn doubt(&self, file: &str) -> Doubt {
+        let mut above = file.match_indices('/').map(|(at, _)| &file[..at]).chain([""]);
+        match () {
+            () if self.files.contains(file) => Doubt::Reread,
+            () if !self.folders.is_empty() && above.any(|folder| self.folders.contains(folder)) => Doubt::Stat,
+            () => Doubt::None,
+        }
+    }
+}
+
+impl Planner {
+    pub fn scan(root: &Path, doubt: Doubt, stores: &mut Stores) -> Self {
+        let workspace = Workspace::load(root, &Overlay::new());
+        let mut outputs = lock(stores.outputs);
+        if !outputs.refresh(&workspace) || doubt == Doubt::Reread {
+            outputs.look_at_all(&workspace, doubt == Doubt::Reread, |_| true);
+        }
+        drop(outputs);
+        Self::new(workspace, None, &|_| doubt, stores)
+    }
+
+    /// The plan that unsaved text would give.
+    pub fn overlaid(&self, overlay: &Overlay, stores: &mut Stores) -> Self {
+        let workspace = Workspace::clone(&self.context.workspace).overlaid(overlay);
+        Self::new(workspace, Some(self), &|reading| self.doubt(reading, &Touched::default()), stores)
+    }
+
+    fn new(
+        workspace: Workspace,
+        earlier: Option<&Self>,
+        doubt: &dyn Fn(&Reading) -> Doubt,
+        stores: &mut Stores,
+    ) -> Self {
+        let workspace = Arc::new(workspace);
+        let memory_mb = workspace.manifest.value.clone().unwrap_or_default().memory_mb;
+        // Half is for what is kept, and as much again for what is at work.
+        stores.assets.memory.set_cap((memory_mb as usize) << 19);
+        let (mut rules, mut broken) = (Vec::new(), BTreeMap::new());
+        for document in workspace.exports.values() {
+            match compile(&workspace, document) {
+                Ok(rule) => rules.push(rule),
+                Err(errors) => _ = broken.insert(document.file.clone(), errors),
+            }
+        }
+        let rigs = Self::rigs(&workspace, doubt, stores);
+        let mut diagnostics = workspace.diagnostics();
+        for error in diagnostics
+            .iter()
+            .chain(rigs.values().flat_map(|rig| &rig.diagnostics))
+            .filter(|problem| problem.is_error())
+        {
+            if let Some(file) =
+                error.file().filter(|file| matches!(Kind::of(file), Some((Kind::Rig | Kind::Map | Kind::Clip, _))))
+            {
+                broken.entry(file.to_owned()).or_default().push(error.clone());
+            }
+        }
+        broken.values_mut().for_each(Diagnostic::tidy);
+        diagnostics.extend(broken.values().flatten().chain(rigs.values().flat_map(|rig| &rig.diagnostics)).cloned());
+        diagnostics.extend(Self::cross_check(&workspace, &rigs, stores));
+
+        let listing = match earlier.filter(|earlier| earlier.looks_in_the_same_places(&workspace, &rules)) {
+            Some(earlier) => earlier.listing.clone(),
+            None => {
+                let (mut listing, outputs) = (Listing::default(), lock(stores.outputs));
+                listing.scan(&workspace, &rules, None, |file| outputs.is_listed(file));
+                listing
+            }
+        };
+        let outlets = rules.iter().map(|rule| Outlets::new(&workspace, &rigs, rule)).collect();
+        let mut context = Context::new(workspace.clone(), rigs, outlets);
+        context.diagnostics = diagnostics;
+        let plan = Plan {
+            workspace,
+            jobs: Vec::new(),
+            diagnostics: Vec::new(),
+            rigs: context.rigs.clone(),
+            rules,
+            inputs: Arc::default(),
+        };
+        let mut planner =
+            Self { context, listing, sources: BTreeMap::new(), broken, plan: Arc::new(plan), is_plain: false };
+        let files: Vec<String> = planner.listing.files.iter().cloned().collect();
+        planner.sources = planner.plan_files(files, doubt, stores).into_iter().collect();
+        planner.assemble(stores);
+        planner
+    }
+
+    fn rigs(
+        workspace: &Workspace,
+        doubt: &dyn Fn(&Reading) -> Doubt,
+        stores: &mut Stores,
+    ) -> BTreeMap<String, Arc<Rig>> {
+        let readings: Vec<Option<Reading>> =
+            workspace.rigs.values().map(|document| Rig::reading(workspace, document)).collect();
+        let wanted: Vec<_> =
+            readings.iter().flatten().map(|reading| (reading.clone(), doubt(reading).max(Doubt::Stat))).collect();
+        let mut facts = stores.index.facts(stores.assets, workspace, &wanted).into_iter();
+        let rigs = workspace.rigs.iter().zip(readings).map(|((name, document), reading)| {
+            let asset = reading.and_then(|reading| Some((reading, facts.next()?)));
+            (name.clone(), Arc::new(Rig::new(workspace, document, asset, stores)))
+        });
+        rigs.collect()
+    }
+
+    /// What would otherwise show only once a rule is mended and has clips.
+    fn cross_check(workspace: &Workspace, rigs: &BTreeMap<String, Arc<Rig>>, stores: &mut Stores) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for (document, rule) in
+            workspace.exports.values().filter_map(|document| Some((document, document.value.as_ref()?)))
+        {
+            let stack = workspace.stack(rule.settings.stack.as_deref().unwrap_or("default"));
+            for index in 0..rule.targets.len() {
+                match (target_rig(workspace, rigs, document, index), &stack) {
+                    (Ok(rig), Ok(stack)) => found.extend(rig.check_stack(stack, rule.add_root, workspace, stores)),
+                    (rig, _) => found.extend(rig.err().into_iter().flatten()),
+                }
+            }
+        }
+        found
+    }
+
+    fn looks_in_the_same_places(&self, workspace: &Workspace, rules: &[Arc<Rule>]) -> bool {
+        let places = |rule: &Arc<Rule>| (rule.says().clips.clone(), rule.says().exclude.clone());
+        self.plan.rules.iter().map(places).eq(rules.iter().map(places))
+            && self.plan.workspace.outside_folders().eq(workspace.outside_folders())
+    }
+
+    /// A file that this plan has not been following may have changed unseen.
+    fn doubt(&self, reading: &Reading, touched: &Touched) -> Doubt {
+        let source = self.sources.get(&reading.file).into_iter().flat_map(|parts| &parts.read);
+        let rigs = self.context.rigs.values().filter(|_| reading.for_rig).flat_map(|rig| &rig.asset);
+        let own = touched.doubt(&reading.file);
+        match source.chain(rigs).find(|(known, _)| known == reading) {
+            Some((_, facts)) => facts.side_files.iter().map(|(file, _)| touched.doubt(file)).fold(own, Doubt::max),
+            None => own.max(Doubt::Stat),
+        }
+    }
+
+    fn plan_files(
+        &mut self,
+        files: Vec<String>,
+        doubt: &dyn Fn(&Reading) -> Doubt,
+        stores: &mut Stores,
+    ) -> Vec<(String, Parts)> {
+        let readings = files.iter().flat_map(|file| self.context.readings(file));
+        let wanted: Vec<(Reading, Doubt)> =
+            readings.map(|reading| (doubt(&reading), reading)).map(|(doubt, reading)| (reading, doubt)).collect();
+        let facts = stores.index.facts(stores.assets, &self.context.workspace, &wanted);
+        let mut read = wanted.into_iter().map(|(reading, _)| reading).zip(facts).peekable();
+        let plan = |file: String| {
+            let own = std::iter::from_fn(|| read.next_if(|(reading, _)| reading.file == file)).collect();
+            let parts = self.context.parts(&file, own, stores);
+            (file, parts)
+        };
+        files.into_iter().map(plan).collect()
+    }
+
+    pub fn update(&mut self, paths: &[PathBuf], stores: &mut Stores) {
+        let workspace = self.context.workspace.clone();
+        let mut touched = Touched::default();
+        for (path, file) in paths.iter().filter_map(|path| Some((path, workspace.file_name(path)?))) {
+            if !path.is_file() {
+                touched.folders.insert(file.clone());
+            }
+            touched.files.insert(file);
+        }
+        let lists_changed = {
+            let mut outputs = lock(stores.outputs);
+            let changed = outputs.refresh(&workspace);
+            let known: Vec<&String> = touched.files.iter().filter(|file| outputs.has_record(file)).collect();
+            known.into_iter().for_each(|output| outputs.look_at(&workspace, output));
+            if touched.folders.iter().any(|folder| !folder.contains(".rigcast")) {
+                outputs.look_at_all(&workspace, false, |output| touched.doubt(output) != Doubt::None);
+            }
+            changed
+        };
+        let listing_changed = self.relist(&touched, lists_changed, stores);
+        let documents = self.reread_documents(&touched);
+        let mut assets = self.context.rigs.values().flat_map(|rig| &rig.asset);
+        if documents.is_some() || assets.any(|(reading, _)| self.doubt(reading, &touched) != Doubt::None) {
+            let workspace = documents.unwrap_or_else(|| Workspace::clone(&workspace));
+            *self = Self::new(workspace, Some(self), &|reading| self.doubt(reading, &touched), stores);
+            return;
+        }
+        let doubts = self.doubted_sources(&touched);
+        let files: BTreeSet<String> = doubts.keys().cloned().collect();
+        let replanned = self.plan_files(files.into_iter().collect(), &|reading| doubts[&reading.file], stores);
+        let is_patched = !listing_changed && !lists_changed && self.patch(&replanned);
+        self.sources.extend(replanned);
+        if listing_changed {
+            self.sources.retain(|file, _| self.listing.files.contains(file));
+        }
+        if !is_patched {
+            self.assemble(stores);
+        }
+    }
+
+    /// Tells whether any source has come or gone.
+    fn relist(&mut self, touched: &Touched, lists_changed: bool, stores: &Stores) -> bool {
+        let (workspace, rules, outputs) = (&self.plan.workspace, &self.plan.rules, lock(stores.outputs));
+        let mut changed = false;
+        for file in &touched.files {
+            let path = workspace.path(file);
+            let is_folder = touched.folders.contains(file)
+                && (path.is_dir() || self.listing.files_within(file).any(|other| other != file));
+            let is_met = |fixed: &str| is_within(fixed, file) || is_within(file, fixed);
+            if is_folder && self.plan.trees().into_iter().any(is_met) {
+                self.listing.scan(workspace, rules, Some(file), |file| outputs.is_listed(file));
+                changed = true;
+            } else if path.is_file() && is_source(rules, file) && !outputs.is_listed(file) {
+                changed |= self.listing.files.insert(file.clone());
+            } else {
+                changed |= self.listing.files.remove(file)
+                    || self.plan.trees().into_iter().any(|fixed| is_within(file, fixed));
+            }
+        }
+        if lists_changed {
+            let before = self.listing.files.len();
+            self.listing.files.retain(|file| !outputs.is_listed(file));
+            changed |= self.listing.files.len() < before;
+        }
+        changed
+    }
+
+    /// The workspace, if any of its documents has changed.
+    fn reread_documents(&self, touched: &Touched) -> Option<Workspace> {
+        let workspace = &self.context.workspace;
+        let holds_documents = |folder: &String| {
+            let is_met = |kind: &Kind| is_within(folder, kind.folder()) || is_within(kind.folder(), folder);
+            Kind::ALL[1..].iter().any(is_met) && (workspace.path(folder).is_dir() || workspace.has_documents_in(folder))
+        };
+        if touched.folders.iter().any(holds_documents) {
+            return Some(Workspace::load(&workspace.root, &Overlay::new()));
+        }
+        let mut documents = touched.files.iter().filter(|file| Kind::of(file).is_some()).peekable();
+        let mut workspace = documents.peek().map(|_| Workspace::clone(workspace))?;
+        documents.fold(false, |changed, file| workspace.reread(file) | changed).then_some(workspace)
+    }
+
+    fn doubted_sources(&self, touched: &Touched) -> BTreeMap<String, Doubt> {
+        let listed = touched.files.iter().flat_map(|file| self.listing.files_within(file));
+        let mut doubts: BTreeMap<String, Doubt> = listed.map(|file| (file.clone(), touched.doubt(file))).collect();
+        if touched.files.iter().any(|file| self.plan.inputs.contains(file) && !self.listing.files.contains(file))
+            || !touched.folders.is_empty()
+        {
+            for (file, parts) in self.sources.iter().filter(|(file, _)| self.listing.files.contains(*file)) {
+                let side_files = parts.read.iter().flat_map(|(_, facts)| &facts.side_files);
+                if let Some(doubt) =
+                    side_files.map(|(file, _)| touched.doubt(file)).max().filter(|doubt| *doubt != Doubt::None)
+                {
+                    doubts.insert(file.clone(), doubt.max(touched.doubt(file)));
+                }
+            }
+        }
+        doubts
+    }
+
+    /// Swaps jobs in place where files give the outputs that they gave before, as most saves do.
+    fn patch(&mut self, replanned: &[(String, Parts)]) -> bool {
+        let is_alike = |(file, new): &(String, Parts)| {
+            let outline = |parts: &Parts| {
+                let side_files =
+                    parts.read.iter().flat_map(|(_, facts)| &facts.side_files).map(|(file, _)| file.clone());
+                (
+                    parts.jobs.iter().map(|job| job.output.clone()).chain(side_files).collect::<Vec<_>>(),
+                    parts.diagnostics.clone(),
+                )
+            };
+            let pairings = |parts: &Parts| {
+                parts
+                    .jobs
+                    .iter()
+                    .flat_map(|job| &job.solves)
+                    .map(|solve| Arc::as_ptr(&solve.pairing))
+                    .collect::<Vec<_>>()
+            };
+            self.sources.get(file).is_some_and(|old| {
+                new.doubts.is_empty() && outline(old) == outline(new) && pairings(old) == pairings(new)
+            })
+        };
+        if replanned.is_empty() || !self.is_plain || !replanned.iter().all(is_alike) {
+            return replanned.is_empty();
+        }
+        let jobs = &mut Arc::make_mut(&mut self.plan).jobs;
+        for job in replanned.iter().flat_map(|(_, parts)| &parts.jobs) {
+            let index = jobs.partition_point(|other| other.folded < job.folded);
+            jobs[index] = job.clone();
+        }
+        true
+    }
+
+    fn assemble(&mut self, stores: &Stores) {
+        let workspace = &self.context.workspace;
+        let read = self
+            .sources
+            .values()
+            .flat_map(|parts| &parts.read)
+            .chain(self.context.rigs.values().flat_map(|rig| &rig.asset));
+        let inputs: BTreeSet<String> = read
+            .flat_map(|(reading, facts)| facts.side_files.iter().map(|(file, _)| file).chain([&reading.file]))
+            .cloned()
+            .collect();
+
+        let mut parts: Vec<Arc<Job>> = self.sources.values().flat_map(|parts| &parts.jobs).cloned().collect();
+        parts.extend(self.context.rules.iter().flat_map(Outlets::character_jobs));
+        let (count, mut is_plain) = (parts.len(), true);
+        let unknowns = Unknowns { workspace, broken: &self.broken, sources: &self.sources, listing: &self.listing };
+        if unknowns.exist() {
+            unknowns.hold(&mut parts, &lock(stores.outputs));
+            is_plain = false;
+        }
+        let mut jobs = assemble(parts);
+        is_plain &= jobs.len() == count && jobs.windows(2).all(|pair| pair[0].folded != pair[1].folded);
+        let folded_inputs: std::collections::HashSet<String> = inputs.iter().map(|file| file.to_lowercase()).collect();
+        for job in jobs.iter_mut().filter(|job| folded_inputs.contains(&job.folded)) {
+            let error = Diagnostic::error(format!("{} is an input, and is never written over", job.output));
+            let job = Arc::make_mut(job);
+            job.errors.push(Diagnostic {
+                location: job.export.place.clone(),
+                ..error.with_help("export into a folder of its own")
+            });
+            is_plain = false;
+        }
+
+        let mut diagnostics = self.context.diagnostics.clone();
+        diagnostics.extend(self.plan.rules.iter().flat_map(|rule| self.listing.problems(workspace, rule)));
+        diagnostics.extend(self.sources.values().flat_map(|parts| &parts.diagnostics).cloned());
+        for clip in workspace.clips.values() {
+            if let Some(Ok(file)) =
+                workspace.subject_of(clip).filter(|file| file.as_ref().is_ok_and(|file| !inputs.contains(file)))
+                && !workspace.path(&file).exists()
+            {
+                // The clip may be gone for good, which is no error.
+                let missing = no_such_file(workspace, &file);
+                diagnostics.push(
+                    Diagnostic { severity: rigcast_config::Severity::Warning, ..missing }
+                        .at(clip.locate(&["file".into()], false)),
+                );
+            }
+        }
+        Diagnostic::tidy(&mut diagnostics);
+        let Plan { workspace, rigs, rules, .. } = &*self.plan;
+        self.plan = Arc::new(Plan {
+            workspace: workspace.clone(),
+            jobs,
+            diagnostics,
+            rigs: rigs.clone(),
+            rules: rules.clone(),
+            inputs: Arc::new(inputs),
+        });
+        self.is_plain = is_plain;
+    }
+
+    /// Drops from the index what no plan is likely to ask for again.
+    pub fn prune(&self, index: &mut Index) {
+        if self.broken.is_empty() {
+            index.forget_unless(|reading| self.plan.inputs.contains(&reading.file));
+        }
+    }
+}

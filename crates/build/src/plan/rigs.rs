@@ -1,0 +1,154 @@
+//! Each rig of the workspace, checked against its asset.
+
+use std::sync::{Arc, OnceLock};
+
+use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc, Stack, Workspace};
+use rigcast_retarget::tooling::{Checked, Document as Owner, Problem, RigSpec};
+
+use super::planner::Stores;
+use crate::assets::Assets;
+use crate::facts::{Contents, Facts, Reading, weight};
+use crate::index::Index;
+use crate::memory::contain;
+use crate::{BoundRig, Key};
+
+pub(crate) struct Rig {
+    pub document: Arc<Document<RigDoc>>,
+    /// Those of its asset too.
+    pub diagnostics: Vec<Diagnostic>,
+    pub asset: Option<(Reading, Arc<Facts>)>,
+    /// Of its skeleton, soles and shapes.
+    pub surface: Key,
+    /// As it is, and with a root added. Characters stay in memory while their plan does.
+    bound: [OnceLock<Arc<BoundRig>>; 2],
+}
+
+impl Rig {
+    pub fn reading(workspace: &Workspace, document: &Document<RigDoc>) -> Option<Reading> {
+        let character = document.value.as_ref().and_then(|rig| rig.character.clone());
+        Some(Reading { file: workspace.asset_of(document)?.ok()?, for_rig: true, character, ..Reading::default() })
+    }
+
+    pub fn new(
+        workspace: &Workspace,
+        document: &Arc<Document<RigDoc>>,
+        asset: Option<(Reading, Arc<Facts>)>,
+        stores: &mut Stores,
+    ) -> Self {
+        let diagnostics = workspace.rig_problems(document);
+        let mut rig =
+            Self { document: document.clone(), diagnostics, asset, surface: Key::default(), bound: Default::default() };
+        if let Some((reading, _)) = rig.asset.as_ref().filter(|(_, facts)| facts.stamp.is_none()) {
+            rig.diagnostics.push(
+                super::listing::no_such_file(workspace, &reading.file).at(document.locate(&["asset".into()], false)),
+            );
+        } else if rig.asset.is_some() {
+            match rig.survey(workspace, stores.assets, stores.index) {
+                Ok((surface, problems)) => {
+                    rig.surface = surface;
+                    rig.diagnostics.extend(problems.iter().map(|problem| document.diagnose(problem)));
+                }
+                Err(errors) => rig.diagnostics.extend(errors.0),
+            }
+        }
+        Diagnostic::tidy(&mut rig.diagnostics);
+        rig
+    }
+
+    fn survey(
+        &self,
+        workspace: &Workspace,
+        assets: &Assets,
+        index: &mut Index,
+    ) -> Result<(Key, Vec<Problem>), Diagnostics> {
+        index.answer(self.key(false)?, || {
+            let bound = self.bind(workspace, assets)?;
+            let surface = bound.value.as_ref().map(|rig| Key::of(&(rig.character.skeleton(), rig.character.surface())));
+            Ok((surface.unwrap_or_default(), bound.problems.clone()))
+        })
+    }
+
+    pub fn spec(&self) -> Option<&RigSpec> {
+        self.document.value.as_ref().map(|rig| &rig.spec)
+    }
+
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect()
+    }
+
+    pub fn contents(&self) -> Result<(&Reading, &Arc<Contents>), Diagnostics> {
+        let (reading, facts) = self.asset.as_ref().ok_or_else(|| {
+            let message =
+                format!("the rig \"{}\" has no asset, so there is no character to put clips on", self.document.name);
+            let errors = self.errors();
+            let error = self.document.error(&[], message).with_help("name its file: asset = \"assets/….glb\"");
+            Diagnostics(if errors.is_empty() { vec![error] } else { errors })
+        })?;
+        Ok((reading, facts.contents()?))
+    }
+
+    fn key(&self, add_root: bool) -> Result<Key, Diagnostics> {
+        Ok(Key::of(&(self.contents()?.1.bytes, self.spec(), add_root)))
+    }
+
+    fn bind(&self, workspace: &Workspace, assets: &Assets) -> Result<Arc<Checked<Arc<BoundRig>>>, Diagnostics> {
+        let (reading, contents) = self.contents()?;
+        let spec = self.spec().ok_or_else(|| Diagnostics(self.errors()))?;
+        assets.memory.get_or_make(self.key(false)?, || {
+            let asset = assets.load(workspace, reading, contents)?;
+            let bytes = weight(&asset.scene, 0);
+            let Checked { value, problems } = contain(&self.document.file, || Ok(BoundRig::new(asset, spec)))?;
+            Ok((Arc::new(Checked { value: value.map(Arc::new), problems }), bytes))
+        })
+    }
+
+    pub fn bound(&self, workspace: &Workspace, assets: &Assets, add_root: bool) -> Result<Arc<BoundRig>, Diagnostics> {
+        let cell = &self.bound[usize::from(add_root)];
+        if let Some(bound) = cell.get() {
+            return Ok(bound.clone());
+        }
+        let failed = |problems: &[Problem]| {
+            Diagnostics(problems.iter().map(|problem| self.document.diagnose(problem)).collect())
+        };
+        let plain = self.bind(workspace, assets)?;
+        let mut bound = plain.value.clone().ok_or_else(|| failed(&plain.problems))?;
+        if add_root {
+            bound = assets.memory.get_or_make(self.key(true)?, || {
+                let rooted = contain(&self.document.file, || {
+                    bound.with_root().into_result().map_err(|problems| failed(&problems))
+                })?;
+                Ok((Arc::new(rooted), weight(&bound.asset.scene, 0)))
+            })?;
+        }
+        Ok(cell.get_or_init(|| bound).clone())
+    }
+
+    /// What is wrong with a stack on this character.
+    pub fn check_stack(
+        &self,
+        stack: &Stack,
+        add_root: bool,
+        workspace: &Workspace,
+        stores: &mut Stores,
+    ) -> Vec<Diagnostic> {
+        let add_root = add_root && self.spec().is_some_and(|spec| spec.root.is_none());
+        let work_out = || {
+            let bound = self.bound(workspace, stores.assets, add_root)?;
+            contain(&self.document.file, || Ok((stack.spec.check_for(&bound.character), stack.spec.check())))
+        };
+        let answer = self.key(add_root).and_then(|key| stores.index.answer(Key::of(&(key, &stack.spec)), work_out));
+        let placed = |(problems, anywhere): (Vec<Problem>, Vec<Problem>)| {
+            let place = |problem: &Problem| match &stack.document {
+                Some(file) if anywhere.contains(problem) => file.diagnose(problem),
+                Some(file) if problem.document == Owner::Stack => file.diagnose(&Problem {
+                    message: format!("on \"{}\": {}", self.document.name, problem.message),
+                    ..problem.clone()
+                }),
+                None if problem.document == Owner::Stack => Diagnostic::from(problem).in_file(&self.document.file),
+                _ => self.document.diagnose(problem),
+            };
+            problems.iter().map(place).collect()
+        };
+        answer.map_or_else(|errors| errors.0, placed)
+    }
+}

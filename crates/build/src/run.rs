@@ -1,0 +1,273 @@
+//! Runs jobs on all cores. The solves of one clip run together, and share its analysis.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::{Duration, Instant};
+
+use rigcast_config::{Diagnostic, Diagnostics};
+use rigcast_retarget::tooling::Checked;
+
+use crate::disk::{Stamp, write_through};
+use crate::events::{Event, Outcome, Report, RunOptions, Summary};
+use crate::memory::{Budget, lock};
+use crate::outputs::beside;
+use crate::solve::{Manner, Prepared, Solution};
+use crate::{Engine, Input, Job, Key, LastBuild, Reason, Solve};
+
+/// About what a solve takes, for each frame, on a rig with fingers.
+const BYTES_A_FRAME: usize = 8 << 10;
+const STACK_BYTES: usize = 16 << 20;
+
+/// Nothing, where it was cancelled.
+type Solved = Result<Option<Solution>, Diagnostics>;
+
+struct Pending<'a> {
+    job: &'a Arc<Job>,
+    reason: Reason,
+    /// When it began and its own cancel flag; nothing if it was not let in.
+    admitted: OnceLock<Option<(Instant, Option<Arc<AtomicBool>>)>>,
+    solved: Mutex<Vec<(usize, Solved)>>,
+}
+
+/// A solve, and each place in a job that waits for it.
+struct Task<'a> {
+    solve: &'a Solve,
+    users: Vec<(usize, usize)>,
+}
+
+#[derive(Default)]
+struct Group<'a> {
+    tasks: Vec<Task<'a>>,
+    /// A job with no solves, in place of tasks.
+    character: Option<usize>,
+    next: AtomicUsize,
+    prepared: OnceLock<Result<Checked<Prepared>, Diagnostics>>,
+}
+
+#[derive(Default)]
+struct Queue<'a> {
+    waiting: VecDeque<Group<'a>>,
+    begun: Vec<Weak<Group<'a>>>,
+}
+
+impl<'a> Queue<'a> {
+    fn new(pending: &[Pending<'a>]) -> Self {
+        let (mut queue, mut groups) = (Self::default(), HashMap::new());
+        for (index, Pending { job, .. }) in pending.iter().enumerate() {
+            if job.solves.is_empty() {
+                queue.waiting.push_back(Group { character: Some(index), ..Group::default() });
+            }
+            for (slot, solve) in job.solves.iter().enumerate() {
+                let clip = (solve.keys.get(Input::Motion), solve.pairing.source.key, solve.variant.key, solve.frames);
+                let lender = solve.pairing.source.rig.contents().ok().map(|(_, contents)| contents.body);
+                let group = *groups.entry((clip, lender)).or_insert_with(|| {
+                    queue.waiting.push_back(Group::default());
+                    queue.waiting.len() - 1
+                });
+                let tasks = &mut queue.waiting[group].tasks;
+                match tasks.iter_mut().find(|task| task.solve.key == solve.key) {
+                    Some(task) => task.users.push((index, slot)),
+                    None => tasks.push(Task { solve, users: vec![(index, slot)] }),
+                }
+            }
+        }
+        queue
+    }
+
+    /// A group of its own while there are any, so that no thread waits for another's analysis;
+    /// then a share in another's. Tells which it is.
+    fn next(&mut self) -> Option<(Arc<Group<'a>>, bool)> {
+        let has_work = |group: &Arc<Group>| group.next.load(Ordering::Relaxed) < group.tasks.len();
+        let Some(group) = self.waiting.pop_front().map(Arc::new) else {
+            return self.begun.iter().filter_map(Weak::upgrade).find(has_work).map(|group| (group, false));
+        };
+        self.begun.retain(|group| group.strong_count() > 0);
+        self.begun.push(Arc::downgrade(&group));
+        Some((group, true))
+    }
+}
+
+pub(crate) struct Run<'a> {
+    engine: &'a Engine,
+    options: &'a RunOptions<'a>,
+    on_event: &'a (dyn Fn(Event) + Sync),
+    pending: Vec<Pending<'a>>,
+    summary: Mutex<Summary>,
+}
+
+impl<'a> Run<'a> {
+    /// The caller holds the workspace's lock, and what is known of the outputs is current.
+    pub fn all(
+        engine: &'a Engine,
+        jobs: &'a [Arc<Job>],
+        options: &'a RunOptions,
+        on_event: &'a (dyn Fn(Event) + Sync),
+    ) -> Summary {
+        let mut run = Self { engine, options, on_event, pending: Vec::new(), summary: Mutex::default() };
+        for job in jobs {
+            let stale = lock(&engine.outputs).staleness(job);
+            match stale.or((options.force || options.time_ops).then_some(Reason::Forced)) {
+                _ if !job.errors.is_empty() => run.report(job, Report::new(Outcome::Failed, job.errors.clone())),
+                None => run.report(job, Report::new(Outcome::Fresh, Vec::new())),
+                Some(reason) => {
+                    run.pending.push(Pending { job, reason, admitted: OnceLock::new(), solved: Mutex::default() })
+                }
+            }
+        }
+        let (queue, budget) = (Mutex::new(Queue::new(&run.pending)), Budget::new(engine.assets.memory.cap()));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let solves = run.pending.iter().map(|pending| pending.job.solves.len().max(1)).sum();
+        std::thread::scope(|scope| {
+            let spawn = |_| {
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run.work(&queue, &budget))
+            };
+            // Threads that the system refuses only slow the rest down.
+            (1..options.threads.unwrap_or(cores).min(solves)).map(spawn).for_each(drop);
+            run.work(&queue, &budget);
+        });
+        *lock(&run.summary)
+    }
+
+    fn work(&self, queue: &Mutex<Queue>, budget: &Budget) {
+        loop {
+            let Some((group, is_own)) = lock(queue).next() else { return };
+            let frames = group
+                .tasks
+                .first()
+                .filter(|_| is_own)
+                .map(|task| task.solve.file.contents.takes[task.solve.take].frames);
+            let _share = frames.map(|frames| budget.take(frames.saturating_mul(BYTES_A_FRAME)));
+            if let Some(index) = group.character {
+                self.admit(&self.pending[index]);
+                self.finish(&self.pending[index], Vec::new());
+            }
+            while let Some(task) = group.tasks.get(group.next.fetch_add(1, Ordering::Relaxed)) {
+                let solved = self.solve(&group, task);
+                for (&(index, slot), solved) in task.users.iter().zip(std::iter::repeat_n(solved, task.users.len())) {
+                    let pending = &self.pending[index];
+                    let mut all = lock(&pending.solved);
+                    all.push((slot, solved));
+                    if all.len() == pending.job.solves.len() {
+                        all.sort_by_key(|(slot, _)| *slot);
+                        self.finish(pending, all.drain(..).map(|(_, solved)| solved).collect());
+                    }
+                }
+            }
+        }
+    }
+
+    /// Tells whether the job is still wanted.
+    fn admit(&self, pending: &Pending) -> bool {
+        let is_set = |flag: Option<&AtomicBool>| flag.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        let admitted = pending.admitted.get_or_init(|| {
+            let own = self.options.admit.filter(|_| !is_set(self.options.cancel)).map(|admit| admit(pending.job));
+            (!is_set(self.options.cancel) && !matches!(own, Some(None))).then(|| {
+                (self.on_event)(Event::Started(pending.job));
+                (Instant::now(), own.flatten())
+            })
+        });
+        admitted.as_ref().is_some_and(|(_, own)| !is_set(own.as_deref()) && !is_set(self.options.cancel))
+    }
+
+    fn solve(&self, group: &Group, task: &Task) -> Solved {
+        let wanting: Vec<&Pending> =
+            task.users.iter().map(|&(index, _)| &self.pending[index]).filter(|pending| self.admit(pending)).collect();
+        let own_flag = match wanting[..] {
+            [] => return Ok(None),
+            [only] => only.admitted.get().and_then(|admitted| admitted.as_ref()?.1.as_deref()),
+            _ => None,
+        };
+        let afresh = self.options.force || self.options.time_ops;
+        if let Some(solution) = (!afresh).then(|| self.engine.restore(task.solve)).flatten() {
+            return Ok(Some(solution));
+        }
+        let prepared = group.prepared.get_or_init(|| self.engine.prepare(task.solve)).as_ref().map_err(Clone::clone)?;
+        let manner = Manner { cancel: own_flag.or(self.options.cancel), time_ops: self.options.time_ops, keep: true };
+        self.engine.solve(task.solve, prepared, manner)
+    }
+
+    fn finish(&self, pending: &Pending, solved: Vec<Solved>) {
+        let mut report = Report::new(Outcome::Restored, Vec::new());
+        if let Err(errors) = self.deliver(pending, solved, &mut report) {
+            report.outcome = Outcome::Failed;
+            report.diagnostics.extend(errors.0);
+        }
+        Diagnostic::tidy(&mut report.diagnostics);
+        let began = pending.admitted.get().and_then(|admitted| Some(admitted.as_ref()?.0));
+        self.engine.cache.take_warnings().iter().for_each(|warning| (self.on_event)(Event::Warning(warning)));
+        self.report(pending.job, Report { elapsed: began.map_or(Duration::ZERO, |began| began.elapsed()), ..report });
+    }
+
+    fn deliver(&self, pending: &Pending, solved: Vec<Solved>, report: &mut Report) -> Result<(), Diagnostics> {
+        let job = pending.job;
+        let errors: Vec<Diagnostic> =
+            solved.iter().filter_map(|solved| solved.as_ref().err()).flat_map(|errors| errors.0.clone()).collect();
+        let solutions: Vec<Solution> = solved.into_iter().flatten().flatten().collect();
+        if !self.admit(pending) || errors.is_empty() && solutions.len() < job.solves.len() {
+            report.outcome = Outcome::Cancelled;
+            return Ok(());
+        } else if !errors.is_empty() {
+            return Err(Diagnostics(errors));
+        } else if solutions.is_empty() || solutions.iter().any(|solution| !solution.restored) {
+            report.outcome = Outcome::Built;
+        }
+        let mut clips = Vec::new();
+        for (solution, solve) in solutions.into_iter().zip(&job.solves) {
+            report.diagnostics.extend(
+                solve.file.contents.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&solve.source)),
+            );
+            report.diagnostics.extend(solution.problems.iter().map(|problem| solve.diagnose(problem)));
+            report.op_costs.extend(solution.op_costs);
+            report.frames += solution.clip.timeline().frames;
+            clips.push(solution.clip);
+        }
+        let written = self.engine.write(job, clips, job.export.format, job.export.mesh)?;
+        report
+            .diagnostics
+            .extend(written.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&job.output)));
+        if self.admit(pending) {
+            Ok(self.put_in_place(pending, &written.bytes, report.outcome)?)
+        } else {
+            report.outcome = Outcome::Cancelled;
+            Ok(())
+        }
+    }
+
+    fn put_in_place(&self, pending: &Pending, bytes: &[u8], outcome: Outcome) -> Result<(), Diagnostic> {
+        let (job, hash) = (pending.job, Key::of_bytes(bytes));
+        let (workspace, output) = (&job.export.workspace, &job.output);
+        let unwritable =
+            |error: std::io::Error| Diagnostic::error(format!("cannot be written: {error}")).in_file(output);
+        {
+            let mut outputs = lock(&self.engine.outputs);
+            outputs.look_at(workspace, output);
+            if !self.options.force && outputs.is_in_the_way(output, hash) {
+                let cause = if outputs.is_listed(output) {
+                    "it was edited after rigcast wrote it"
+                } else {
+                    "rigcast did not write this file"
+                };
+                let error = Diagnostic::error(format!("{cause}, so it is left as it is")).in_file(output);
+                return Err(error.with_help("move it away, or replace it with `rigcast build --failed --force`"));
+            }
+            outputs.announce(workspace, job, hash).map_err(unwritable)?;
+        }
+        let path = workspace.path(output);
+        write_through(&beside(&path), &path, bytes).map_err(unwritable)?;
+        let last = LastBuild { reason: pending.reason.clone(), keys: job.keys, restored: outcome == Outcome::Restored };
+        lock(&self.engine.outputs).built(output, Stamp::of(&path).map(|stamp| (stamp, hash)), last);
+        Ok(())
+    }
+
+    fn report(&self, job: &Arc<Job>, report: Report) {
+        if matches!(report.outcome, Outcome::Failed | Outcome::Fresh) {
+            // What stops a job from being planned is known without a record, and may go with no change of key.
+            let errors = (report.outcome == Outcome::Failed)
+                .then(|| if job.errors.is_empty() { report.diagnostics.clone() } else { Vec::new() });
+            lock(&self.engine.outputs).ran(job, errors);
+        }
+        lock(&self.summary).count(report.outcome);
+        (self.on_event)(Event::Finished(job, &report));
+    }
+}

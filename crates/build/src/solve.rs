@@ -1,0 +1,223 @@
+//! Carries out one solve, and makes a job's file of its solves.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use rigcast_anim::{Clip, Scene};
+use rigcast_config::{Diagnostic, Diagnostics};
+use rigcast_formats::{Asset, Format};
+use rigcast_retarget::tooling::{self, Analysis, Character, Checked, Document, Problem, SolveOptions};
+
+use crate::memory::contain;
+use crate::rest::{clip_on, lent_by};
+use crate::write::write;
+use crate::{BoundRig, Engine, Job, Key, Solve, tracks};
+
+/// All that a solve reads.
+pub struct Resolved {
+    pub source_asset: Arc<Asset>,
+    /// The clip's index in that file.
+    pub take: usize,
+    /// As it was analysed: on the skeleton of `source`, whose rest pose may be its rig's.
+    pub clip: Clip,
+    pub source: Arc<Character>,
+    pub analysis: Analysis,
+    pub target_asset: Arc<Asset>,
+    pub target: Arc<Character>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Resolved {
+    pub fn source_scene(&self) -> &Scene {
+        &self.source_asset.scene
+    }
+}
+
+/// A source file bound to its rig.
+pub(crate) struct Actor {
+    pub character: Arc<Character>,
+    problems: Vec<Problem>,
+}
+
+/// What the solves of one clip share.
+pub(crate) struct Prepared {
+    analysis: Analysis,
+    problems: Vec<Problem>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Solution {
+    pub clip: Clip,
+    pub problems: Vec<Problem>,
+    pub op_costs: Vec<(String, Duration)>,
+    pub restored: bool,
+}
+
+impl Solution {
+    fn decode(mut bytes: &[u8]) -> Option<Self> {
+        let problems = tracks::take(&mut bytes)?;
+        Some(Self { clip: tracks::decode(&mut bytes)?, problems, op_costs: Vec::new(), restored: true })
+    }
+}
+
+fn failure(solve: &Solve, problems: &[Problem]) -> Diagnostics {
+    Diagnostics(problems.iter().map(|problem| solve.diagnose(problem)).collect())
+}
+
+/// The problems of a rig that was bound as a source.
+pub(crate) fn of_source(problems: Vec<Problem>) -> Vec<Problem> {
+    problems.into_iter().map(|problem| Problem { document: Document::SourceRig, ..problem }).collect()
+}
+
+impl Engine {
+    pub(crate) fn actor(&self, solve: &Solve) -> Result<(Arc<Asset>, Arc<Actor>), Diagnostics> {
+        let (file, fit) = (&solve.file, &solve.pairing.source);
+        let asset = self.assets.load(&file.workspace, &file.reading, &file.contents)?;
+        let lender = fit.rig.contents().ok().filter(|(_, contents)| contents.body != file.contents.body);
+        let key = Key::of(&(file.contents.body, fit.key, lender.map(|(_, contents)| contents.body)));
+        let actor = self.assets.memory.get_or_make(key, || {
+            let (scene, spec) = (&asset.scene, fit.spec.as_ref().expect("a clip is planned only on a rig that fits"));
+            let mut bound = Character::bind(spec, &scene.skeleton, &scene.meshes);
+            if lender.is_some() && !bound.value.as_ref().is_some_and(Character::has_neutral_rest) {
+                let rested = lent_by(&fit.rig.bound(&file.workspace, &self.assets, false)?.character, &scene.skeleton);
+                bound = rested.map_or(bound, |rested| Character::bind(spec, &rested, &[]));
+            }
+            let problems = of_source(bound.problems);
+            let character = Arc::new(bound.value.ok_or_else(|| failure(solve, &problems))?);
+            Ok((Arc::new(Actor { character, problems }), scene.skeleton.len() << 10))
+        })?;
+        Ok((asset, actor))
+    }
+
+    pub(crate) fn clip_on<'a>(asset: &'a Asset, take: usize, actor: &Character) -> Cow<'a, Clip> {
+        clip_on(&asset.scene.skeleton, &asset.scene.clips[take], actor.skeleton())
+    }
+
+    /// The problems have not been placed: solves that share an analysis may each have their own documents.
+    pub(crate) fn prepare(&self, solve: &Solve) -> Result<Checked<Prepared>, Diagnostics> {
+        contain(&solve.source, || {
+            let (asset, actor) = self.actor(solve)?;
+            let clip = Self::clip_on(&asset, solve.take, &actor.character);
+            let Checked { value, problems } = tooling::analyse(&actor.character, &clip, solve.about(), &solve.cut());
+            let problems = [&actor.problems[..], &problems].concat();
+            Ok(Checked { value: value.map(|analysis| Prepared { analysis, problems: problems.clone() }), problems })
+        })
+    }
+
+    fn target_of(&self, solve: &Solve) -> Result<Arc<BoundRig>, Diagnostics> {
+        solve.pairing.target.bound(&solve.file.workspace, &self.assets, solve.pairing.add_root)
+    }
+
+    pub fn resolve(&self, solve: &Solve) -> Result<Resolved, Diagnostics> {
+        let (prepared, target) = (self.prepare(solve)?, self.target_of(solve)?);
+        let Prepared { analysis, problems } = prepared.into_result().map_err(|problems| failure(solve, &problems))?;
+        let (source_asset, actor) = self.actor(solve)?;
+        Ok(Resolved {
+            clip: Self::clip_on(&source_asset, solve.take, &actor.character).into_owned(),
+            source_asset,
+            take: solve.take,
+            source: actor.character.clone(),
+            analysis,
+            target_asset: target.asset.clone(),
+            target: target.character.clone(),
+            diagnostics: failure(solve, &problems).0,
+        })
+    }
+
+    pub(crate) fn restore(&self, solve: &Solve) -> Option<Solution> {
+        Solution::decode(&self.cache.get(solve.key)?)
+    }
+
+    /// Nothing, if it was cancelled.
+    pub(crate) fn solve(
+        &self,
+        solve: &Solve,
+        prepared: &Checked<Prepared>,
+        how: Manner,
+    ) -> Result<Option<Solution>, Diagnostics> {
+        let prepared = prepared.value.as_ref().ok_or_else(|| failure(solve, &prepared.problems))?;
+        let target = self.target_of(solve)?;
+        contain(&solve.source, || {
+            let options = SolveOptions { cancel: how.cancel, time_ops: how.time_ops, ..solve.options() };
+            let solved = tooling::solve(&prepared.analysis, &target.character, solve.map(), solve.stack(), &options);
+            let problems = [&prepared.problems[..], &solved.problems].concat();
+            let Some(solved) = solved.value else {
+                let errors = failure(solve, &problems);
+                return if errors.0.iter().any(Diagnostic::is_error) { Err(errors) } else { Ok(None) };
+            };
+            let mut bytes = Vec::new();
+            tracks::put(&problems, &mut bytes);
+            tracks::encode(&solved.clip, &mut bytes);
+            if how.keep {
+                self.cache.put(solve.key, &bytes);
+            }
+            // What is written always comes out of these bytes, so solving and restoring cannot differ.
+            Ok(Solution::decode(&bytes).map(|solution| Solution {
+                op_costs: solved.op_costs,
+                restored: false,
+                ..solution
+            }))
+        })
+    }
+
+    /// A job's file, in memory: in its own format and with its rule's `mesh`, unless others are given.
+    pub fn render(&self, job: &Job, format: Option<Format>, mesh: Option<bool>) -> Result<Vec<u8>, Diagnostics> {
+        if !job.errors.is_empty() {
+            return Err(Diagnostics(job.errors.clone()));
+        }
+        let mut clips = Vec::new();
+        for solve in &job.solves {
+            let solved = || self.solve(solve, &self.prepare(solve)?, Manner::default());
+            clips.extend(
+                self.restore(solve).map_or_else(solved, |solution| Ok(Some(solution)))?.map(|solution| solution.clip),
+            );
+        }
+        Ok(self.write(job, clips, format.unwrap_or(job.export.format), mesh.unwrap_or(job.export.mesh))?.bytes)
+    }
+
+    pub(crate) fn write(
+        &self,
+        job: &Job,
+        mut clips: Vec<Clip>,
+        format: Format,
+        mesh: bool,
+    ) -> Result<rigcast_formats::Written, Diagnostics> {
+        let export = &job.export;
+        let rig = export.rig.as_ref().ok_or_else(|| Diagnostics(job.errors.clone()))?;
+        let target = rig.bound(&export.workspace, &self.assets, export.add_root)?;
+        contain(&job.output, || {
+            let mut taken = HashSet::new();
+            for (clip, solve) in clips.iter_mut().zip(&job.solves) {
+                // Takes from different files may share a name; their paths never do.
+                clip.name = if taken.insert(&solve.name) { &solve.name } else { &solve.clip }.clone();
+                if let Some(millimetres) = solve.variant.settings.max_error_mm {
+                    let (scene, unit) = (&target.asset.scene, target.character.spec().unit);
+                    *clip = clip.reduced(&scene.skeleton, &scene.meshes, unit, millimetres / 1000.0);
+                }
+            }
+            Ok(write(format, &target, &clips, mesh, provenance(job)).map_err(|error| error.in_file(&job.output))?)
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Manner<'a> {
+    pub cancel: Option<&'a AtomicBool>,
+    pub time_ops: bool,
+    /// Puts the result into the cache.
+    pub keep: bool,
+}
+
+/// Only what the job's key covers: anything else would make equal keys give unequal bytes.
+fn provenance(job: &Job) -> BTreeMap<String, String> {
+    let mut facts =
+        BTreeMap::from([("key".to_owned(), job.key.to_string()), ("target".to_owned(), job.target.clone())]);
+    if let [solve] = &job.solves[..] {
+        facts.insert("source".to_owned(), solve.source.clone());
+    }
+    facts.extend(job.keys.iter().map(|(input, key)| (format!("key_{input:?}").to_lowercase(), key.to_string())));
+    facts
+}

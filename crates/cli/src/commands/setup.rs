@@ -1,0 +1,43 @@
+//! `rigcast setup`: the file that a game loads, to retarget at runtime.
+
+use std::path::PathBuf;
+
+use anyhow::Context as _;
+use rigcast_build::{Changes, Engine, SetupRequest, write_whole};
+use serde_json::json;
+
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The rig that the game's poses are on
+    source: String,
+    /// The rig to retarget them onto
+    target: String,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// The stack [default: that of the pair's export rule, or else `default`]
+    #[arg(long, value_name = "NAME")]
+    stack: Option<String>,
+    /// The map, where the pair has several
+    #[arg(long, value_name = "NAME")]
+    map: Option<String>,
+    /// Take the source's skeleton from this clip [default: from its rig's asset, or else its first clip]
+    #[arg(long, value_name = "NAME")]
+    clip: Option<String>,
+}
+
+pub fn run(Args { source, target, output, stack, map, clip }: Args, context: &Context) -> anyhow::Result<Outcome> {
+    let engine = Engine::open(context.root()?);
+    let plan = engine.plan(Changes::Scan);
+    engine.save_index();
+    let bytes = engine.setup(&plan, &SetupRequest { source, target, stack, map, clip })?;
+    let file = plan.workspace.file_name(&std::path::absolute(&output)?);
+    let is_input = file.is_some_and(|file| plan.inputs().contains(&file) || rigcast_config::Kind::of(&file).is_some());
+    anyhow::ensure!(!is_input, "{} is an input, and is never written over", output.display());
+    write_whole(&output, &bytes).with_context(|| format!("cannot write {}", output.display()))?;
+    context.say(format!("wrote {}", output.display()));
+    context.emit(&json!({ "output": output.to_string_lossy(), "bytes": bytes.len() }));
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,86 @@
+//! What the manifest and the rig, map and clip files hold.
+
+use indexmap::IndexMap;
+use rigcast_retarget::tooling::{ClipSpec, MapSpec, RigSpec};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Marks the root of a workspace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Manifest {
+    /// Folders outside the root that count as the workspace: a capture share, the game's project.
+    pub folders: Vec<String>,
+    /// The most that the cache of solved clips may hold, in megabytes.
+    pub cache_mb: u32,
+    /// About the most memory that clips may take during a build, in megabytes.
+    pub memory_mb: u32,
+}
+
+impl Default for Manifest {
+    fn default() -> Self {
+        Self { folders: Vec::new(), cache_mb: 4096, memory_mb: 384 }
+    }
+}
+
+/// A character, or the joints that a family of clips shares.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RigDoc {
+    /// The character's file. A target needs one; a source's lends its rest pose to clips with none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asset: Option<String>,
+    /// Which one, where the asset holds several characters: its name, or its number from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub character: Option<String>,
+    #[serde(flatten)]
+    pub spec: RigSpec,
+}
+
+/// Which chain of a source rig drives each chain of a target rig.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MapDoc {
+    /// The rig that the clips are on.
+    pub source: String,
+    /// The rig that they go onto.
+    pub target: String,
+    #[serde(flatten)]
+    pub spec: MapSpec,
+}
+
+/// What is true of one clip on every target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ClipDoc {
+    /// The source file.
+    pub file: String,
+    /// The take, where the file has several. With none, this is about them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub take: Option<String>,
+    /// Which one, where the file holds several characters: its name, or its number from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub character: Option<String>,
+    /// Whether a BVH joint's position channels replace its OFFSET, or add to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bvh_positions: Option<BvhPositions>,
+    /// A BVH file's frames a second, where its Frame Time is wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 10000))]
+    pub bvh_fps: Option<f64>,
+    /// The first and last frame to keep, counted from zero.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frames: Option<[usize; 2]>,
+    /// Splits the clip: `name = [first, last]` gives one clip each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranges: Option<IndexMap<String, [usize; 2]>>,
+    /// Blends the end into the start, so that the clip loops.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub close_loop: Option<bool>,
+    #[serde(flatten)]
+    pub spec: ClipSpec,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum BvhPositions {
+    Replace,
+    Add,
+}

@@ -1,0 +1,159 @@
+//! Every document of a workspace, and the folders that it spans.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rigcast_retarget::tooling::StackSpec;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::paths::{resolved, slashed};
+use crate::{ClipDoc, Diagnostic, Document, ExportDoc, Kind, MANIFEST, Manifest, MapDoc, RigDoc, read_text};
+
+/// Unsaved text, by file.
+pub type Overlay = BTreeMap<String, String>;
+
+/// Documents of one kind, by name.
+pub type Documents<T> = BTreeMap<String, Arc<Document<T>>>;
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub root: PathBuf,
+    pub manifest: Arc<Document<Manifest>>,
+    pub rigs: Documents<RigDoc>,
+    pub maps: Documents<MapDoc>,
+    pub stacks: Documents<StackSpec>,
+    pub exports: Documents<ExportDoc>,
+    pub clips: Documents<ClipDoc>,
+    /// The manifest's folders: each as file names spell it, and its absolute path.
+    outside: Vec<(String, PathBuf)>,
+}
+
+impl Workspace {
+    /// `root` must be absolute. Never fails: a file that cannot be read is a document with an error.
+    pub fn load(root: &Path, overlay: &Overlay) -> Self {
+        let mut workspace = Self {
+            root: root.to_owned(),
+            manifest: Arc::new(Document::unreadable(MANIFEST, &ErrorKind::NotFound.into())),
+            rigs: Documents::new(),
+            maps: Documents::new(),
+            stacks: Documents::new(),
+            exports: Documents::new(),
+            clips: Documents::new(),
+            outside: Vec::new(),
+        };
+        workspace.reread(MANIFEST);
+        for kind in &Kind::ALL[1..] {
+            for entry in walkdir::WalkDir::new(root.join(kind.folder())).follow_links(true).into_iter().flatten() {
+                if entry.file_type().is_file() {
+                    workspace.reread(&slashed(entry.path().strip_prefix(root).unwrap_or(entry.path())));
+                }
+            }
+        }
+        workspace.overlaid(overlay)
+    }
+
+    pub fn overlaid(mut self, overlay: &Overlay) -> Self {
+        overlay.iter().for_each(|(file, text)| _ = self.set(file, || Ok(text.clone())));
+        self
+    }
+
+    /// Reads one file again, if it is a document, and tells whether it changed.
+    pub fn reread(&mut self, file: &str) -> bool {
+        let path = self.path(file);
+        self.set(file, || read_text(&path))
+    }
+
+    fn set(&mut self, file: &str, read: impl FnOnce() -> io::Result<String>) -> bool {
+        let Some((kind, name)) = Kind::of(file) else { return false };
+        let change = Change { kind, file, name, text: read() };
+        match kind {
+            Kind::Manifest => self.set_manifest(change),
+            Kind::Rig => change.apply(&mut self.rigs),
+            Kind::Map => change.apply(&mut self.maps),
+            Kind::Stack => change.apply(&mut self.stacks),
+            Kind::Export => change.apply(&mut self.exports),
+            Kind::Clip => change.apply(&mut self.clips),
+        }
+    }
+
+    fn set_manifest(&mut self, change: Change) -> bool {
+        let Some(manifest) = change.document(Some(&self.manifest)) else { return false };
+        let named = |folder: &String| {
+            let folder = folder.replace('\\', "/");
+            (folder.trim_start_matches("./").trim_end_matches('/').to_owned(), resolved(&self.root.join(&folder)))
+        };
+        self.outside = manifest.value.iter().flat_map(|manifest| &manifest.folders).map(named).collect();
+        self.manifest = manifest;
+        true
+    }
+
+    pub fn has_documents_in(&self, folder: &str) -> bool {
+        fn any<T>(documents: &Documents<T>, folder: &str) -> bool {
+            documents.values().any(|document| crate::path_below(folder, &document.file).is_some())
+        }
+        any(&self.rigs, folder)
+            || any(&self.maps, folder)
+            || any(&self.stacks, folder)
+            || any(&self.exports, folder)
+            || any(&self.clips, folder)
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        if crate::is_outside(file) { resolved(&self.root.join(file)) } else { self.root.join(file) }
+    }
+
+    /// What the workspace calls an absolute path; nothing, if it lies in none of its folders.
+    pub fn file_name(&self, path: &Path) -> Option<String> {
+        let path = resolved(path);
+        let in_outside = |(name, folder): &(String, PathBuf)| {
+            Some(format!("{name}/{}", slashed(path.strip_prefix(folder).ok()?)).trim_end_matches('/').to_owned())
+        };
+        path.strip_prefix(&self.root).ok().map(slashed).or_else(|| self.outside.iter().find_map(in_outside))
+    }
+
+    /// The name of a path as a document writes it. The error has no place yet.
+    pub fn admit(&self, written: &str) -> Result<String, Diagnostic> {
+        self.file_name(&self.root.join(written.trim().replace('\\', "/"))).ok_or_else(|| {
+            Diagnostic::error(format!("{written} lies outside the workspace"))
+                .with_help(format!("name its folder in {MANIFEST}: folders = [\"…\"]"))
+        })
+    }
+
+    /// The manifest's folders, as file names spell them.
+    pub fn outside_folders(&self) -> impl Iterator<Item = &str> {
+        self.outside.iter().filter(|(_, path)| !path.starts_with(&self.root)).map(|(name, _)| name.as_str())
+    }
+
+    /// The root and the outside folders, as absolute paths.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        [self.root.clone()].into_iter().chain(self.outside_folders().map(|folder| self.path(folder))).collect()
+    }
+}
+
+struct Change<'a> {
+    kind: Kind,
+    file: &'a str,
+    name: &'a str,
+    text: io::Result<String>,
+}
+
+impl Change<'_> {
+    /// Nothing, where the text is that of the `old` document.
+    fn document<T: DeserializeOwned + JsonSchema>(&self, old: Option<&Arc<Document<T>>>) -> Option<Arc<Document<T>>> {
+        match &self.text {
+            Ok(text) if !text.is_empty() && old.is_some_and(|old| old.text == *text) => None,
+            Ok(text) => Some(Arc::new(Document::parse_by(self.kind.schema(), self.file, text))),
+            Err(error) => Some(Arc::new(Document::unreadable(self.file, error))),
+        }
+    }
+
+    fn apply<T: DeserializeOwned + JsonSchema>(self, documents: &mut Documents<T>) -> bool {
+        if self.text.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+            return documents.remove(self.name).is_some();
+        }
+        self.document(documents.get(self.name)).map(|new| documents.insert(self.name.to_owned(), new)).is_some()
+    }
+}
