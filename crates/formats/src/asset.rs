@@ -18,6 +18,8 @@ pub(crate) enum Original {
     None,
     Gltf(Arc<gltf::Document>),
     Fbx(Arc<crate::fbx::Details>),
+    /// The nodes above the joints are the `SkelRoot` and the `Skeleton` already.
+    Usd,
 }
 
 /// What each format's reader returns.

@@ -204,3 +204,32 @@ pub fn portable_texture<'a>(material: &'a Material, warnings: &mut Vec<String>) 
         format!("{}.{}", crate::names::identifier(&crate::error::excerpt(stem)), extension.replace("jpeg", "jpg")),
     ))
 }
+
+/// The vertices that a morph target moves. The first always counts: importers drop a shape that lists none.
+pub fn moved_vertices(morph: &MorphTarget) -> impl Iterator<Item = usize> + Clone {
+    (0..morph.offsets.len()).filter(|&vertex| vertex == 0 || morph.offsets[vertex] != Vec3::ZERO)
+}
+
+/// Makes one vertex of the corners that share a point, a normal and a texture coordinate.
+#[derive(Default)]
+pub struct Welder {
+    known: std::collections::HashMap<(usize, [u32; 3], [u32; 2]), u32>,
+    /// The point of each vertex so far.
+    pub points: Vec<usize>,
+}
+
+impl Welder {
+    pub fn vertex(&mut self, mesh: &mut Mesh, point: usize, normal: Option<Vec3>, uv: Option<Vec2>) -> u32 {
+        let key = (
+            point,
+            normal.unwrap_or_default().to_array().map(f32::to_bits),
+            uv.unwrap_or_default().to_array().map(f32::to_bits),
+        );
+        *self.known.entry(key).or_insert_with(|| {
+            mesh.normals.extend(normal);
+            mesh.uvs.extend(uv);
+            self.points.push(point);
+            self.points.len() as u32 - 1
+        })
+    }
+}

@@ -25,6 +25,7 @@ mod rigid;
 mod sniff;
 mod source;
 mod tree;
+mod usd;
 
 use std::path::Path;
 
@@ -51,7 +52,7 @@ pub fn read_bytes(path: &Path, bytes: &[u8], options: &ReadOptions) -> Result<As
         Kind::Gltf => gltf::read(bytes, &mut source),
         Kind::Bvh => bvh::read(bytes, &mut source),
         Kind::Fbx => fbx::read(bytes, &mut source),
-        Kind::Usd => Err("USD is not read yet".into()),
+        Kind::Usd => usd::read(bytes, &mut source),
     });
     let asset = loaded.and_then(|loaded| Asset::from_loaded(loaded, &mut source));
     asset.map_err(|message| Error { path: path.into(), message, side_files: source.side_files })
@@ -70,10 +71,12 @@ pub fn write(format: Format, target: &Asset, clips: &[Clip], options: &WriteOpti
     clips.iter().try_for_each(|clip| keys::check(&target.scene.skeleton, clip)).map_err(WriteError)?;
     let written = match format {
         Format::Glb | Format::Gltf => gltf::write(target, clips, options, format == Format::Glb),
-        Format::Fbx => fbx::write(target, clips, options),
+        Format::Fbx => fbx::write(target, &gltf::with_expressions_as_morphs(target, clips), options),
         Format::Bvh => bvh::write(target, clips),
         Format::Vrma => gltf::write_vrma(target, clips, options),
-        _ => Err(format!("{} is not written yet", format.extension())),
+        Format::Usda | Format::Usdz => {
+            usd::write(target, &gltf::with_expressions_as_morphs(target, clips), options, format == Format::Usdz)
+        }
     };
     written.map_err(WriteError)
 }

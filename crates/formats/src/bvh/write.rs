@@ -34,7 +34,10 @@ pub fn write(target: &Asset, clips: &[Clip]) -> Fallible<Written> {
         [] => &still,
         [clip] => clip,
         _ => {
-            return Err(format!("a BVH file holds one clip, not {}; choose one, or write a file for each", clips.len()));
+            return Err(format!(
+                "a BVH file holds one clip, not {}; choose one, or write a file for each",
+                clips.len()
+            ));
         }
     };
     let rest = skeleton.rest_world();

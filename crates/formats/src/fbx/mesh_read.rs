@@ -52,12 +52,12 @@ fn read_part(
     let to_node = affine(&node.geometry_to_node);
     let to_normal = to_node.matrix3.inverse().transpose();
     let attribute = |indices: &[u32], corner: usize| indices.get(corner).map(|&at| at as usize);
-    let (mut welded, mut points) = (HashMap::new(), Vec::new());
+    let mut welder = geometry::Welder::default();
     let mut corners = vec![0; 3 * from.max_face_triangles];
     for face in part.face_indices.iter().map(|&face| from.faces[face as usize]).filter(|face| face.num_indices >= 3) {
         let count = ufbx::triangulate_face(&mut corners, from, face) as usize;
         for triangle in &corners.as_chunks::<3>().0[..count] {
-            mesh.triangles.push(triangle.map(|corner| {
+            let vertices = triangle.map(|corner| {
                 let (corner, normals, uvs) = (corner as usize, &from.vertex_normal, &from.vertex_uv);
                 let normal = attribute(&normals.indices, corner).and_then(|at| normals.values.get(at));
                 let normal = normal.map_or(Vec3::Y, |&normal| (to_normal * vector(normal)).normalize_or(Vec3::Y));
@@ -66,18 +66,12 @@ fn read_part(
                     .map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32))
                     .filter(|uv| uv.is_finite())
                     .unwrap_or_default();
-                let point = from.vertex_indices[corner] as usize;
-                *welded
-                    .entry((point, normal.to_array().map(f32::to_bits), uv.to_array().map(f32::to_bits)))
-                    .or_insert_with(|| {
-                        mesh.normals.push(normal);
-                        mesh.uvs.extend(uvs.exists.then_some(uv));
-                        points.push(point);
-                        points.len() as u32 - 1
-                    })
-            }));
+                welder.vertex(&mut mesh, from.vertex_indices[corner] as usize, Some(normal), uvs.exists.then_some(uv))
+            });
+            mesh.triangles.push(vertices);
         }
     }
+    let points = welder.points;
     mesh.positions = points.iter().map(|&point| to_node.transform_point3(vector(from.vertices[point]))).collect();
     for (name, shape) in shapes(from) {
         let offset =

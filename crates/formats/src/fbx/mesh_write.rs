@@ -169,8 +169,7 @@ fn blend_shapes(out: &mut Records, geometry: Id, mesh: &Mesh) -> Vec<Id> {
     let deformer = out.object(["Deformer", "Deformer", "BlendShape"], &name, |deformer| deformer.int("Version", 100));
     out.connect(deformer, geometry);
     let channel = |morph: &rigcast_anim::MorphTarget| {
-        // Importers drop a shape that lists no vertex, and its name with it.
-        let moved = (0..morph.offsets.len()).filter(|&vertex| vertex == 0 || morph.offsets[vertex] != Vec3::ZERO);
+        let moved = geometry::moved_vertices(morph);
         let shape = out.object(["Geometry", "Geometry", "Shape"], &morph.name, |shape| {
             shape.int("Version", 100);
             shape.leaf("Indexes", &[Ints(&moved.clone().map(|vertex| vertex as i32).collect::<Vec<_>>())]);

@@ -194,7 +194,7 @@ fn weights(
     for (number, curve) in clip.curves.iter().enumerate() {
         if curve.target == CurveTarget::Expression {
             let binds = template.expressions.iter().filter(|bind| bind.node == node && bind.morph < morphs.names.len());
-            let binds = binds.filter(|bind| bind.expression.eq_ignore_ascii_case(&curve.name));
+            let binds = binds.filter(|bind| bind.follows(curve));
             drivers.extend(binds.map(|bind| (bind.morph, bind.weight, &curve.track)));
             continue;
         }

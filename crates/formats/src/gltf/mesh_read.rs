@@ -6,16 +6,16 @@ use serde_json::Value;
 
 use super::accessor::Accessors;
 use super::document::{DRACO, index, items, name_of};
+use super::draco::Unpacked;
 use super::read::Nodes;
 use crate::error::Fallible;
-use crate::source::Source;
 use crate::{geometry, limits, sniff};
 
 const TRIANGLES: usize = 4;
 const STRIP: usize = 5;
 const FAN: usize = 6;
 
-pub fn meshes(accessors: &Accessors, file: &Nodes, source: &mut Source) -> Fallible<(Vec<Mesh>, Vec<Material>)> {
+pub fn meshes(accessors: &Accessors, file: &Nodes) -> Fallible<(Vec<Mesh>, Vec<Material>)> {
     let document = accessors.document;
     let mut meshes = Vec::new();
     for (node, &joint) in file.nodes.iter().zip(&file.joint_of) {
@@ -24,10 +24,6 @@ pub fn meshes(accessors: &Accessors, file: &Nodes, source: &mut Source) -> Falli
         let skin = node.skin.map_or(Ok(Vec::new()), |skin| bindings(accessors, file, skin.value()))?;
         let morph_names = morph_names(item, number);
         for (part, primitive) in items(&item["primitives"]).iter().enumerate() {
-            if primitive["extensions"].get(DRACO).is_some() {
-                source.warn("a Draco mesh is left out".into());
-                continue;
-            }
             let blank = Mesh { name: name_of(item, number), node: joint, skin: skin.clone(), ..Mesh::default() };
             let mesh = read_primitive(accessors, primitive, blank, &morph_names);
             meshes.extend(mesh.map_err(|cause| format!("meshes[{number}].primitives[{part}]: {cause}"))?);
@@ -76,11 +72,16 @@ struct Attributes<'a> {
     accessors: &'a Accessors<'a>,
     table: &'a Value,
     vertices: usize,
+    draco: Option<&'a Unpacked<'a>>,
 }
 
 impl Attributes<'_> {
     fn get<const N: usize>(&self, name: &str) -> Fallible<Vec<[f32; N]>> {
         let Some(accessor) = index(&self.table[name]) else { return Ok(Vec::new()) };
+        let normalized = self.accessors.document.item("accessors", accessor)?["normalized"] == true;
+        if let Some(values) = self.draco.and_then(|draco| draco.attribute(name, normalized)) {
+            return Ok(values);
+        }
         match self.accessors.count(accessor)? {
             count if count != self.vertices => {
                 Err(format!("{name} has {count} elements for {} vertices", self.vertices))
@@ -110,16 +111,20 @@ fn read_primitive(
     };
     let vertices = accessors.count(positions)?;
     limits::check("vertices", vertices, limits::VERTICES)?;
-    let attributes = Attributes { accessors, table: &primitive["attributes"], vertices };
+    let draco =
+        primitive["extensions"].get(DRACO).map(|packed| Unpacked::new(accessors, packed, vertices)).transpose()?;
+    let vertices = draco.as_ref().map_or(vertices, Unpacked::vertices);
+    let attributes = Attributes { accessors, table: &primitive["attributes"], vertices, draco: draco.as_ref() };
     mesh.positions = attributes.vectors("POSITION")?;
     mesh.normals = attributes.vectors("NORMAL")?;
     mesh.uvs = attributes.get("TEXCOORD_0")?.into_iter().map(Vec2::from).collect();
     mesh.material = index(&primitive["material"]);
     mesh.material.map_or(Ok(()), |material| accessors.document.item("materials", material).map(drop))?;
 
-    let corners = match index(&primitive["indices"]) {
-        Some(accessor) => accessors.read::<u32, 1>(accessor)?.into_flattened(),
-        None => (0..vertices as u32).collect(),
+    let corners = match (&draco, index(&primitive["indices"])) {
+        (Some(draco), _) => draco.corners(),
+        (None, Some(accessor)) => accessors.read::<u32, 1>(accessor)?.into_flattened(),
+        (None, None) => (0..vertices as u32).collect(),
     };
     if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= vertices) {
         return Err(format!("the vertex index {corner} is out of range: there are {vertices} vertices"));
@@ -131,7 +136,7 @@ fn read_primitive(
     };
     read_weights(&attributes, &mut mesh)?;
     for (target, name) in items(&primitive["targets"]).iter().zip(morphs) {
-        let mut offsets = Attributes { table: target, ..attributes }.vectors("POSITION")?;
+        let mut offsets = Attributes { table: target, draco: None, ..attributes }.vectors("POSITION")?;
         accessors.spend(3 * (vertices - offsets.len()))?;
         offsets.resize(vertices, Vec3::ZERO);
         mesh.morphs.push(MorphTarget { name: name.clone(), offsets });

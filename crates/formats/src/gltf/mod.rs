@@ -8,6 +8,7 @@ mod animation_read;
 mod animation_write;
 mod builder;
 mod document;
+mod draco;
 mod from_scene;
 mod mesh_read;
 mod meshopt;
@@ -19,5 +20,6 @@ mod write;
 
 pub use document::Document;
 pub use read::read;
+pub use vrm::with_expressions_as_morphs;
 pub use vrma_write::write as write_vrma;
 pub use write::{Templates, write};

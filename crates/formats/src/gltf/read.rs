@@ -55,7 +55,7 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Fallible<Loaded> {
         scene.clips = animation_read::clips(&accessors, &file, source)?;
     }
     if source.options.meshes {
-        (scene.meshes, scene.materials) = mesh_read::meshes(&accessors, &file, source)?;
+        (scene.meshes, scene.materials) = mesh_read::meshes(&accessors, &file)?;
     }
     let joints = |skin: &json::Skin| skin.joints.iter().map(|node| file.joint_of[node.value()]).collect();
     let mut skins: Vec<Skin> =

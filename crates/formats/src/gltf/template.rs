@@ -224,7 +224,7 @@ fn skeleton_alone(json: &Value) -> Value {
     alone
 }
 
-fn morphs(document: &Document) -> BTreeMap<usize, Morphs> {
+pub fn morphs(document: &Document) -> BTreeMap<usize, Morphs> {
     let of_node = |(number, node): (usize, &Value)| {
         let mesh = index(&node["mesh"])?;
         let item = document.list("meshes").get(mesh)?;

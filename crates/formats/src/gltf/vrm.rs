@@ -1,11 +1,13 @@
 //! The humanoid, expression and spring tables of VRM 0.x, VRM 1.0 and VRMA.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use rigcast_anim::Axis;
+use rigcast_anim::{Axis, Clip, Curve, CurveTarget, Track};
 use serde_json::Value;
 
 use super::document::{Document, index, items};
+use crate::asset::{Asset, Original};
 use crate::error::{Fallible, excerpt};
 
 pub const VRM_0: &str = "VRM";
@@ -89,6 +91,12 @@ pub struct MorphBind {
     pub weight: f32,
 }
 
+impl MorphBind {
+    pub fn follows(&self, curve: &Curve) -> bool {
+        curve.target == CurveTarget::Expression && self.expression.eq_ignore_ascii_case(&curve.name)
+    }
+}
+
 pub fn morph_binds(document: &Document) -> Vec<MorphBind> {
     let mut binds = Vec::new();
     let mut add = |expression: &str, node: Option<usize>, bind: &Value, full: f64| {
@@ -111,6 +119,40 @@ pub fn morph_binds(document: &Document) -> Vec<MorphBind> {
         }
     }
     binds
+}
+
+/// For formats that know no expressions: the clips, with a curve more for each morph target that
+/// their expressions drive on a VRM target.
+pub fn with_expressions_as_morphs<'a>(target: &Asset, clips: &'a [Clip]) -> Cow<'a, [Clip]> {
+    let (Original::Gltf(document), mut clips) = (&target.original, Cow::Borrowed(clips)) else { return clips.into() };
+    let (binds, morphs) = (morph_binds(document), super::template::morphs(document));
+    for number in 0..clips.len() {
+        let (clip, mut driven) = (&clips[number], BTreeMap::<&String, BTreeMap<&String, (f32, &Track<f32>)>>::new());
+        for (bind, curve) in binds.iter().flat_map(|bind| clip.curves.iter().map(move |curve| (bind, curve))) {
+            let morph =
+                morphs.get(&bind.node).and_then(|morphs| morphs.names.get(bind.morph)).filter(|_| bind.follows(curve));
+            if let Some(morph) = morph {
+                driven.entry(morph).or_default().insert(&curve.name, (bind.weight, &curve.track));
+            }
+        }
+        driven
+            .retain(|morph, _| !clip.curves.iter().any(|own| own.target == CurveTarget::Morph && own.name == **morph));
+        let times: std::sync::Arc<[f64]> = clip.timeline().sample_times().into();
+        let curve = |(morph, drivers): (&String, BTreeMap<_, (f32, &Track<f32>)>)| {
+            let values =
+                times.iter().map(|&time| drivers.values().map(|(weight, track)| weight * track.sample(time)).sum());
+            Curve {
+                name: morph.clone(),
+                target: CurveTarget::Morph,
+                track: Track::linear(times.clone(), values.collect()),
+            }
+        };
+        let added: Vec<Curve> = driven.into_iter().map(curve).collect();
+        if !added.is_empty() {
+            clips.to_mut()[number].curves.extend(added);
+        }
+    }
+    clips
 }
 
 /// The nodes that the model's own physics moves, less any that are humanoid bones.

@@ -1,0 +1,177 @@
+//! A target and its clips as a usda layer, or as a usdz package that holds its textures too.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use glam::Affine3A;
+use rigcast_anim::{Axis, Clip, JointKind, Scene, Skeleton};
+
+use super::text::{Text, list, matrix, quoted};
+use super::{animation_write, mesh_write};
+use crate::asset::Original;
+use crate::conform::{self, Conform};
+use crate::error::Fallible;
+use crate::{Asset, WriteOptions, Written, geometry, names};
+
+/// How a node tree becomes prims and one `Skeleton`.
+pub struct Layout {
+    /// The prims from the `SkelRoot` down to the `Skeleton`: legal name, own name and transform.
+    prims: Vec<(String, String, Affine3A)>,
+    /// The nodes that are joints of the `Skeleton`, and their paths in it.
+    pub joints: Vec<usize>,
+    pub paths: Vec<String>,
+}
+
+impl Layout {
+    fn new(skeleton: &Skeleton, clips: &[&Clip], came_from_usd: bool) -> Self {
+        let nodes = skeleton.joints();
+        let moves = |node: usize| clips.iter().any(|clip| !clip.joints[node].is_empty());
+        let mut needed: Vec<bool> =
+            (0..nodes.len()).map(|node| nodes[node].kind != JointKind::Other || moves(node)).collect();
+        (0..nodes.len())
+            .rev()
+            .for_each(|node| nodes[node].parent.into_iter().for_each(|parent| needed[parent] |= needed[node]));
+        // Still nodes that lie above all joints stay prims.
+        let (children, mut prims) = (skeleton.children(), Vec::new());
+        let mut level: Vec<usize> =
+            (0..nodes.len()).filter(|&node| nodes[node].parent.is_none() && needed[node]).collect();
+        while let [node] = level[..]
+            && nodes[node].kind == JointKind::Other
+            && !moves(node)
+        {
+            prims.push((names::identifier(&nodes[node].name), nodes[node].name.clone(), nodes[node].rest.to_affine()));
+            needed[node] = false;
+            level = children[node].iter().copied().filter(|&child| needed[child]).collect();
+        }
+        let made = |name: &str| (name.to_owned(), name.to_owned(), Affine3A::IDENTITY);
+        if !came_from_usd || prims.len() < 2 {
+            prims.insert(0, made("Character"));
+            prims.push(made("Skeleton"));
+        }
+
+        let mut paths = vec![String::new(); nodes.len()];
+        let joints: Vec<usize> = (0..nodes.len()).filter(|&node| needed[node]).collect();
+        let families =
+            std::iter::once((None, &level)).chain(joints.iter().map(|&joint| (Some(joint), &children[joint])));
+        for (parent, siblings) in families {
+            let legal = names::distinct(siblings.iter().map(|&node| names::identifier(&nodes[node].name)));
+            for (&node, name) in siblings.iter().zip(legal) {
+                paths[node] = parent.map_or(name.clone(), |parent: usize| format!("{}/{name}", paths[parent]));
+            }
+        }
+        Self { prims, paths: joints.iter().map(|&joint| std::mem::take(&mut paths[joint])).collect(), joints }
+    }
+
+    pub fn root_path(&self) -> String {
+        format!("/{}", self.prims[0].0)
+    }
+
+    pub fn root_matrix(&self) -> Affine3A {
+        self.prims[0].2
+    }
+
+    pub fn skeleton_path(&self) -> String {
+        self.prims.iter().flat_map(|(name, ..)| ["/", name]).collect()
+    }
+
+    /// The name of the one prim that the root holds already.
+    pub fn taken_name(&self) -> &str {
+        &self.prims[1].0
+    }
+}
+
+pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bool) -> Fallible<Written> {
+    let (up, unit) = conform::stated(&target.scene.hints, options.space);
+    let conform = if up == Axis::Z { Conform::NONE } else { Conform::to_y_up(up, 1.0) };
+    let scene = conform.scene(&target.scene);
+    let clips: Vec<_> = clips.iter().map(|clip| conform.clip(&scene.skeleton, clip)).collect();
+    let clips: Vec<&Clip> = clips.iter().map(AsRef::as_ref).collect();
+    let layout = Layout::new(&scene.skeleton, &clips, matches!(target.original, Original::Usd));
+    let fps = clips.first().map_or(crate::rate::USUAL, |clip| clip.fps);
+
+    let mut text = Text::default();
+    text.line("#usda 1.0");
+    text.enter("(");
+    provenance(&mut text, &options.provenance);
+    text.line(format_args!("defaultPrim = \"{}\"", layout.prims[0].0));
+    text.line(format_args!("metersPerUnit = {}", unit.unwrap_or(0.01)));
+    text.line(format_args!("upAxis = \"{}\"", if up == Axis::Z { "Z" } else { "Y" }));
+    text.line(format_args!("timeCodesPerSecond = {fps}"));
+    text.line(format_args!("framesPerSecond = {fps}"));
+    text.line("startTimeCode = 0");
+    text.line(format_args!("endTimeCode = {}", clips.first().map_or(0, |clip| clip.timeline().frames - 1)));
+    text.leave(")\n");
+
+    let meshes = if options.mesh { &scene.meshes[..] } else { &[] };
+    let bound = geometry::bind_pose(&scene.skeleton, meshes.iter());
+    let last = layout.prims.len() - 1;
+    for (depth, (name, label, transform)) in layout.prims.iter().enumerate() {
+        match depth {
+            0 => text.prim("SkelRoot", name, label, &[]),
+            _ if depth == last => text.prim("Skeleton", name, label, &["SkelBindingAPI"]),
+            _ => text.prim("Xform", name, label, &[]),
+        }
+        place(&mut text, *transform);
+    }
+    skeleton(&mut text, &scene, &layout, &bound, &clips, fps);
+    (0..last).for_each(|_| text.end());
+    let mut warnings = Vec::new();
+    let textures = mesh_write::write(&mut text, &scene, meshes, &layout, &bound, package, &mut warnings);
+    text.end();
+    if clips.len() > 1 {
+        warnings.push(format!(
+            "the skeleton plays the first of {} clips; point skel:animationSource at another",
+            clips.len()
+        ));
+    }
+    let bytes = if package { zipped(text.out.as_bytes(), &textures)? } else { text.out.into_bytes() };
+    Ok(Written { bytes, warnings })
+}
+
+pub fn place(text: &mut Text, transform: Affine3A) {
+    if transform != Affine3A::IDENTITY {
+        text.line(format_args!("matrix4d xformOp:transform = {}", matrix(transform)));
+        text.line("uniform token[] xformOpOrder = [\"xformOp:transform\"]");
+    }
+}
+
+fn provenance(text: &mut Text, entries: &BTreeMap<String, String>) {
+    if !entries.is_empty() {
+        text.enter("customLayerData = {");
+        text.enter("dictionary rigcast = {");
+        entries.iter().for_each(|(key, value)| text.line(format_args!("string {} = {}", quoted(key), quoted(value))));
+        text.end();
+        text.end();
+    }
+}
+
+fn skeleton(text: &mut Text, scene: &Scene, layout: &Layout, bound: &[Affine3A], clips: &[&Clip], fps: f64) {
+    let nodes = || layout.joints.iter().map(|&joint| &scene.skeleton.joints()[joint]);
+    text.line(format_args!("uniform token[] joints = {}", list(layout.paths.iter().map(|path| quoted(path)))));
+    text.line(format_args!("uniform token[] jointNames = {}", list(nodes().map(|joint| quoted(&joint.name)))));
+    text.line(format_args!(
+        "uniform matrix4d[] bindTransforms = {}",
+        list(layout.joints.iter().map(|&joint| matrix(bound[joint])))
+    ));
+    text.line(format_args!(
+        "uniform matrix4d[] restTransforms = {}",
+        list(nodes().map(|joint| matrix(joint.rest.to_affine())))
+    ));
+    let names = names::distinct(clips.iter().map(|clip| names::identifier(&clip.name)));
+    if let Some(first) = names.first() {
+        text.line(format_args!("rel skel:animationSource = <{}/{first}>", layout.skeleton_path()));
+    }
+    for (clip, name) in clips.iter().zip(&names) {
+        animation_write::write(text, &scene.skeleton, layout, clip, name, fps);
+    }
+}
+
+/// The layer comes first, and every member is stored as it is on a 64-byte boundary.
+fn zipped(layer: &[u8], textures: &[(String, &[u8])]) -> Fallible<Vec<u8>> {
+    let mut package = openusd::usdz::ArchiveWriter::new(Cursor::new(Vec::new()));
+    let members =
+        std::iter::once(("character.usda", layer)).chain(textures.iter().map(|(name, bytes)| (name.as_str(), *bytes)));
+    let failed = |error| format!("the package cannot be made: {error}");
+    members.into_iter().try_for_each(|(name, bytes)| package.add_layer(name, bytes)).map_err(failed)?;
+    Ok(package.finish().map_err(failed)?.into_inner())
+}
