@@ -38,9 +38,9 @@ pub fn mentioned_joints(rig: &RigSpec) -> IndexSet<String> {
     names
 }
 
-/// The joint that each name in a rig means. A name that could mean several is left out.
-pub fn match_joints(rig: &RigSpec, skeleton: &Skeleton) -> IndexMap<String, (usize, Likeness)> {
-    let (wanted, labels) = (mentioned_joints(rig), joint_labels(skeleton));
+/// The joint that each of a document's names means. A name that could mean several is left out.
+pub fn match_joints(wanted: &IndexSet<String>, skeleton: &Skeleton) -> IndexMap<String, (usize, Likeness)> {
+    let labels = joint_labels(skeleton);
     let is_bone: Vec<bool> = skeleton.joints().iter().map(|joint| joint.kind == JointKind::Bone).collect();
     let [own, theirs] = [wanted.iter().map(String::as_str).collect::<Vec<_>>(), labels.iter().map(|l| &**l).collect()];
     let mut found: IndexMap<String, (usize, Likeness)> = IndexMap::new();
@@ -80,7 +80,8 @@ fn keys(names: &[&str], counts: &[bool], likeness: Likeness) -> Vec<Key> {
 /// The rig with this skeleton's own names, less what the skeleton lacks. Nothing where it lacks the
 /// pelvis or a chain with a goal, or, in a rig with no goals, half of the chains.
 pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
-    let (found, labels) = (match_joints(rig, skeleton), joint_labels(skeleton));
+    let mentioned = mentioned_joints(rig);
+    let (found, labels) = (match_joints(&mentioned, skeleton), joint_labels(skeleton));
     let joint = |name: &String| found.get(name).map(|found| found.0);
     let has = |name: &String| found.contains_key(name);
     let follows: HashMap<usize, usize> = rig.follows.iter().filter_map(|(a, b)| joint(a).zip(joint(b))).collect();
@@ -112,7 +113,6 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     kept.markers.retain(|_, marker| marker.joint.iter().all(has));
     kept.shapes.retain(|shape| has(&shape.joint));
 
-    let mentioned = mentioned_joints(rig);
     let missing: Vec<String> = mentioned.iter().filter(|name| !has(name)).map(|name| format!("\"{name}\"")).collect();
     let loose = found.iter().filter(|(_, found)| found.1 == Likeness::Loose);
     let loose: Vec<String> = loose.map(|(name, found)| format!("\"{name}\" as \"{}\"", labels[found.0])).collect();

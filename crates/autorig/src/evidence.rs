@@ -25,6 +25,8 @@ pub(crate) struct Evidence<'a> {
     /// The middle of each joint's skin at rest, times its mass.
     pub moment: Vec<Vec3>,
     pub skinned: bool,
+    /// Nodes that an exporter added, which are no part of the body however they are marked.
+    pub spare: Vec<bool>,
     pub names: Vec<Name>,
     pub family: Option<&'static Family>,
 }
@@ -43,17 +45,25 @@ impl<'a> Evidence<'a> {
         if !sides_agree(skeleton, &names) {
             names.fill(Name::default());
         }
-        let (mass, moment) = weigh(scene, &rest_world);
+        let holders = mesh_holders(skeleton, &rest_world);
+        let (mass, moment) = weigh(scene, &rest_world, &holders);
+        let skinned = mass.iter().filter(|mass| **mass > 0.0).count() >= 6;
+        let is_idle = |joint: usize| names[joint].is_tip() || (skinned && mass[joint] == 0.0);
+        let spare =
+            repeated_tips(skeleton, &rest_world, is_idle).into_iter().zip(holders).map(|(a, b)| a || b).collect();
+        let bone_names: Vec<&str> =
+            (0..bones.len()).filter(|&joint| bones[joint]).map(|joint| spellings[joint]).collect();
         Self {
             skeleton,
             hints: &scene.hints,
             labels: joint_labels(skeleton),
             poses: sample_poses(scene, places(&rest_world)),
             rest_world,
-            skinned: mass.iter().filter(|mass| **mass > 0.0).count() >= 6,
+            skinned,
+            spare,
             mass,
             moment,
-            family: Family::of(&names, &spellings),
+            family: Family::of(&names, &bone_names),
             names,
         }
     }
@@ -116,7 +126,32 @@ fn sample_poses(scene: &Scene, rest: Pose) -> Vec<Pose> {
     poses
 }
 
-fn weigh(scene: &Scene, world: &[Affine3A]) -> (Vec<f32>, Vec<Vec3>) {
+/// Some exporters bind the skin to a leaf of each joint, and leave all those leaves at the origin.
+fn mesh_holders(skeleton: &Skeleton, world: &[Affine3A]) -> Vec<bool> {
+    let children = skeleton.children();
+    let out = |joint: usize| world[joint].translation.length();
+    let is_holder = |joint: usize| {
+        children[joint].is_empty() && skeleton.parent(joint).is_some_and(|up| out(joint) < 0.01 * out(up))
+    };
+    let holders: Vec<bool> = (0..skeleton.len()).map(is_holder).collect();
+    if holders.iter().filter(|holder| **holder).count() >= 6 { holders } else { vec![false; holders.len()] }
+}
+
+/// Each trip through Blender's FBX export gives every tip a tip of its own, as long and in line.
+fn repeated_tips(skeleton: &Skeleton, world: &[Affine3A], is_idle: impl Fn(usize) -> bool) -> Vec<bool> {
+    let children = skeleton.children();
+    let bone = |joint: usize| Some(world[joint].translation - world[skeleton.parent(joint)?].translation);
+    let mut repeated = vec![false; skeleton.len()];
+    for (joint, parent) in (0..skeleton.len()).rev().filter_map(|joint| Some((joint, skeleton.parent(joint)?))) {
+        let is_copy =
+            bone(joint).zip(bone(parent)).is_some_and(|(own, above)| own.distance(above) < 0.1 * own.length());
+        let is_last = children[parent].len() == 1 && children[joint].iter().all(|&child| repeated[child]);
+        repeated[joint] = is_copy && is_last && is_idle(joint) && is_idle(parent);
+    }
+    repeated
+}
+
+fn weigh(scene: &Scene, world: &[Affine3A], holders: &[bool]) -> (Vec<f32>, Vec<Vec3>) {
     let skeleton = &scene.skeleton;
     let (mut mass, mut moment) = (vec![0.0; skeleton.len()], vec![Vec3::ZERO; skeleton.len()]);
     let total: usize = scene.meshes.iter().map(|mesh| mesh.positions.len()).sum();
@@ -127,6 +162,7 @@ fn weigh(scene: &Scene, world: &[Affine3A]) -> (Vec<f32>, Vec<Vec3>) {
         for (vertex, place) in mesh.posed_positions(world).into_iter().enumerate().step_by(step) {
             for (joint, weight) in mesh.joints_of(vertex) {
                 let joint = if mesh.skin.is_empty() { carrier.unwrap_or(joint) } else { joint };
+                let joint = skeleton.parent(joint).filter(|_| holders[joint]).unwrap_or(joint);
                 mass[joint] += weight * share;
                 moment[joint] += place * weight * share;
             }

@@ -36,12 +36,14 @@ impl Family {
         }
     }
 
-    /// The family that spells every limb joint as `names` do, and the most of the others.
+    /// The family that spells every limb joint and mark as `names` do, and the most of the others.
     pub fn of(names: &[Name], spellings: &[&str]) -> Option<&'static Self> {
         let stems: HashSet<&str> = names.iter().map(|name| name.stem.as_str()).collect();
         let spellings: Vec<String> = spellings.iter().map(|spelling| letters(spelling)).collect();
-        let has_limbs =
-            |family: &&Self| family.slots.iter().all(|(stem, slot)| !slot.is_limb() || stems.contains(&**stem));
+        let has_limbs = |family: &&Self| {
+            family.slots.iter().all(|(stem, slot)| !slot.is_limb() || stems.contains(&**stem))
+                && family.marks.iter().all(|mark| stems.contains(&**mark))
+        };
         let likeness = |family: &&Self| {
             let all = family.slots.iter().map(|(stem, _)| stem).chain(&family.marks);
             let found: i32 = all.map(|stem| if stems.contains(&**stem) { 2 } else { -3 }).sum();

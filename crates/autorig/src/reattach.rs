@@ -43,13 +43,16 @@ fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
     let trunk = tops.iter().find(|piece| !has_twin(piece)).filter(|_| tops.len() > 1)?.0;
 
     let axis = bone_axis(pieces);
+    let names = &pieces.evidence.names;
+    let can_carry =
+        |joint: usize, top: usize| !pieces.is_tip(joint) && (names[top].is_dress() || !names[joint].is_dress());
     let mut parent = pieces.parent.clone();
     let mut loose: Vec<(usize, usize, f32)> =
         tops.iter().filter(|piece| piece.0 != trunk).map(|piece| (piece.0, trunk, f32::INFINITY)).collect();
     let (mut placed, mut moved) = (trunk, Vec::new());
     loop {
         for (top, onto, gap) in &mut loose {
-            for &joint in pieces.subtree(placed).iter().filter(|&&joint| !pieces.is_tip(joint)) {
+            for &joint in pieces.subtree(placed).iter().filter(|&&joint| can_carry(joint, *top)) {
                 let own = gap_to_bone(pieces, joint, axis, pieces.at(*top)) + 2.0 * drift(pieces, joint, *top);
                 if own < *gap * 0.98 {
                     (*onto, *gap) = (joint, own);

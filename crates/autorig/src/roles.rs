@@ -2,6 +2,8 @@
 
 use rigcast_retarget::tooling::{Digit, Side};
 
+use crate::words::{Name, Slot};
+
 /// The roles that every humanoid must have, as in VRM 1.0. All others are optional.
 pub const REQUIRED_ROLES: [&str; 15] = [
     "hips",
@@ -35,4 +37,17 @@ pub(crate) fn finger_roles(side: Side, digit: Digit) -> [String; 3] {
     };
     let finger = ["Thumb", "Index", "Middle", "Ring", "Little"][digit as usize];
     joints.map(|joint| sided(side, &format!("{finger}{joint}")))
+}
+
+/// The role of a limb or finger joint that a name can only mean, such as `lForearmBend`.
+pub fn role_of_name(name: &str) -> Option<String> {
+    let name = Name::alone(name);
+    let side = name.side.filter(|_| !name.is_twist() && !name.is_control() && !name.is_tip())?;
+    if let Some(digit) = name.digit() {
+        let number: usize = name.words().iter().find_map(|word| word.parse().ok())?;
+        return finger_roles(side, digit).get(number.checked_sub(1)?).cloned();
+    }
+    let slots = Slot::ARM.into_iter().chain(Slot::LEG);
+    let (_, role) = slots.zip(ARM_ROLES.into_iter().chain(LEG_ROLES)).find(|(slot, _)| name.slots() == [*slot])?;
+    Some(sided(side, role))
 }

@@ -39,7 +39,8 @@ impl<'a> Tree<'a> {
     /// The bones, and whatever nodes lie between them.
     pub fn of_bones(evidence: &'a Evidence<'a>) -> Self {
         let skeleton = evidence.skeleton;
-        let mut members: Vec<bool> = (0..skeleton.len()).map(|j| evidence.kind(j) != JointKind::Other).collect();
+        let mut members: Vec<bool> =
+            (0..skeleton.len()).map(|j| evidence.kind(j) != JointKind::Other && !evidence.spare[j]).collect();
         evidence.hints.roles.values().for_each(|&joint| members[joint] = true);
         let (mut under, mut over) = (members.clone(), members.clone());
         let links = || (0..skeleton.len()).filter_map(|joint| Some((joint, skeleton.parent(joint)?)));

@@ -33,10 +33,30 @@ struct Cli {
 enum Command {
     /// Put clips onto a character in one go, with no workspace
     Retarget(Box<commands::retarget::Args>),
+    /// Make a workspace that builds some clips for some characters
+    Init(commands::init::Args),
+    /// Show a file's joints, with their chains and roles, and its clips
+    Inspect(commands::inspect::Args),
+    /// Make or mend a rig
+    Rig(commands::rig::Args),
+    /// Show how two rigs' chains pair
+    Map(commands::map::Args),
+    /// Edit a rig's retarget poses
+    Pose(commands::pose::Args),
     /// Report every problem in the workspace, and build nothing
     Check(commands::check::Args),
     /// Bring the outputs up to date
     Build(commands::build::Args),
+    /// Keep the outputs up to date as files change, and serve gRPC
+    Watch(commands::watch::Args),
+    /// Ask the daemon for the state of each job
+    Status(commands::status::Args),
+    /// End the daemon
+    Stop(commands::stop::Args),
+    /// Remove the outputs that no job makes any more
+    Clean(commands::clean::Args),
+    /// Serve an editor as a language server
+    Lsp(commands::lsp::Args),
     /// Export the file that a game loads to retarget at runtime
     Setup(commands::setup::Args),
     /// Write a file in another format, with the same skeleton and motion
@@ -51,7 +71,17 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         Command::Convert(args) => commands::convert::run(args, context),
         Command::Retarget(args) => commands::retarget::run(*args, context),
         Command::Build(args) => commands::build::run(args, context),
+        Command::Watch(args) => commands::watch::run(args, context),
+        Command::Status(args) => commands::status::run(args, context),
+        Command::Stop(args) => commands::stop::run(args, context),
+        Command::Clean(args) => commands::clean::run(args, context),
+        Command::Lsp(args) => commands::lsp::run(args, context),
         Command::Setup(args) => commands::setup::run(args, context),
+        Command::Init(args) => commands::init::run(args, context),
+        Command::Inspect(args) => commands::inspect::run(args, context),
+        Command::Rig(args) => commands::rig::run(args, context),
+        Command::Map(args) => commands::map::run(args, context),
+        Command::Pose(args) => commands::pose::run(args, context),
         Command::Check(args) => commands::check::run(args, context),
     }
 }

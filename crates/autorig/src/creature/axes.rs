@@ -21,7 +21,7 @@ pub(super) fn find(tree: &Tree<'_>, top: usize, across: Option<Vec3>, twins: &[T
         let floor = floor(tree, top, axis.vector());
         let legs = twins.iter().filter(|pair| pair.stands(tree, axis.vector(), floor)).count();
         legs as f32
-            + when(floor.abs() < 0.05 * size, 0.5)
+            + when(legs > 0 && floor.abs() < 0.05 * size, 0.5)
             + when(Some(axis) == hints.up, 0.75)
             + when(axis == Axis::Y, 0.25)
             + when(axis == Axis::Z, 0.1)
@@ -37,8 +37,8 @@ pub(super) fn find(tree: &Tree<'_>, top: usize, across: Option<Vec3>, twins: &[T
         let of = |keep: &dyn Fn(usize) -> bool| mean(joints.iter().copied().filter(|&j| keep(j)).map(place));
         let named = of(&|j| names[j].has(&["head", "neck", "jaw"])) - of(&|j| names[j].has(&["tail"]));
         // A head branches into jaw and ears; a tail is one run. Hierarchies start at the hips.
-        let forks = of(&|joint| tree.children[joint].len() > 1);
-        let limbs = mean(twins.iter().map(|pair| place(pair.junction) - place(top)));
+        let forks = of(&|joint| tree.children[joint].len() > 1) - when(!twins.is_empty(), place(top));
+        let limbs = mean(twins.iter().map(|pair| (10.0 * (place(pair.junction) - place(top))).clamp(-1.0, 1.0)));
         let usual = axis == hints.forward.unwrap_or(usual_forward(up));
         4.0 * (front - rear) + 2.0 * named + forks + 2.0 * limbs + when(usual, 0.3)
     };

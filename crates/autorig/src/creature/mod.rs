@@ -57,23 +57,24 @@ pub(crate) fn find(tree: &Tree<'_>) -> Option<Detection> {
     Some(draft.finish(Space { up, forward, unit })).filter(|found| !found.rig.chains.is_empty())
 }
 
-/// Whether a body that passes for a humanoid, with its torso along `torso`, is a spider or a centaur.
-pub(crate) fn has_more_legs(tree: &Tree<'_>, torso: Vec3) -> bool {
+/// Whether a body that passes for a humanoid, with its torso along `torso`, is a spider, a centaur or a dragon. `arm` is a joint of what was taken for an arm.
+pub(crate) fn has_more_legs(tree: &Tree<'_>, torso: Vec3, arm: usize) -> bool {
     let Some(top) = body_top(tree) else { return false };
     let (across, twins) = twins::find(tree, top);
     let (up, forward) = axes::find(tree, top, across, &twins);
     let floor = axes::floor(tree, top, up.vector());
-    let longest = twins.iter().map(|pair| pair.length(tree)).fold(0.0, f32::max);
-    let is_leg = |pair: &&Twins| pair.stands(tree, up.vector(), floor) && pair.length(tree) > 0.5 * longest;
-    let legs: Vec<&Twins> = twins.iter().filter(is_leg).collect();
+    let mut legs: Vec<&Twins> = twins.iter().filter(|pair| pair.stands(tree, up.vector(), floor)).collect();
+    let longest = legs.iter().map(|pair| pair.length(tree)).fold(0.0, f32::max);
+    legs.retain(|pair| pair.length(tree) > 0.5 * longest);
     // The panels of a long skirt reach the floor too, but close together.
     let feet = || legs.iter().map(|pair| pair.tip(tree, 0).midpoint(pair.tip(tree, 1)).dot(forward.vector()));
     let spread = feet().fold(f32::MIN, f32::max) - feet().fold(f32::MAX, f32::min);
-    let is_upright = cosine(torso, up.vector()) > 0.7;
+    let has_free_arms = !legs.iter().flat_map(|pair| &pair.paths).any(|path| path.contains(&arm));
+    let is_raised = has_free_arms && cosine(torso, up.vector()) > 0.1;
     let is_sprawled =
         legs.iter().filter(|pair| pair.tip(tree, 0).distance(pair.tip(tree, 1)) > 0.6 * longest).count() > 2;
     let apart = legs.iter().any(|pair| tree.at(pair.junction).distance(tree.at(legs[0].junction)) > 0.4 * longest);
-    spread > 0.5 * longest && if is_upright { apart } else { is_sprawled }
+    spread > 0.5 * longest && (is_sprawled || (is_raised && apart))
 }
 
 /// Passes over roots and hubs: joints with no skin that lie at the origin or hold only controls

@@ -77,10 +77,25 @@ impl Body {
 /// Every plausible body with its score, the best first.
 pub(super) fn search(tree: &Tree<'_>) -> Vec<(f32, Body)> {
     let (legs, arms) = (limbs::pairs(tree, Kind::Leg), limbs::pairs(tree, Kind::Arm));
-    let combined = legs.iter().flat_map(|legs| arms.iter().filter_map(move |arms| combine(tree, legs, arms)));
+    let scored = |legs: &Pair, own: &Pair| {
+        let (score, body) = combine(tree, legs, own)?;
+        Some((score - when(arms.iter().any(|other| is_on_head(tree, legs, own, other)), 2.5), body))
+    };
+    let combined = legs.iter().flat_map(|legs| arms.iter().filter_map(move |arms| scored(legs, arms)));
     let mut bodies: Vec<(f32, Body)> = combined.collect();
     bodies.sort_by(|a, b| b.0.total_cmp(&a.0));
     bodies
+}
+
+/// Whether `own` hangs a neck's length above another good pair of arms, as pigtails and ears do.
+fn is_on_head(tree: &Tree<'_>, legs: &Pair, own: &Pair, other: &Pair) -> bool {
+    let rest = tree.evidence.rest();
+    let height = |pair: &Pair| middle(rest, pair.limbs, 0).distance(middle(rest, legs.limbs, 0));
+    other.score > own.score - 3.0
+        && other.junction != own.junction
+        && tree.holds(other.junction, own.junction)
+        && (0.45..0.85).contains(&(height(other) / height(own)))
+        && !other.limbs.iter().any(|limb| legs.limbs.iter().any(|leg| tree.related(limb[0], leg[0])))
 }
 
 fn combine(tree: &Tree<'_>, legs: &Pair, arms: &Pair) -> Option<(f32, Body)> {
@@ -115,7 +130,7 @@ fn combine(tree: &Tree<'_>, legs: &Pair, arms: &Pair) -> Option<(f32, Body)> {
     Some((legs.score + arms.score + posture + order - when(is_flat, 1.0) - overlong - mending - idle, body))
 }
 
-/// Legs under the torso, shoulders parallel to the hips and on the spine, a head above them, and
+/// Legs under the torso, shoulders parallel to the hips, as wide, and on the spine, a head above them, and
 /// arms that do not sweep up and back as wings do.
 fn posture(tree: &Tree<'_>, body: &Body, arms: &Pair, pose: &Pose) -> f32 {
     let torso = body.torso(pose);
@@ -124,14 +139,18 @@ fn posture(tree: &Tree<'_>, body: &Body, arms: &Pair, pose: &Pose) -> f32 {
     let shoulders = body.shoulders(pose);
     let off_spine = |point: Vec3, joint: usize| (point - pose[joint]).reject_from_normalized(up).length() / height;
     let hips_off_spine = tree.junction(body.legs[0][0], body.legs[1][0]).map_or(0.0, |j| off_spine(body.hips(pose), j));
+    let is_neck_joint = |offset: Vec3| {
+        cosine(offset, up) > 0.5 && offset.dot(shoulder_line).abs() < 0.1 * shoulder_line.length_squared()
+    };
     let is_neck = |&child: &usize| {
         let mut joints = tree.subtree(child).iter().take(4);
-        !body.arms.iter().any(|arm| tree.holds(child, arm[0])) && joints.any(|&j| cosine(pose[j] - shoulders, up) > 0.5)
+        !body.arms.iter().any(|arm| tree.holds(child, arm[0])) && joints.any(|&j| is_neck_joint(pose[j] - shoulders))
     };
     let reach = (middle(pose, body.arms, 2) - shoulders) / arms.length;
     2.0 * body.uprightness(pose) + 1.5 * cosine(hip_line, shoulder_line).abs()
         - 2.0 * (cosine(hip_line, up).abs() + cosine(shoulder_line, up).abs())
         - 3.0 * (off_spine(shoulders, arms.junction).min(0.6) + hips_off_spine.min(0.6))
+        - (6.0 * (0.85 - shoulder_line.length() / hip_line.length())).clamp(0.0, 3.0)
         - 2.0 * reach.dot(up).max(0.0)
         - reach.dot(body.front(pose)).abs()
         + when(tree.children[arms.junction].iter().any(is_neck), 1.5)

@@ -4,7 +4,7 @@ use glam::Vec3;
 use rigcast_retarget::tooling::Digit;
 
 use super::limbs::{self, Limb};
-use crate::tree::{Tree, best, cosine, mean, when};
+use crate::tree::{Tree, best, cosine, mean};
 
 pub(crate) struct Finger {
     pub digit: Digit,
@@ -21,7 +21,7 @@ pub(crate) struct Hand {
 }
 
 /// Where a rig has no hand joint, its palm bones and thumb all hang from the forearm.
-fn palm_bones(tree: &Tree<'_>, arm: Limb) -> Vec<usize> {
+pub(super) fn palm_bones(tree: &Tree<'_>, arm: Limb) -> Vec<usize> {
     let wrist = arm[2];
     let is_palm = |&joint: &usize| {
         let name = &tree.evidence.names[joint];
@@ -29,7 +29,8 @@ fn palm_bones(tree: &Tree<'_>, arm: Limb) -> Vec<usize> {
             && tree.children[joint].iter().any(|&child| !tree.is_tip(child))
             && !(name.is_twist() || name.is_control() || name.is_dress() || name.is_corrective())
     };
-    let siblings = tree.parent[wrist].map_or(&[][..], |forearm| &tree.children[forearm]);
+    let is_forearm = tree.offset(wrist) > 0.2 * limbs::length(tree, arm);
+    let siblings = tree.parent[wrist].filter(|_| is_forearm).map_or(&[][..], |forearm| &tree.children[forearm]);
     let palms: Vec<usize> = siblings.iter().copied().filter(is_palm).collect();
     if palms.len() >= 3 && palms.iter().all(|&palm| tree.children[palm].len() == 1) { palms } else { Vec::new() }
 }
@@ -132,7 +133,9 @@ fn by_place(tree: &Tree<'_>, wrist: usize, paths: &[Vec<usize>], named_thumb: Op
 fn has_metacarpal(tree: &Tree<'_>, wrist: usize, path: &[usize]) -> bool {
     let name = &tree.evidence.names[path[0]];
     let [first, second, ..] = path[..] else { return false };
-    let is_long = tree.at(first).distance(tree.at(wrist)) < (1.0 + when(path.len() > 4, 0.5)) * tree.offset(second);
+    let joints = path.iter().filter(|&&joint| !tree.is_tip(joint)).count();
+    let is_long =
+        tree.at(first).distance(tree.at(wrist)) < [0.5, 1.0, 1.5][joints.clamp(3, 5) - 3] * tree.offset(second);
     !tree.is_tip(second) && (name.holds(&["carpal", "palm", "inhand"]) || (is_long && path.len() > 2))
 }
 

@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use super::hands::palm_bones;
 use crate::tree::{Tree, cosine, mean, when};
 use crate::words::Slot;
 
@@ -134,8 +135,11 @@ fn joints(tree: &Tree<'_>, limb: Limb) -> f32 {
     score + when(most - least > 0.03, 0.7)
 }
 
-fn digits(tree: &Tree<'_>, end: usize) -> usize {
-    tree.children[end].iter().filter(|&&child| tree.height[child] >= 2).count()
+/// They may hang from a palm joint just past the wrist, or beside it from the forearm.
+fn digits(tree: &Tree<'_>, limb: Limb) -> usize {
+    let branches = |joint: usize| tree.children[joint].iter().filter(|&&child| tree.height[child] >= 2).count();
+    let palms = tree.children[limb[2]].iter().filter(|&&child| tree.offset(child) < 0.12 * length(tree, limb));
+    palms.map(|&palm| branches(palm)).fold(branches(limb[2]), usize::max).max(palm_bones(tree, limb).len())
 }
 
 /// An arm ends in fingers, and a leg in a foot that sticks out from the shin.
@@ -147,10 +151,20 @@ fn extremity(tree: &Tree<'_>, kind: Kind, limb: Limb) -> f32 {
         tip != end && (-0.5..0.8).contains(&cosine(pose[end] - pose[middle], pose[tip] - pose[end]))
     };
     let shape = match kind {
-        Kind::Arm => [0.0, 0.0, 0.5, 1.5][digits(tree, end).min(3)],
+        Kind::Arm => [0.0, 0.0, 0.5, 1.5][digits(tree, limb).min(3)],
         Kind::Leg => mean(tree.evidence.poses.iter().map(|pose| when(sticks_out(pose), 1.0))) - when(tip == end, 0.3),
     };
     shape - when(tree.is_tip(end), 1.5) - when(tree.is_bare(end), 0.7)
+}
+
+/// Hair, cloth and feathers run on in even steps, past where a limb would start or end.
+fn is_strand(tree: &Tree<'_>, junction: usize, limb: Limb) -> bool {
+    let joints = [tree.between(junction, limb[2]), tree.longest_path(limb[2])].concat();
+    let steps: Vec<_> = joints.windows(2).map(|bone| tree.at(bone[1]) - tree.at(bone[0])).collect();
+    let is_even = |run: &[glam::Vec3]| run.iter().all(|step| step.distance(run[0]) < 0.2 * run[0].length());
+    // A limb whose bones are each halved by a twist joint has four even steps, and no more.
+    let own = tree.below(limb[0], limb[2]).len();
+    steps.windows(own + 1).any(is_even)
 }
 
 fn pair(tree: &Tree<'_>, kind: Kind, a: &Candidate, b: &Candidate) -> Option<Pair> {
@@ -179,8 +193,10 @@ fn pair(tree: &Tree<'_>, kind: Kind, a: &Candidate, b: &Candidate) -> Option<Pai
         - 4.0 * (leads[0] - leads[1]).abs()
         - (mean(leads) - 0.7).max(0.0)
         - 0.6 * leading.saturating_sub(1).min(3) as f32
-        - when(digits(tree, a.limb[2]) < 3, (3.0 * (beyond - 0.5)).clamp(0.0, 2.0))
+        - when(digits(tree, a.limb) < 3, (3.0 * (beyond - 0.5)).clamp(0.0, 2.0))
         - 2.5 * (1.0 - width / narrowest).max(0.0)
-        - when(is_uneven, 0.5);
+        - when(is_uneven, 0.5)
+        - when(kind == Kind::Leg && mean(leads) > 0.9, 1.5)
+        - when(is_strand(tree, junction, a.limb) && digits(tree, a.limb) < 3, 1.5);
     Some(Pair { limbs, junction, length, score })
 }

@@ -46,7 +46,10 @@ pub(crate) fn find(trees: &[Tree<'_>]) -> Option<Detection> {
     let (tree, bodies) = best(searched, |(_, bodies)| bodies[0].0)?;
     let (score, mut body) = bodies[0];
     body.arms = body.arms.map(|arm| [arm[0], arm[1], hands::wrist(tree, arm)]);
-    if !is_humanoid(tree, &body) || creature::has_more_legs(&trees[0], body.torso(tree.evidence.rest())) {
+    let rest = tree.evidence.rest();
+    let has_more_legs =
+        || body.uprightness(rest) > 0.3 && creature::has_more_legs(tree, body.torso(rest), body.arms[0][1]);
+    if !is_humanoid(tree, &body) || has_more_legs() {
         return None;
     }
     let mut doubts: Vec<Doubt> = axes::put_left_first(tree, &mut body).into_iter().collect();
@@ -75,8 +78,9 @@ fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
     let at_rest = body.uprightness(rest);
     // With every bone along one axis, even the legs point the same way.
     let is_no_pose = at_rest < -0.5 || cosine(body.side(rest), body.torso(rest)).abs() > 0.7;
-    let stride = rest[body.legs[0][2]].distance(rest[body.legs[1][2]]) / leg;
-    let is_sprawled = stride > 1.0 && !is_vouched_for;
+    let apart = |joint: usize| rest[body.legs[0][joint]].distance(rest[body.legs[1][joint]]);
+    let stride = (apart(2) - apart(0)) / leg;
+    let is_sprawled = stride > 0.9 && !is_vouched_for;
     (at_rest > 0.6 && !is_sprawled) || in_motion > 0.7 || (!has_tail && (is_vouched_for || is_no_pose))
 }
 

@@ -22,12 +22,13 @@ pub(super) fn find(tree: &Tree<'_>, body: &Body) -> Option<Trunk> {
     let (evidence, pose) = (tree.evidence, body.stance(tree));
     let hips = tree.junction(body.legs[0][0], body.legs[1][0])?;
     let chest = tree.junction(body.arms[0][0], body.arms[1][0])?;
-    let pelvis = pelvis(tree, body, hips, tree.junction(hips, chest)?);
+    let top = tree.junction(hips, chest)?;
+    let pelvis = pelvis(tree, body, hips, top);
     let torso = body.torso(pose);
     let rise = |joint: usize, from: Vec3| (pose[joint] - from).dot(torso) / torso.length_squared();
 
     let mut spine = tree.below(pelvis, chest);
-    spine.retain(|&joint| evidence.is_bone(joint) || joint == chest);
+    spine.retain(|&joint| tree.holds(top, joint) && (evidence.is_bone(joint) || joint == chest));
     while spine.len() > 1 && evidence.named(spine[0], Slot::Spine) <= 0.0 {
         if evidence.named(spine[0], Slot::Hips) <= 0.0 && rise(spine[0], pose[pelvis]) > -0.03 {
             break;
@@ -138,7 +139,8 @@ pub(super) fn toe(tree: &Tree<'_>, body: &Body, leg: Limb) -> Option<usize> {
     }
     let ahead = |joint: usize| (pose[joint] - pose[ankle]).dot(body.front(pose));
     let front = best(below(), |&joint| ahead(joint) + 0.5 * pose[joint].distance(pose[ankle]))?;
-    let least = (0.45 * pose[front].distance(pose[ankle])).max(0.02 * body.leg_length(tree));
+    let least =
+        (0.45 * pose[front].distance(pose[ankle])).min(0.1 * body.leg_length(tree)).max(0.02 * body.leg_length(tree));
     let mut way = tree.below(ankle, front).into_iter().filter(is_joint);
     way.find(|&joint| pose[joint].distance(pose[ankle]) >= least && evidence.named(joint, Slot::Toe) > -2.0)
 }

@@ -1,0 +1,31 @@
+//! What the commands that edit files share.
+
+use rigcast_config::{Diagnostic, slashed};
+use rigcast_workspace::Edits;
+use serde_json::json;
+
+use crate::context::{Context, Outcome};
+use crate::render;
+
+/// Applies an action's edits, and tells what they did and what is still wrong.
+pub fn apply(edits: &Edits, context: &Context) -> anyhow::Result<Outcome> {
+    edits.apply()?;
+    context.report(&edits.diagnostics);
+    edits.summary.iter().for_each(|line| context.say(line));
+    let files: Vec<String> = edits.files.keys().map(|path| slashed(path)).collect();
+    context.emit(&json!({ "files": files, "summary": edits.summary, "diagnostics": render::json(&edits.diagnostics) }));
+    Ok(Outcome::failed_if(edits.diagnostics.iter().any(Diagnostic::is_error)))
+}
+
+/// Rows with their columns lined up.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells =
+            row.iter().zip(&widths).filter(|(_, width)| **width > 0).map(|(cell, width)| format!("{cell:width$}  "));
+        // A name from a file must not move the cursor or start a line.
+        cells.collect::<String>().trim_end().replace(char::is_control, " ")
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,65 @@
+//! `rigcast rig`
+
+use std::path::{Path, PathBuf};
+
+use rigcast_workspace::{NewRig, Project, fix_rig, new_rig};
+
+use super::convert::ReadArgs;
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a rig from a character's or a clip's file
+    New(New),
+    /// Bring stale joint names up to date and fill in what is missing; comments and edits stay
+    Fix {
+        /// A rig's name, or its file
+        rig: String,
+        /// A file with the rig's skeleton. By default its asset, or else a clip that takes it
+        #[arg(long, value_name = "FILE")]
+        asset: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+struct New {
+    file: PathBuf,
+    /// The rig's name; by default the file's
+    #[arg(long)]
+    name: Option<String>,
+    /// Write the rig here, with no workspace
+    #[arg(short, long, value_name = "FILE.toml", conflicts_with = "name")]
+    output: Option<PathBuf>,
+    /// A rig for clips, which names no asset. The default for a file with no mesh
+    #[arg(long, conflicts_with = "target")]
+    source: bool,
+    /// A rig for a character, whose file is copied in if it lies outside. The default for a file with a mesh
+    #[arg(long)]
+    target: bool,
+    /// Take another rig's chains and poses, matching joints by name
+    #[arg(long, value_name = "RIG")]
+    like: Option<String>,
+    /// Replace a rig of that name
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
+    let project = Project::around(Path::new("."));
+    let edits = match args.action {
+        Action::Fix { rig, asset } => fix_rig(&project, &rig, asset.as_deref())?,
+        Action::New(New { file, name, output, source, target, like, force, read }) => {
+            let is_target = (source || target).then_some(target);
+            new_rig(&project, &NewRig { file, read: read.options(), name, out: output, is_target, like, force })?
+        }
+    };
+    super::edit::apply(&edits, context)
+}

@@ -1,0 +1,193 @@
+//! Makes a workspace that builds some clips for some characters, with every guess written down.
+
+mod sources;
+
+use std::path::{Path, PathBuf};
+
+use rigcast_autorig::auto_map;
+use rigcast_config::{Diagnostic, Diagnostics, Kind, MANIFEST, read_text, safe_name, slashed};
+use rigcast_formats::{Format, ReadOptions};
+use rigcast_retarget::tooling::{RigSpec, StackSpec};
+
+use self::sources::{Batch, Hierarchy, Sources};
+use crate::compose::{self, Page};
+use crate::new_rig::{CHARACTERS, describe, rig_text};
+use crate::{Change, Edits, assets};
+
+const STACK: &str = "grounded";
+const IGNORED: [&str; 2] = ["/out/", "/.rigcast/"];
+
+#[derive(Clone, Debug)]
+pub struct InitRequest {
+    pub folder: PathBuf,
+    /// Files and folders of clips.
+    pub sources: Vec<PathBuf>,
+    /// The characters' files.
+    pub targets: Vec<PathBuf>,
+    pub format: Format,
+}
+
+/// The rigs written so far, by name.
+type Rigs = Vec<(String, RigSpec)>;
+
+pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
+    let root = future_path(&request.folder)?;
+    if root.join(MANIFEST).exists() {
+        let help = "add a character or a source to it with `rigcast rig new FILE`";
+        return Err(Diagnostic::error("is a workspace already")
+            .in_file(slashed(&request.folder))
+            .with_help(help)
+            .into());
+    }
+    let mut edits = Edits::default();
+    let mut rigs = Rigs::new();
+    let mut seen = Vec::new();
+    for target in &request.targets {
+        let path = assets::absolute(target)?;
+        if !seen.contains(&path) {
+            add_target(&root, &path, &slashed(target), &mut rigs, &mut edits)?;
+            seen.push(path);
+        }
+    }
+    let sources = sources::gather(&root, &request.sources, &mut edits)?;
+    sources.hierarchies.iter().for_each(|hierarchy| add_source(&root, hierarchy, &mut rigs, &mut edits));
+    let (targets, source_rigs) = rigs.split_at(seen.len());
+    add_maps(&root, source_rigs, targets, &mut edits)?;
+
+    let stack = StackSpec::built_in("default").unwrap_or_default();
+    edits.write(root.join(Kind::Stack.file(STACK)), compose::stack(&stack));
+    let names: Vec<String> = targets.iter().map(|(name, _)| name.clone()).collect();
+    for batch in &sources.batches {
+        let file = Kind::Export.file(batch.subfolder.as_deref().unwrap_or("clips"));
+        edits.write(root.join(file), export_rule(batch, &sources, &names, request.format));
+    }
+    edits.write(root.join(MANIFEST), Page::new("Marks the root of a rigcast workspace.").finish());
+    refuse_overwrites(&edits)?;
+    add_ignores(&root, &mut edits);
+
+    let copies = edits.files.values().filter(|change| matches!(change, Change::CopyFrom(_))).count();
+    if copies > 0 {
+        edits.summary.push(format!("copied {copies} file{} into assets", if copies == 1 { "" } else { "s" }));
+    }
+    edits.summary.push(format!(
+        "{}: {} clips in all, for {}",
+        Kind::Export.file("clips"),
+        sources.clips,
+        names.join(", ")
+    ));
+    Ok(edits)
+}
+
+/// The canonical path that a folder will have once it is made.
+fn future_path(folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let whole = std::path::absolute(folder).map_err(|error| Diagnostic::error(error.to_string()))?;
+    let present = whole.ancestors().find(|path| path.exists()).unwrap_or(&whole);
+    if !present.is_dir() {
+        return Err(Diagnostic::error("is a file, and a workspace needs a folder").in_file(slashed(present)));
+    }
+    let mut path = assets::absolute(present)?;
+    for part in whole.components().skip(present.components().count()) {
+        if part == std::path::Component::ParentDir { _ = path.pop() } else { path.push(part) }
+    }
+    Ok(path)
+}
+
+fn free_name(wanted: &str, rigs: &Rigs) -> String {
+    let is_free = |name: &String| !rigs.iter().any(|(taken, _)| taken.to_lowercase() == name.to_lowercase());
+    assets::numbered(&safe_name(wanted)).find(is_free).unwrap_or_default()
+}
+
+fn add_target(root: &Path, path: &Path, shown: &str, rigs: &mut Rigs, edits: &mut Edits) -> Result<(), Diagnostic> {
+    let asset = assets::read(path, shown, &ReadOptions { folders: vec![root.into()], ..ReadOptions::default() })?;
+    let detection = assets::detect(&asset, shown)?;
+    let place = match path.starts_with(root) {
+        true => path.to_owned(),
+        false => assets::copy_in(edits, path, &asset.side_files, &root.join(CHARACTERS)),
+    };
+    let name = free_name(&assets::stem(path), rigs);
+    let (file, asset) = (Kind::Rig.file(&name), slashed(place.strip_prefix(root).unwrap_or(&place)));
+    edits.write(root.join(&file), rig_text(&detection, path, Some(&asset), None));
+    edits.summary.push(format!("{file}: target, {}", describe(&detection)));
+    edits.diagnostics.extend(assets::remarks(&detection, &file));
+    rigs.push((name, detection.rig));
+    Ok(())
+}
+
+fn add_source(root: &Path, hierarchy: &Hierarchy, rigs: &mut Rigs, edits: &mut Edits) {
+    let Hierarchy { detection, first_file, files, .. } = hierarchy;
+    let wanted = match detection.family.and_then(|family| family.split([' ', ',']).find(|word| *word != "3ds")) {
+        Some(family) => format!("{}-clips", family.to_lowercase()),
+        None => format!("{}-clips", assets::stem(first_file)),
+    };
+    let name = free_name(&wanted, rigs);
+    let file = Kind::Rig.file(&name);
+    edits.write(root.join(&file), rig_text(detection, first_file, None, None));
+    edits.summary.push(format!(
+        "{file}: source of {files} file{}, {}",
+        if *files == 1 { "" } else { "s" },
+        describe(detection)
+    ));
+    edits.diagnostics.extend(assets::remarks(detection, &file));
+    rigs.push((name, detection.rig.clone()));
+}
+
+/// A pair that makes no sense is a warning, unless no pair does.
+fn add_maps(
+    root: &Path,
+    sources: &[(String, RigSpec)],
+    targets: &[(String, RigSpec)],
+    edits: &mut Edits,
+) -> Result<(), Diagnostics> {
+    let mut refusals = Vec::new();
+    for ((source, from), (target, onto)) in
+        sources.iter().flat_map(|source| targets.iter().map(move |target| (source, target)))
+    {
+        match auto_map(from, onto) {
+            Ok(map) => edits
+                .write(root.join(Kind::Map.file(&format!("{source}-to-{target}"))), compose::map(source, target, &map)),
+            Err(why) => refusals.push(format!("the clips of {source} cannot play on {target}: {why}")),
+        }
+    }
+    if refusals.len() == sources.len() * targets.len() {
+        return Err(Diagnostics(refusals.into_iter().map(Diagnostic::error).collect()));
+    }
+    edits.diagnostics.extend(refusals.into_iter().map(Diagnostic::warning));
+    Ok(())
+}
+
+fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], format: Format) -> String {
+    let mut page = Page::new(match batch.subfolder {
+        None => "Every clip on every character. A new file in these folders is picked up by itself.",
+        Some(_) => "These clips share their names with others, so their outputs have a folder of their own.",
+    });
+    let subfolder = batch.subfolder.as_ref().map_or(String::new(), |name| format!("{name}/"));
+    page.list("clips", &batch.globs).list("exclude", &sources.exclude).list("targets", targets).set("stack", STACK);
+    page.set("to", format!("out/{{target}}/{subfolder}{{clip}}.{}", format.extension()));
+    if format.holds_meshes() {
+        page.set_with("mesh", false, "true puts the character's mesh into each file, so that it plays in a viewer");
+    }
+    page.finish()
+}
+
+fn refuse_overwrites(edits: &Edits) -> Result<(), Diagnostics> {
+    let in_the_way = edits.files.iter().filter(|(path, change)| matches!(change, Change::Write(_)) && path.exists());
+    let error = |(path, _): (&PathBuf, _)| {
+        Diagnostic::error("is in the way; nothing was written")
+            .in_file(slashed(path))
+            .with_help("move it, or choose another folder")
+    };
+    let errors: Vec<Diagnostic> = in_the_way.map(error).collect();
+    if errors.is_empty() { Ok(()) } else { Err(Diagnostics(errors)) }
+}
+
+/// Adds to the `.gitignore` that the folder may have already.
+fn add_ignores(root: &Path, edits: &mut Edits) {
+    let path = root.join(".gitignore");
+    let (known, mut bytes) = (read_text(&path).unwrap_or_default(), std::fs::read(&path).unwrap_or_default());
+    if bytes.last().is_some_and(|&last| last != b'\n') {
+        bytes.push(b'\n');
+    }
+    let missing = IGNORED.into_iter().filter(|line| !known.lines().any(|known| known.trim() == *line));
+    bytes.extend(missing.flat_map(|line| [line, "\n"]).flat_map(str::bytes));
+    edits.write(path, bytes);
+}

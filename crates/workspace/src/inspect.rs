@@ -1,0 +1,213 @@
+//! What a file holds, and what a rig makes of each joint.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use rigcast_anim::{JointKind, Skeleton, Space};
+use rigcast_autorig::{BodyPlan, REQUIRED_ROLES};
+use rigcast_config::{Diagnostic, Diagnostics, Severity, slashed};
+use rigcast_formats::ReadOptions;
+use rigcast_retarget::tooling::joint_labels;
+use serde::Serialize;
+
+use crate::Project;
+use crate::project::Subject;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JointFilter {
+    InNoChain,
+    NotRetargeted,
+    Retargeted,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InspectRequest {
+    pub file: PathBuf,
+    pub read: ReadOptions,
+    /// Unless given, the workspace's rig for the file, or else a detected one.
+    pub rig: Option<String>,
+    /// A rig or file whose motion would play on it. A chain that it does not drive is not retargeted.
+    pub source: Option<String>,
+    /// Text that a joint's name, chain or role must hold, in any case.
+    pub search: Option<String>,
+    pub filter: Option<JointFilter>,
+    /// Meshes, cameras and other nodes with no bone below them too.
+    pub all_nodes: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct JointRow {
+    pub name: String,
+    pub parent: Option<String>,
+    /// What a rig must call it.
+    pub label: String,
+    pub depth: usize,
+    /// "bone", "end" or "node".
+    pub kind: &'static str,
+    pub chain: Option<String>,
+    pub role: Option<String>,
+    /// What else the rig says of it: "pelvis", "twist", "follows X".
+    pub uses: Vec<String>,
+    pub retargeted: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ClipRow {
+    pub name: String,
+    pub seconds: f64,
+    pub frames: usize,
+    pub fps: f64,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Inspection {
+    /// Depth first.
+    pub joints: Vec<JointRow>,
+    pub clips: Vec<ClipRow>,
+    /// Joints' names by VRM 1.0 role.
+    pub roles: BTreeMap<String, String>,
+    /// The required roles that a humanoid lacks.
+    pub missing_roles: Vec<&'static str>,
+    pub meshes: usize,
+    /// The rig's name, where it was not detected.
+    pub rig: Option<String>,
+    pub body: Option<String>,
+    pub family: Option<&'static str>,
+    #[serde(flatten)]
+    pub space: Option<Space>,
+    #[serde(skip)]
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn inspect(project: &Project, request: &InspectRequest) -> Result<Inspection, Diagnostics> {
+    let asset = project.read(&request.file, &request.read)?;
+    let (skeleton, shown) = (asset.scene.skeleton.clone(), slashed(&request.file));
+    let clip = |clip: &rigcast_anim::Clip| ClipRow {
+        name: clip.name.clone(),
+        seconds: clip.duration,
+        frames: clip.timeline().frames,
+        fps: clip.fps,
+    };
+    let mut inspection = Inspection {
+        clips: asset.scene.clips.iter().map(clip).collect(),
+        meshes: asset.scene.meshes.len(),
+        diagnostics: asset.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&shown)).collect(),
+        ..Inspection::default()
+    };
+    let mut rows = bare_rows(&skeleton);
+    let subject = match &request.rig {
+        Some(rig) => Ok(Subject::bind(&project.rig_file(rig)?, asset)?),
+        None => project.subject_of_file(&request.file, asset),
+    };
+    match subject {
+        Ok(subject) => describe(project, request, &subject, &mut inspection, &mut rows)?,
+        // A file with no body in it still has a hierarchy and clips to show.
+        Err(why) => {
+            let warning = |why: Diagnostic| Diagnostic { severity: Severity::Warning, ..why };
+            inspection.diagnostics.extend(why.0.into_iter().map(warning));
+        }
+    }
+    let search = request.search.as_ref().map(|text| text.to_lowercase());
+    let is_wanted = |row: &JointRow| {
+        let mut texts = [&row.label].into_iter().chain(&row.chain).chain(&row.role);
+        search.as_ref().is_none_or(|search| texts.any(|text| text.to_lowercase().contains(search)))
+            && request.filter.is_none_or(|filter| match filter {
+                JointFilter::InNoChain => row.chain.is_none(),
+                JointFilter::NotRetargeted => !row.retargeted,
+                JointFilter::Retargeted => row.retargeted,
+            })
+    };
+    let listed = listed(&skeleton, &rows, request.all_nodes).into_iter().map(|joint| rows[joint].clone());
+    inspection.joints = listed.filter(is_wanted).collect();
+    Ok(inspection)
+}
+
+fn bare_rows(skeleton: &Skeleton) -> Vec<JointRow> {
+    let mut rows: Vec<JointRow> = Vec::with_capacity(skeleton.len());
+    for (joint, label) in skeleton.joints().iter().zip(joint_labels(skeleton)) {
+        rows.push(JointRow {
+            name: joint.name.clone(),
+            parent: joint.parent.map(|parent| skeleton.name(parent).to_owned()),
+            label,
+            depth: joint.parent.map_or(0, |parent| rows[parent].depth + 1),
+            kind: match joint.kind {
+                JointKind::Bone => "bone",
+                JointKind::EndSite => "end",
+                JointKind::Other => "node",
+            },
+            ..JointRow::default()
+        });
+    }
+    rows
+}
+
+/// The bones and what they hang from, depth first.
+fn listed(skeleton: &Skeleton, rows: &[JointRow], all_nodes: bool) -> Vec<usize> {
+    let is_joint = |joint: usize| skeleton.joints()[joint].kind != JointKind::Other || rows[joint].retargeted;
+    let all_nodes = all_nodes || !(0..skeleton.len()).any(is_joint);
+    let mut shown: Vec<bool> = (0..skeleton.len()).map(|joint| all_nodes || is_joint(joint)).collect();
+    for joint in (0..skeleton.len()).rev() {
+        skeleton.parent(joint).into_iter().for_each(|parent| shown[parent] |= shown[joint]);
+    }
+    let children = skeleton.children();
+    let mut pending: Vec<usize> = (0..skeleton.len()).rev().filter(|&joint| skeleton.parent(joint).is_none()).collect();
+    let mut order = Vec::new();
+    while let Some(joint) = pending.pop() {
+        order.extend(shown[joint].then_some(joint));
+        pending.extend(children[joint].iter().rev());
+    }
+    order
+}
+
+fn describe(
+    project: &Project,
+    request: &InspectRequest,
+    subject: &Subject,
+    inspection: &mut Inspection,
+    rows: &mut [JointRow],
+) -> Result<(), Diagnostics> {
+    let (rig, plan) = (&subject.spec, BodyPlan::of(&subject.spec));
+    let source = request.source.as_ref().map(|source| project.subject(source, None)).transpose()?;
+    let driver =
+        source.as_ref().map(|source| project.map(source, subject).map(|(map, _)| (source, map))).transpose()?;
+    let index: HashMap<String, usize> =
+        rows.iter().enumerate().map(|(joint, row)| (row.label.clone(), joint)).collect();
+    for name in rig.chains.keys() {
+        let is_driven = driver.as_ref().is_none_or(|(source, map)| {
+            map.source_of(name).is_some_and(|chain| source.spec.chains.contains_key(chain))
+        });
+        for joint in subject.chain(name) {
+            (rows[joint].chain, rows[joint].retargeted) = (Some(name.clone()), is_driven);
+        }
+    }
+    let goals = rig.chains.values().filter(|chain| chain.goal).map(|chain| (&chain.to, "goal".to_owned()));
+    let uses = [(&rig.pelvis, "pelvis".to_owned())]
+        .into_iter()
+        .chain(rig.root.iter().map(|root| (root, "root".to_owned())))
+        .chain(goals)
+        .chain(rig.twist.iter().map(|joint| (joint, "twist".to_owned())))
+        .chain(rig.chains.values().flat_map(|chain| &chain.skip).map(|joint| (joint, "skipped".to_owned())))
+        .chain(rig.follows.iter().map(|(joint, other)| (joint, format!("follows {other}"))))
+        .chain(rig.pins.iter().map(|(joint, other)| (joint, format!("pinned to {other}"))));
+    uses.for_each(|(label, text)| rows[index[label]].uses.push(text));
+    for joint in subject.character.root().into_iter().chain([subject.character.pelvis()]) {
+        rows[joint].retargeted = true;
+    }
+    let roles = match &subject.detection {
+        Some(detection) => detection.roles.clone(),
+        None if plan == BodyPlan::Humanoid || plan == BodyPlan::Other => subject.character.roles(),
+        None => BTreeMap::new(),
+    };
+    if !roles.is_empty() {
+        inspection.missing_roles = REQUIRED_ROLES.into_iter().filter(|role| !roles.contains_key(*role)).collect();
+    }
+    for (role, joint) in roles {
+        inspection.roles.insert(role.clone(), rows[joint].name.clone());
+        rows[joint].role = Some(role);
+    }
+    inspection.rig = subject.detection.is_none().then(|| subject.title.clone());
+    inspection.family = subject.detection.as_ref().and_then(|detection| detection.family);
+    (inspection.body, inspection.space) = (Some(plan.to_string()), Some(rig.space()));
+    inspection.diagnostics.extend(subject.diagnostics.iter().cloned());
+    Ok(())
+}

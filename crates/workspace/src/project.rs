@@ -1,0 +1,199 @@
+//! The workspace that an action runs in, if there is one, and the rigs that a user can name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rigcast_anim::Scene;
+use rigcast_autorig::{Detection, adapt, auto_map};
+use rigcast_build::{Changes, Engine};
+use rigcast_config::{Diagnostic, Diagnostics, Document, Kind, MapDoc, Overlay, RigDoc, Workspace, find_root, slashed};
+use rigcast_formats::{Asset, Pick, ReadOptions};
+use rigcast_retarget::tooling::{Character, MapSpec, RigSpec};
+
+use crate::assets;
+
+/// Paths given to actions are taken from the current folder.
+pub struct Project {
+    workspace: Result<Workspace, Diagnostic>,
+}
+
+/// A rig's file.
+pub(crate) struct RigFile {
+    pub path: PathBuf,
+    pub document: Arc<Document<RigDoc>>,
+    /// Its name, if it is one of the workspace's rigs.
+    pub name: Option<String>,
+}
+
+/// A rig on the skeleton that it describes.
+pub(crate) struct Subject {
+    /// What messages call it.
+    pub title: String,
+    /// Its name, if it is one of the workspace's rigs.
+    pub name: Option<String>,
+    /// With the asset's own labels.
+    pub spec: RigSpec,
+    pub asset: Asset,
+    pub character: Character,
+    /// Where no file states the rig.
+    pub detection: Option<Detection>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl From<Workspace> for Project {
+    fn from(workspace: Workspace) -> Self {
+        Self { workspace: Ok(workspace) }
+    }
+}
+
+impl Project {
+    /// The workspace that `folder` is in. Actions that need one fail later if there is none.
+    pub fn around(folder: &Path) -> Self {
+        Self { workspace: find_root(folder).map(|root| Workspace::load(&root, &Overlay::new())) }
+    }
+
+    pub(crate) fn workspace(&self) -> Result<&Workspace, Diagnostic> {
+        self.workspace.as_ref().map_err(Clone::clone)
+    }
+
+    /// What the workspace calls a file, if it is one of its own.
+    pub(crate) fn file_name(&self, path: &Path) -> Option<String> {
+        self.workspace.as_ref().ok()?.file_name(&assets::absolute(path).ok()?)
+    }
+
+    pub(crate) fn read(&self, path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostic> {
+        let mut options = options.clone();
+        options.folders.extend(self.workspace.iter().flat_map(Workspace::folders));
+        assets::read(path, &self.file_name(path).unwrap_or_else(|| slashed(path)), &options)
+    }
+
+    /// By its name in the workspace, or by its path.
+    pub(crate) fn rig_file(&self, rig: &str) -> Result<RigFile, Diagnostic> {
+        let named = |name: &str| {
+            let workspace = self.workspace.as_ref().ok()?;
+            let document = workspace.rigs.get(name)?.clone();
+            Some(RigFile { path: workspace.path(&document.file), document, name: Some(name.to_owned()) })
+        };
+        let by_path = || named(Kind::of(&self.file_name(Path::new(rig))?).filter(|(kind, _)| *kind == Kind::Rig)?.1);
+        match named(rig).or_else(by_path) {
+            Some(file) => Ok(file),
+            None if rig.to_lowercase().ends_with(".toml") => {
+                let path = assets::absolute(Path::new(rig))?;
+                Ok(RigFile { document: Arc::new(Document::load(&path, rig)), path, name: None })
+            }
+            None => Err(Diagnostic::unknown("rig", rig, self.workspace()?.rigs.keys().map(String::as_str))),
+        }
+    }
+
+    /// The file whose skeleton a rig describes: its asset, or else a clip that takes it.
+    pub(crate) fn asset_for(&self, rig: &RigFile) -> Result<Asset, Diagnostic> {
+        let document = &rig.document;
+        let character = document.loose_string("character").map_or(Pick::Only, Pick::Named);
+        let options = ReadOptions { character, ..ReadOptions::default() };
+        let workspace = self.workspace.as_ref().ok().filter(|_| rig.name.is_some());
+        let path = match (document.loose_string("asset"), workspace) {
+            (Some(asset), Some(workspace)) => {
+                let file =
+                    workspace.admit(&asset).map_err(|error| error.at(document.locate(&["asset".into()], false)))?;
+                Some(workspace.path(&file))
+            }
+            (Some(asset), None) => rig.path.parent().map(|folder| folder.join(asset.replace('\\', "/"))),
+            (None, workspace) => workspace.and_then(|workspace| clip_on(workspace, &document.name)),
+        };
+        let unknown = || {
+            Diagnostic::error("this rig has no `asset`, and no export rule has a clip that fits it")
+                .in_file(&document.file)
+                .with_help("name a file with its skeleton: `--asset FILE`")
+        };
+        self.read(&path.ok_or_else(unknown)?, &options)
+    }
+
+    /// A rig by name or path, on `asset` if one is given; or any file with a skeleton.
+    pub(crate) fn subject(&self, what: &str, asset: Option<&Path>) -> Result<Subject, Diagnostics> {
+        let is_rig = self.workspace.as_ref().is_ok_and(|workspace| workspace.rigs.contains_key(what));
+        if !is_rig && rigcast_formats::is_readable(Path::new(what)) {
+            return self.subject_of_file(Path::new(what), self.read(Path::new(what), &ReadOptions::default())?);
+        }
+        let rig = self.rig_file(what)?;
+        let asset = asset.map_or_else(|| self.asset_for(&rig), |path| self.read(path, &ReadOptions::default()))?;
+        Subject::bind(&rig, asset)
+    }
+
+    /// A file with the rig that the workspace has for it, or else a detected one.
+    pub(crate) fn subject_of_file(&self, path: &Path, asset: Asset) -> Result<Subject, Diagnostics> {
+        match self.rig_for(path, &asset.scene) {
+            Some(rig) => Subject::bind(&rig, asset),
+            None => Subject::detect(slashed(path), asset),
+        }
+    }
+
+    /// The rig whose asset a file of the workspace is, or else the one that fits it best.
+    pub(crate) fn rig_for(&self, path: &Path, scene: &Scene) -> Option<RigFile> {
+        let (workspace, file) = (self.workspace.as_ref().ok()?, self.file_name(path)?);
+        let fit = |document: &Document<RigDoc>| {
+            let rig = document.valid()?;
+            let is_own = rig.asset.as_ref().is_some_and(|asset| workspace.admit(asset).is_ok_and(|own| own == file));
+            Some((is_own, adapt(&rig.spec, &scene.skeleton)?.fit, rig.asset.is_none()))
+        };
+        let fits = workspace.rigs.iter().rev().filter_map(|(name, document)| Some((fit(document)?, name)));
+        let (_, name) = fits.max_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal))?;
+        self.rig_file(name).ok()
+    }
+
+    /// The workspace's maps from one rig to another.
+    pub(crate) fn maps(&self, source: &Subject, target: &Subject) -> Vec<&Arc<Document<MapDoc>>> {
+        let maps = self.workspace.iter().flat_map(|workspace| workspace.maps.values());
+        let is_for =
+            |key: &str, rig: &Subject, map: &Document<MapDoc>| rig.name.is_some() && map.loose_string(key) == rig.name;
+        maps.filter(|map| is_for("source", source, map) && is_for("target", target, map)).collect()
+    }
+
+    /// The pair's first map and its file, or else the automatic one.
+    pub(crate) fn map(&self, source: &Subject, target: &Subject) -> Result<(MapSpec, Option<String>), Diagnostics> {
+        match self.maps(source, target).first() {
+            Some(map) => Ok((valid(map)?.spec.clone(), Some(map.file.clone()))),
+            None => Ok((auto_map(&source.spec, &target.spec).map_err(|why| Diagnostic::error(why.to_string()))?, None)),
+        }
+    }
+}
+
+pub(crate) fn valid<T>(document: &Document<T>) -> Result<&T, Diagnostics> {
+    document.valid().ok_or_else(|| Diagnostics(document.diagnostics.clone()))
+}
+
+fn clip_on(workspace: &Workspace, rig: &str) -> Option<PathBuf> {
+    let plan = Engine::open(&workspace.root).plan(Changes::Scan);
+    let mut solves = plan.jobs.iter().flat_map(|job| &job.solves);
+    solves.find(|solve| solve.source_rig().name == rig).map(|solve| workspace.path(&solve.source))
+}
+
+impl Subject {
+    pub fn bind(rig: &RigFile, asset: Asset) -> Result<Self, Diagnostics> {
+        let (document, scene) = (&rig.document, &asset.scene);
+        let stated = &valid(document)?.spec;
+        // A rig that does not fit is bound as it stands, for errors that point into its file.
+        let adapted = adapt(stated, &scene.skeleton).map(|adapted| (adapted.rig, adapted.warnings));
+        let (spec, warnings) = adapted.unwrap_or_else(|| (stated.clone(), Vec::new()));
+        let bound = Character::bind(&spec, &scene.skeleton, &scene.meshes);
+        let problems = bound.problems.iter().map(|problem| document.diagnose(problem));
+        let warnings = warnings.into_iter().map(|warning| Diagnostic::warning(warning).in_file(&document.file));
+        let diagnostics: Vec<Diagnostic> = warnings.chain(problems).collect();
+        let Some(character) = bound.value else { return Err(Diagnostics(diagnostics)) };
+        let (title, name) = (document.name.clone(), rig.name.clone());
+        Ok(Self { title, name, spec, asset, character, detection: None, diagnostics })
+    }
+
+    pub fn detect(title: String, asset: Asset) -> Result<Self, Diagnostics> {
+        let detection = assets::detect(&asset, &title)?;
+        let bound = Character::bind(&detection.rig, &asset.scene.skeleton, &asset.scene.meshes);
+        let mut diagnostics = assets::remarks(&detection, &title);
+        diagnostics.extend(bound.problems.iter().map(|problem| Diagnostic::from(problem).in_file(&title)));
+        let Some(character) = bound.value else { return Err(Diagnostics(diagnostics)) };
+        let spec = detection.rig.clone();
+        Ok(Self { title, name: None, spec, asset, character, detection: Some(detection), diagnostics })
+    }
+
+    pub fn chain(&self, name: &str) -> Vec<usize> {
+        self.character.chain_joints(name).unwrap_or_default()
+    }
+}

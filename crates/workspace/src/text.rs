@@ -1,0 +1,98 @@
+//! A TOML file under edit, with its comments and layout kept.
+
+use std::path::{Path, PathBuf};
+
+use rigcast_config::{Diagnostic, Location, Span, read_text};
+use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
+
+use crate::Edits;
+
+pub(crate) struct TomlFile {
+    path: PathBuf,
+    original: String,
+    pub document: DocumentMut,
+}
+
+impl TomlFile {
+    /// `file` is what messages call it.
+    pub fn parse(path: PathBuf, file: &str, text: &str) -> Result<Self, Diagnostic> {
+        let document = text.parse().map_err(|error: toml_edit::TomlError| {
+            let span = error.span().map(|bytes| Span::new(text, bytes));
+            Diagnostic::error(error.message()).at(Location { file: file.to_owned(), span })
+        })?;
+        Ok(Self { path, original: text.to_owned(), document })
+    }
+
+    pub fn read(path: &Path, file: &str) -> Result<Self, Diagnostic> {
+        let text =
+            read_text(path).map_err(|error| Diagnostic::error(format!("cannot be read: {error}")).in_file(file))?;
+        Self::parse(path.to_owned(), file, &text)
+    }
+
+    /// With the line endings that it came with.
+    pub fn text(&self) -> String {
+        let text = self.document.to_string().replace("\r\n", "\n");
+        if self.original.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+    }
+
+    /// Adds it to the edits, if it changed.
+    pub fn save(&self, edits: &mut Edits) {
+        let text = self.text();
+        if text != self.original {
+            edits.write(self.path.clone(), text);
+        }
+    }
+}
+
+/// The table under a key, made if there is none.
+pub(crate) fn table_at<'a>(parent: &'a mut dyn TableLike, key: &str) -> &'a mut dyn TableLike {
+    if !parent.get(key).is_some_and(Item::is_table_like) {
+        let mut table = Table::new();
+        table.set_implicit(key == "poses");
+        parent.insert(key, Item::Table(table));
+    }
+    parent.get_mut(key).and_then(Item::as_table_like_mut).expect("it is a table by now")
+}
+
+/// Sets a value and keeps the comments around the old one.
+pub(crate) fn set(table: &mut dyn TableLike, key: &str, value: impl Into<Value>) {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => replace(old, value),
+        None => _ = table.insert(key, Item::Value(value.into())),
+    }
+}
+
+pub(crate) fn replace(old: &mut Value, new: impl Into<Value>) {
+    let decor = old.decor().clone();
+    *old = new.into();
+    *old.decor_mut() = decor;
+}
+
+/// Gives each key the name that `rename` returns, or takes it out, and keeps order and comments.
+pub(crate) fn rename_keys(table: &mut dyn TableLike, mut rename: impl FnMut(&str) -> Option<String>) {
+    let keys: Vec<Key> = table.iter().filter_map(|(name, _)| table.key(name).cloned()).collect();
+    let entries: Vec<(Key, Item)> =
+        keys.into_iter().filter_map(|key| Some((key.clone(), table.remove(&key)?))).collect();
+    for (key, item) in entries {
+        let key = match rename(&key) {
+            Some(name) if name == *key => key,
+            Some(name) => Key::new(name).with_leaf_decor(key.leaf_decor().clone()),
+            None => continue,
+        };
+        table.entry_format(&key).or_insert(item);
+    }
+}
+
+/// As short as the 32-bit value allows, and with no point where it is whole.
+pub(crate) fn number(value: f32) -> Value {
+    match value.to_string().parse::<f64>() {
+        Ok(value) if value.fract() == 0.0 && value.abs() < 1e9 => (value as i64).into(),
+        Ok(value) => value.into(),
+        Err(_) => f64::from(value).into(),
+    }
+}
+
+/// A comment line. Names from a file may hold line breaks, which would end it.
+pub(crate) fn comment(text: &str) -> String {
+    format!("# {}\n", text.replace(char::is_control, " "))
+}
