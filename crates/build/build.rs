@@ -6,7 +6,7 @@ fn main() {
     let mut hasher = blake3::Hasher::new();
     hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
     // A published crate has no siblings, and its version stands for them.
-    let folders = ["../anim/src", "../formats/src", "../retarget/src", "../autorig/src", "src"];
+    let folders = ["../anim/src", "../formats/src", "../retarget/src", "../autorig/src", "../review/src", "src"];
     for folder in folders.into_iter().filter(|folder| Path::new(folder).is_dir()) {
         println!("cargo::rerun-if-changed={folder}");
         let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();

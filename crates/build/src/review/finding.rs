@@ -1,0 +1,181 @@
+//! What a review has to say, and how it is gathered by cause.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rigcast_config::{Diagnostic, Diagnostics, Kind, Location};
+use rigcast_review::{Check, Fix, Layer, Limits, Measure, Measured, diagnose};
+
+use super::Standing;
+use super::origin::Origin;
+use crate::Solve;
+
+/// The check that a job fails when it does not build, or its file cannot be played.
+pub const BUILD_CHECK: &str = "build";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub check: String,
+    pub layer: Layer,
+    /// Of the output's clips, the one that it is about.
+    pub clip: String,
+    pub part: String,
+    /// The first and last of each stretch, counted from zero in the output.
+    pub frames: Vec<[usize; 2]>,
+    pub worst: Option<f32>,
+    pub limit: Option<f32>,
+    /// What was seen.
+    pub message: String,
+    pub cause: String,
+    pub cure: String,
+    /// What to edit.
+    pub location: Location,
+    /// The reason for which it is let pass.
+    pub waived: Option<String>,
+    /// Edits that cure it, each with its file.
+    pub fixes: Vec<(String, Fix)>,
+}
+
+impl Finding {
+    /// The figure over its limit; what has no figure is as bad as can be.
+    pub fn severity(&self) -> f32 {
+        self.worst.zip(self.limit).map_or(f32::INFINITY, |(worst, limit)| (worst / limit).min(f32::MAX))
+    }
+
+    /// What a waiver files its figure under.
+    pub fn subject(&self) -> String {
+        format!("{} {}", self.clip, self.part).trim().to_owned()
+    }
+}
+
+#[derive(Clone)]
+pub struct ClipReview {
+    pub name: String,
+    pub measured: Arc<Measured>,
+    pub limits: Limits,
+    pub(super) origin: Origin,
+}
+
+impl ClipReview {
+    pub(super) fn solve(&self) -> Option<&Arc<Solve>> {
+        if let Origin::Solve(solve) = &self.origin { Some(solve) } else { None }
+    }
+
+    /// The figure that each check's limit applies to.
+    pub fn figures(&self) -> impl Iterator<Item = (Check, f32)> + '_ {
+        Check::ALL.iter().filter_map(|&check| Some((check, self.measured.worst(check)?.value())))
+    }
+}
+
+#[derive(Clone)]
+pub struct JobReview {
+    pub output: String,
+    /// Whether it has no finding but waived ones.
+    pub passed: bool,
+    /// Earliest layer first, and waived ones last.
+    pub findings: Vec<Finding>,
+    pub standing: Standing,
+    pub clips: Vec<ClipReview>,
+}
+
+impl JobReview {
+    /// `seams` gives a clip's figures that involve another.
+    pub(super) fn of(output: String, clips: Vec<ClipReview>, seams: &dyn Fn(&ClipReview) -> Vec<Measure>) -> Self {
+        let findings = clips.iter().flat_map(|clip| {
+            let verdicts = clip.origin.with_setup(|setup| diagnose(&clip.measured, &seams(clip), &clip.limits, setup));
+            verdicts.into_iter().flatten().map(|verdict| clip.origin.finding(&clip.name, verdict))
+        });
+        let mut review =
+            Self { output, passed: false, findings: findings.collect(), standing: Standing::Unreviewed, clips };
+        review.settle();
+        review
+    }
+
+    /// Each error is put in the layer that its file, or its line of a rig, belongs to.
+    pub(super) fn broken(output: String, errors: &Diagnostics) -> Self {
+        let finding = |error: &Diagnostic| {
+            let location = error.location.clone().unwrap_or_else(|| Location::whole(&output));
+            let key =
+                location.span.as_ref().and_then(|span| span.line_text.split('=').next()).unwrap_or_default().trim();
+            let layer = match (Kind::of(&location.file).map(|(kind, _)| kind), key) {
+                (Some(Kind::Rig), "pelvis" | "root") => Layer::Root,
+                (Some(Kind::Map), "source_pose" | "target_pose") => Layer::Pose,
+                (Some(Kind::Rig), "" | "format" | "asset" | "up" | "forward" | "unit") => Layer::Asset,
+                (Some(Kind::Rig | Kind::Map | Kind::Stack), _) => Layer::Chain,
+                (Some(Kind::Clip), _) => Layer::Contact,
+                _ => Layer::Asset,
+            };
+            Finding {
+                check: BUILD_CHECK.into(),
+                layer,
+                clip: String::new(),
+                part: String::new(),
+                frames: Vec::new(),
+                worst: None,
+                limit: None,
+                message: error.headline(),
+                cause: error.headline(),
+                cure: error.help.clone().unwrap_or_else(|| "mend it; `rigcast check` shows the line".into()),
+                location,
+                waived: None,
+                fixes: Vec::new(),
+            }
+        };
+        let mut findings: Vec<Finding> = errors.0.iter().filter(|found| found.is_error()).map(finding).collect();
+        findings.sort_by_key(|finding| finding.layer);
+        Self { output, passed: false, findings, standing: Standing::Unreviewed, clips: Vec::new() }
+    }
+
+    pub(super) fn settle(&mut self) {
+        self.findings.sort_by_key(|finding| (finding.waived.is_some(), finding.layer));
+        self.passed = self.findings.iter().all(|finding| finding.waived.is_some());
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.waived.is_none())
+    }
+}
+
+/// All the findings that have one cause.
+pub struct Row<'a> {
+    /// With their outputs, worst first. Never empty.
+    pub findings: Vec<(&'a str, &'a Finding)>,
+}
+
+impl<'a> Row<'a> {
+    /// Worst first; of equally bad ones, the earliest layer.
+    pub fn gather(reviews: &'a [JobReview]) -> Vec<Self> {
+        let mut by_cause: IndexMap<_, Vec<(&str, &Finding)>> = IndexMap::new();
+        for review in reviews {
+            for finding in review.failures() {
+                by_cause
+                    .entry((finding.layer, &finding.location, &finding.cause))
+                    .or_default()
+                    .push((&review.output, finding));
+            }
+        }
+        let mut rows: Vec<Self> = by_cause.into_values().map(|findings| Self { findings }).collect();
+        rows.iter_mut().for_each(|row| row.findings.sort_by(|a, b| b.1.severity().total_cmp(&a.1.severity())));
+        rows.sort_by(|a, b| {
+            b.worst().severity().total_cmp(&a.worst().severity()).then(a.worst().layer.cmp(&b.worst().layer))
+        });
+        rows
+    }
+
+    pub fn worst(&self) -> &'a Finding {
+        self.findings[0].1
+    }
+
+    pub fn outputs(&self) -> Vec<&'a str> {
+        self.findings.iter().map(|(output, _)| *output).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    pub fn checks(&self) -> Vec<&'a str> {
+        self.findings
+            .iter()
+            .map(|(_, finding)| finding.check.as_str())
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
+    }
+}

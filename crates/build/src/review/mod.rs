@@ -1,0 +1,183 @@
+//! Review of a workspace's outputs: measured as their files play, cached, diagnosed, and set against
+//! their approvals.
+
+mod cuts;
+mod explain;
+mod finding;
+mod origin;
+mod pictures;
+mod play;
+mod probe;
+mod rules;
+mod standing;
+mod tuning;
+
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+use rigcast_anim::Clip;
+use rigcast_config::{Diagnostic, Diagnostics};
+use rigcast_formats::{Pick, ReadOptions};
+use rigcast_retarget::tooling::Character;
+use rigcast_review::{Measured, Skin};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use explain::{Explanation, Ingredient, explain};
+pub use finding::{BUILD_CHECK, ClipReview, Finding, JobReview, Row};
+pub use pictures::Pictures;
+pub use rigcast_review::Layer;
+pub use rules::Rules;
+pub use standing::{Standing, approval_of, input_versions};
+
+use crate::memory::contain;
+use crate::{Engine, Job, Key, Plan, State, tracks};
+use cuts::Cuts;
+use origin::{Inputs, Origin};
+
+/// Reviews the jobs of one plan, under the limits as they were when it was made.
+pub struct Reviewer<'a> {
+    engine: &'a Engine,
+    plan: &'a Plan,
+    pub rules: Rules,
+    skins: Mutex<Vec<(Arc<Character>, Arc<Skin>)>>,
+}
+
+/// Each clip of a job, by its name in the file.
+type Figures = Vec<(String, Arc<Measured>)>;
+
+impl<'a> Reviewer<'a> {
+    pub fn new(engine: &'a Engine, plan: &'a Plan) -> Self {
+        Self { engine, plan, rules: Rules::load(&plan.workspace), skins: Mutex::default() }
+    }
+
+    /// One job by itself. One that is out of date is built in memory.
+    pub fn job(&self, job: &Job) -> JobReview {
+        self.alone(job, self.figures(job))
+    }
+
+    /// As [`Self::job`], if that takes no measuring.
+    pub fn cached(&self, job: &Job) -> Option<JobReview> {
+        let figures = self.errors(job).map(Err).or_else(|| self.recall(self.key(job)).map(Ok))?;
+        Some(self.alone(job, figures))
+    }
+
+    /// Jobs together, which also shows the seams between them and a set-up that is tuned to one.
+    pub fn all(&self, jobs: &[Arc<Job>]) -> Vec<JobReview> {
+        let clips: Vec<_> =
+            jobs.par_iter().map(|job| self.figures(job).map(|figures| self.clips(job, figures))).collect();
+        let cuts = Cuts::among(clips.iter().flatten().flatten());
+        let mut reviews: Vec<JobReview> =
+            jobs.par_iter().zip(&clips).map(|(job, clips)| diagnosed(job, clips, &cuts)).collect();
+        self.blame_tuning(&mut reviews);
+        reviews
+            .par_iter_mut()
+            .zip(jobs)
+            .for_each(|(review, job)| standing::apply(review, &job.keys, &self.plan.workspace));
+        reviews
+    }
+
+    /// Each clip of a job as its file plays it, on the target's own skeleton.
+    pub fn played(&self, job: &Job) -> Result<Vec<(Arc<Character>, Clip)>, Diagnostics> {
+        let Some(solve) = job.solves.first() else { return self.errors(job).map_or(Ok(Vec::new()), Err) };
+        let path = self.plan.workspace.path(&job.output);
+        let unplayable = |why: &str| Diagnostic::error(format!("cannot be played back: {why}")).in_file(&job.output);
+        let on_disk = matches!(self.engine.state(job), State::Fresh).then(|| std::fs::read(&path).ok()).flatten();
+        let bytes = on_disk.map_or_else(|| self.engine.render(job, None, None), Ok)?;
+        let options = ReadOptions { meshes: false, character: Pick::All, ..ReadOptions::default() };
+        let file =
+            rigcast_formats::read_bytes(&path, &bytes, &options).map_err(|error| unplayable(&error.message))?.scene;
+        if file.clips.len() != job.solves.len() {
+            return Err(
+                unplayable(&format!("it holds {} clips, and not {}", file.clips.len(), job.solves.len())).into()
+            );
+        }
+        let target = solve
+            .pairing
+            .target
+            .bound(&self.plan.workspace, &self.engine.assets, solve.pairing.add_root)?
+            .character
+            .clone();
+        let play = |clip: &Clip| {
+            play::played_on(&target, &file, clip).ok_or_else(|| unplayable("its skeleton is not the target's"))
+        };
+        let mut names = std::collections::HashSet::new();
+        let named = |(clip, solve): (&Clip, &Arc<crate::Solve>)| {
+            let name = if names.insert(solve.name.clone()) { &solve.name } else { &solve.clip };
+            let clip = file.clips.iter().find(|clip| clip.name == *name).unwrap_or(clip);
+            Ok((target.clone(), Clip { name: name.clone(), ..play(clip)? }))
+        };
+        file.clips.iter().zip(&job.solves).map(named).collect()
+    }
+
+    /// A reviewed clip's motion again.
+    fn result(&self, review: &JobReview, clip: &ClipReview, inputs: &Inputs) -> Result<Clip, Diagnostics> {
+        let played = self.plan.job(&review.output).map(|job| self.played(job)).transpose()?;
+        match played.into_iter().flatten().find(|(_, played)| played.name == clip.name) {
+            Some((_, played)) => Ok(Clip { fps: clip.measured.sampling.fps, ..played }),
+            None => Ok(inputs.trial().solve().map_err(|problems| clip.origin.failure(&problems))?.clip),
+        }
+    }
+
+    fn errors(&self, job: &Job) -> Option<Diagnostics> {
+        if let State::Failed(errors) = self.engine.state(job) { Some(Diagnostics(errors)) } else { None }
+    }
+
+    /// A job's key leaves the target's mesh out where the file does, but measures read it.
+    fn key(&self, job: &Job) -> Key {
+        let mesh = job.export.rig.as_ref().and_then(|rig| Some(rig.contents().ok()?.1.body));
+        Key::of(&("review", job.key, mesh))
+    }
+
+    fn figures(&self, job: &Job) -> Result<Figures, Diagnostics> {
+        let measure = |(solve, (_, clip)): (&Arc<crate::Solve>, (Arc<Character>, Clip))| {
+            let origin = Origin::Solve(solve.clone());
+            let measured = contain(&job.output, || {
+                self.inputs(&origin)?.trial().measure(&clip).map_err(|problems| origin.failure(&problems))
+            })?;
+            Ok((clip.name, Arc::new(measured)))
+        };
+        let measure_all =
+            || job.solves.par_iter().zip(contain(&job.output, || self.played(job))?).map(measure).collect();
+        self.errors(job).map_or_else(|| self.remembered(self.key(job), measure_all), Err)
+    }
+
+    fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        tracks::take(&mut &self.engine.cache().get(key)?[..])
+    }
+
+    fn remembered<T: Serialize + DeserializeOwned, E>(
+        &self,
+        key: Key,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let keep = |value: &T| {
+            let mut bytes = Vec::new();
+            tracks::put(value, &mut bytes);
+            self.engine.cache().put(key, &bytes);
+        };
+        self.recall(key).map_or_else(|| make().inspect(keep), Ok)
+    }
+
+    fn clips(&self, job: &Job, figures: Figures) -> Vec<ClipReview> {
+        let review = |(solve, (name, measured)): (&Arc<crate::Solve>, (String, _))| {
+            let limits = self.rules.limits(&job.target, &[&solve.clip, &solve.name, &solve.source, &job.output]);
+            ClipReview { name, measured, limits, origin: Origin::Solve(solve.clone()) }
+        };
+        job.solves.iter().zip(figures).map(review).collect()
+    }
+
+    fn alone(&self, job: &Job, figures: Result<Figures, Diagnostics>) -> JobReview {
+        let clips = figures.map(|figures| self.clips(job, figures));
+        let mut review = diagnosed(job, &clips, &Cuts::among(clips.iter().flatten()));
+        standing::apply(&mut review, &job.keys, &self.plan.workspace);
+        review
+    }
+}
+
+fn diagnosed(job: &Job, clips: &Result<Vec<ClipReview>, Diagnostics>, cuts: &Cuts) -> JobReview {
+    match clips {
+        Ok(clips) => JobReview::of(job.output.clone(), clips.clone(), &|clip| cuts.seams_of(clip)),
+        Err(errors) => JobReview::broken(job.output.clone(), errors),
+    }
+}

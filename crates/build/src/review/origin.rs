@@ -1,0 +1,188 @@
+//! Where a reviewed clip comes from: the inputs that it is solved from, and the files to blame.
+
+use std::sync::Arc;
+
+use rigcast_config::{Diagnostic, Diagnostics, Document, Location, RigDoc, Stack};
+use rigcast_formats::Asset;
+use rigcast_retarget::tooling::{
+    self, Analysis, Character, ClipSpec, Cut, Key, MapSpec, Problem, RigSpec, Severity, SolveOptions, StackSpec,
+};
+use rigcast_review::{Fix, Setup, Skin, Trial, Verdict};
+
+use super::{Finding, Reviewer};
+use crate::memory::lock;
+use crate::{BoundRig, Solve};
+
+#[derive(Clone)]
+pub(super) enum Origin {
+    Solve(Arc<Solve>),
+    BuiltIn(Arc<BuiltIn>),
+}
+
+/// A built-in motion on one of the workspace's rigs.
+pub(super) struct BuiltIn {
+    pub motion: Arc<Asset>,
+    pub source_rig: RigSpec,
+    pub target_rig: Arc<Document<RigDoc>>,
+    pub map: MapSpec,
+    pub stack: Stack,
+}
+
+pub(super) struct Inputs {
+    pub source_asset: Arc<Asset>,
+    pub source: Arc<Character>,
+    pub analysis: Analysis,
+    pub target: BoundRig,
+    about: ClipSpec,
+    skin: Arc<Skin>,
+    map: MapSpec,
+    stack: StackSpec,
+    options: SolveOptions<'static>,
+}
+
+impl Inputs {
+    pub fn trial(&self) -> Trial<'_> {
+        let Self { source, analysis, about, skin, map, stack, options, .. } = self;
+        Trial { source, analysis, about, target: &self.target.character, skin, map, stack, options }
+    }
+}
+
+impl Reviewer<'_> {
+    pub(super) fn inputs(&self, origin: &Origin) -> Result<Inputs, Diagnostics> {
+        let (source_asset, source, analysis, target, about, options) = match origin {
+            Origin::Solve(solve) => {
+                let found = self.engine.resolve(solve)?;
+                let target = BoundRig { asset: found.target_asset, character: found.target };
+                (found.source_asset, found.source, found.analysis, target, solve.about().clone(), solve.options())
+            }
+            Origin::BuiltIn(built_in) => {
+                let (scene, about) = (&built_in.motion.scene, ClipSpec::default());
+                let source = Character::bind(&built_in.source_rig, &scene.skeleton, &[]).into_result();
+                let source = Arc::new(source.map_err(|problems| origin.failure(&problems))?);
+                let analysis = tooling::analyse(&source, &scene.clips[0], &about, &Cut::default()).into_result();
+                let BoundRig { asset, character } = &*self.engine.rig(self.plan, &built_in.target_rig.name)?;
+                let target = BoundRig { asset: asset.clone(), character: character.clone() };
+                (
+                    built_in.motion.clone(),
+                    source,
+                    analysis.map_err(|problems| origin.failure(&problems))?,
+                    target,
+                    about,
+                    SolveOptions::default(),
+                )
+            }
+        };
+        let (skin, (map, stack)) = (self.skin(&target), origin.map_and_stack());
+        Ok(Inputs {
+            source_asset,
+            source,
+            analysis,
+            target,
+            about,
+            skin,
+            map: map.clone(),
+            stack: stack.clone(),
+            options,
+        })
+    }
+
+    fn skin(&self, target: &BoundRig) -> Arc<Skin> {
+        let mut skins = lock(&self.skins);
+        let known = skins.iter().position(|(character, _)| Arc::ptr_eq(character, &target.character));
+        let index = known.unwrap_or_else(|| {
+            skins.push((target.character.clone(), Arc::new(Skin::new(&target.character, &target.asset.scene.meshes))));
+            skins.len() - 1
+        });
+        skins[index].1.clone()
+    }
+}
+
+impl Origin {
+    fn map_and_stack(&self) -> (&MapSpec, &StackSpec) {
+        match self {
+            Self::Solve(solve) => (solve.map(), solve.stack()),
+            Self::BuiltIn(built_in) => (&built_in.map, &built_in.stack.spec),
+        }
+    }
+
+    pub fn with_setup<T>(&self, work: impl FnOnce(&Setup) -> T) -> Option<T> {
+        fn spec(rig: &Document<RigDoc>) -> Option<&RigSpec> {
+            rig.value.as_ref().map(|rig| &rig.spec)
+        }
+        let (source, target, profiles) = match self {
+            Self::Solve(solve) => (spec(solve.source_rig())?, spec(solve.target_rig())?, solve.options().profiles),
+            Self::BuiltIn(built_in) => (&built_in.source_rig, spec(&built_in.target_rig)?, Vec::new()),
+        };
+        let (map, stack) = self.map_and_stack();
+        Some(work(&Setup { source, target, map, stack, profiles: &profiles }))
+    }
+
+    fn diagnose(&self, problem: &Problem) -> Diagnostic {
+        match (self, problem.document) {
+            (Self::Solve(solve), _) => solve.diagnose(problem),
+            (Self::BuiltIn(built_in), tooling::Document::Rig) => built_in.target_rig.diagnose(problem),
+            (Self::BuiltIn(built_in), document) => {
+                match built_in.stack.document.as_ref().filter(|_| document == tooling::Document::Stack) {
+                    Some(stack) => stack.diagnose(problem),
+                    None => Diagnostic::from(problem).in_file(&built_in.target_rig.file),
+                }
+            }
+        }
+    }
+
+    pub fn failure(&self, problems: &[Problem]) -> Diagnostics {
+        Diagnostics(problems.iter().map(|problem| self.diagnose(problem)).collect())
+    }
+
+    pub fn locate(&self, document: tooling::Document, path: &[Key]) -> Location {
+        if let (Self::Solve(solve), tooling::Document::Clip, []) = (self, document, path) {
+            return Location::whole(&solve.source);
+        }
+        let problem = Problem {
+            severity: Severity::Error,
+            document,
+            path: path.to_vec(),
+            in_key: true,
+            message: String::new(),
+            suggestion: None,
+        };
+        self.diagnose(&problem).location.unwrap_or_else(|| Location::whole(rigcast_config::MANIFEST))
+    }
+
+    /// The file that a fix edits. An automatic map or a built-in stack has none.
+    fn file_of(&self, fix: &Fix) -> Option<String> {
+        let Self::Solve(solve) = self else { return None };
+        let document = match fix {
+            Fix::Set { document, .. } | Fix::SwapChains { document, .. } => *document,
+            Fix::Unmap { .. } => tooling::Document::Map,
+            Fix::AddOp { .. } => tooling::Document::Stack,
+        };
+        Some(match document {
+            tooling::Document::Rig => solve.target_rig().file.clone(),
+            tooling::Document::SourceRig => solve.source_rig().file.clone(),
+            tooling::Document::Map => solve.map_document()?.file.clone(),
+            tooling::Document::Stack => solve.stack_document()?.file.clone(),
+            tooling::Document::Clip => return None,
+        })
+    }
+
+    pub fn finding(&self, clip: &str, verdict: Verdict) -> Finding {
+        let Verdict { check, part, frames, figure, message, cause } = verdict;
+        let fixes = cause.fixes.into_iter().map(|fix| Some((self.file_of(&fix)?, fix)));
+        Finding {
+            check: check.to_owned(),
+            layer: cause.layer,
+            clip: clip.to_owned(),
+            part,
+            frames,
+            worst: figure.map(|[worst, _]| worst),
+            limit: figure.map(|[_, limit]| limit),
+            message,
+            location: self.locate(cause.document, &cause.path),
+            cause: cause.says,
+            cure: cause.cure,
+            waived: None,
+            fixes: fixes.collect::<Option<_>>().unwrap_or_default(),
+        }
+    }
+}

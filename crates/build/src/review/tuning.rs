@@ -1,0 +1,120 @@
+//! Tells a set-up that was tuned to one clip: a hand-set value that helps a few, and fails more.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rigcast_retarget::tooling::{Document, Key as Place, MapSpec, StackSpec};
+use rigcast_review::{Layer, Limits, Measured, Trial, is_setting, op_type};
+
+use super::origin::Origin;
+use super::{ClipReview, JobReview, Reviewer};
+use crate::{Input, Key, Solve};
+
+/// The clips that do best are asked whether they need a value, up to this many.
+const MOST_ASKED: usize = 24;
+
+/// A set-up with one hand-set part put back to its default.
+struct Untuned {
+    what: String,
+    place: (Document, Vec<Place>),
+    map: MapSpec,
+    stack: StackSpec,
+}
+
+fn untuned(solve: &Solve) -> Vec<Untuned> {
+    let (map, stack) = (solve.map(), solve.stack());
+    let ops = stack.op.iter().enumerate().filter_map(|(index, op)| {
+        let key = op.0.keys().find(|key| is_setting(key))?;
+        let mut stack = stack.clone();
+        stack.op[index].0.retain(|key, _| !is_setting(key));
+        let place = (Document::Stack, vec!["op".into(), index.into(), key.into()]);
+        Some(Untuned { what: format!("the {} op's `{key}`", op_type(&op.0)), place, map: map.clone(), stack })
+    });
+    let pose = (![MapSpec::AUTO, MapSpec::REST].contains(&map.target_pose.as_str())).then(|| Untuned {
+        what: format!("the pose \"{}\"", map.target_pose),
+        place: (Document::Rig, vec!["poses".into(), (&map.target_pose).into()]),
+        map: MapSpec { target_pose: MapSpec::AUTO.into(), ..map.clone() },
+        stack: stack.clone(),
+    });
+    ops.chain(pose).collect()
+}
+
+fn failing(measured: &Measured, limits: &Limits) -> BTreeSet<(&'static str, String)> {
+    let over = measured.measures.iter().filter(|measure| measure.value() > limits.of(measure.check));
+    over.map(|measure| (measure.check.name(), measure.part.clone())).collect()
+}
+
+impl Reviewer<'_> {
+    pub(super) fn blame_tuning(&self, reviews: &mut [JobReview]) {
+        let mut groups: IndexMap<[Key; 4], Vec<(usize, ClipReview)>> = IndexMap::new();
+        for (index, review) in reviews.iter().enumerate() {
+            for (clip, solve) in review.clips.iter().filter_map(|clip| Some((clip, clip.solve()?))) {
+                let shared =
+                    [Input::SourceRig, Input::Target, Input::Map, Input::Stack].map(|input| solve.keys.get(input));
+                groups.entry(shared).or_default().push((index, clip.clone()));
+            }
+        }
+        for mut group in groups.into_values().filter(|group| group.len() > 2) {
+            group.sort_by_cached_key(|(_, clip)| failing(&clip.measured, &clip.limits).len());
+            let Some(solve) =
+                group[0].1.solve().cloned().filter(|_| group.iter().any(|(index, _)| !reviews[*index].passed))
+            else {
+                continue;
+            };
+            for plain in untuned(&solve) {
+                // What a clip fails only without the value, and only with it.
+                let effect = |(_, clip): &(usize, ClipReview)| {
+                    let now = failing(&clip.measured, &clip.limits);
+                    let without = self
+                        .measured_with(&clip.origin, &plain)
+                        .map_or_else(|| now.clone(), |other| failing(&other, &clip.limits));
+                    (&without - &now, &now - &without)
+                };
+                let asked = group[..group.len().min(MOST_ASKED)].par_iter();
+                let helped = asked.filter(
+                    |member| matches!(effect(member), (cured, caused) if !cured.is_empty() && caused.is_empty()),
+                );
+                let helped: Vec<&str> = helped.map(|(_, clip)| clip.name.as_str()).collect();
+                if helped.is_empty() {
+                    continue;
+                }
+                let hurt: Vec<_> = group
+                    .par_iter()
+                    .map(|member| (member, effect(member).1))
+                    .filter(|(_, caused)| !caused.is_empty())
+                    .collect();
+                if hurt.len() <= helped.len() {
+                    continue;
+                }
+                let cause =
+                    format!("{} suits \"{}\", and fails {} other clips", plain.what, helped.join("\", \""), hurt.len());
+                for ((index, clip), caused) in hurt {
+                    let is_caused =
+                        |check: &str, part: &str| caused.iter().any(|(name, at)| *name == check && at == part);
+                    for finding in reviews[*index]
+                        .findings
+                        .iter_mut()
+                        .filter(|found| found.clip == clip.name && is_caused(&found.check, &found.part))
+                    {
+                        (finding.layer, finding.cause) = (Layer::Tuning, cause.clone());
+                        finding.location = clip.origin.locate(plain.place.0, &plain.place.1);
+                        finding.cure = "move the value into a profile, and give that to its clip with an [[override]] in the export rule".into();
+                        finding.fixes.clear();
+                    }
+                    reviews[*index].settle();
+                }
+            }
+        }
+    }
+
+    fn measured_with(&self, origin: &Origin, plain: &Untuned) -> Option<Measured> {
+        let Origin::Solve(solve) = origin else { return None };
+        let measure = || {
+            let inputs = self.inputs(origin).ok()?;
+            let trial = Trial { map: &plain.map, stack: &plain.stack, ..inputs.trial() };
+            trial.measure(&trial.solve().ok()?.clip).ok()
+        };
+        self.remembered(Key::of(&("untuned", solve.key, &plain.map, &plain.stack)), || measure().ok_or(())).ok()
+    }
+}

@@ -1,0 +1,32 @@
+//! `rigcast explain`: what an output is made from, and why it was last rebuilt.
+
+use rigcast_build::review::explain;
+use rigcast_build::{Changes, Engine};
+
+use super::approve::output_named;
+use super::review::text::{plain, table};
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file that an export rule makes
+    output: String,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
+    let engine = Engine::open(&context.root()?);
+    let plan = engine.plan(Changes::Scan);
+    let told = explain(&engine, &plan, &output_named(&plan, &args.output))?;
+    let rows = told
+        .made_from
+        .iter()
+        .map(|part| vec![format!("  {}", part.input), part.version[..12].to_owned(), part.files.join(", ")]);
+    context.say(plain(&format!("{} is {}", told.output, told.state)));
+    context.say(plain(
+        &told.last_rebuilt.as_ref().map_or("never built here".to_owned(), |why| format!("last rebuilt: {why}")),
+    ));
+    let heading = if told.state == "fresh" { "made from" } else { "to be made from" };
+    context.say(format!("{heading}:\n{}", table(&rows.collect::<Vec<_>>())));
+    context.emit(&told);
+    Ok(Outcome::Done)
+}

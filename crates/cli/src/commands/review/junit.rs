@@ -1,0 +1,36 @@
+//! The review as JUnit XML: a test case for each output.
+
+use rigcast_build::review::JobReview;
+
+use super::text::{markup, sighting};
+
+pub fn render(reviews: &[JobReview], locked: bool) -> String {
+    let failures = reviews.iter().filter(|review| super::fails(review, locked)).count();
+    let counts = format!("name=\"rigcast review\" tests=\"{}\" failures=\"{failures}\"", reviews.len());
+    let cases: String = reviews.iter().map(|review| case(review, locked)).collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts} errors=\"0\">\n{cases}  </testsuite>\n</testsuites>\n"
+    )
+}
+
+fn case(review: &JobReview, locked: bool) -> String {
+    let (folder, name) = review.output.rsplit_once('/').unwrap_or((".", &review.output));
+    let opening = format!("    <testcase classname=\"{}\" name=\"{}\"", markup(folder), markup(name));
+    if !super::fails(review, locked) {
+        return opening + "/>\n";
+    }
+    let (kind, message) = match review.failures().next() {
+        Some(first) => (first.layer.name(), first.cause.clone()),
+        None => (review.standing.name(), review.standing.to_string()),
+    };
+    let lines = review.failures().map(|found| {
+        format!("{}: {}. {}: {}; {}", found.layer.name(), sighting(found), found.location, found.cause, found.cure)
+    });
+    let lines: Vec<String> =
+        lines.chain(review.standing.concern().map(|_| review.standing.to_string())).map(|line| markup(&line)).collect();
+    format!(
+        "{opening}>\n      <failure type=\"{kind}\" message=\"{}\">{}</failure>\n    </testcase>\n",
+        markup(&message),
+        lines.join("\n")
+    )
+}

@@ -1,0 +1,169 @@
+//! `rigcast review`: builds, measures every output, and says what to edit.
+
+mod fix;
+mod html;
+mod junit;
+mod markdown;
+mod plot;
+mod probe;
+mod terminal;
+pub mod text;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context as _;
+use rayon::prelude::*;
+use rigcast_build::review::{JobReview, Reviewer, Rules};
+use rigcast_build::{Changes, Engine, Job, Plan, RunOptions, Selection};
+use rigcast_config::{Diagnostic, Diagnostics, REVIEW_FILE, safe_name};
+use rigcast_review::draw::{Shot, View};
+
+use crate::context::{Context, Outcome};
+use crate::select::SelectArgs;
+
+pub use terminal::rounded;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the pilot clips that configs/review.toml names
+    #[arg(long, conflicts_with = "built_in")]
+    pilots: bool,
+    /// Play a walk, a long stride, a deep crouch and a wide reach on each target, in place of the workspace's clips
+    #[arg(long, conflicts_with_all = ["fix", "locked", "clips", "rules", "failed"])]
+    built_in: bool,
+    /// The stack for --built-in; otherwise the one that the target's clips use
+    #[arg(long, value_name = "NAME", requires = "built_in")]
+    stack: Option<String>,
+    /// Fail on stale and rejected outputs too, as CI should
+    #[arg(long)]
+    locked: bool,
+    /// Apply the cures that are certain, and show the figures before and after
+    #[arg(long, conflicts_with_all = ["by_op", "runtime"])]
+    fix: bool,
+    /// Show the figures after each op of the stack
+    #[arg(long, conflicts_with = "runtime")]
+    by_op: bool,
+    /// Show how far the game's live result is from the baked one
+    #[arg(long)]
+    runtime: bool,
+    /// The level of detail for --runtime; otherwise the export rule's
+    #[arg(long, value_name = "N", requires = "runtime")]
+    lod: Option<u32>,
+    /// A profile for --runtime, in place of the export rule's; may be repeated
+    #[arg(long = "profile", value_name = "NAME", requires = "runtime")]
+    profiles: Vec<String>,
+    /// Write one self-contained HTML report, with plots and pictures
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write Markdown for a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write a contact sheet (PNG) and a short film (GIF) of each clip, source beside target
+    #[arg(long, value_name = "DIR")]
+    pictures: Option<PathBuf>,
+    /// Where the camera stands: front, side, back or three-quarter
+    #[arg(long, default_value = "three-quarter")]
+    view: View,
+    #[command(flatten)]
+    select: SelectArgs,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
+    let engine = Engine::open(&context.root()?);
+    let mut plan = engine.plan(Changes::Scan);
+    let (rules, selection) = (rules(&plan)?, args.select.selection());
+    let chosen = |plan: &Plan| -> Result<Vec<Arc<Job>>, Diagnostic> {
+        let mut jobs = engine.select(plan, &selection)?;
+        if args.pilots {
+            let pilots = pilots(plan, &rules)?;
+            jobs.retain(|job| pilots.iter().any(|pilot| pilot.output == job.output));
+        }
+        Ok(jobs)
+    };
+    let mut extra = serde_json::Map::new();
+    if args.fix {
+        extra.insert("fix".into(), fix::run(&engine, &plan, &chosen(&plan)?, context)?);
+        plan = engine.plan(Changes::Scan);
+    }
+    let reviewer = Reviewer::new(&engine, &plan);
+    let reviews = if args.built_in {
+        reviewer.built_in(&selection.targets, args.stack.as_deref())?
+    } else {
+        let jobs = chosen(&plan)?;
+        build(&engine, &jobs);
+        reviewer.all(&jobs)
+    };
+    if args.by_op {
+        extra.insert("by_op".into(), probe::by_op(&reviewer, &reviews, context)?);
+    }
+    if args.runtime {
+        extra.insert("runtime".into(), probe::runtime(&reviewer, &reviews, args.lod, &args.profiles, context)?);
+    }
+    // A mistake that leaves no job behind, such as a rule that cannot be read, must not pass for a clean review.
+    let errors: Vec<&Diagnostic> = plan.diagnostics.iter().filter(|found| found.is_error() && !args.built_in).collect();
+    context.report(errors.iter().copied());
+    context.say(terminal::text(&reviews));
+    extra.insert("diagnostics".into(), crate::render::json(errors.iter().copied()));
+    context.emit(&terminal::json(&reviews, args.locked).into_iter().chain(extra).collect::<serde_json::Map<_, _>>());
+    write_reports(&args, &reviewer, &reviews, context)?;
+    let is_whole = selection.is_everything() && !args.pilots;
+    Ok(Outcome::failed_if(reviews.iter().any(|review| fails(review, args.locked)) || (is_whole && !errors.is_empty())))
+}
+
+/// The limits, which must be free of errors for a review to mean anything.
+pub fn rules(plan: &Plan) -> Result<Rules, Diagnostics> {
+    let rules = Rules::load(&plan.workspace);
+    if rules.diagnostics.iter().any(Diagnostic::is_error) { Err(Diagnostics(rules.diagnostics)) } else { Ok(rules) }
+}
+
+/// Brings outputs up to date. A job that fails says why in its review.
+pub fn build(engine: &Engine, jobs: &[Arc<Job>]) {
+    engine.run(jobs, &RunOptions::default(), &|_| {});
+    engine.save();
+}
+
+fn pilots(plan: &Plan, rules: &Rules) -> Result<Vec<Arc<Job>>, Diagnostic> {
+    if rules.pilots.is_empty() {
+        let help = format!("name a few in {REVIEW_FILE}: pilots = [\"walk\", \"crouch*\"]");
+        return Err(Diagnostic::error("there are no pilot clips").with_help(help));
+    }
+    plan.select(&Selection { clips: rules.pilots.clone(), ..Selection::default() })
+        .map_err(|error| error.in_file(REVIEW_FILE))
+}
+
+fn fails(review: &JobReview, locked: bool) -> bool {
+    !review.passed || (locked && review.standing.concern().is_some())
+}
+
+fn write_reports(args: &Args, reviewer: &Reviewer, reviews: &[JobReview], context: &Context) -> anyhow::Result<()> {
+    let shot = Shot { view: args.view, ..Shot::default() };
+    let reports: [(&Option<PathBuf>, &dyn Fn() -> String); 3] = [
+        (&args.junit, &|| junit::render(reviews, args.locked)),
+        (&args.markdown, &|| markdown::render(reviews)),
+        (&args.html, &|| html::render(reviewer, reviews, shot)),
+    ];
+    for (path, render) in reports.iter().filter_map(|(path, render)| Some((path.as_ref()?, render))) {
+        write(path, render().as_bytes())?;
+        context.log(format!("wrote {}", path.display()));
+    }
+    let Some(folder) = &args.pictures else { return Ok(()) };
+    let clips: Vec<_> = reviews.iter().flat_map(|review| review.clips.iter().map(move |clip| (review, clip))).collect();
+    clips.par_iter().try_for_each(|(review, clip)| {
+        let parts = review.output.split('/').filter(|part| !["", ".."].contains(part));
+        let parts = parts.chain((review.clips.len() > 1).then_some(clip.name.as_str()));
+        let stem: PathBuf = folder.join(parts.map(safe_name).collect::<PathBuf>());
+        let drawn = reviewer.pictures(review, clip, shot, true)?;
+        write(&stem.with_added_extension("png"), &drawn.sheet)?;
+        write(&stem.with_added_extension("gif"), &drawn.film.unwrap_or_default())
+    })?;
+    context.log(format!("drew {} in {}", crate::render::count(clips.len(), "clip"), folder.display()));
+    Ok(())
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    rigcast_build::write_whole(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}

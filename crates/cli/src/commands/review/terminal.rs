@@ -1,0 +1,97 @@
+//! The review as a short table, and as JSON.
+
+use rigcast_build::review::{ClipReview, Finding, JobReview, Row};
+use serde_json::{Map, Value, json};
+
+use super::text::{example, plain, summary, table};
+
+const MOST_ROWS: usize = 12;
+
+pub fn text(reviews: &[JobReview]) -> String {
+    let rows = Row::gather(reviews);
+    let mut cells = vec![["layer", "outputs", "edit"].map(String::from).to_vec()];
+    for row in rows.iter().take(MOST_ROWS) {
+        let worst = row.worst();
+        let fixable = if worst.fixes.is_empty() { "" } else { " (--fix does it)" };
+        cells.push(vec![
+            worst.layer.name().into(),
+            row.outputs().len().to_string(),
+            format!("{}: {}", worst.location, worst.cause),
+        ]);
+        let details = [
+            format!("fails: {}", row.checks().join(", ")),
+            format!("worst: {}", example(row)),
+            format!("cure:  {}{fixable}", worst.cure),
+        ];
+        cells.extend(details.map(|detail| vec![String::new(), String::new(), format!("  {detail}")]));
+    }
+    let mut lines = Vec::from_iter((!rows.is_empty()).then(|| table(&cells)));
+    lines.extend(
+        (rows.len() > MOST_ROWS)
+            .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MOST_ROWS)),
+    );
+    let concerns: Vec<&JobReview> = reviews.iter().filter(|review| review.standing.concern().is_some()).collect();
+    lines.extend(
+        concerns.iter().take(MOST_ROWS).map(|review| plain(&format!("{} is {}", review.output, review.standing))),
+    );
+    lines.extend(
+        (concerns.len() > MOST_ROWS)
+            .then(|| format!("and {} more that are stale or rejected", concerns.len() - MOST_ROWS)),
+    );
+    lines.push(summary(reviews));
+    lines.join("\n")
+}
+
+/// To a hundredth, which is all that a figure means.
+pub fn rounded(figure: f32) -> f64 {
+    (f64::from(figure) * 100.0).round() / 100.0
+}
+
+pub fn json(reviews: &[JobReview], locked: bool) -> Map<String, Value> {
+    let finding = |finding: &Finding| {
+        json!({
+            "check": finding.check,
+            "layer": finding.layer,
+            "frames": finding.frames,
+            "clip": finding.clip,
+            "part": finding.part,
+            "worst": finding.worst.map(rounded),
+            "limit": finding.limit.map(rounded),
+            "message": finding.message,
+            "cause": finding.cause,
+            "cure": finding.cure,
+            "file": finding.location.file,
+            "line": finding.location.span.as_ref().map(|span| span.start.line),
+            "waived": finding.waived,
+        })
+    };
+    let job = |review: &JobReview| {
+        json!({
+            "output": review.output,
+            "passed": !super::fails(review, locked),
+            "findings": review.findings.iter().map(finding).collect::<Vec<_>>(),
+            "standing": review.standing.name(),
+            "concern": review.standing.concern(),
+            "clips": review.clips.iter().map(clip_json).collect::<Vec<_>>(),
+        })
+    };
+    Map::from_iter([("jobs".to_owned(), reviews.iter().map(job).collect())])
+}
+
+fn clip_json(clip: &ClipReview) -> Value {
+    let measured = &clip.measured;
+    let measures = clip.figures().filter_map(|(check, value)| {
+        let part = measured.worst(check)?;
+        let figures = json!({
+            "value": rounded(value),
+            "limit": rounded(clip.limits.of(check)),
+            "unit": check.unit(),
+            "mean": measured.mean(check).map(rounded),
+            "part": part.part,
+            "worst": rounded(part.worst),
+            "frame": part.worst_frame(measured.sampling),
+        });
+        Some((check.name().to_owned(), figures))
+    });
+    json!({ "name": clip.name, "frames": measured.sampling.frames, "fps": measured.sampling.fps, "measures": Value::Object(measures.collect()) })
+}

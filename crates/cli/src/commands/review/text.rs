@@ -1,0 +1,66 @@
+//! Words and tables that the reports share, and what keeps users' names and reasons plain text in each.
+
+use rigcast_build::review::{Finding, JobReview, Row};
+
+use crate::render::count;
+
+/// One line, with nothing that a terminal or XML would act on.
+pub fn plain(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') { ' ' } else { letter })
+        .collect()
+}
+
+/// For HTML and XML, in text or in a quoted attribute.
+pub fn markup(text: &str) -> String {
+    html_escape::encode_quoted_attribute(&plain(text)).into_owned()
+}
+
+/// `3..9, 20..31 and 2 more`.
+pub fn frames(ranges: &[[usize; 2]]) -> String {
+    let shown = ranges
+        .iter()
+        .take(3)
+        .map(|&[first, last]| if first == last { first.to_string() } else { format!("{first}..{last}") });
+    let shown = shown.collect::<Vec<_>>().join(", ");
+    if ranges.len() > 3 { format!("{shown} and {} more", ranges.len() - 3) } else { shown }
+}
+
+/// What was seen, its limit and its frames.
+pub fn sighting(finding: &Finding) -> String {
+    let limit = rigcast_review::Check::from_name(&finding.check).zip(finding.limit);
+    let Some((check, limit)) = limit else { return finding.message.clone() };
+    format!("{} (limit {}), frames {}", finding.message, check.show(limit), frames(&finding.frames))
+}
+
+/// The worst finding of a row that has a figure, and where it is.
+pub fn example(row: &Row) -> String {
+    match row.findings.iter().find(|(_, finding)| finding.worst.is_some()) {
+        Some((_, finding)) if finding.check == rigcast_review::Check::Glitch.name() => sighting(finding),
+        Some((output, finding)) => format!("{output}: {}", sighting(finding)),
+        None => row.findings[0].0.to_owned(),
+    }
+}
+
+pub fn summary(reviews: &[JobReview]) -> String {
+    let failed = reviews.iter().filter(|review| !review.passed).count();
+    let mut parts = vec![format!("{} passed", reviews.len() - failed), format!("{failed} failed")];
+    let waived = reviews.iter().filter(|review| review.findings.iter().any(|finding| finding.waived.is_some())).count();
+    let standing = |name| (reviews.iter().filter(|review| review.standing.name() == name).count(), name);
+    let others = ["accepted", "stale", "rejected"].map(standing).into_iter().chain([(waived, "with waivers")]);
+    parts.extend(others.filter(|(number, _)| *number > 0).map(|(number, name)| format!("{number} {name}")));
+    format!("{}: {}", count(reviews.len(), "output"), parts.join(", "))
+}
+
+/// Lines with their columns lined up.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{:width$}", plain(cell)));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
