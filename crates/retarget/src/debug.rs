@@ -3,6 +3,9 @@
 use glam::{Quat, Vec3};
 use serde::Serialize;
 
+use crate::frame::Moment;
+use crate::lanes::WIDE;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DebugKind {
@@ -32,3 +35,7 @@ pub struct DebugShape {
 }
 
 pub type Sketch = Vec<(DebugKind, DebugGeometry)>;
+
+pub fn draw_goals(now: Moment<WIDE>, chains: impl IntoIterator<Item = usize>, sketch: &mut Sketch) {
+    sketch.extend(chains.into_iter().map(|chain| (DebugKind::Goal, DebugGeometry::Point(now.goal(chain).1))));
+}

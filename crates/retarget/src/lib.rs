@@ -38,6 +38,7 @@ mod rig;
 mod runtime;
 mod setup;
 mod signal;
+mod solvers;
 mod spec;
 mod stack;
 mod surface;

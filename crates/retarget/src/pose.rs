@@ -158,6 +158,14 @@ impl<const N: usize> Pose<N> {
         self.at[joint] = at;
     }
 
+    /// After a joint was aimed or put, leaves its children where they were.
+    pub fn keep_children(&mut self, tree: &Tree, joint: usize) {
+        for child in tree.children(joint) {
+            self.put(tree, child, self.at[child]);
+            self.aim(tree, child, self.turn[child]);
+        }
+    }
+
     /// Turns a joint, and all below it, in model space.
     pub fn rotate(&mut self, tree: &Tree, joint: usize, by: Turn<N>) {
         self.aim(tree, joint, by * self.turn[joint]);

@@ -1,13 +1,47 @@
 //! The ops, one file each. A new one is a file and a line in [`KINDS`].
 
+mod additive;
+mod base_pose;
 mod curves;
+mod filter;
 mod fk;
+mod floor;
+mod goals;
 mod op;
 mod pelvis;
+mod pin;
+mod plant;
+mod pole;
+mod root;
+mod scale_source;
+mod solve;
+mod speed_plant;
+mod stretch;
+mod stride;
+mod twist;
 
 pub use op::{AnyOp, Apply, Claim, Op, Settings, Stage};
 
 use crate::stack::Kind;
 
 /// In the order in which they usually run.
-pub static KINDS: [Kind; 3] = [Kind::of::<pelvis::Pelvis>(), Kind::of::<fk::Fk>(), Kind::of::<curves::Curves>()];
+pub static KINDS: [Kind; 18] = [
+    Kind::of::<scale_source::ScaleSource>(),
+    Kind::of::<base_pose::BasePose>(),
+    Kind::of::<pelvis::Pelvis>(),
+    Kind::of::<fk::Fk>(),
+    Kind::of::<additive::Additive>(),
+    Kind::of::<filter::Filter>(),
+    Kind::of::<goals::Goals>(),
+    Kind::of::<stride::Stride>(),
+    Kind::of::<plant::Plant>(),
+    Kind::of::<speed_plant::SpeedPlant>(),
+    Kind::of::<floor::Floor>(),
+    Kind::of::<pole::Pole>(),
+    Kind::of::<stretch::Stretch>(),
+    Kind::of::<solve::Solve>(),
+    Kind::of::<twist::Twist>(),
+    Kind::of::<root::Root>(),
+    Kind::of::<pin::Pin>(),
+    Kind::of::<curves::Curves>(),
+];

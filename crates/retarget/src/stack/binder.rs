@@ -21,6 +21,10 @@ impl<'a> Binder<'a> {
         &self.pair.target.rig
     }
 
+    pub fn knows_source(&self) -> bool {
+        self.source_known
+    }
+
     pub fn is_limited(&self) -> bool {
         self.chains.is_some()
     }

@@ -1,0 +1,38 @@
+//! How a trunk that sits, kneels or lies meets the floor.
+
+use crate::figure::Figure;
+use crate::frame::Moment;
+use crate::signal::ease;
+use crate::surface::Region;
+
+#[derive(Clone, Copy, Default)]
+pub struct Seat {
+    /// How firmly, 0 to 1, the source's trunk rests on the floor.
+    pub resting: f32,
+    /// The rise that puts the target's trunk on the floor.
+    pub to_floor: f32,
+    /// The least rise that keeps its trunk and knees out of the floor.
+    pub least: f32,
+}
+
+/// The lowest heights of a trunk and of its knees.
+fn lowest(figure: &Figure, joint: impl Fn(usize) -> (glam::Quat, glam::Vec3)) -> [f32; 2] {
+    let trunk = figure.surface.shapes.iter().filter(|shape| shape.region == Region::Torso);
+    let knee = |&leg: &usize| Some(joint(figure.rig.chains[leg].limb()?[1]).1.y - figure.skin(leg)?.radii[1]);
+    let trunk = trunk.map(|shape| shape.posed(joint(shape.joint)).lowest()).fold(f32::MAX, f32::min);
+    [trunk, figure.legs.iter().filter_map(knee).fold(f32::MAX, f32::min)]
+}
+
+pub fn seat<const N: usize>(now: Moment<N>) -> Seat {
+    let pair = now.pair;
+    let height = now.source_joint(pair.source.rig.pelvis).1.y - pair.source_floor;
+    if pair.source.surface.shapes.is_empty() || pair.target.surface.shapes.is_empty() || height > 0.95 * pair.source.leg {
+        return Seat { least: -pair.target.leg, ..Seat::default() };
+    }
+    let source = lowest(&pair.source, |joint| now.source_joint(joint)).map(|height| (height - pair.source_floor) / pair.source.leg);
+    let target = lowest(&pair.target, |joint| now.joint(joint)).map(|height| height - pair.target_floor);
+    // A source well under its floor is swimming or falling, and is followed there.
+    let allowed = |part: usize| (source[part] + 0.1).min(0.0) * pair.target.leg;
+    let least = (allowed(0) - target[0]).max(allowed(1) - target[1]);
+    Seat { resting: ease(source[0].abs(), 0.14, 0.06), to_floor: -target[0], least }
+}

@@ -1,0 +1,135 @@
+//! The `plant` op, after Kovar, Schreiner and Gleicher's "Footskate Cleanup for Motion Capture
+//! Editing" (2002), with the skinned sole in place of two points.
+
+mod baked;
+mod body;
+mod limb;
+mod live;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Claim, Op, Settings, Stage};
+use crate::bake::{Ahead, Controls};
+use crate::debug::{DebugGeometry, DebugKind, Sketch, draw_goals};
+use crate::frame::{Frame, Moment};
+use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::stack::Binder;
+use limb::Limb;
+
+/// Keeps soles on the floor wherever the source's feet are down: they roll from heel to toe without
+/// sliding, floating or sinking, and the pelvis gives way before a leg overstretches. Hands that
+/// rest on the floor or hold still on something are planted too, and a body that sits or lies rests on the floor.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plant {
+    /// Seconds over which a correction fades before and after a contact.
+    #[schemars(range(min = 0.02, max = 5))]
+    ease: f32,
+    /// Lets the pelvis rise and sink.
+    pelvis: bool,
+    /// Bends the toes up where they would go through the floor.
+    toes: bool,
+    /// How far a foot is held from where `fk` has it, in legs, before it is let slide.
+    #[schemars(range(min = 0, max = 2))]
+    max_hold: f32,
+}
+
+impl Default for Plant {
+    fn default() -> Self {
+        Self { ease: 0.35, pelvis: true, toes: true, max_hold: 0.3 }
+    }
+}
+
+/// Where each number is among a limb's controls. The pelvis's rise comes after the last limb's.
+const SHIFT: usize = 0;
+const TURN: usize = 3;
+const TOE: usize = 6;
+const HELD: usize = 7;
+const PER_LIMB: usize = 8;
+
+pub struct Bound {
+    settings: Plant,
+    /// Legs first.
+    limbs: Vec<Limb>,
+}
+
+impl Settings for Plant {
+    const NAME: &'static str = "plant";
+    const STAGE: Stage = Stage::Goal(Some(Claim::Planting));
+    const EXAMPLE: &'static str = r#"[[op]]
+type = "pelvis"
+
+[[op]]
+type = "fk"
+
+# Feet alone, and only on characters near the camera.
+[[op]]
+type = "plant"
+chains = ["LeftLeg", "RightLeg"]
+max_lod = 1
+
+[[op]]
+type = "solve"
+"#;
+    type Op = Bound;
+
+    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+        let pair = binder.pair;
+        let mut limbs: Vec<Limb> = binder.driven_goals().into_iter().filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes)).collect();
+        limbs.sort_by_key(|limb| limb.tread.is_none());
+        (!limbs.is_empty()).then_some(Bound { settings: self, limbs })
+    }
+}
+
+impl Op for Bound {
+    type Memory = Vec<live::Memory>;
+
+    fn control_count(&self) -> usize {
+        PER_LIMB * self.limbs.len() + 1
+    }
+
+    fn prepare(&self, ahead: &Ahead) -> Controls {
+        baked::prepare(self, ahead)
+    }
+
+    fn memory(&self) -> Self::Memory {
+        self.limbs.iter().map(live::Memory::new).collect()
+    }
+
+    fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
+        live::follow(self, now, step, memory, controls);
+    }
+
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
+        let rig = &frame.pair.target.rig;
+        let rise = Vector { y: controls[controls.len() - 1], ..Vector::ZERO };
+        for (chain, goal) in frame.state.goals.iter_mut().enumerate() {
+            if let Some(goal) = goal.as_mut().filter(|_| self.limbs.iter().all(|limb| limb.chain != chain)) {
+                goal.at = goal.at + rise * (-goal.held + 1.0);
+            }
+        }
+        for (limb, controls) in self.limbs.iter().zip(controls.chunks(PER_LIMB)) {
+            let goal = frame.goal(limb.chain);
+            goal.at = goal.at + Vector::read(&controls[SHIFT..]) - if limb.tread.is_some() { Vector::ZERO } else { rise * goal.held };
+            goal.turn = Turn::from_scaled_axis(Vector::read(&controls[TURN..])) * goal.turn;
+            goal.held = goal.held.max(controls[HELD]);
+            if let Some(toe) = limb.toe {
+                let pose = &mut frame.state.pose;
+                pose.local[toe.joint] = pose.local[toe.joint] * Turn::about(toe.lift_axis.into(), controls[TOE]);
+                pose.refresh(&rig.tree, toe.joint);
+            }
+        }
+        frame.state.pose.translate(&rig.tree, rig.pelvis, rise);
+    }
+
+    fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
+        draw_goals(after, self.limbs.iter().map(|limb| limb.chain), sketch);
+        let mut points = Vec::new();
+        for (limb, _) in self.limbs.iter().zip(controls.chunks(PER_LIMB)).filter(|(_, controls)| controls[HELD] > 0.99) {
+            let lowest = limb.pose_sole(after, after.goal(limb.chain), 0.0, &mut points);
+            let touching = points.iter().filter(|point| point.y < lowest + limb.patch);
+            sketch.extend(touching.map(|&point| (DebugKind::Contact, DebugGeometry::Point(point.into()))));
+        }
+    }
+}
