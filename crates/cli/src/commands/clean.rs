@@ -1,0 +1,37 @@
+//! `rigcast clean`: removes the outputs that no job makes any more.
+
+use rigcast_build::{Changes, Engine};
+use serde_json::json;
+
+use crate::context::{Context, Outcome};
+use crate::render::count;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only say what would be removed
+    #[arg(long)]
+    dry_run: bool,
+    /// Also remove those that were edited after rigcast wrote them
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
+    let engine = Engine::open(&context.root()?);
+    let plan = engine.plan(Changes::Scan);
+    let orphans = engine.orphans(&plan);
+    if !args.dry_run {
+        engine.clean(&plan, args.force)?;
+    }
+    let (removed, kept): (Vec<_>, Vec<_>) = orphans.into_iter().partition(|orphan| args.force || !orphan.edited);
+    let [removed, kept] =
+        [removed, kept].map(|orphans| orphans.into_iter().map(|orphan| orphan.output).collect::<Vec<_>>());
+    let verb = if args.dry_run { "would remove" } else { "removed" };
+    removed.iter().for_each(|output| context.say(format_args!("{verb} {output}")));
+    kept.iter().for_each(|output| {
+        context.say(format_args!("kept {output}: it was edited by hand, and only --force removes it"))
+    });
+    context.say(format_args!("{verb} {}", count(removed.len(), "orphaned output")));
+    context.emit(&json!({ "removed": removed, "kept": kept }));
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,34 @@
+//! Why a daemon cannot start or be reached.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "a daemon is already watching this workspace{0}; see it with `rigcast status`, or end it with `rigcast stop`"
+    )]
+    AlreadyRunning(String),
+    #[error("no daemon is watching {}; start one with `rigcast watch`", .0.display())]
+    NotRunning(PathBuf),
+    #[error("cannot listen on {address}")]
+    Listen { address: SocketAddr, source: std::io::Error },
+    #[error("cannot use {}", path.display())]
+    File { path: PathBuf, source: std::io::Error },
+    #[error("cannot use the TLS certificate and key, which must be PEM files that belong together")]
+    Tls(#[source] tonic::transport::Error),
+    #[error("cannot reach the daemon (pid {pid}) at {address}")]
+    Unreachable { pid: u32, address: SocketAddr, source: tonic::transport::Error },
+    #[error("the server failed")]
+    Serve(#[source] tonic::transport::Error),
+    #[error(transparent)]
+    System(#[from] std::io::Error),
+    #[error("the daemon failed, as the lines above tell; the outputs are whole, and it can be started again")]
+    Crashed,
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { path: path.into(), source }
+    }
+}

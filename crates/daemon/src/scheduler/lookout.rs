@@ -1,0 +1,142 @@
+//! Decides when to look at the files again: on the watcher's word, or when a sweep is due.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Sender;
+use rigcast_build::Plan;
+use rigcast_config::{Diagnostic, Kind, MANIFEST};
+
+use crate::contact::CONTACT_FILE;
+use crate::watch::{Changes, Interests, Watcher};
+
+/// A sweep catches what the system never reports, as on a network drive.
+const SWEEP: Duration = Duration::from_secs(60);
+/// Sweeps and polls take at most one part in so many of the time, however large the workspace.
+const SWEEP_SHARE: u32 = 100;
+const POLL_SHARE: u32 = 4;
+const FALLBACK_POLL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Depth {
+    /// Only the paths that were heard of.
+    #[default]
+    Heard,
+    /// Every file's size and times too.
+    Scan,
+    /// As `Scan`, and the watches are made anew.
+    Sweep,
+    /// Every file's content: where there are no events, times may be as untrustworthy.
+    Reread,
+}
+
+#[derive(Default)]
+pub struct Look {
+    pub changes: Changes,
+    pub depth: Depth,
+}
+
+pub struct Lookout {
+    root: PathBuf,
+    pub watcher: Watcher,
+    asked_poll: Option<Duration>,
+    /// Why the watcher cannot be used.
+    trouble: Option<String>,
+    next_scan: Option<Instant>,
+    next_sweep: Instant,
+}
+
+impl Lookout {
+    pub fn new(root: &Path, asked_poll: Option<Duration>, wake: Sender<()>) -> Self {
+        let may_be_input = |path: &Path| {
+            path.extension().is_some_and(|end| end == "toml") || rigcast_formats::Format::from_path(path).is_some()
+        };
+        let watcher = Watcher::new(root, may_be_input, move || _ = wake.try_send(()));
+        let now = Instant::now();
+        Self {
+            root: root.to_owned(),
+            watcher,
+            asked_poll,
+            trouble: None,
+            next_scan: Some(now),
+            next_sweep: now + SWEEP,
+        }
+    }
+
+    pub fn poll(&self) -> Option<Duration> {
+        self.asked_poll.or(self.trouble.as_ref().map(|_| FALLBACK_POLL))
+    }
+
+    pub fn warning(&self) -> Option<Diagnostic> {
+        self.trouble.as_ref().map(|why| Diagnostic::warning(format!("polling for changes, since {why}")))
+    }
+
+    pub fn next_due(&self) -> Instant {
+        self.watcher.next_due().unwrap_or(self.next_scan.map_or(self.next_sweep, |scan| scan.min(self.next_sweep)))
+    }
+
+    /// With `at_once`, nothing is held back.
+    pub fn take_due(&mut self, at_once: bool) -> Option<Look> {
+        let now = Instant::now();
+        let changes = if at_once { Some(self.watcher.take_all()) } else { self.watcher.take_ready() };
+        // A scan would read files that are being held back until they are complete.
+        let may_scan = changes.is_some() || self.watcher.next_due().is_none();
+        let depth = match &changes {
+            _ if may_scan && self.next_sweep <= now => {
+                if self.poll().is_some() {
+                    Depth::Reread
+                } else {
+                    Depth::Sweep
+                }
+            }
+            _ if at_once || may_scan && self.next_scan.is_some_and(|due| due <= now) => Depth::Scan,
+            Some(changes) => {
+                if changes.lost {
+                    Depth::Scan
+                } else {
+                    Depth::Heard
+                }
+            }
+            None => return None,
+        };
+        Some(Look { changes: changes.unwrap_or_default(), depth })
+    }
+
+    /// Watches for what a new plan depends on. `took` is how long the look took.
+    pub fn follow(&mut self, plan: Option<&Plan>, orphans: &BTreeSet<String>, depth: Depth, took: Duration) {
+        let now = Instant::now();
+        let is_sweep = matches!(depth, Depth::Sweep | Depth::Reread);
+        if is_sweep {
+            self.next_sweep = now + SWEEP.max(took * SWEEP_SHARE);
+            self.watcher.distrust();
+        }
+        if depth != Depth::Heard {
+            self.next_scan = None;
+        }
+        if self.asked_poll.is_none() && (self.trouble.is_none() || is_sweep) {
+            let followed = self.watcher.follow(self.interests(plan, orphans));
+            if followed == Ok(true) {
+                self.next_scan = Some(now);
+            }
+            self.trouble = followed.err();
+        }
+        // Nothing above the root is watched, so only polling sees it come back.
+        if let Some(interval) = self.poll().or((!self.root.is_dir()).then_some(FALLBACK_POLL)) {
+            self.watcher.distrust();
+            self.next_scan.get_or_insert(now + if is_sweep { interval } else { interval.max(took * POLL_SHARE) });
+        }
+    }
+
+    fn interests(&self, plan: Option<&Plan>, orphans: &BTreeSet<String>) -> Interests {
+        let path = |file: &str| plan.map_or_else(|| self.root.join(file), |plan| plan.workspace.path(file));
+        let documents = [Kind::Rig.folder(), "configs"].map(path);
+        let outputs =
+            plan.iter().flat_map(|plan| &plan.jobs).map(|job| &job.output).chain(orphans).map(|output| path(output));
+        Interests {
+            inputs: plan.iter().flat_map(|plan| plan.inputs()).map(|file| path(file)).chain([path(MANIFEST)]).collect(),
+            trees: plan.iter().flat_map(|plan| plan.trees()).map(path).chain(documents).collect(),
+            outputs: outputs.chain([path(CONTACT_FILE)]).collect(),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Turns a look at the files into a new plan, and tells what is new in it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rigcast_build::{Changes, Plan};
+use rigcast_config::{Diagnostic, Documents, Severity, Workspace};
+use rigcast_proto::v1::JobState;
+
+use super::ledger::Request;
+use super::lookout::{Depth, Look};
+use super::{IDLE, Scheduler};
+use crate::contact::STATE_FOLDER;
+
+const PATHS_LOGGED: usize = 3;
+
+impl Scheduler {
+    pub(super) fn replan(&mut self, look: &Look) -> Option<Arc<Plan>> {
+        let (engine, paths) = (self.shared.engine.clone(), &look.changes.paths);
+        let make = || match look.depth {
+            Depth::Heard => engine.plan(Changes::Paths(paths)),
+            Depth::Reread => engine.plan(Changes::Reread),
+            Depth::Scan | Depth::Sweep => {
+                if !paths.is_empty() {
+                    engine.plan(Changes::Paths(paths));
+                }
+                engine.plan(Changes::Scan)
+            }
+        };
+        let plan = catch_unwind(AssertUnwindSafe(make)).ok()?;
+        let before = self.plan();
+
+        let heard: BTreeSet<String> = paths.iter().filter_map(|path| plan.workspace.file_name(path)).collect();
+        let mut changed =
+            before.as_ref().map(|before| changed_documents(&before.workspace, &plan.workspace)).unwrap_or_default();
+        if !changed.is_empty() {
+            self.reviews.outdate(&mut self.ledger);
+        }
+        self.reviews.check_settings(&plan.workspace.root, &mut self.ledger);
+        let is_source = |file: &&String| {
+            plan.job(file).is_none() && !file.starts_with(STATE_FOLDER) && !plan.workspace.path(file).is_dir()
+        };
+        changed.extend(heard.iter().filter(is_source).cloned());
+        let changed: Vec<String> = changed.into_iter().collect();
+        log_changes(&changed, look.changes.lost);
+
+        // Findings go out first, so that a client knows the cause when it hears of a failed job.
+        self.publish_findings_of(&plan);
+        let has_new_work = self.shared.board.update(|board| {
+            if !changed.is_empty() || look.changes.lost {
+                board.tell_of_files(&changed, look.changes.lost);
+            }
+            let has_new_work = self.ledger.adopt(&plan, board);
+            board.unsettle_if_busy();
+            has_new_work
+        });
+        self.shared.plan.send_replace(Some(plan.clone()));
+        self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.ledger));
+        if has_new_work {
+            self.interrupt(true);
+        }
+        // A failure may be left from an earlier process, or from a file in the way that has now changed.
+        let is_touched = |output: &str| {
+            heard.contains(output) || output.match_indices('/').any(|(at, _)| heard.contains(&output[..at]))
+        };
+        let failed = self
+            .ledger
+            .outputs(|entry| entry.state == JobState::Failed && (before.is_none() || is_touched(&entry.job.output)));
+        self.request(&failed, Request::Retry);
+        if !changed.is_empty() || before.is_none() {
+            self.tidy_at = Some(Instant::now() + IDLE);
+        }
+        Some(plan)
+    }
+
+    pub(super) fn follow(&mut self, depth: Depth, took: Duration) {
+        let warning = self.lookout.warning();
+        self.lookout.follow(self.plan().as_deref(), &self.orphans, depth, took);
+        self.shared.board.update(|board| board.set_polling(self.lookout.poll().is_some()));
+        if self.lookout.warning() != warning {
+            self.publish_findings();
+        }
+    }
+
+    pub(super) fn publish_findings(&mut self) {
+        self.plan().into_iter().for_each(|plan| self.publish_findings_of(&plan));
+    }
+
+    /// The diagnostics of files, and the orphans.
+    fn publish_findings_of(&mut self, plan: &Plan) {
+        let mut diagnostics = problems(plan);
+        diagnostics.extend(self.warnings.iter().cloned().chain(self.lookout.warning()));
+        let known: HashSet<&Diagnostic> = self.diagnostics.iter().collect();
+        for diagnostic in diagnostics.iter().filter(|diagnostic| !known.contains(diagnostic)) {
+            match diagnostic.severity {
+                Severity::Error => tracing::error!("{diagnostic}"),
+                Severity::Warning => tracing::warn!("{diagnostic}"),
+                Severity::Note => tracing::debug!("{diagnostic}"),
+            }
+        }
+        let orphans: BTreeSet<String> =
+            self.shared.engine.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
+        let new_orphans: Vec<String> = orphans.difference(&self.orphans).cloned().collect();
+        if !new_orphans.is_empty() {
+            tracing::warn!("no job makes {} any more; `rigcast clean` removes such outputs", few(&new_orphans));
+        }
+        let is_mended =
+            self.diagnostics.iter().any(Diagnostic::is_error) && !diagnostics.iter().any(Diagnostic::is_error);
+        if is_mended {
+            tracing::info!("no errors are left in the files");
+        }
+        self.shared.board.update(|board| {
+            board.set_diagnostics(diagnostics.iter().map(crate::wire::diagnostic).collect());
+            board.set_orphans(orphans.clone());
+        });
+        (self.diagnostics, self.orphans) = (diagnostics, orphans);
+    }
+}
+
+/// What planning found. Unlike the engine's full check, this solves nothing.
+pub fn problems(plan: &Plan) -> Vec<Diagnostic> {
+    let all = plan.diagnostics.iter().chain(plan.jobs.iter().flat_map(|job| &job.errors));
+    let mut seen = HashSet::new();
+    all.filter(|&found| seen.insert(found)).cloned().collect()
+}
+
+fn changed_documents(old: &Workspace, new: &Workspace) -> BTreeSet<String> {
+    fn differing<T>(old: &Documents<T>, new: &Documents<T>) -> Vec<String> {
+        let differs = |name: &String| {
+            old.get(name).map(|document| &document.text) != new.get(name).map(|document| &document.text)
+        };
+        old.iter().chain(new).filter(|(name, _)| differs(name)).map(|(_, document)| document.file.clone()).collect()
+    }
+    let kinds = [
+        differing(&old.rigs, &new.rigs),
+        differing(&old.maps, &new.maps),
+        differing(&old.stacks, &new.stacks),
+        differing(&old.exports, &new.exports),
+        differing(&old.clips, &new.clips),
+    ];
+    let manifest = (old.manifest.text != new.manifest.text).then(|| new.manifest.file.clone());
+    kinds.into_iter().flatten().chain(manifest).collect()
+}
+
+fn log_changes(files: &[String], lost: bool) {
+    if lost {
+        tracing::info!("too many changes to follow one by one; looking at every file");
+    } else if !files.is_empty() {
+        tracing::info!("changed: {}", few(files));
+    }
+}
+
+fn few(files: &[String]) -> String {
+    match files.split_at_checked(PATHS_LOGGED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => files.join(", "),
+    }
+}

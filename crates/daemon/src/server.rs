@@ -1,0 +1,162 @@
+//! Starts a daemon, serves it, and ends it in a set time.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rigcast_build::{Engine, Plan};
+use rigcast_proto::v1::DESCRIPTORS;
+use rigcast_proto::v1::rigcast_server::RigcastServer;
+use tokio::sync::{oneshot, watch};
+use tokio::task::JoinSet;
+use tonic::service::Routes;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Identity, Server, ServerTlsConfig};
+
+use crate::board::Board;
+use crate::contact::Claim;
+use crate::scheduler::{Command, Scheduler, Shared};
+use crate::service::Service;
+use crate::token::{RequireToken, random_hex};
+use crate::{Contact, Error};
+
+const LARGEST_MESSAGE: usize = 4 << 20;
+const MOST_STREAMS_OF_A_CONNECTION: u32 = 256;
+/// How long stopping waits for clients to take their last messages, and for jobs to give up.
+const GRACE_FOR_CLIENTS: Duration = Duration::from_secs(1);
+const GRACE_FOR_JOBS: Duration = Duration::from_secs(4);
+
+pub struct Options {
+    /// Canonical.
+    pub root: PathBuf,
+    /// On loopback; any free one if zero.
+    pub port: u16,
+    pub remote: Option<Remote>,
+    /// Looks for changes this often, in place of asking the system for events.
+    pub poll: Option<Duration>,
+    pub threads: Option<usize>,
+}
+
+/// A second address, for other machines. There is no way to have it without TLS.
+pub struct Remote {
+    pub address: SocketAddr,
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+}
+
+pub struct Daemon {
+    pub contact: Contact,
+    shared: Arc<Shared>,
+    stopping: watch::Sender<bool>,
+    servers: JoinSet<Result<(), tonic::transport::Error>>,
+    scheduler: oneshot::Receiver<Option<Error>>,
+    claim: Arc<Mutex<Claim>>,
+}
+
+impl Daemon {
+    /// Returns once it is serving; it reads and builds from then on.
+    pub async fn start(options: Options) -> Result<Self, Error> {
+        let claim = Claim::take(&options.root)?;
+        let (local, address) = listen((Ipv4Addr::LOCALHOST, options.port).into())?;
+        let mut listeners = vec![(builder(), local)];
+        let mut contact =
+            Contact { address, token: random_hex::<32>()?, pid: std::process::id(), remote_address: None };
+        if let Some(remote) = &options.remote {
+            let read = |path: &PathBuf| std::fs::read(path).map_err(Error::file(path));
+            let tls =
+                ServerTlsConfig::new().identity(Identity::from_pem(read(&remote.certificate)?, read(&remote.key)?));
+            let server = builder().tls_config(tls.timeout(Duration::from_secs(10))).map_err(Error::Tls)?;
+            let (incoming, address) = listen(remote.address)?;
+            listeners.push((server, incoming));
+            contact.remote_address = Some(address);
+        }
+
+        let (scheduler, shared) = Scheduler::new(Engine::open(&options.root), Board::new(random_hex::<8>()?), &options);
+        let stopping = watch::Sender::new(false);
+        let routes = routes(Service::new(options.root, shared.clone(), stopping.clone()), &contact.token).await;
+        let mut servers = JoinSet::new();
+        for (mut server, incoming) in listeners {
+            let mut stopping = stopping.subscribe();
+            let stopped = async move { _ = stopping.wait_for(|stopping| *stopping).await };
+            servers.spawn(server.add_routes(routes.clone()).serve_with_incoming_shutdown(incoming, stopped));
+        }
+        claim.announce(&contact)?;
+
+        let (claim, (ended, scheduler_end)) = (Arc::new(Mutex::new(claim)), oneshot::channel());
+        let (held, announced) = (claim.clone(), contact.clone());
+        std::thread::Builder::new().name("scheduler".into()).spawn(move || {
+            let mut rival = None;
+            scheduler.run(|| {
+                rival = held.lock().renew(&announced).err().filter(|error| matches!(error, Error::AlreadyRunning(_)));
+                rival.is_none()
+            });
+            _ = ended.send(rival);
+        })?;
+        Ok(Self { contact, shared, stopping, servers, scheduler: scheduler_end, claim })
+    }
+
+    /// Gives the plan when there is first nothing left to build.
+    pub fn first_settled(&self) -> impl Future<Output = Option<Arc<Plan>>> + use<> {
+        let shared = self.shared.clone();
+        async move {
+            let mut changes = shared.board.changes();
+            while !shared.board.read().totals.settled {
+                changes.changed().await.ok()?;
+            }
+            shared.plan.borrow().clone()
+        }
+    }
+
+    /// Serves until `signal` comes or a client calls `Stop`.
+    pub async fn run_until(mut self, signal: impl Future<Output = ()>) -> Result<(), Error> {
+        let mut stopping = self.stopping.subscribe();
+        let (mut failure, mut scheduler_ended) = (None, false);
+        tokio::select! {
+            () = signal => {}
+            _ = stopping.wait_for(|stopping| *stopping) => {}
+            Some(Ok(Err(error))) = self.servers.join_next() => failure = Some(Error::Serve(error)),
+            ended = &mut self.scheduler => (failure, scheduler_ended) = (ended.unwrap_or(Some(Error::Crashed)), true),
+        }
+        tracing::info!("stopping");
+        self.claim.lock().withdraw();
+        self.stopping.send_replace(true);
+        _ = self.shared.commands.try_send(Command::Stop);
+        _ = tokio::time::timeout(GRACE_FOR_CLIENTS, async { while self.servers.join_next().await.is_some() {} }).await;
+        if !scheduler_ended {
+            _ = tokio::time::timeout(GRACE_FOR_JOBS, self.scheduler).await;
+        }
+        self.claim.lock().withdraw();
+        failure.map_or(Ok(()), Err)
+    }
+}
+
+fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
+    let bind = || {
+        let incoming =
+            TcpIncoming::bind(address)?.with_nodelay(Some(true)).with_keepalive(Some(Duration::from_secs(60)));
+        incoming.local_addr().map(|bound| (incoming, bound))
+    };
+    bind().map_err(|source| Error::Listen { address, source })
+}
+
+fn builder() -> Server {
+    Server::builder().max_concurrent_streams(MOST_STREAMS_OF_A_CONNECTION)
+}
+
+async fn routes(service: Service, token: &str) -> Routes {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    reporter.set_serving::<RigcastServer<Service>>().await;
+    let reflection = || {
+        let builder = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
+        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let (guard, valid) = (RequireToken::new(token), "the descriptors were compiled with the program");
+    let rigcast = RigcastServer::new(service).max_decoding_message_size(LARGEST_MESSAGE);
+    Routes::new(health)
+        .add_service(InterceptedService::new(reflection().build_v1().expect(valid), guard.clone()))
+        .add_service(InterceptedService::new(reflection().build_v1alpha().expect(valid), guard.clone()))
+        .add_service(InterceptedService::new(rigcast, guard))
+}

@@ -1,0 +1,46 @@
+//! The secret that every call carries.
+
+use tonic::service::Interceptor;
+use tonic::{Request, Status};
+
+const HEADER: &str = "authorization";
+
+/// `BYTES` random bytes, as hexadecimal digits.
+pub(crate) fn random_hex<const BYTES: usize>() -> std::io::Result<String> {
+    let mut bytes = [0; BYTES];
+    getrandom::fill(&mut bytes).map_err(std::io::Error::other)?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+/// The server's side. It compares hashes, whose equality takes constant time.
+#[derive(Clone)]
+pub(crate) struct RequireToken(blake3::Hash);
+
+impl RequireToken {
+    pub fn new(token: &str) -> Self {
+        Self(blake3::hash(token.as_bytes()))
+    }
+}
+
+impl Interceptor for RequireToken {
+    fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
+        let header = request.metadata().get(HEADER).and_then(|value| value.to_str().ok()?.split_once(' '));
+        match header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
+            Some((_, token)) if blake3::hash(token.trim().as_bytes()) == self.0 => Ok(request),
+            Some(_) => Err(Status::unauthenticated("wrong token; each start writes a new one to .rigcast/daemon.json")),
+            None => Err(Status::unauthenticated("send `authorization: Bearer TOKEN`; it is in .rigcast/daemon.json")),
+        }
+    }
+}
+
+/// The client's side.
+#[derive(Clone)]
+pub struct SendToken(pub String);
+
+impl Interceptor for SendToken {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        let value = format!("Bearer {}", self.0).parse().map_err(|_| Status::invalid_argument("unreadable token"))?;
+        request.metadata_mut().insert(HEADER, value);
+        Ok(request)
+    }
+}

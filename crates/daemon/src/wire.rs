@@ -1,0 +1,118 @@
+//! The engine's values as messages, each cut to a size that fits one.
+
+use rigcast_build::review::{Finding, JobReview};
+use rigcast_config::{Diagnostic, Severity};
+use rigcast_proto::v1 as wire;
+
+const LONGEST_TEXT: usize = 2000;
+const MOST_DIAGNOSTICS: usize = 20;
+const MOST_FINDINGS: usize = 100;
+const MOST_CLIPS: usize = 5000;
+
+pub fn range(diagnostic: &Diagnostic) -> Option<wire::Range> {
+    let span = diagnostic.location.as_ref()?.span.as_ref()?;
+    let position = |offset: usize| {
+        let column = span.line_text[..offset].encode_utf16().count() as u32;
+        Some(wire::Position { line: span.start.line as u32 - 1, column })
+    };
+    let bytes = span.within_line();
+    Some(wire::Range { start: position(bytes.start), end: position(bytes.end) })
+}
+
+pub(crate) fn short(text: &str) -> String {
+    text[..text.floor_char_boundary(LONGEST_TEXT)].to_owned()
+}
+
+pub(crate) fn diagnostic(diagnostic: &Diagnostic) -> wire::Diagnostic {
+    let severity = match diagnostic.severity {
+        Severity::Error => wire::Severity::Error,
+        Severity::Warning => wire::Severity::Warning,
+        Severity::Note => wire::Severity::Note,
+    };
+    let help = diagnostic.help.iter().map(|help| format!(" ({help})"));
+    wire::Diagnostic {
+        severity: severity.into(),
+        message: short(&[diagnostic.headline()].into_iter().chain(help).collect::<String>()),
+        file: short(diagnostic.file().unwrap_or_default()),
+        range: range(diagnostic),
+        suggestion: short(diagnostic.suggestion.as_deref().unwrap_or_default()),
+    }
+}
+
+/// Errors first.
+pub(crate) fn few_diagnostics<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<wire::Diagnostic> {
+    let mut all: Vec<&Diagnostic> = all.into_iter().collect();
+    all.sort_by_key(|diagnostic| !diagnostic.is_error());
+    all.into_iter().take(MOST_DIAGNOSTICS).map(diagnostic).collect()
+}
+
+/// What a job is, with nothing yet of its state.
+pub(crate) fn job(job: &rigcast_build::Job) -> wire::Job {
+    let clips = job.clips().map(|(name, file)| wire::ClipRef { name: short(name), file: file.to_owned() });
+    wire::Job {
+        output: job.output.clone(),
+        rule: job.rule.clone(),
+        target: job.target.clone(),
+        clips: clips.take(MOST_CLIPS).collect(),
+        ..wire::Job::default()
+    }
+}
+
+pub(crate) fn review(review: &JobReview) -> wire::Review {
+    let finding = |finding: &Finding| {
+        let severity = if finding.waived.is_some() { Severity::Note } else { Severity::Warning };
+        let told = Diagnostic::new(severity, &finding.message).with_help(&finding.cure).at(finding.location.clone());
+        let frames =
+            finding.frames.iter().map(|&[first, last]| wire::FrameRange { first: first as u32, last: last as u32 });
+        wire::Finding {
+            check: finding.check.clone(),
+            layer: finding.layer.name().to_owned(),
+            frames: frames.take(MOST_FINDINGS).collect(),
+            diagnostic: Some(diagnostic(&told)),
+        }
+    };
+    wire::Review {
+        output: review.output.clone(),
+        passed: review.passed,
+        findings: review.findings.iter().take(MOST_FINDINGS).map(finding).collect(),
+        standing: review.standing.name().to_owned(),
+    }
+}
+
+/// `21 fresh, 1 failed`.
+pub fn summary(totals: &wire::Totals) -> String {
+    let others = [
+        (totals.running, "running"),
+        (totals.queued, "queued"),
+        (totals.failed, "failed"),
+        (totals.orphans, "orphaned"),
+        (totals.errors, if totals.errors == 1 { "error in the files" } else { "errors in the files" }),
+    ];
+    let counts = [(totals.fresh, "fresh")].into_iter().chain(others.into_iter().filter(|(count, _)| *count > 0));
+    counts.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
+}
+
+/// `file:line:column: message`.
+pub fn describe(diagnostic: &wire::Diagnostic) -> String {
+    let wire::Diagnostic { file, message, range, .. } = diagnostic;
+    match range.and_then(|range| range.start) {
+        Some(at) => format!("{file}:{}:{}: {message}", at.line + 1, at.column + 1),
+        None if file.is_empty() => message.clone(),
+        None => format!("{file}: {message}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rigcast_config::{Location, Span};
+
+    use super::*;
+
+    #[test]
+    fn columns_are_utf16_and_long_text_is_cut() {
+        let location = Location { file: "rigs/a.toml".into(), span: Some(Span::new("\n\"🦴\" = 12", 10..12)) };
+        let sent = diagnostic(&Diagnostic::error("é".repeat(100_000)).at(location));
+        assert_eq!(sent.range.unwrap().start, Some(wire::Position { line: 1, column: 7 }));
+        assert_eq!(sent.message.len(), LONGEST_TEXT);
+    }
+}

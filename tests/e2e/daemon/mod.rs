@@ -1,0 +1,15 @@
+//! `rigcast watch` and its clients.
+
+mod chaos;
+pub mod running;
+pub mod studio;
+
+mod access;
+mod calls;
+mod lifetime;
+mod live;
+mod nothing_lost;
+mod scheduling;
+mod status;
+mod subscribing;
+mod watching;
