@@ -1,5 +1,17 @@
 //! Drives the real binary in temporary folders.
 
 mod harness;
+mod project;
 
+mod check;
+mod exports;
+mod incremental;
+mod retarget;
+mod safety;
 mod usage;
+mod approval;
+mod history;
+mod review;
+mod rigging;
+mod daemon;
+mod lsp;

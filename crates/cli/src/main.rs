@@ -57,6 +57,16 @@ enum Command {
     Clean(commands::clean::Args),
     /// Serve an editor as a language server
     Lsp(commands::lsp::Args),
+    /// Build, measure every output, and say which file and line to edit
+    Review(Box<commands::review::Args>),
+    /// Record that outputs are good, for git to keep
+    Accept(commands::approve::AcceptArgs),
+    /// Record that an output is not good, and why
+    Reject(commands::approve::RejectArgs),
+    /// Tell which clips have moved since a git revision
+    Diff(commands::diff::Args),
+    /// Tell what an output is made from, and why it was last rebuilt
+    Explain(commands::explain::Args),
     /// Export the file that a game loads to retarget at runtime
     Setup(commands::setup::Args),
     /// Write a file in another format, with the same skeleton and motion
@@ -76,6 +86,11 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         Command::Stop(args) => commands::stop::run(args, context),
         Command::Clean(args) => commands::clean::run(args, context),
         Command::Lsp(args) => commands::lsp::run(args, context),
+        Command::Review(args) => commands::review::run(*args, context),
+        Command::Accept(args) => commands::approve::accept(args, context),
+        Command::Reject(args) => commands::approve::reject(args, context),
+        Command::Diff(args) => commands::diff::run(args, context),
+        Command::Explain(args) => commands::explain::run(args, context),
         Command::Setup(args) => commands::setup::run(args, context),
         Command::Init(args) => commands::init::run(args, context),
         Command::Inspect(args) => commands::inspect::run(args, context),

@@ -16,3 +16,7 @@ pub mod inspect;
 pub mod map;
 pub mod pose;
 pub mod rig;
+pub mod approve;
+pub mod diff;
+pub mod explain;
+pub mod review;

@@ -1,0 +1,31 @@
+//! The schemas as files, for editors and tools that do not run the language server.
+
+use rigcast_config::Kind;
+use serde_json::{Value, json};
+
+/// Each file's name and text.
+pub fn schema_files() -> Vec<(String, String)> {
+    let file = |kind: Kind| {
+        let name = if kind == Kind::Manifest { "rigcast".to_owned() } else { format!("{kind:?}").to_lowercase() };
+        let mut schema = kind.schema().clone();
+        allow_lone_strings(&mut schema);
+        let required = schema["required"].as_array().into_iter().flatten().cloned();
+        schema["required"] = [json!("format")].into_iter().chain(required).collect();
+        schema["title"] =
+            json!(if kind == Kind::Manifest { "rigcast.toml".to_owned() } else { format!("rigcast {name}") });
+        (format!("{name}.json"), format!("{schema:#}\n"))
+    };
+    Kind::ALL.into_iter().map(file).collect()
+}
+
+/// rigcast reads a lone string as a list of one, so other validators must too.
+fn allow_lone_strings(schema: &mut Value) {
+    if schema["items"]["type"] == "string" {
+        schema["type"] = json!(["array", "string"]);
+    }
+    match schema {
+        Value::Object(table) => table.values_mut().for_each(allow_lone_strings),
+        Value::Array(items) => items.iter_mut().for_each(allow_lone_strings),
+        _ => {}
+    }
+}
