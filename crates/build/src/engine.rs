@@ -105,6 +105,8 @@ impl Engine {
     /// Every problem of the documents and the jobs. Nothing is written.
     pub fn check(&self, plan: &Plan) -> Vec<Diagnostic> {
         let mut found = plan.diagnostics.clone();
+        found.extend(crate::review::Rules::load(&plan.workspace).diagnostics);
+        found.extend(plan.workspace.strays());
         let mut tried = HashSet::new();
         for job in &plan.jobs {
             found.extend(job.errors.iter().cloned());
@@ -174,7 +176,7 @@ impl Engine {
         if turn.is_some() {
             let mut outputs = lock(&self.outputs);
             outputs.refresh(workspace);
-            jobs.iter().for_each(|job| outputs.look_at(workspace, &job.output));
+            jobs.iter().for_each(|job| _ = outputs.look_at(workspace, &job.output));
         }
         self.run_in_turn(jobs, options, on_event)
     }

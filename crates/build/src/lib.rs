@@ -18,6 +18,7 @@ mod oneshot;
 mod outputs;
 mod plan;
 mod rest;
+pub mod review;
 mod rig;
 mod run;
 mod selection;

@@ -242,7 +242,10 @@ impl<'a> Run<'a> {
         {
             let mut outputs = lock(&self.engine.outputs);
             outputs.look_at(workspace, output);
-            if !self.options.force && outputs.is_in_the_way(output, hash) {
+            let is_in_the_way = outputs.is_in_the_way(output, hash);
+            if is_in_the_way && job.would_replace_its_input() {
+                return Err(Diagnostic::error("a link makes it an input, which is never written over").in_file(output));
+            } else if is_in_the_way && !self.options.force {
                 let cause = if outputs.is_listed(output) {
                     "it was edited after rigcast wrote it"
                 } else {

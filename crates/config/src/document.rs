@@ -203,6 +203,10 @@ impl Diagnostic {
 fn syntax_help(line: &str) -> Option<&'static str> {
     if line.contains(['“', '”', '‘', '’']) {
         Some("use straight quotes: \"")
+    } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        Some("this line has a no-break or other special space; type a plain one")
+    } else if line.starts_with("```") {
+        Some("remove this Markdown fence")
     } else if line.contains('\\') {
         Some("write / between folders, on Windows too")
     } else {

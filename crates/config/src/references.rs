@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rigcast_retarget::tooling::{Key, StackSpec};
 
 use crate::rule::check_ranges;
-use crate::{ClipDoc, Diagnostic, Document, Documents, ExportDoc, MapDoc, RigDoc, Rule, Workspace};
+use crate::{ClipDoc, Diagnostic, Document, Documents, ExportDoc, Kind, MapDoc, RigDoc, Rule, Workspace};
 
 /// A stack, from a file or built in.
 #[derive(Clone, Debug)]
@@ -74,6 +74,28 @@ impl Workspace {
         }
         Diagnostic::tidy(&mut found);
         found
+    }
+
+    /// TOML files in a folder whose name is a slip for that of a kind, and which nothing reads.
+    pub fn strays(&self) -> Vec<Diagnostic> {
+        let entries =
+            ["", "configs"].into_iter().flat_map(|folder| std::fs::read_dir(self.path(folder))).flatten().flatten();
+        let stray = |entry: std::fs::DirEntry| {
+            let (folder, name) = (self.file_name(&entry.path())?, entry.file_name().to_string_lossy().to_lowercase());
+            let is_meant = |kind: &&Kind| {
+                [name.clone(), format!("{name}s")].iter().any(|name| kind.folder().rsplit('/').next() == Some(name))
+            };
+            let meant =
+                Kind::ALL[1..].iter().find(is_meant).filter(|kind| !kind.folder().eq_ignore_ascii_case(&folder))?;
+            let mut files = std::fs::read_dir(entry.path()).ok()?.flatten();
+            files.find(|file| file.path().extension().is_some_and(|extension| extension == "toml"))?;
+            Some(
+                Diagnostic::warning("its TOML files are not read")
+                    .in_file(folder)
+                    .with_help(format!("move them to {}", meant.folder())),
+            )
+        };
+        entries.filter_map(stray).collect()
     }
 
     pub fn rig_problems(&self, rig: &Document<RigDoc>) -> Vec<Diagnostic> {

@@ -185,11 +185,11 @@ impl Cast {
         Ok((Source { file: file.to_owned(), character, map: map.map_err(mismatch)? }, diagnostics))
     }
 
-    /// The asset of the source's rig file, whose path starts at that file's workspace.
+    /// The asset of the source's rig file, whose path starts at that file's workspace or else its folder.
     fn lender(&self, request: &Retarget) -> Option<BoundRig> {
         let rig = said(&self.files.source_rig)?;
-        let root =
-            find_root(&std::path::absolute(request.source_rig.as_ref()?).ok()?.with_file_name("")).unwrap_or_default();
+        let folder = std::path::absolute(request.source_rig.as_ref()?).ok()?.with_file_name("");
+        let root = find_root(&folder).unwrap_or(folder);
         let options = ReadOptions {
             clips: false,
             character: rig.character.clone().map_or(Pick::Only, Pick::Named),

@@ -96,15 +96,19 @@ impl Outputs {
         Key::of(&"records 1")
     }
 
-    pub fn look_at_all(&mut self, workspace: &Workspace, reread: bool, chosen: impl Fn(&str) -> bool + Sync) {
+    /// Tells whether any of the files has changed.
+    pub fn look_at_all(&mut self, workspace: &Workspace, reread: bool, chosen: impl Fn(&str) -> bool + Sync) -> bool {
         let records = self.records.par_iter_mut().filter(|(output, _)| chosen(output));
-        self.unsaved |= records
-            .map(|(output, record)| record.look(&workspace.path(output), reread))
-            .reduce(|| false, |a, b| a || b);
+        let changes = records.map(|(output, record)| record.look(&workspace.path(output), reread));
+        let changed = changes.reduce(|| false, |a, b| a || b);
+        self.unsaved |= changed;
+        changed
     }
 
-    pub fn look_at(&mut self, workspace: &Workspace, output: &str) {
-        self.unsaved |= self.records.entry(output.to_owned()).or_default().look(&workspace.path(output), false);
+    pub fn look_at(&mut self, workspace: &Workspace, output: &str) -> bool {
+        let changed = self.records.entry(output.to_owned()).or_default().look(&workspace.path(output), false);
+        self.unsaved |= changed;
+        changed
     }
 
     pub fn has_record(&self, file: &str) -> bool {
@@ -115,8 +119,10 @@ impl Outputs {
         self.ledger.entries.contains_key(file)
     }
 
+    /// Of the outputs that are there.
     pub fn origins(&self) -> impl Iterator<Item = (&str, &Origin)> {
-        self.ledger.entries.iter().map(|(output, entry)| (output.as_str(), &entry.origin))
+        let present = self.ledger.entries.iter().filter(|(output, _)| self.found(output).is_some());
+        present.map(|(output, entry)| (output.as_str(), &entry.origin))
     }
 
     fn found(&self, output: &str) -> Option<(Stamp, Key)> {

@@ -1,6 +1,6 @@
 //! Puts the parts together into one job for each output.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Kind, Workspace};
@@ -10,7 +10,7 @@ use super::job::{Export, Job};
 use super::listing::Listing;
 use super::parts::Parts;
 use crate::naming::{last_part, without_extension};
-use crate::outputs::Outputs;
+use crate::outputs::{Origin, Outputs};
 use crate::{Key, Keys};
 
 /// What is broken in a way that hides which outputs it stands for. The ledger remembers.
@@ -138,7 +138,10 @@ fn clashing(group: &[Arc<Job>], error: Diagnostic) -> Vec<Arc<Job>> {
 
 fn gathered(parts: &[Arc<Job>]) -> Job {
     let keys = Keys::merged(&parts.iter().map(|part| part.keys).collect::<Vec<_>>());
-    let mut job = Job::new(parts[0].output.clone(), parts[0].origin.clone(), &parts[0].export, keys);
+    let (first, documents) =
+        (&parts[0], parts.iter().flat_map(|part| part.origin.documents()).collect::<BTreeSet<_>>());
+    let origin = Origin::new(&first.rule, &first.target, first.origin.source(), documents.into_iter());
+    let mut job = Job::new(first.output.clone(), origin, &first.export, keys);
     for part in parts {
         job.solves.extend(part.solves.iter().cloned());
         job.unsolved.extend(part.unsolved.iter().cloned());

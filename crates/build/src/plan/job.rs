@@ -69,6 +69,15 @@ impl Job {
         solved.chain(self.unsolved.iter().map(|(clip, source)| (clip.as_str(), source.as_str())))
     }
 
+    /// Planning compares names; this asks the disk, and so sees through linked folders.
+    pub(crate) fn would_replace_its_input(&self) -> bool {
+        let real = |file: &str| self.export.workspace.path(file).canonicalize().ok();
+        let rigs = self.solves.iter().map(|solve| &solve.pairing.source.rig).chain(&self.export.rig);
+        let assets = rigs.flat_map(|rig| &rig.asset).map(|(reading, _)| reading.file.as_str());
+        let output = real(&self.output);
+        output.is_some() && self.clips().map(|(_, source)| source).chain(assets).any(|input| real(input) == output)
+    }
+
     pub fn format(&self) -> Format {
         self.export.format
     }

@@ -87,6 +87,11 @@ impl Context {
         }
     }
 
+    /// The files that clips' documents are about.
+    pub fn subjects(&self) -> impl Iterator<Item = &String> {
+        self.clip_documents.keys()
+    }
+
     fn documents_about(&self, file: &str) -> &[Arc<Document<ClipDoc>>] {
         self.clip_documents.get(file).map_or(&[], Vec::as_slice)
     }
@@ -287,7 +292,10 @@ impl Context {
                 Placeholder::Target => target,
                 Placeholder::Rule => rule,
             });
-            let written = Key::join([&export.key.0[..], name.take.as_bytes(), route.file.as_bytes(), &max_error]);
+            // Among other clips, one may have to go by its path.
+            let alias = if export.gathers { name.path.as_bytes() } else { &[] };
+            let written =
+                Key::join([&export.key.0[..], alias, name.take.as_bytes(), route.file.as_bytes(), &max_error]);
             let keys = solve.as_ref().map_or(Keys::default(), |solve| solve.keys.with(Input::Export, written));
             let mut job = Job::new(output, origin.clone(), export, keys);
             match &solve {

@@ -1,14 +1,16 @@
-//! Makes a plan, and keeps it up to date at a cost that follows what has changed.
+//! Makes a plan of a workspace.
+
+mod update;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use rigcast_config::{Diagnostic, Kind, Overlay, Rule, Workspace};
 
 use super::assemble::{Unknowns, assemble};
 use super::exports::{Outlets, compile, target_rig};
-use super::listing::{Listing, is_source, is_within, no_such_file};
+use super::listing::{Listing, no_such_file};
 use super::parts::{Context, Parts};
 use super::{Job, Plan, Rig};
 use crate::assets::Assets;
@@ -35,25 +37,6 @@ pub(crate) struct Planner {
     is_plain: bool,
 }
 
-/// The files that a notice of change is about.
-#[derive(Default)]
-struct Touched {
-    files: BTreeSet<String>,
-    /// Those that are folders, or that are gone and so may have been.
-    folders: BTreeSet<String>,
-}
-
-impl Touched {
-    fn doubt(&self, file: &str) -> Doubt {
-        let mut above = file.match_indices('/').map(|(at, _)| &file[..at]).chain([""]);
-        match () {
-            () if self.files.contains(file) => Doubt::Reread,
-            () if !self.folders.is_empty() && above.any(|folder| self.folders.contains(folder)) => Doubt::Stat,
-            () => Doubt::None,
-        }
-    }
-}
-
 impl Planner {
     pub fn scan(root: &Path, doubt: Doubt, stores: &mut Stores) -> Self {
         let workspace = Workspace::load(root, &Overlay::new());
@@ -63,12 +46,6 @@ impl Planner {
         }
         drop(outputs);
         Self::new(workspace, None, &|_| doubt, stores)
-    }
-
-    /// The plan that unsaved text would give.
-    pub fn overlaid(&self, overlay: &Overlay, stores: &mut Stores) -> Self {
-        let workspace = Workspace::clone(&self.context.workspace).overlaid(overlay);
-        Self::new(workspace, Some(self), &|reading| self.doubt(reading, &Touched::default()), stores)
     }
 
     fn new(
@@ -103,6 +80,10 @@ impl Planner {
         }
         broken.values_mut().for_each(Diagnostic::tidy);
         diagnostics.extend(broken.values().flatten().chain(rigs.values().flat_map(|rig| &rig.diagnostics)).cloned());
+        if workspace.exports.is_empty() {
+            let help = format!("write one in {}", Kind::Export.folder());
+            diagnostics.push(Diagnostic::warning("there is no export rule, so nothing is built").with_help(help));
+        }
         diagnostics.extend(Self::cross_check(&workspace, &rigs, stores));
 
         let listing = match earlier.filter(|earlier| earlier.looks_in_the_same_places(&workspace, &rules)) {
@@ -158,7 +139,9 @@ impl Planner {
             let stack = workspace.stack(rule.settings.stack.as_deref().unwrap_or("default"));
             for index in 0..rule.targets.len() {
                 match (target_rig(workspace, rigs, document, index), &stack) {
-                    (Ok(rig), Ok(stack)) => found.extend(rig.check_stack(stack, rule.add_root, workspace, stores)),
+                    (Ok(rig), Ok(stack)) if !stack.spec.op.is_empty() => {
+                        found.extend(rig.check_stack(stack, rule.add_root, workspace, stores))
+                    }
                     (rig, _) => found.extend(rig.err().into_iter().flatten()),
                 }
             }
@@ -170,17 +153,6 @@ impl Planner {
         let places = |rule: &Arc<Rule>| (rule.says().clips.clone(), rule.says().exclude.clone());
         self.plan.rules.iter().map(places).eq(rules.iter().map(places))
             && self.plan.workspace.outside_folders().eq(workspace.outside_folders())
-    }
-
-    /// A file that this plan has not been following may have changed unseen.
-    fn doubt(&self, reading: &Reading, touched: &Touched) -> Doubt {
-        let source = self.sources.get(&reading.file).into_iter().flat_map(|parts| &parts.read);
-        let rigs = self.context.rigs.values().filter(|_| reading.for_rig).flat_map(|rig| &rig.asset);
-        let own = touched.doubt(&reading.file);
-        match source.chain(rigs).find(|(known, _)| known == reading) {
-            Some((_, facts)) => facts.side_files.iter().map(|(file, _)| touched.doubt(file)).fold(own, Doubt::max),
-            None => own.max(Doubt::Stat),
-        }
     }
 
     fn plan_files(
@@ -200,140 +172,6 @@ impl Planner {
             (file, parts)
         };
         files.into_iter().map(plan).collect()
-    }
-
-    pub fn update(&mut self, paths: &[PathBuf], stores: &mut Stores) {
-        let workspace = self.context.workspace.clone();
-        let mut touched = Touched::default();
-        for (path, file) in paths.iter().filter_map(|path| Some((path, workspace.file_name(path)?))) {
-            if !path.is_file() {
-                touched.folders.insert(file.clone());
-            }
-            touched.files.insert(file);
-        }
-        let lists_changed = {
-            let mut outputs = lock(stores.outputs);
-            let changed = outputs.refresh(&workspace);
-            let known: Vec<&String> = touched.files.iter().filter(|file| outputs.has_record(file)).collect();
-            known.into_iter().for_each(|output| outputs.look_at(&workspace, output));
-            if touched.folders.iter().any(|folder| !folder.contains(".rigcast")) {
-                outputs.look_at_all(&workspace, false, |output| touched.doubt(output) != Doubt::None);
-            }
-            changed
-        };
-        let listing_changed = self.relist(&touched, lists_changed, stores);
-        let documents = self.reread_documents(&touched);
-        let mut assets = self.context.rigs.values().flat_map(|rig| &rig.asset);
-        if documents.is_some() || assets.any(|(reading, _)| self.doubt(reading, &touched) != Doubt::None) {
-            let workspace = documents.unwrap_or_else(|| Workspace::clone(&workspace));
-            *self = Self::new(workspace, Some(self), &|reading| self.doubt(reading, &touched), stores);
-            return;
-        }
-        let doubts = self.doubted_sources(&touched);
-        let files: BTreeSet<String> = doubts.keys().cloned().collect();
-        let replanned = self.plan_files(files.into_iter().collect(), &|reading| doubts[&reading.file], stores);
-        let is_patched = !listing_changed && !lists_changed && self.patch(&replanned);
-        self.sources.extend(replanned);
-        if listing_changed {
-            self.sources.retain(|file, _| self.listing.files.contains(file));
-        }
-        if !is_patched {
-            self.assemble(stores);
-        }
-    }
-
-    /// Tells whether any source has come or gone.
-    fn relist(&mut self, touched: &Touched, lists_changed: bool, stores: &Stores) -> bool {
-        let (workspace, rules, outputs) = (&self.plan.workspace, &self.plan.rules, lock(stores.outputs));
-        let mut changed = false;
-        for file in &touched.files {
-            let path = workspace.path(file);
-            let is_folder = touched.folders.contains(file)
-                && (path.is_dir() || self.listing.files_within(file).any(|other| other != file));
-            let is_met = |fixed: &str| is_within(fixed, file) || is_within(file, fixed);
-            if is_folder && self.plan.trees().into_iter().any(is_met) {
-                self.listing.scan(workspace, rules, Some(file), |file| outputs.is_listed(file));
-                changed = true;
-            } else if path.is_file() && is_source(rules, file) && !outputs.is_listed(file) {
-                changed |= self.listing.files.insert(file.clone());
-            } else {
-                changed |= self.listing.files.remove(file)
-                    || self.plan.trees().into_iter().any(|fixed| is_within(file, fixed));
-            }
-        }
-        if lists_changed {
-            let before = self.listing.files.len();
-            self.listing.files.retain(|file| !outputs.is_listed(file));
-            changed |= self.listing.files.len() < before;
-        }
-        changed
-    }
-
-    /// The workspace, if any of its documents has changed.
-    fn reread_documents(&self, touched: &Touched) -> Option<Workspace> {
-        let workspace = &self.context.workspace;
-        let holds_documents = |folder: &String| {
-            let is_met = |kind: &Kind| is_within(folder, kind.folder()) || is_within(kind.folder(), folder);
-            Kind::ALL[1..].iter().any(is_met) && (workspace.path(folder).is_dir() || workspace.has_documents_in(folder))
-        };
-        if touched.folders.iter().any(holds_documents) {
-            return Some(Workspace::load(&workspace.root, &Overlay::new()));
-        }
-        let mut documents = touched.files.iter().filter(|file| Kind::of(file).is_some()).peekable();
-        let mut workspace = documents.peek().map(|_| Workspace::clone(workspace))?;
-        documents.fold(false, |changed, file| workspace.reread(file) | changed).then_some(workspace)
-    }
-
-    fn doubted_sources(&self, touched: &Touched) -> BTreeMap<String, Doubt> {
-        let listed = touched.files.iter().flat_map(|file| self.listing.files_within(file));
-        let mut doubts: BTreeMap<String, Doubt> = listed.map(|file| (file.clone(), touched.doubt(file))).collect();
-        if touched.files.iter().any(|file| self.plan.inputs.contains(file) && !self.listing.files.contains(file))
-            || !touched.folders.is_empty()
-        {
-            for (file, parts) in self.sources.iter().filter(|(file, _)| self.listing.files.contains(*file)) {
-                let side_files = parts.read.iter().flat_map(|(_, facts)| &facts.side_files);
-                if let Some(doubt) =
-                    side_files.map(|(file, _)| touched.doubt(file)).max().filter(|doubt| *doubt != Doubt::None)
-                {
-                    doubts.insert(file.clone(), doubt.max(touched.doubt(file)));
-                }
-            }
-        }
-        doubts
-    }
-
-    /// Swaps jobs in place where files give the outputs that they gave before, as most saves do.
-    fn patch(&mut self, replanned: &[(String, Parts)]) -> bool {
-        let is_alike = |(file, new): &(String, Parts)| {
-            let outline = |parts: &Parts| {
-                let side_files =
-                    parts.read.iter().flat_map(|(_, facts)| &facts.side_files).map(|(file, _)| file.clone());
-                (
-                    parts.jobs.iter().map(|job| job.output.clone()).chain(side_files).collect::<Vec<_>>(),
-                    parts.diagnostics.clone(),
-                )
-            };
-            let pairings = |parts: &Parts| {
-                parts
-                    .jobs
-                    .iter()
-                    .flat_map(|job| &job.solves)
-                    .map(|solve| Arc::as_ptr(&solve.pairing))
-                    .collect::<Vec<_>>()
-            };
-            self.sources.get(file).is_some_and(|old| {
-                new.doubts.is_empty() && outline(old) == outline(new) && pairings(old) == pairings(new)
-            })
-        };
-        if replanned.is_empty() || !self.is_plain || !replanned.iter().all(is_alike) {
-            return replanned.is_empty();
-        }
-        let jobs = &mut Arc::make_mut(&mut self.plan).jobs;
-        for job in replanned.iter().flat_map(|(_, parts)| &parts.jobs) {
-            let index = jobs.partition_point(|other| other.folded < job.folded);
-            jobs[index] = job.clone();
-        }
-        true
     }
 
     fn assemble(&mut self, stores: &Stores) {
