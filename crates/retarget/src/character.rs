@@ -21,13 +21,16 @@ pub struct Character {
 
 impl Character {
     pub fn bind(spec: &RigSpec, skeleton: &Skeleton, meshes: &[Mesh]) -> Checked<Self> {
-        let neutral = |rig: &Checked<Rig>| rig.value.as_ref().is_some_and(|rig| Stance::rest(&rig.tree).is_neutral(rig));
+        let neutral =
+            |rig: &Checked<Rig>| rig.value.as_ref().is_some_and(|rig| Stance::rest(&rig.tree).is_neutral(rig));
         let in_bind_pose = || Rig::bind(spec, skeleton, bind_pose(skeleton, meshes));
-        let mut rig = if spec.rest == Rest::Bind { in_bind_pose() } else { Rig::bind(spec, skeleton, skeleton.rest_pose()) };
+        let mut rig =
+            if spec.rest == Rest::Bind { in_bind_pose() } else { Rig::bind(spec, skeleton, skeleton.rest_pose()) };
         if spec.rest == Rest::Auto && rig.value.is_some() && !neutral(&rig) {
             if let Some(bound) = Some(in_bind_pose()).filter(neutral) {
                 rig = bound;
-                let message = "the joints do not stand in a neutral pose, so the skin's bind pose is used as the rest pose";
+                let message =
+                    "the joints do not stand in a neutral pose, so the skin's bind pose is used as the rest pose";
                 rig.problems.push(Place::root(Document::Rig).at("rest").note(message));
             }
         }

@@ -46,7 +46,8 @@ impl<const N: usize> State<N> {
     pub fn copy_from(&mut self, other: &Self) {
         self.pose.copy_from(&other.pose);
         self.goals.copy_from_slice(&other.goals);
-        (self.goal_lag, self.source_scale, self.source_shift) = (other.goal_lag, other.source_scale, other.source_shift);
+        (self.goal_lag, self.source_scale, self.source_shift) =
+            (other.goal_lag, other.source_scale, other.source_shift);
     }
 
     /// A chain's goal; until an op edits it, that is where the chain's end is.
@@ -143,7 +144,9 @@ impl<const N: usize> Moment<'_, N> {
 
     /// A goal's swivel, and how firmly it is held and paired.
     pub fn grip(&self, chain: usize) -> [f32; 3] {
-        self.state.goals[chain].as_ref().map_or([0.0; 3], |goal| [goal.swivel, goal.held, goal.paired].map(|v| v.0[self.lane]))
+        self.state.goals[chain]
+            .as_ref()
+            .map_or([0.0; 3], |goal| [goal.swivel, goal.held, goal.paired].map(|v| v.0[self.lane]))
     }
 
     /// Where a joint at or below a chain's end will be once that end is at `goal`. Joints above the

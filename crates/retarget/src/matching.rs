@@ -12,7 +12,8 @@ impl Character {
     pub fn pose_matching(&self, other: &Self, other_pose: &PoseSpec) -> PoseSpec {
         let model = std::sync::Arc::new(other.standing(Stance::from_spec(&other.rig, other_pose)));
         let pair = Pair::bind(other, &model, other.floor(), self, &MapSpec::default()).value;
-        let Some(plan) = pair.and_then(|pair| Plan::bind(pair, Resolved::implied("fk").as_slice(), None, true).value) else {
+        let Some(plan) = pair.and_then(|pair| Plan::bind(pair, Resolved::implied("fk").as_slice(), None, true).value)
+        else {
             return PoseSpec::new();
         };
         let mut live = Live::new(&plan);

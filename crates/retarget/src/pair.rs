@@ -33,7 +33,8 @@ impl MapSpec {
     pub fn check(&self, source: &RigSpec, target: &RigSpec) -> Vec<Problem> {
         let top = Place::root(Document::Map);
         let mut problems = Vec::new();
-        for (key, name, rig) in [("source_pose", &self.source_pose, source), ("target_pose", &self.target_pose, target)] {
+        for (key, name, rig) in [("source_pose", &self.source_pose, source), ("target_pose", &self.target_pose, target)]
+        {
             let known = || [Self::AUTO, Self::REST].into_iter().chain(rig.poses.keys().map(String::as_str));
             problems.extend(known().all(|pose| pose != name).then(|| top.at(key).unknown("pose", name, known())));
         }
@@ -85,7 +86,13 @@ fn congruent(source: &Figure, target: &Figure, links: &[Option<usize>]) -> bool 
 
 impl Pair {
     /// `found` is the source in the pose that its clip suggested, and `floor` is what it moves on.
-    pub fn bind(source: &Character, found: &Arc<Figure>, floor: f32, target: &Character, map: &MapSpec) -> Checked<Self> {
+    pub fn bind(
+        source: &Character,
+        found: &Arc<Figure>,
+        floor: f32,
+        target: &Character,
+        map: &MapSpec,
+    ) -> Checked<Self> {
         let mut problems = map.check(source.spec(), target.spec());
         if has_error(&problems) {
             return Checked::new(None, problems);
@@ -110,7 +117,17 @@ impl Pair {
         let adrift = twins && onto.floor.is_none();
         let target_floor = if adrift { floor * ratio } else { onto.floor.unwrap_or(0.0) };
         let hip_lift = if adrift { 0.0 } else { onto.lift - ratio * from.lift };
-        let pair = Self { source: from, target: onto, links, source_pose, target_pose, ratio, source_floor: floor, target_floor, hip_lift };
+        let pair = Self {
+            source: from,
+            target: onto,
+            links,
+            source_pose,
+            target_pose,
+            ratio,
+            source_floor: floor,
+            target_floor,
+            hip_lift,
+        };
         Checked::new(Some(pair), problems)
     }
 
@@ -125,7 +142,8 @@ impl Pair {
 
     /// Added to a scaled position of the source, to give its place in the target's world.
     pub fn origin(&self) -> Vec3 {
-        self.target.home() - self.source.home() * self.ratio + Vec3::Y * (self.target_floor - self.source_floor * self.ratio)
+        self.target.home() - self.source.home() * self.ratio
+            + Vec3::Y * (self.target_floor - self.source_floor * self.ratio)
     }
 }
 

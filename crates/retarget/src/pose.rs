@@ -81,7 +81,10 @@ impl<const N: usize> SourcePose<N> {
     /// A joint's scale over its scale at rest.
     pub fn growth(&self, tree: &Tree, joint: usize) -> Vector<N> {
         let rest = tree.locals[joint].scale;
-        self.scale.get(joint).filter(|_| rest.recip().is_finite()).map_or(Vector::ONE, |scale| scale.scaled(rest.recip()))
+        self.scale
+            .get(joint)
+            .filter(|_| rest.recip().is_finite())
+            .map_or(Vector::ONE, |scale| scale.scaled(rest.recip()))
     }
 }
 

@@ -139,7 +139,9 @@ impl Place {
         let choices = match known.len() {
             _ if suggestion.is_some() => String::new(),
             0 => "; there are none".to_owned(),
-            count if count > LISTED => format!("; there are {} and {} more", known[..LISTED].join(", "), count - LISTED),
+            count if count > LISTED => {
+                format!("; there are {} and {} more", known[..LISTED].join(", "), count - LISTED)
+            }
             _ => format!("; choose from {}", known.join(", ")),
         };
         Problem { suggestion, ..self.error(format!("no {what} \"{name}\"{choices}")) }

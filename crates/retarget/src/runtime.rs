@@ -48,12 +48,18 @@ pub struct Joint<'a> {
 #[non_exhaustive]
 pub enum Error {
     /// The set-up file was written by a later release.
-    NewerFormat { found: u32, newest: u32 },
+    NewerFormat {
+        found: u32,
+        newest: u32,
+    },
     /// The bytes are no set-up file, or a damaged one.
     Damaged(String),
     UnknownProfile(String),
     /// A pose does not have one entry for each joint.
-    JointCount { found: usize, expected: usize },
+    JointCount {
+        found: usize,
+        expected: usize,
+    },
     /// A pose or a time is not finite, or is out of range.
     BadNumber,
     /// The control tracks were prepared for another retargeter or profile, or lack the frame.
@@ -63,12 +69,20 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NewerFormat { found, newest } => write!(f, "the set-up is in format {found}, and this rigcast reads up to {newest}; update it"),
-            Self::Damaged(cause) => write!(f, "not a usable set-up file ({cause}); export it again with `rigcast setup`"),
+            Self::NewerFormat { found, newest } => {
+                write!(f, "the set-up is in format {found}, and this rigcast reads up to {newest}; update it")
+            }
+            Self::Damaged(cause) => {
+                write!(f, "not a usable set-up file ({cause}); export it again with `rigcast setup`")
+            }
             Self::UnknownProfile(name) => write!(f, "the set-up's stack has no profile \"{name}\""),
-            Self::JointCount { found, expected } => write!(f, "the pose has {found} joints, and the skeleton {expected}"),
+            Self::JointCount { found, expected } => {
+                write!(f, "the pose has {found} joints, and the skeleton {expected}")
+            }
             Self::BadNumber => f.write_str("a pose or a time is not finite, or is out of range"),
-            Self::WrongControls => f.write_str("the control tracks are of another retargeter or profile, or lack this frame"),
+            Self::WrongControls => {
+                f.write_str("the control tracks are of another retargeter or profile, or lack this frame")
+            }
         }
     }
 }
@@ -136,7 +150,13 @@ impl Instance {
 
     /// `None` is the stack as written. A change forgets the frames so far.
     pub fn set_profile(&mut self, profile: Option<&str>) -> Result<(), Error> {
-        let find = |name: &str| self.loaded.profiles.iter().position(|known| known == name).ok_or_else(|| Error::UnknownProfile(name.into()));
+        let find = |name: &str| {
+            self.loaded
+                .profiles
+                .iter()
+                .position(|known| known == name)
+                .ok_or_else(|| Error::UnknownProfile(name.into()))
+        };
         let plan = profile.map(find).transpose()?.map_or(0, |index| index + 1);
         if std::mem::replace(&mut self.plan, plan) != plan {
             self.reset();
@@ -158,7 +178,11 @@ impl Instance {
     /// Looks at a whole clip, one pose a frame, as a bake does, under the current profile.
     pub fn prepare(&self, poses: &[impl AsRef<[JointPose]>], fps: f32) -> Result<ControlTracks, Error> {
         let (source, plan, fps) = (&self.loaded.source, &self.loaded.plans[self.plan], f64::from(fps));
-        let last = poses.len().checked_sub(1).filter(|_| fps > 0.0 && fps <= crate::analysis::MOST_FPS).ok_or(Error::BadNumber)?;
+        let last = poses
+            .len()
+            .checked_sub(1)
+            .filter(|_| fps > 0.0 && fps <= crate::analysis::MOST_FPS)
+            .ok_or(Error::BadNumber)?;
         poses.iter().try_for_each(|pose| check(pose.as_ref(), &source.rig))?;
         let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, joint| {
             let (mut translation, mut rotation, mut scale) = (Vector::ZERO, Turn::NONE, Vector::ONE);
@@ -170,21 +194,39 @@ impl Instance {
             }
             Local { translation, rotation, scale: Some(scale) }
         });
-        let (parts, timeline) = ((String::new(), source.clone(), plan.pair.source.clone()), Timeline::new(0.0, last as f64 / fps, fps));
+        let (parts, timeline) =
+            ((String::new(), source.clone(), plan.pair.source.clone()), Timeline::new(0.0, last as f64 / fps, fps));
         let analysis = Analysis::new(parts, ClipSpec::default(), timeline, fps, motion, Vec::new());
         let mut ahead = Ahead::new(&analysis, &plan.pair);
         plan.steps.iter().for_each(|step| _ = ahead.advance(step, None));
-        Ok(ControlTracks { loaded: self.loaded.clone(), plan: self.plan, frames: poses.len(), tracks: ahead.into_controls() })
+        Ok(ControlTracks {
+            loaded: self.loaded.clone(),
+            plan: self.plan,
+            frames: poses.len(),
+            tracks: ahead.into_controls(),
+        })
     }
 
     /// Retargets one frame of a prepared clip, in any order, with the result that a bake gives.
-    pub fn retarget_prepared(&mut self, source: &[JointPose], controls: &ControlTracks, frame: usize, target: &mut [JointPose]) -> Result<(), Error> {
+    pub fn retarget_prepared(
+        &mut self,
+        source: &[JointPose],
+        controls: &ControlTracks,
+        frame: usize,
+        target: &mut [JointPose],
+    ) -> Result<(), Error> {
         let fits = Arc::ptr_eq(&controls.loaded, &self.loaded) && controls.plan == self.plan && frame < controls.frames;
         fits.then_some(()).ok_or(Error::WrongControls)?;
         self.run(source, 0.0, Some((&controls.tracks, frame)), target)
     }
 
-    fn run(&mut self, source: &[JointPose], seconds: f32, prepared: Option<(&[Controls], usize)>, target: &mut [JointPose]) -> Result<(), Error> {
+    fn run(
+        &mut self,
+        source: &[JointPose],
+        seconds: f32,
+        prepared: Option<(&[Controls], usize)>,
+        target: &mut [JointPose],
+    ) -> Result<(), Error> {
         let (plan, live) = (&self.loaded.plans[self.plan], &mut self.lives[self.plan]);
         let tree = &plan.pair.target.rig.tree;
         check(source, &plan.pair.source.rig)?;
@@ -209,6 +251,9 @@ fn count(found: usize, expected: usize) -> Result<(), Error> {
 
 fn check(pose: &[JointPose], rig: &Rig) -> Result<(), Error> {
     count(pose.len(), rig.tree.world())?;
-    let sane = |joint: &JointPose| (Vec3::from(joint.translation).abs() + Vec3::from(joint.scale).abs()).element_sum() < 1e9 && Vec4::from(joint.rotation).is_finite();
+    let sane = |joint: &JointPose| {
+        (Vec3::from(joint.translation).abs() + Vec3::from(joint.scale).abs()).element_sum() < 1e9
+            && Vec4::from(joint.rotation).is_finite()
+    };
     pose.iter().all(sane).then_some(()).ok_or(Error::BadNumber)
 }

@@ -54,10 +54,14 @@ impl Side {
 
     fn bind(&self, problems: &mut Vec<Problem>) -> Option<Character> {
         let count = self.skeleton.len();
-        let soles = self.surface.limbs.iter().flatten().flat_map(|skin| &skin.sole.points).flat_map(|point| point.weights);
+        let soles =
+            self.surface.limbs.iter().flatten().flat_map(|skin| &skin.sole.points).flat_map(|point| point.weights);
         let mut joints = soles.map(|(joint, _)| joint).chain(self.surface.shapes.iter().map(|shape| shape.joint));
         (self.rest.len() == count && joints.all(|joint| joint < count)).then_some(())?;
-        Some(Character::new(Rig::bind(&self.rig, &self.skeleton, self.rest.clone()).report(problems)?, self.surface.clone()))
+        Some(Character::new(
+            Rig::bind(&self.rig, &self.skeleton, self.rest.clone()).report(problems)?,
+            self.surface.clone(),
+        ))
     }
 }
 
@@ -74,31 +78,53 @@ impl Setup {
         let (figure, floor) = match &self.calibration {
             None => (source.at_rest.clone(), source.floor()),
             Some(Calibration { standing, t_pose, floor }) => {
-                let whole = |stance: &Stance| stance.at.len() == source.rig.tree.rest.len() && stance.turn.len() == stance.at.len();
+                let whole = |stance: &Stance| {
+                    stance.at.len() == source.rig.tree.rest.len() && stance.turn.len() == stance.at.len()
+                };
                 (whole(standing) && whole(t_pose)).then_some(())?;
-                (Arc::new(Figure::new(source.rig.clone(), standing.clone(), t_pose.clone(), None, &source.measured)), *floor)
+                (
+                    Arc::new(Figure::new(source.rig.clone(), standing.clone(), t_pose.clone(), None, &source.measured)),
+                    *floor,
+                )
             }
         };
         let pair = Pair::bind(&source, &figure, floor, &target, &self.map).report(problems)?;
         let profiles: Vec<String> = self.stack.profiles.keys().cloned().collect();
         let variants = std::iter::once(&[][..]).chain(profiles.chunks(1));
-        let plan = |profile| Plan::bind(pair.clone(), &resolve(&self.stack, profile).report(problems)?, None, true).report(problems);
+        let plan = |profile| {
+            Plan::bind(pair.clone(), &resolve(&self.stack, profile).report(problems)?, None, true).report(problems)
+        };
         let plans = variants.map(plan).collect::<Option<_>>()?;
         Some(Loaded { source: Arc::new(source), profiles, plans })
     }
 }
 
 /// `calibration` is a clip of the source, from which to learn how it stands if its rest does not show that.
-pub fn export_setup(source: &Character, calibration: Option<&Clip>, target: &Character, map: &MapSpec, stack: &StackSpec) -> Checked<Vec<u8>> {
+pub fn export_setup(
+    source: &Character,
+    calibration: Option<&Clip>,
+    target: &Character,
+    map: &MapSpec,
+    stack: &StackSpec,
+) -> Checked<Vec<u8>> {
     let mut problems = Vec::new();
     let shared = Arc::new(source.clone());
-    let analysis = calibration.and_then(|clip| analyse(&shared, clip, &ClipSpec::default(), &Cut::default()).report(&mut problems));
-    let calibration = analysis.filter(|analysis| !Arc::ptr_eq(&analysis.figure, &source.at_rest)).map(|analysis| Calibration {
-        standing: analysis.figure.standing.clone(),
-        t_pose: analysis.figure.t_pose.clone(),
-        floor: analysis.floor,
-    });
-    let setup = Setup { format: FORMAT, source: Side::of(source), target: Side::of(target), calibration, map: map.clone(), stack: stack.clone() };
+    let analysis = calibration
+        .and_then(|clip| analyse(&shared, clip, &ClipSpec::default(), &Cut::default()).report(&mut problems));
+    let calibration =
+        analysis.filter(|analysis| !Arc::ptr_eq(&analysis.figure, &source.at_rest)).map(|analysis| Calibration {
+            standing: analysis.figure.standing.clone(),
+            t_pose: analysis.figure.t_pose.clone(),
+            floor: analysis.floor,
+        });
+    let setup = Setup {
+        format: FORMAT,
+        source: Side::of(source),
+        target: Side::of(target),
+        calibration,
+        map: map.clone(),
+        stack: stack.clone(),
+    };
     let bytes = setup.bind(&mut problems).and_then(|_| serde_json::to_vec(&setup).ok());
     Checked::new(bytes, problems)
 }
@@ -114,5 +140,7 @@ pub fn load(bytes: &[u8]) -> Result<Loaded, Error> {
         return Err(Error::NewerFormat { found: format, newest: FORMAT });
     }
     let (setup, mut problems): (Setup, _) = (serde_json::from_slice(bytes).map_err(damaged)?, Vec::new());
-    setup.bind(&mut problems).ok_or_else(|| Error::Damaged(problems.last().map_or("its parts do not fit together".into(), Problem::to_string)))
+    setup.bind(&mut problems).ok_or_else(|| {
+        Error::Damaged(problems.last().map_or("its parts do not fit together".into(), Problem::to_string))
+    })
 }

@@ -42,7 +42,8 @@ pub fn spans(flags: &[bool]) -> Vec<Range<usize>> {
 }
 
 fn bell(radius: usize) -> Vec<f32> {
-    let weights: Vec<f32> = (0..=2 * radius).map(|tap| ease(tap.abs_diff(radius) as f32, radius as f32 + 1.0, 0.0)).collect();
+    let weights: Vec<f32> =
+        (0..=2 * radius).map(|tap| ease(tap.abs_diff(radius) as f32, radius as f32 + 1.0, 0.0)).collect();
     let total: f32 = weights.iter().sum();
     weights.into_iter().map(|weight| weight / total).collect()
 }

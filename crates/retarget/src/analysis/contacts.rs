@@ -72,7 +72,8 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(analysis: &Analysis, joint: usize, offset: Vec3) -> Self {
-        let path: Vec<Vec3> = analysis.motion.path(joint, offset).into_iter().map(|at| at / analysis.figure.leg).collect();
+        let path: Vec<Vec3> =
+            analysis.motion.path(joint, offset).into_iter().map(|at| at / analysis.figure.leg).collect();
         let at = smooth_path(&path, analysis.frames_in(0.03));
         Self { speed: at.windows(2).map(|step| (step[1] - step[0]) * analysis.fps()).collect(), at }
     }
@@ -113,10 +114,15 @@ pub fn find(analysis: &Analysis) -> (f32, Vec3, Vec<Footing>) {
     let near = if figure.floor.is_some() { NEAR_AUTHORED } else { NEAR_CAPTURED };
     let belt = belt(analysis, &feet, ground + near);
     // Hand-keyed feet rarely keep to one speed on a treadmill.
-    let still = |speed: Vec3| level(speed - belt).length() < STILL + 0.4 * belt.length() && speed.y.abs() < STILL_RISE + 0.1 * belt.length();
+    let still = |speed: Vec3| {
+        level(speed - belt).length() < STILL + 0.4 * belt.length() && speed.y.abs() < STILL_RISE + 0.1 * belt.length()
+    };
 
     let footing = |foot: &Foot| {
-        let down = foot.traces.each_ref().map(|trace| trace.frames_where(|height, speed| height < ground + near && still(speed)));
+        let down = foot
+            .traces
+            .each_ref()
+            .map(|trace| trace.frames_where(|height, speed| height < ground + near && still(speed)));
         let mut planted: Vec<bool> = down[0].iter().zip(&down[1]).map(|(heel, toe)| heel | toe).collect();
         for gap in spans(&planted.iter().map(|planted| !planted).collect::<Vec<_>>()) {
             let inner = gap.start > 0 && gap.end < frames && gap.len() <= analysis.frames_in(TWITCH);
@@ -157,7 +163,9 @@ fn floors(analysis: &Analysis, feet: &[Foot]) -> (f32, f32) {
     match (figure.floor.map(|floor| floor / figure.leg), found) {
         (Some(rest), Some(found)) if (found - rest).abs() < 0.08 => (rest, found),
         // A character made to stand on zero is in the air, unless its feet are seen to bear on something.
-        (Some(rest), Some(found)) if found > rest && rest.abs() < 0.1 && (skinned || !bears(analysis, feet, found)) => (rest, rest),
+        (Some(rest), Some(found)) if found > rest && rest.abs() < 0.1 && (skinned || !bears(analysis, feet, found)) => {
+            (rest, rest)
+        }
         (rest, found) => (found.or(rest).unwrap_or(0.0), found.or(rest).unwrap_or(0.0)),
     }
 }
@@ -165,7 +173,8 @@ fn floors(analysis: &Analysis, feet: &[Foot]) -> (f32, f32) {
 /// Whether some foot stands still and flat at a height for a while.
 fn bears(analysis: &Analysis, feet: &[Foot], height: f32) -> bool {
     feet.iter().any(|foot| {
-        let still = foot.traces[1].frames_where(|at, speed| at < height + NEAR_AUTHORED && speed.length() < 0.5 * STILL);
+        let still =
+            foot.traces[1].frames_where(|at, speed| at < height + NEAR_AUTHORED && speed.length() < 0.5 * STILL);
         spans(&still).into_iter().any(|span| span.len() > analysis.frames_in(STEP) && is_flat(analysis, foot, span))
     })
 }
@@ -178,17 +187,21 @@ fn is_flat(analysis: &Analysis, foot: &Foot, span: Range<usize>) -> bool {
 /// The usual speed of the feet that are down, where that is no mere creep.
 fn belt(analysis: &Analysis, feet: &[Foot], below: f32) -> Vec3 {
     let steps = feet.iter().flat_map(|foot| &foot.traces).flat_map(|trace| trace.at.iter().zip(&trace.speed));
-    let speeds: Vec<Vec3> =
-        steps.filter(|(at, speed)| at.y < below - 0.02 && speed.y.abs() < 0.5 * STILL_RISE).map(|(_, speed)| level(*speed)).collect();
+    let speeds: Vec<Vec3> = steps
+        .filter(|(at, speed)| at.y < below - 0.02 && speed.y.abs() < 0.5 * STILL_RISE)
+        .map(|(_, speed)| level(*speed))
+        .collect();
     let belt = median(&speeds).unwrap_or_default();
     let seconds = (analysis.motion.frames - 1) as f32 / analysis.fps();
-    let in_place = analysis.motion.travel(&analysis.figure).length() < 0.1 * belt.length() * analysis.figure.leg * seconds;
+    let in_place =
+        analysis.motion.travel(&analysis.figure).length() < 0.1 * belt.length() * analysis.figure.leg * seconds;
     if belt.length() > if in_place { 0.12 } else { 0.25 } { belt } else { Vec3::ZERO }
 }
 
 /// Plants a foot that is still and flat above the floor while no foot is on it: it is on a step.
 fn add_steps(analysis: &Analysis, feet: &[Foot], footings: &mut [Footing], ground: f32, still: impl Fn(Vec3) -> bool) {
-    let grounded: Vec<bool> = (0..analysis.motion.frames).map(|frame| footings.iter().any(|f| f.planted[frame])).collect();
+    let grounded: Vec<bool> =
+        (0..analysis.motion.frames).map(|frame| footings.iter().any(|f| f.planted[frame])).collect();
     for (foot, footing) in feet.iter().zip(footings) {
         let [heel, toe] = foot.traces.each_ref().map(|trace| trace.frames_where(|_, speed| still(speed)));
         let resting: Vec<bool> = heel.iter().zip(&toe).map(|(heel, toe)| heel | toe).collect();
@@ -197,7 +210,11 @@ fn add_steps(analysis: &Analysis, feet: &[Foot], footings: &mut [Footing], groun
             let alone = grounded[span.clone()].iter().filter(|grounded| !**grounded).count();
             let heights = || span.clone().map(|frame| foot.lowest(frame) - ground);
             let [low, middle, high] = [0.1, 0.5, 0.9].map(|share| quantile(heights(), share).unwrap_or(0.0));
-            if on_floor || alone <= analysis.frames_in(STEP) || high - low > 0.03 || !is_flat(analysis, foot, span.clone()) {
+            if on_floor
+                || alone <= analysis.frames_in(STEP)
+                || high - low > 0.03
+                || !is_flat(analysis, foot, span.clone())
+            {
                 continue;
             }
             footing.planted[span.clone()].fill(true);
@@ -214,7 +231,9 @@ impl Footing {
     pub fn take_overrides(&mut self, analysis: &Analysis, near: f32) {
         let Some(ranges) = analysis.about.contacts.get(&analysis.figure.rig.chains[self.chain].name) else { return };
         for (frame, planted) in self.planted.iter_mut().enumerate() {
-            let holds = |&[first, last]: &[usize; 2]| (analysis.frame_of(first) - 0.5..analysis.frame_of(last) + 0.5).contains(&(frame as f32));
+            let holds = |&[first, last]: &[usize; 2]| {
+                (analysis.frame_of(first) - 0.5..analysis.frame_of(last) + 0.5).contains(&(frame as f32))
+            };
             *planted = ranges.iter().any(holds);
         }
         for span in spans(&self.planted) {

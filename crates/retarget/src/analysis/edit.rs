@@ -12,9 +12,11 @@ use crate::spec::ClipSpec;
 /// The name of the other side's twin, or the name itself.
 fn opposite(name: &str) -> String {
     let words = [("Left", "Right"), ("left", "right")].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
-    let endings = ["_", "."].into_iter().flat_map(|mark| ["LR", "RL", "lr", "rl"].map(|sides| (mark, sides.split_at(1))));
+    let endings =
+        ["_", "."].into_iter().flat_map(|mark| ["LR", "RL", "lr", "rl"].map(|sides| (mark, sides.split_at(1))));
     let by_word = words.filter(|(from, _)| name.contains(from)).map(|(from, to)| name.replacen(from, to, 1));
-    let by_ending = endings.filter_map(|(mark, (from, to))| Some(format!("{}{mark}{to}", name.strip_suffix(from)?.strip_suffix(mark)?)));
+    let by_ending = endings
+        .filter_map(|(mark, (from, to))| Some(format!("{}{mark}{to}", name.strip_suffix(from)?.strip_suffix(mark)?)));
     by_word.chain(by_ending).next().unwrap_or_else(|| name.to_owned())
 }
 

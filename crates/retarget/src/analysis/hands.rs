@@ -17,7 +17,9 @@ const SHOULDER_TRAVEL: f32 = 0.08;
 pub fn find(analysis: &Analysis) -> Vec<Footing> {
     let figure = &analysis.figure;
     let arms = (0..figure.rig.chains.len()).filter(|arm| !figure.legs.contains(arm));
-    arms.filter(|&arm| matches!(figure.rig.chains[arm].part, Some(Part::Arm(_)))).filter_map(|arm| footing(analysis, arm)).collect()
+    arms.filter(|&arm| matches!(figure.rig.chains[arm].part, Some(Part::Arm(_))))
+        .filter_map(|arm| footing(analysis, arm))
+        .collect()
 }
 
 fn extent(path: &[Vec3]) -> f32 {
@@ -32,7 +34,9 @@ fn footing(analysis: &Analysis, arm: usize) -> Option<Footing> {
     let shoulder = Trace::new(analysis, chain.start(), Vec3::ZERO);
     let (floor, belt) = (analysis.floor / figure.leg, analysis.belt / figure.leg);
 
-    let on_floor = |height: f32, speed: Vec3| height < floor + NEAR_FLOOR && (speed - belt).length() < STILL_ON_FLOOR + 0.4 * belt.length();
+    let on_floor = |height: f32, speed: Vec3| {
+        height < floor + NEAR_FLOOR && (speed - belt).length() < STILL_ON_FLOOR + 0.4 * belt.length()
+    };
     let (mut planted, mut level) = (vec![false; frames], vec![0.0; frames]);
     for span in spans(&palm.frames_where(on_floor)).into_iter().filter(|span| span.len() > analysis.frames_in(0.1)) {
         planted[span].fill(true);
@@ -41,12 +45,14 @@ fn footing(analysis: &Analysis, arm: usize) -> Option<Footing> {
         let (own, shoulder) = (extent(&palm.at[span.clone()]), extent(&shoulder.at[span.clone()]));
         let holds = span.len() > analysis.frames_in(0.3) && shoulder > SHOULDER_TRAVEL && own < 0.25 * shoulder;
         if holds && belt == Vec3::ZERO && !planted[span.clone()].contains(&true) {
-            level[span.clone()].fill((quantile(palm.at[span.clone()].iter().map(|at| at.y), 0.5)? - floor) * figure.leg);
+            level[span.clone()]
+                .fill((quantile(palm.at[span.clone()].iter().map(|at| at.y), 0.5)? - floor) * figure.leg);
             planted[span].fill(true);
         }
     }
     let clearance = palm.at.iter().map(|at| (at.y - floor) * figure.leg).collect();
-    let mut footing = Footing { chain: arm, points: vec![(ContactPoint::Hand, planted.clone())], planted, level, clearance };
+    let mut footing =
+        Footing { chain: arm, points: vec![(ContactPoint::Hand, planted.clone())], planted, level, clearance };
     footing.take_overrides(analysis, 0.5 * NEAR_FLOOR * figure.leg);
     Some(footing)
 }

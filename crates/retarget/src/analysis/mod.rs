@@ -123,7 +123,9 @@ impl ClipSpec {
                 problems.push(top.at("contacts").key(chain).unknown("leg or arm", chain, limbs.iter().copied()));
             }
             let backwards = ranges.iter().position(|[first, last]| first > last);
-            problems.extend(backwards.map(|index| top.at("contacts").at(chain).at(index).error("a range is [first, last]")));
+            problems.extend(
+                backwards.map(|index| top.at("contacts").at(chain).at(index).error("a range is [first, last]")),
+            );
         }
         problems
     }
@@ -140,7 +142,8 @@ impl Analysis {
     ) -> Self {
         let looped = motion.loops(&figure);
         let (floor, belt, footings) = (0.0, Vec3::ZERO, Vec::new());
-        let mut analysis = Self { name, source, figure, about, timeline, source_fps, motion, curves, floor, belt, looped, footings };
+        let mut analysis =
+            Self { name, source, figure, about, timeline, source_fps, motion, curves, floor, belt, looped, footings };
         (analysis.floor, analysis.belt, analysis.footings) = contacts::find(&analysis);
         let hands = hands::find(&analysis);
         analysis.footings.extend(hands);

@@ -40,7 +40,12 @@ impl Motion {
     }
 
     /// `local_of` is asked for each block, and each joint in it, in order.
-    pub fn from_locals(tree: &Tree, frames: usize, scaled: bool, mut local_of: impl FnMut(usize, usize) -> Local<WIDE>) -> Self {
+    pub fn from_locals(
+        tree: &Tree,
+        frames: usize,
+        scaled: bool,
+        mut local_of: impl FnMut(usize, usize) -> Local<WIDE>,
+    ) -> Self {
         let mut sizes = vec![Real::ONE; tree.rest.len()];
         let block = |block: usize| {
             let mut pose = SourcePose::new(tree, scaled);
@@ -67,7 +72,8 @@ impl Motion {
     /// The first frame and joint too far out for the arithmetic that follows.
     pub fn first_wild_sample(&self) -> Option<(usize, usize)> {
         self.blocks.iter().enumerate().find_map(|(block, pose)| {
-            let wild_lane = |at: &Vector<WIDE>| at.dot(*at).0.iter().position(|square| square.is_nan() || *square > 1e14);
+            let wild_lane =
+                |at: &Vector<WIDE>| at.dot(*at).0.iter().position(|square| square.is_nan() || *square > 1e14);
             pose.at.iter().enumerate().find_map(|(joint, at)| Some((block * WIDE + wild_lane(at)?, joint)))
         })
     }
@@ -81,7 +87,8 @@ impl Motion {
         let (last, travel) = (self.frames - 1, self.travel(figure));
         let closes = |&joint: &usize| {
             let ((first_turn, first_at), (last_turn, last_at)) = (self.joint(0, joint), self.joint(last, joint));
-            turn_angle(first_turn.inverse() * last_turn) < 0.03 && (last_at - travel).distance(first_at) < 0.005 * figure.leg
+            turn_angle(first_turn.inverse() * last_turn) < 0.03
+                && (last_at - travel).distance(first_at) < 0.005 * figure.leg
         };
         last > 1 && figure.rig.chains.iter().flat_map(|chain| &chain.joints).chain([&figure.rig.pelvis]).all(closes)
     }

@@ -68,7 +68,8 @@ impl Reference {
             ));
             mean_stance(rig, &samples)
         };
-        let evidence: Vec<LimbEvidence> = rig.chains.iter().map(|chain| evidence(rig, chain, &standing, &samples)).collect();
+        let evidence: Vec<LimbEvidence> =
+            rig.chains.iter().map(|chain| evidence(rig, chain, &standing, &samples)).collect();
         let t_pose = t_pose(rig, &standing, &evidence);
         Self { figure: Arc::new(Figure::new(rig.clone(), standing, t_pose, None, &source.measured)), first_frame }
     }
@@ -111,7 +112,8 @@ fn mean_stance(rig: &Rig, samples: &[Stance]) -> Stance {
     turned(rig, &samples[0], |joint, parent_turn| {
         let part = rig.chains.iter().find(|chain| chain.joints.contains(&joint)).and_then(|chain| chain.part);
         if joint == rig.pelvis || matches!(part, Some(Part::Spine | Part::Neck | Part::Head | Part::Clavicle(_))) {
-            let mean = mean_turn(samples.iter().zip(&rightings).map(|(sample, righting)| *righting * sample.turn[joint]));
+            let mean =
+                mean_turn(samples.iter().zip(&rightings).map(|(sample, righting)| *righting * sample.turn[joint]));
             squared(mean, rig.tree.rest[joint].axes)
         } else {
             parent_turn * mean_turn(samples.iter().map(|sample| sample.local(&rig.tree, joint)))
@@ -125,7 +127,9 @@ fn squared(turn: Quat, rest_axes: Quat) -> Quat {
     let axes = turn * rest_axes;
     let [x, y] = [Vec3::X, Vec3::Y].map(|axis| Axis::nearest(axes * axis).vector());
     let square = (x.dot(y) == 0.0).then(|| Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))));
-    square.filter(|square| turn_angle(square.inverse() * axes) < 22_f32.to_radians()).map_or(turn, |square| square * rest_axes.inverse())
+    square
+        .filter(|square| turn_angle(square.inverse() * axes) < 22_f32.to_radians())
+        .map_or(turn, |square| square * rest_axes.inverse())
 }
 
 fn evidence(rig: &Rig, chain: &Chain, standing: &Stance, samples: &[Stance]) -> LimbEvidence {
@@ -135,7 +139,9 @@ fn evidence(rig: &Rig, chain: &Chain, standing: &Stance, samples: &[Stance]) -> 
     let carrier = rig.roll_carrier(chain);
     let bend = |sample: &Stance| {
         let bend = sample.bone(base, middle).normalize_or_zero().cross(sample.bone(middle, end).normalize_or_zero());
-        (bend.length() > 0.25).then(|| standing.turn[base].inverse() * standing.turn[carrier] * sample.turn[carrier].inverse() * bend.normalize())
+        (bend.length() > 0.25).then(|| {
+            standing.turn[base].inverse() * standing.turn[carrier] * sample.turn[carrier].inverse() * bend.normalize()
+        })
     };
     let hinge = agreed(samples.iter().filter_map(bend).collect(), samples.len(), 20.0);
 

@@ -47,7 +47,8 @@ pub struct Ahead<'a> {
 impl<'a> Ahead<'a> {
     pub fn new(analysis: &'a Analysis, pair: &'a Pair) -> Self {
         let (start, motion) = (State::new(pair), &analysis.motion);
-        let kept = (motion.frames * pair.target.rig.tree.world() <= MOST_KEPT).then(|| vec![start.clone(); motion.blocks.len()]);
+        let kept = (motion.frames * pair.target.rig.tree.world() <= MOST_KEPT)
+            .then(|| vec![start.clone(); motion.blocks.len()]);
         Self { analysis, pair, done: Vec::new(), start, kept }
     }
 
@@ -81,8 +82,17 @@ impl<'a> Ahead<'a> {
         self.done.into_iter().map(|(_, controls)| controls).collect()
     }
 
-    fn run(&self, step: &Step, controls: &Controls, block: usize, lanes: &mut Vec<Real<WIDE>>, state: &mut State<WIDE>, spare: &mut State<WIDE>) {
-        let frames: [&[f32]; WIDE] = std::array::from_fn(|lane| controls.frame((block * WIDE + lane).min(self.frames() - 1)));
+    fn run(
+        &self,
+        step: &Step,
+        controls: &Controls,
+        block: usize,
+        lanes: &mut Vec<Real<WIDE>>,
+        state: &mut State<WIDE>,
+        spare: &mut State<WIDE>,
+    ) {
+        let frames: [&[f32]; WIDE] =
+            std::array::from_fn(|lane| controls.frame((block * WIDE + lane).min(self.frames() - 1)));
         lanes.clear();
         lanes.extend((0..controls.width).map(|slot| Real(frames.map(|frame| frame[slot]))));
         step.run(self.pair, &self.analysis.motion.blocks[block], lanes, state, spare);
@@ -96,7 +106,9 @@ impl<'a> Ahead<'a> {
         let (mut lanes, mut state, mut spare) = (Vec::new(), self.start.clone(), self.start.clone());
         for block in 0..self.analysis.motion.blocks.len() {
             state.copy_from(&self.start);
-            self.done.iter().for_each(|(step, controls)| self.run(step, controls, block, &mut lanes, &mut state, &mut spare));
+            self.done
+                .iter()
+                .for_each(|(step, controls)| self.run(step, controls, block, &mut lanes, &mut state, &mut spare));
             visit(block, &state);
         }
     }

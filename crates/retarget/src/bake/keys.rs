@@ -16,7 +16,12 @@ pub struct Keys<'a> {
 }
 
 /// Adds a block's values, once there is any that is not `rest`.
-fn extend<T: Copy + PartialEq>(track: &mut Vec<T>, first_frame: usize, rest: T, values: impl Iterator<Item = T> + Clone) {
+fn extend<T: Copy + PartialEq>(
+    track: &mut Vec<T>,
+    first_frame: usize,
+    rest: T,
+    values: impl Iterator<Item = T> + Clone,
+) {
     if !track.is_empty() || values.clone().any(|value| value != rest) {
         track.resize(first_frame, rest);
         track.extend(values);
@@ -30,11 +35,16 @@ impl<'a> Keys<'a> {
 
     pub fn add<const N: usize>(&mut self, first_frame: usize, pose: &Pose<N>) {
         let (tree, lanes) = (&self.pair.target.rig.tree, 0..N.min(self.frames - first_frame));
-        for (joint, (translations, rotations, scales)) in self.locals.iter_mut().enumerate().filter(|(joint, _)| !pose.rests(tree, *joint)) {
+        for (joint, (translations, rotations, scales)) in
+            self.locals.iter_mut().enumerate().filter(|(joint, _)| !pose.rests(tree, *joint))
+        {
             let (local, rest) = (pose.to_local(tree, joint), tree.locals[joint]);
             extend(translations, first_frame, rest.translation, lanes.clone().map(|lane| local.translation.lane(lane)));
             extend(rotations, first_frame, rest.rotation, lanes.clone().map(|lane| local.rotation.lane(lane)));
-            local.scale.iter().for_each(|scale| extend(scales, first_frame, rest.scale, lanes.clone().map(|lane| scale.lane(lane))));
+            local
+                .scale
+                .iter()
+                .for_each(|scale| extend(scales, first_frame, rest.scale, lanes.clone().map(|lane| scale.lane(lane))));
         }
     }
 
@@ -48,7 +58,9 @@ impl<'a> Keys<'a> {
         let tracks = |(joint, (translations, rotations, scales)): (usize, (Vec<Vec3>, Vec<Quat>, Vec<Vec3>))| {
             let own = &rig.skeleton.joints()[joint];
             let (stored, rest): (Transform, Transform) = (own.rest, rig.tree.locals[joint]);
-            let hair = 2e-6 * (rig.tree.at(joint).length() + self.pair.target.leg) * rig.tree.to_local_translation(joint).1.abs();
+            let hair = 2e-6
+                * (rig.tree.at(joint).length() + self.pair.target.leg)
+                * rig.tree.to_local_translation(joint).1.abs();
             let moves = |at: Vec3| joint == rig.pelvis || at.distance(stored.translation) > hair;
             let turns = |turn: Quat| driven[joint] || (stored.rotation.inverse() * turn).xyz().length() > 2e-6;
             let mut rotation = track(times, rotations, rest.rotation, turns);
@@ -57,8 +69,11 @@ impl<'a> Keys<'a> {
                 *turn = if turn.dot(previous) < 0.0 { -*turn } else { *turn };
                 previous = *turn;
             }
-            let scale = track(times, scales, rest.scale, |scale| !(scale / stored.scale).abs_diff_eq(Vec3::ONE, 1e-4) && scale != stored.scale);
-            let tracks = JointTracks { translation: track(times, translations, rest.translation, moves), rotation, scale };
+            let scale = track(times, scales, rest.scale, |scale| {
+                !(scale / stored.scale).abs_diff_eq(Vec3::ONE, 1e-4) && scale != stored.scale
+            });
+            let tracks =
+                JointTracks { translation: track(times, translations, rest.translation, moves), rotation, scale };
             if own.kind == JointKind::EndSite { JointTracks::default() } else { tracks }
         };
         self.locals.into_iter().enumerate().map(tracks).collect()

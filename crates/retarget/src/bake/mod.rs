@@ -77,7 +77,13 @@ pub struct Solved {
 }
 
 /// No value and no error means that it was cancelled.
-pub fn solve(analysis: &Analysis, target: &Character, map: &MapSpec, stack: &StackSpec, options: &SolveOptions) -> Checked<Solved> {
+pub fn solve(
+    analysis: &Analysis,
+    target: &Character,
+    map: &MapSpec,
+    stack: &StackSpec,
+    options: &SolveOptions,
+) -> Checked<Solved> {
     let mut problems = Vec::new();
     let solved = plan(analysis, target, map, stack, options, &mut problems).and_then(|(plan, in_place)| {
         let mut solved = if options.live { play(analysis, &plan) } else { bake(analysis, &plan, options)? };
@@ -87,13 +93,22 @@ pub fn solve(analysis: &Analysis, target: &Character, map: &MapSpec, stack: &Sta
     Checked::new(solved, problems)
 }
 
-fn plan(analysis: &Analysis, target: &Character, map: &MapSpec, stack: &StackSpec, options: &SolveOptions, problems: &mut Vec<Problem>) -> Option<(Plan, bool)> {
+fn plan(
+    analysis: &Analysis,
+    target: &Character,
+    map: &MapSpec,
+    stack: &StackSpec,
+    options: &SolveOptions,
+    problems: &mut Vec<Problem>,
+) -> Option<(Plan, bool)> {
     let pair = Pair::bind(&analysis.source, &analysis.figure, analysis.floor, target, map).report(problems);
     let mut ops = resolve(stack, &options.profiles).report(problems)?;
     if options.root_lock != RootLock::None {
         lock_root(&mut ops, options.root_lock);
     }
-    let keeps_travel = |op: &Resolved| op.settings.get("motion").is_none_or(|m| m != "in_place") && op.settings.get("lock").is_none_or(|l| l == "none");
+    let keeps_travel = |op: &Resolved| {
+        op.settings.get("motion").is_none_or(|m| m != "in_place") && op.settings.get("lock").is_none_or(|l| l == "none")
+    };
     let in_place = !ops.iter().filter(|op| op.kind.name == "root").all(keeps_travel);
     let mut plan = Plan::bind(pair?, &ops, Some(analysis).filter(|_| !options.live), true).report(problems)?;
     plan.steps.retain(|step| options.lod <= step.max_lod);
@@ -117,7 +132,13 @@ fn lock_root(ops: &mut Vec<Resolved>, lock: RootLock) {
 fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
     let (timeline, times) = (analysis.timeline, analysis.timeline.key_times());
     let duration = times[timeline.frames - 1];
-    let clip = Clip { name: analysis.name.clone(), duration, fps: timeline.fps, joints: keys.finish(&times), curves: Vec::new() };
+    let clip = Clip {
+        name: analysis.name.clone(),
+        duration,
+        fps: timeline.fps,
+        joints: keys.finish(&times),
+        curves: Vec::new(),
+    };
     let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
     Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place: false }
 }
@@ -133,7 +154,12 @@ fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solv
             ahead.each(|frame, after| {
                 let mut sketch = Vec::new();
                 step.op.sketch(after, controls.frame(frame), &mut sketch);
-                debug.extend(sketch.into_iter().map(|(kind, geometry)| DebugShape { op: step.name.clone(), frame, kind, geometry }));
+                debug.extend(sketch.into_iter().map(|(kind, geometry)| DebugShape {
+                    op: step.name.clone(),
+                    frame,
+                    kind,
+                    geometry,
+                }));
             });
         }
     }

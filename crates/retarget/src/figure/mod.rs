@@ -34,14 +34,16 @@ pub struct Figure {
 
 /// The chains that a rig stands on: those named as legs, and other goals that reach the ground.
 pub fn legs(rig: &Rig, stance: &Stance) -> Vec<usize> {
-    let lowest = |joint: usize| rig.tree.subtree(joint).iter().map(|&below| stance.at[below].y).fold(f32::MAX, f32::min);
+    let lowest =
+        |joint: usize| rig.tree.subtree(joint).iter().map(|&below| stance.at[below].y).fold(f32::MAX, f32::min);
     let (ground, humanoid) = (lowest(rig.pelvis), rig.humanoid_limbs().is_some());
     let stands = |chain: &Chain| match chain.part {
         Some(part) => matches!(part, Part::Leg(_)),
         None if humanoid || !chain.goal => false,
         None => {
             let height = stance.at[chain.start()].y - ground;
-            chain.name.contains("Leg") || height > 0.3 * stance.length(&chain.joints) && lowest(chain.end()) - ground < 0.15 * height
+            chain.name.contains("Leg")
+                || height > 0.3 * stance.length(&chain.joints) && lowest(chain.end()) - ground < 0.15 * height
         }
     };
     (0..rig.chains.len()).filter(|&index| stands(&rig.chains[index])).collect()
@@ -51,7 +53,8 @@ impl Figure {
     /// `measured` is what the meshes gave; the rest of the surface is estimated.
     pub fn new(rig: Arc<Rig>, standing: Stance, t_pose: Stance, floor: Option<f32>, measured: &Surface) -> Self {
         let (legs, humanoid) = (legs(&rig, &standing), rig.humanoid_limbs().is_some());
-        let mean = |of: &dyn Fn(&Chain) -> f32| legs.iter().map(|&leg| of(&rig.chains[leg])).sum::<f32>() / legs.len() as f32;
+        let mean =
+            |of: &dyn Fn(&Chain) -> f32| legs.iter().map(|&leg| of(&rig.chains[leg])).sum::<f32>() / legs.len() as f32;
         let leg = match floor {
             _ if legs.is_empty() => rig.chains.iter().map(|chain| standing.length(&chain.joints)).sum(),
             _ if humanoid => mean(&|leg| t_pose.bone(leg.start(), leg.end()).length()),

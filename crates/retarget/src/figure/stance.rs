@@ -30,7 +30,8 @@ impl Stance {
     pub fn to_locals(&self, tree: &Tree) -> Vec<Transform> {
         let local = |(joint, rest): (usize, &Transform)| {
             let parent = tree.file_parent[joint];
-            let ([before, after], (to_parent, factor)) = (tree.to_local_rotation(joint), tree.to_local_translation(joint));
+            let ([before, after], (to_parent, factor)) =
+                (tree.to_local_rotation(joint), tree.to_local_translation(joint));
             let undo = self.turn[parent].inverse();
             Transform {
                 translation: to_parent * undo * (self.at[joint] - self.at[parent]) * factor,
@@ -48,8 +49,10 @@ impl Stance {
         for &joint in tree.order() {
             let change = pose.get(&rig.labels[joint]).copied().unwrap_or(JointPose::Turn([0.0; 3]));
             let (parent, axes) = (tree.parent[joint], tree.to_local_rotation(joint)[1]);
-            stance.turn[joint] = (stance.turn[parent] * axes * from_degrees(change.turn()) * axes.inverse()).normalize();
-            stance.at[joint] = stance.at[parent] + stance.turn[parent] * (tree.offset[joint] + Vec3::from(change.shift()));
+            stance.turn[joint] =
+                (stance.turn[parent] * axes * from_degrees(change.turn()) * axes.inverse()).normalize();
+            stance.at[joint] =
+                stance.at[parent] + stance.turn[parent] * (tree.offset[joint] + Vec3::from(change.shift()));
         }
         stance
     }

@@ -79,7 +79,11 @@ fn flat_hand(rig: &Rig, pose: &Stance, hand: usize, side: Side) -> Quat {
         Digit::ALL[1..].iter().filter_map(|&digit| finger(digit)).map(|chain| pose.bone(hand, chain.start())).collect();
     let mend = match knuckles[..] {
         [first, .., last] if first.distance(last) > 0.1 * first.length() => {
-            let along = if knuckles.len() > 2 { centroid(knuckles.iter().copied()) } else { centroid([first, last]).with_z(0.0) };
+            let along = if knuckles.len() > 2 {
+                centroid(knuckles.iter().copied())
+            } else {
+                centroid([first, last]).with_z(0.0)
+            };
             align([along, first - last], [outward, Vec3::Z])
         }
         _ => {
@@ -87,7 +91,11 @@ fn flat_hand(rig: &Rig, pose: &Stance, hand: usize, side: Side) -> Quat {
             let thumb = finger(Digit::Thumb).map(|chain| tip(rig, pose, chain.end()).unwrap_or(pose.at[chain.end()]));
             let across = thumb.map_or(Vec3::Z, |thumb| (thumb - pose.at[hand]).with_x(0.0));
             let usual = Vec3::new(0.0, -0.35, 1.0);
-            if angle(across, usual) > 55_f32.to_radians() { align([outward, across], [outward, usual]) } else { Quat::IDENTITY }
+            if angle(across, usual) > 55_f32.to_radians() {
+                align([outward, across], [outward, usual])
+            } else {
+                Quat::IDENTITY
+            }
         }
     };
     mend * pose.turn[hand]
@@ -120,7 +128,9 @@ pub fn tip(rig: &Rig, pose: &Stance, joint: usize) -> Option<Vec3> {
     let near = 1e-4 * pose.bone(rig.pelvis, joint).length() + 1e-7;
     let apart = |other: usize| pose.bone(joint, other).length() > near;
     let first_apart = |&&below: &&usize| {
-        apart(below) && !apart(tree.parent[below]) && rig.skeleton.joints()[below].kind != rigcast_anim::JointKind::Other
+        apart(below)
+            && !apart(tree.parent[below])
+            && rig.skeleton.joints()[below].kind != rigcast_anim::JointKind::Other
     };
     let ends: Vec<Vec3> = tree.subtree(joint).iter().filter(first_apart).map(|&below| pose.at[below]).collect();
     (!ends.is_empty()).then(|| centroid(ends))

@@ -42,12 +42,18 @@ weight = 0.5
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (rig, tree) = (binder.target(), &binder.target().tree);
         let Some(pose) = rig.spec.poses.get(&self.pose) else {
-            binder.problems.push(binder.place.at("pose").unknown("pose", &self.pose, rig.spec.poses.keys().map(String::as_str)));
+            binder.problems.push(binder.place.at("pose").unknown(
+                "pose",
+                &self.pose,
+                rig.spec.poses.keys().map(String::as_str),
+            ));
             return None;
         };
         let stance = Stance::from_spec(rig, pose);
         let change = |(name, change): (&String, &crate::spec::JointPose)| {
-            rig.joint(name).filter(|&joint| binder.covers(joint)).map(|joint| (joint, stance.local(tree, joint), change.shift().into()))
+            rig.joint(name)
+                .filter(|&joint| binder.covers(joint))
+                .map(|joint| (joint, stance.local(tree, joint), change.shift().into()))
         };
         Some(Bound { changes: pose.iter().filter_map(change).collect() })
     }

@@ -57,16 +57,35 @@ type = "fk"
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (pair, rig, tree) = (binder.pair, binder.target(), &binder.target().tree);
         let top = self.from.map_or(Some(tree.world()), |name| binder.joint(&name, binder.place.at("from")));
-        let excluded: Vec<usize> =
-            self.exclude.iter().enumerate().filter_map(|(index, name)| binder.joint(name, binder.place.at("exclude").at(index))).collect();
-        let wanted = |joint: &&usize| binder.covers(**joint) && tree.parent[**joint] == tree.file_parent[**joint] && !excluded.iter().any(|&top| tree.holds(top, **joint));
+        let excluded: Vec<usize> = self
+            .exclude
+            .iter()
+            .enumerate()
+            .filter_map(|(index, name)| binder.joint(name, binder.place.at("exclude").at(index)))
+            .collect();
+        let wanted = |joint: &&usize| {
+            binder.covers(**joint)
+                && tree.parent[**joint] == tree.file_parent[**joint]
+                && !excluded.iter().any(|&top| tree.holds(top, **joint))
+        };
         let copied = |&joint: &usize| {
             let model = pair.source.rig.joint(&rig.labels[joint])?;
-            let ((from, from_factor), (onto, onto_factor)) = (pair.source.rig.tree.to_local_translation(model), tree.to_local_translation(joint));
+            let ((from, from_factor), (onto, onto_factor)) =
+                (pair.source.rig.tree.to_local_translation(model), tree.to_local_translation(joint));
             let scale = if onto_factor == 0.0 { 0.0 } else { from_factor / onto_factor };
-            Some(Copied { joint, model, around: local_copy(pair, model, joint), turn: onto.inverse() * from, scale, rest: tree.offset[joint] })
+            Some(Copied {
+                joint,
+                model,
+                around: local_copy(pair, model, joint),
+                turn: onto.inverse() * from,
+                scale,
+                rest: tree.offset[joint],
+            })
         };
-        Some(Bound { joints: tree.subtree(top?).iter().filter(wanted).filter_map(copied).collect(), rotation_only: self.rotation_only })
+        Some(Bound {
+            joints: tree.subtree(top?).iter().filter(wanted).filter_map(copied).collect(),
+            rotation_only: self.rotation_only,
+        })
     }
 }
 
@@ -74,7 +93,8 @@ impl Op for Bound {
     type Memory = ();
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
-        let (source_tree, tree, pose) = (&frame.pair.source.rig.tree, &frame.pair.target.rig.tree, &mut frame.state.pose);
+        let (source_tree, tree, pose) =
+            (&frame.pair.source.rig.tree, &frame.pair.target.rig.tree, &mut frame.state.pose);
         for copied in &self.joints {
             let (turn, offset) = frame.source.relative(source_tree.file_parent[copied.model], copied.model);
             pose.local[copied.joint] = (Turn::from(copied.around[0]) * turn * copied.around[1]).normalized();

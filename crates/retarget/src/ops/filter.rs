@@ -65,7 +65,11 @@ cutoff = 1.5
 
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let joints = match &self.joints {
-            Some(names) => names.iter().enumerate().filter_map(|(index, name)| binder.joint(name, binder.place.at("joints").at(index))).collect(),
+            Some(names) => names
+                .iter()
+                .enumerate()
+                .filter_map(|(index, name)| binder.joint(name, binder.place.at("joints").at(index)))
+                .collect(),
             None => binder.chains().into_iter().flat_map(|(_, chain)| chain.joints.clone()).collect(),
         };
         Some(Bound { settings: self, joints })
@@ -81,7 +85,9 @@ impl Bound {
             Some(step) => {
                 let speed = turn_angle(memory.turn.inverse() * turn) / step.max(1e-6);
                 memory.speed += (speed - memory.speed) * share(self.settings.speed_cutoff, step);
-                memory.turn = memory.turn.lerp(turn, share(self.settings.cutoff + self.settings.responsiveness * memory.speed, step));
+                memory.turn = memory
+                    .turn
+                    .lerp(turn, share(self.settings.cutoff + self.settings.responsiveness * memory.speed, step));
             }
         }
         scaled_axis(turn.inverse() * memory.turn)
@@ -99,7 +105,13 @@ impl Op for Bound {
         vec![Memory::default(); self.joints.len()]
     }
 
-    fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
+    fn follow<const N: usize>(
+        &self,
+        now: Moment<N>,
+        step: Option<f32>,
+        memory: &mut Self::Memory,
+        controls: &mut [f32],
+    ) {
         for ((&joint, memory), controls) in self.joints.iter().zip(memory).zip(controls.chunks_mut(3)) {
             self.correction(now.state.pose.local[joint].lane(now.lane), step, memory).write_to_slice(controls);
         }
@@ -107,12 +119,23 @@ impl Op for Bound {
 
     fn prepare(&self, ahead: &Ahead) -> Controls {
         let (mut controls, step) = (ahead.controls(self.control_count()), 1.0 / ahead.analysis.fps());
-        let frames = ahead.map(|_, now| self.joints.iter().map(|&joint| now.state.pose.local[joint].lane(now.lane)).collect::<Vec<_>>());
+        let frames = ahead.map(|_, now| {
+            self.joints.iter().map(|&joint| now.state.pose.local[joint].lane(now.lane)).collect::<Vec<_>>()
+        });
         let pass = |turns: &mut dyn Iterator<Item = &Quat>| {
             let mut memory = Memory::default();
-            turns.enumerate().map(|(frame, &turn)| self.correction(turn, (frame > 0).then_some(step), &mut memory)).collect::<Vec<_>>()
+            turns
+                .enumerate()
+                .map(|(frame, &turn)| self.correction(turn, (frame > 0).then_some(step), &mut memory))
+                .collect::<Vec<_>>()
         };
-        let both_ways = |turns: &[Quat]| pass(&mut turns.iter()).into_iter().zip(pass(&mut turns.iter().rev()).into_iter().rev()).map(|(a, b)| (a + b) * 0.5).collect();
+        let both_ways = |turns: &[Quat]| {
+            pass(&mut turns.iter())
+                .into_iter()
+                .zip(pass(&mut turns.iter().rev()).into_iter().rev())
+                .map(|(a, b)| (a + b) * 0.5)
+                .collect()
+        };
         for index in 0..self.joints.len() {
             let turns: Vec<Quat> = frames.iter().map(|frame| frame[index]).collect();
             controls.set(3 * index, ahead.analysis.laps().filter(&turns, both_ways));

@@ -69,7 +69,9 @@ type = "solve"
             binder.problems.push(binder.place.at("far").error("`far` must be above `near`"));
         }
         let standing = if target.humanoid { target.lift - source.lift } else { 0.0 };
-        let goal = |(chain, from): (usize, usize)| (chain, source.rig.chains[from].end(), if target.legs.contains(&chain) { standing } else { 0.0 });
+        let goal = |(chain, from): (usize, usize)| {
+            (chain, source.rig.chains[from].end(), if target.legs.contains(&chain) { standing } else { 0.0 })
+        };
         let most_points = target.surface.limbs.iter().flatten().map(|skin| skin.sole.points.len()).max().unwrap_or(0);
         Some(Bound { goals: binder.driven_goals().into_iter().map(goal).collect(), settings: self, most_points })
     }
@@ -90,7 +92,8 @@ impl Op for Bound {
         let (settings, target, floor) = (&self.settings, &now.pair.target, now.pair.target_floor);
         for (&(chain, source_end, offset), rise) in self.goals.iter().zip(controls) {
             let (goal, height) = (now.goal(chain), now.source_at(now.source_joint(source_end).1).y);
-            *rise = (height + offset * settings.keep_height_offset - goal.1.y) * ease(height - floor, settings.far, settings.near);
+            *rise = (height + offset * settings.keep_height_offset - goal.1.y)
+                * ease(height - floor, settings.far, settings.near);
             if let Some(skin) = target.skin(chain).filter(|_| settings.sole) {
                 skin.sole.pose(&target.rig.tree, now.joint_at_goal(chain, goal), points);
                 *rise = rise.max(floor - Sole::lowest(points));

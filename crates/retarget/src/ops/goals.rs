@@ -111,7 +111,11 @@ type = "solve"
             });
             (index, model)
         };
-        Some(Bound { goals: binder.goals().into_iter().map(goal).collect(), nudge: from_degrees(self.rotation_offset), settings: self })
+        Some(Bound {
+            goals: binder.goals().into_iter().map(goal).collect(),
+            nudge: from_degrees(self.rotation_offset),
+            settings: self,
+        })
     }
 }
 
@@ -123,14 +127,17 @@ impl Op for Bound {
         let pivot = Vector { y: frame.pair.target_floor.into(), ..frame.state.pose.at[rig.pelvis] };
         let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
         for (chain, model) in &self.goals {
-            let (mut goal, base) = (*frame.goal(*chain), frame.state.pose.at[rig.chains[*chain].start()] - frame.state.goal_lag);
+            let (mut goal, base) =
+                (*frame.goal(*chain), frame.state.pose.at[rig.chains[*chain].start()] - frame.state.goal_lag);
             if let Some(model) = model.as_ref().filter(|_| settings.from == Start::SourceExtension) {
                 goal.at = base + (frame.source.at[model.end] - frame.source.at[model.base]) * model.ratio;
             }
             goal.at = goal.at + (goal.at - base) * (settings.extension - 1.0);
             goal.at = goal.at + (goal.at - pivot).scaled(factors - 1.0);
             if let Some(model) = model {
-                goal.at = goal.at + (frame.source_at(model.end) - goal.at).scaled(Vec3::from(settings.blend_axes) * settings.blend_to_source);
+                goal.at = goal.at
+                    + (frame.source_at(model.end) - goal.at)
+                        .scaled(Vec3::from(settings.blend_axes) * settings.blend_to_source);
                 goal.turn = goal.turn.slerp(frame.source.turn[model.end] * model.transfer, settings.blend_rotation);
                 goal.held = goal.held.max(settings.blend_to_source);
             }

@@ -68,14 +68,23 @@ pub trait Op: Send + Sync + 'static {
 
     /// One frame's controls from the past alone, without allocating. `step` is the seconds since
     /// the last frame, and `None` on the first.
-    fn follow<const N: usize>(&self, _now: Moment<N>, _step: Option<f32>, _memory: &mut Self::Memory, _controls: &mut [f32]) {}
+    fn follow<const N: usize>(
+        &self,
+        _now: Moment<N>,
+        _step: Option<f32>,
+        _memory: &mut Self::Memory,
+        _controls: &mut [f32],
+    ) {
+    }
 
     /// The control tracks of a whole clip.
     fn prepare(&self, ahead: &Ahead) -> Controls {
         let (mut controls, mut memory) = (ahead.controls(self.control_count()), self.memory());
         if self.control_count() > 0 {
             let step = 1.0 / ahead.analysis.fps();
-            ahead.each(|frame, now| self.follow(now, (frame > 0).then_some(step), &mut memory, controls.frame_mut(frame)));
+            ahead.each(|frame, now| {
+                self.follow(now, (frame > 0).then_some(step), &mut memory, controls.frame_mut(frame))
+            });
         }
         controls
     }

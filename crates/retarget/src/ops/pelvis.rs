@@ -128,7 +128,11 @@ impl Op for Bound {
             + (blended - self.home).scaled(factors * settings.translation_weight - 1.0)
             + Vector::from(Vec3::from(settings.offset))
             + turn.rotate(Vec3::from(settings.local_offset));
-        let follow = Vec3::new(settings.goals_follow_horizontal, settings.goals_follow_vertical, settings.goals_follow_horizontal);
+        let follow = Vec3::new(
+            settings.goals_follow_horizontal,
+            settings.goals_follow_vertical,
+            settings.goals_follow_horizontal,
+        );
         frame.state.goal_lag = edit.scaled(1.0 - follow);
 
         let pose = &mut frame.state.pose;

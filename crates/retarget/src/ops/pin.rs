@@ -106,10 +106,18 @@ rotation = "exact"
         let mut pins = Vec::new();
         for (name, leader_name) in self.joints.as_ref().unwrap_or(&rig.spec.pins) {
             let joint = binder.joint(name, place.key(name));
-            let leader = if self.from_source { binder.source_joint(leader_name, place.at(name)) } else { binder.joint(leader_name, place.at(name)) };
+            let leader = if self.from_source {
+                binder.source_joint(leader_name, place.at(name))
+            } else {
+                binder.joint(leader_name, place.at(name))
+            };
             let (Some(joint), Some(leader)) = (joint, leader) else { continue };
             if !self.from_source && !self.leave_children && rig.tree.holds(joint, leader) {
-                binder.problems.push(place.at(name).error(format!("\"{name}\" cannot be pinned to \"{leader_name}\", which moves with it")));
+                binder.problems.push(
+                    place
+                        .at(name)
+                        .error(format!("\"{name}\" cannot be pinned to \"{leader_name}\", which moves with it")),
+                );
             }
             pins.extend((self.from_source || binder.covers(leader)).then(|| Pinned {
                 joint,
@@ -144,7 +152,9 @@ impl Op for Bound {
                 Translation::Exact => at,
                 Translation::Bone => parent + bone,
                 Translation::BoneLengthened => parent + bone + bone.unit() * (length - leader_length),
-                Translation::BoneScaled => parent + bone * if leader_length > 1e-9 { length / leader_length } else { 1.0 },
+                Translation::BoneScaled => {
+                    parent + bone * if leader_length > 1e-9 { length / leader_length } else { 1.0 }
+                }
                 Translation::None => pose.at[joint],
             };
             let turn: Turn<N> = match settings.rotation {

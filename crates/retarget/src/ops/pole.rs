@@ -74,7 +74,8 @@ type = "solve"
             let target = Hinged::of(&pair.target, &pair.target.rig.chains[chain])?;
             let line = Vector::<1>::from(pair.target_pose.bone(target.joints[0], target.joints[2])).unit();
             let axis = |limb: &Hinged, pose: &Stance| {
-                let (turn, at): (Vec<Turn<1>>, Vec<Vector<1>>) = pose.turn.iter().zip(&pose.at).map(|(&turn, &at)| (Turn::from(turn), Vector::from(at))).unzip();
+                let (turn, at): (Vec<Turn<1>>, Vec<Vector<1>>) =
+                    pose.turn.iter().zip(&pose.at).map(|(&turn, &at)| (Turn::from(turn), Vector::from(at))).unzip();
                 axis_along(limb, &turn, &at, line)
             };
             let offset = axis(&source, &pair.source_pose).angle_about(line, axis(&target, &pair.target_pose)).0[0];
@@ -93,7 +94,8 @@ impl Op for Bound {
             let own = axis_along(&limb.target, &frame.state.pose.turn, &frame.state.pose.at, line);
             let model = axis_along(&limb.source, &frame.source.turn, &frame.source.at, line);
             let goal = frame.goal(limb.chain);
-            goal.swivel = goal.swivel.lerp(own.angle_about(line, model) + limb.offset, self.settings.align) + self.settings.angle.to_radians();
+            goal.swivel = goal.swivel.lerp(own.angle_about(line, model) + limb.offset, self.settings.align)
+                + self.settings.angle.to_radians();
         }
     }
 }

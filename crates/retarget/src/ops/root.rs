@@ -91,15 +91,21 @@ motion = "in_place"
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (source_root, locked) = (binder.pair.source.rig.root, self.lock != RootLock::None);
         if self.motion == Motion::Copy && source_root.is_none() && binder.knows_source() {
-            binder.problems.push(binder.place.at("motion").error("the source's rig has no `root` to copy; use \"generate\""));
+            binder
+                .problems
+                .push(binder.place.at("motion").error("the source's rig has no `root` to copy; use \"generate\""));
         }
         // Locking a root that the source never moves would leave all the travel in.
-        let idle = |root: &usize| binder.analysis.is_some_and(|analysis| {
-            let path = analysis.motion.path(*root, Vec3::Z * analysis.figure.leg);
-            path.iter().all(|at| at.distance(path[0]) < 1e-3 * analysis.figure.leg)
-        });
-        let copied = source_root.filter(|root| self.motion == Motion::Copy || self.motion == Motion::Auto && !(locked && idle(root)));
-        (binder.target().root.is_some() || locked || self.motion == Motion::InPlace).then_some(Bound { settings: self, copied })
+        let idle = |root: &usize| {
+            binder.analysis.is_some_and(|analysis| {
+                let path = analysis.motion.path(*root, Vec3::Z * analysis.figure.leg);
+                path.iter().all(|at| at.distance(path[0]) < 1e-3 * analysis.figure.leg)
+            })
+        };
+        let copied = source_root
+            .filter(|root| self.motion == Motion::Copy || self.motion == Motion::Auto && !(locked && idle(root)));
+        (binder.target().root.is_some() || locked || self.motion == Motion::InPlace)
+            .then_some(Bound { settings: self, copied })
     }
 }
 
@@ -127,9 +133,13 @@ impl Bound {
     /// The root's spot, then the move of the whole character, which turns about the root's rest.
     fn write(&self, spot: Spot, first: Spot, travelled: Vec3, rest: Vec3, controls: &mut [f32]) {
         let spot = Spot { yaw: if self.settings.yaw { spot.yaw } else { 0.0 }, ..spot };
-        let moved_to = |to: Spot| (to, Spot { at: to.at - Quat::from_rotation_y(to.yaw - spot.yaw) * spot.at, yaw: to.yaw - spot.yaw });
+        let moved_to = |to: Spot| {
+            (to, Spot { at: to.at - Quat::from_rotation_y(to.yaw - spot.yaw) * spot.at, yaw: to.yaw - spot.yaw })
+        };
         let (root, body) = match self.settings.lock {
-            RootLock::None if self.settings.motion == Motion::InPlace => (Spot::default(), Spot { at: -travelled, yaw: 0.0 }),
+            RootLock::None if self.settings.motion == Motion::InPlace => {
+                (Spot::default(), Spot { at: -travelled, yaw: 0.0 })
+            }
             RootLock::None => (spot, Spot::default()),
             RootLock::Rest => moved_to(Spot::default()),
             RootLock::FirstFrame => moved_to(Spot { yaw: if self.settings.yaw { first.yaw } else { 0.0 }, ..first }),
@@ -147,7 +157,8 @@ fn root_rest(pair: &crate::pair::Pair) -> Vec3 {
 
 /// Smooths what is left of a path once its steady drift is out, so that a loop stays one.
 fn steadied<T: Sample>(values: &[T], ahead: &Ahead, seconds: f32) -> Vec<T> {
-    let drift = |frame: usize| (values[values.len() - 1] - values[0]) * (frame as f32 / (values.len() - 1).max(1) as f32);
+    let drift =
+        |frame: usize| (values[values.len() - 1] - values[0]) * (frame as f32 / (values.len() - 1).max(1) as f32);
     let sway: Vec<T> = values.iter().enumerate().map(|(frame, &value)| value - drift(frame)).collect();
     let sway = ahead.analysis.laps().filter(&sway, |sway| smooth_path(sway, ahead.analysis.frames_in(seconds)));
     sway.into_iter().enumerate().map(|(frame, sway)| sway + drift(frame)).collect()
@@ -172,7 +183,8 @@ impl Op for Bound {
         };
         let mut yaws: Vec<f32> = facings.iter().scan(0.0, turned).collect();
         if self.copied.is_none() {
-            (path, yaws) = (steadied(&raw, ahead, self.settings.smoothing), steadied(&yaws, ahead, self.settings.smoothing));
+            (path, yaws) =
+                (steadied(&raw, ahead, self.settings.smoothing), steadied(&yaws, ahead, self.settings.smoothing));
             // A body that only sways leaves its root still, and at rest if that is about where it is.
             let (middle, mean) = (centroid(raw.iter().copied()), yaws.iter().sum::<f32>() / yaws.len() as f32);
             if raw.iter().all(|at| at.distance(middle) < 0.3 * leg) && raw[0].distance(raw[last]) < 0.1 * leg {
@@ -197,7 +209,10 @@ impl Op for Bound {
                 memory.at.follow(at, 0.3 * self.settings.smoothing, step);
                 memory.facing.follow(facing, self.settings.smoothing, step);
             }
-            None => (memory.at, memory.facing) = (Follower { value: at, speed: Vec3::ZERO }, Follower { value: facing, speed: Vec3::ZERO }),
+            None => {
+                (memory.at, memory.facing) =
+                    (Follower { value: at, speed: Vec3::ZERO }, Follower { value: facing, speed: Vec3::ZERO })
+            }
         }
         let spot = Spot { at: memory.at.value, yaw: heading(memory.facing.value) };
         if step.is_none() {
@@ -223,6 +238,9 @@ impl Op for Bound {
 
     fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
         let at = Vec3::from_slice(controls) + root_rest(after.pair);
-        sketch.push((DebugKind::Root, DebugGeometry::Line(at, at + Quat::from_rotation_y(controls[3]) * Vec3::Z * 0.4 * after.pair.target.leg)));
+        sketch.push((
+            DebugKind::Root,
+            DebugGeometry::Line(at, at + Quat::from_rotation_y(controls[3]) * Vec3::Z * 0.4 * after.pair.target.leg),
+        ));
     }
 }

@@ -84,13 +84,19 @@ full_body = true
             Limb {
                 chain: index,
                 reacher: Reacher::new(figure, chain),
-                clavicle: clavicle.map(|clavicle| clavicle.start()).filter(|&joint| self.clavicle > 0.0 && rig.tree.holds(joint, chain.start())),
+                clavicle: clavicle
+                    .map(|clavicle| clavicle.start())
+                    .filter(|&joint| self.clavicle > 0.0 && rig.tree.holds(joint, chain.start())),
                 full_body: self.full_body || chain.solver == Solver::FullBody,
                 leg: figure.legs.contains(&index),
             }
         };
         let limbs = chains.into_iter().map(limb).collect();
-        Some(Bound { limbs, spine: rig.part(Part::Spine).map_or(Vec::new(), |chain| chain.joints.clone()), settings: self })
+        Some(Bound {
+            limbs,
+            spine: rig.part(Part::Spine).map_or(Vec::new(), |chain| chain.joints.clone()),
+            settings: self,
+        })
     }
 }
 
@@ -103,7 +109,8 @@ impl Op for Bound {
             // Feet stay where they are while the body moves.
             self.limbs.iter().filter(|limb| limb.leg).for_each(|limb| _ = frame.goal(limb.chain));
             let goals = &frame.state.goals;
-            let pulls = self.limbs.iter().filter_map(|limb| Some((&limb.reacher, goals[limb.chain]?.at, limb.full_body)));
+            let pulls =
+                self.limbs.iter().filter_map(|limb| Some((&limb.reacher, goals[limb.chain]?.at, limb.full_body)));
             full_body::pull(&rig.tree, &mut frame.state.pose, (rig.pelvis, &self.spine), pulls, softness);
         }
         for limb in &self.limbs {
@@ -111,7 +118,14 @@ impl Op for Bound {
             let (pose, end) = (&mut frame.state.pose, rig.chains[limb.chain].end());
             if let Some(clavicle) = limb.clavicle {
                 let shortfall = limb.reacher.shortfall(pose, goal.at, 4.0 * softness);
-                full_body::lean(&rig.tree, pose, clavicle, &limb.reacher, shortfall, self.settings.clavicle.to_radians());
+                full_body::lean(
+                    &rig.tree,
+                    pose,
+                    clavicle,
+                    &limb.reacher,
+                    shortfall,
+                    self.settings.clavicle.to_radians(),
+                );
             }
             limb.reacher.solve(&rig.tree, pose, goal.at, goal.swivel, softness);
             let weight = self.settings.rotation_weight;
@@ -121,9 +135,14 @@ impl Op for Bound {
     }
 
     fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {
-        for [base, middle, end] in self.limbs.iter().filter_map(|limb| after.pair.target.rig.chains[limb.chain].limb()) {
-            let out = (after.at(middle) - after.at(base)).reject_from(after.at(end) - after.at(base)).normalize_or_zero();
-            sketch.push((DebugKind::Pole, DebugGeometry::Line(after.at(middle), after.at(middle) + out * 0.2 * after.pair.target.leg)));
+        for [base, middle, end] in self.limbs.iter().filter_map(|limb| after.pair.target.rig.chains[limb.chain].limb())
+        {
+            let out =
+                (after.at(middle) - after.at(base)).reject_from(after.at(end) - after.at(base)).normalize_or_zero();
+            sketch.push((
+                DebugKind::Pole,
+                DebugGeometry::Line(after.at(middle), after.at(middle) + out * 0.2 * after.pair.target.leg),
+            ));
         }
     }
 }

@@ -76,7 +76,11 @@ type = "solve"
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (rig, place) = (binder.target(), binder.place.at("curves"));
         for name in self.curves.keys().filter(|name| rig.chain_index(name).is_none()) {
-            binder.problems.push(place.key(name).unknown("chain", name, rig.chains.iter().map(|chain| chain.name.as_str())));
+            binder.problems.push(place.key(name).unknown(
+                "chain",
+                name,
+                rig.chains.iter().map(|chain| chain.name.as_str()),
+            ));
         }
         let mut goals = Vec::new();
         for (chain, from) in binder.driven_goals() {
@@ -94,10 +98,20 @@ type = "solve"
 }
 
 impl Bound {
-    fn advance<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memories: &mut [Memory], curve: impl Fn(usize) -> f32, controls: &mut [f32]) {
+    fn advance<const N: usize>(
+        &self,
+        now: Moment<N>,
+        step: Option<f32>,
+        memories: &mut [Memory],
+        curve: impl Fn(usize) -> f32,
+        controls: &mut [f32],
+    ) {
         for ((goal, memory), shift) in self.goals.iter().zip(memories).zip(controls.chunks_mut(3)) {
             let (source_at, goal_at) = (now.source_joint(goal.source_end).1, now.goal(goal.chain).1);
-            let slow = |step: f32| goal.curve.map_or(source_at.distance(memory.source_at) / step.max(1e-9), &curve) < self.settings.threshold;
+            let slow = |step: f32| {
+                goal.curve.map_or(source_at.distance(memory.source_at) / step.max(1e-9), &curve)
+                    < self.settings.threshold
+            };
             match step {
                 None => memory.shift = Follower::default(),
                 Some(step) if slow(step) => _ = memory.shift.jump(memory.shift.value + memory.goal_at - goal_at, step),
@@ -120,12 +134,19 @@ impl Op for Bound {
         vec![Memory::default(); self.goals.len()]
     }
 
-    fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
+    fn follow<const N: usize>(
+        &self,
+        now: Moment<N>,
+        step: Option<f32>,
+        memory: &mut Self::Memory,
+        controls: &mut [f32],
+    ) {
         self.advance(now, step, memory, |_| f32::MAX, controls);
     }
 
     fn prepare(&self, ahead: &Ahead) -> Controls {
-        let (mut controls, mut memory, analysis) = (ahead.controls(self.control_count()), self.memory(), ahead.analysis);
+        let (mut controls, mut memory, analysis) =
+            (ahead.controls(self.control_count()), self.memory(), ahead.analysis);
         ahead.each(|frame, now| {
             let curve = |curve: usize| analysis.curves[curve].track.values[frame];
             self.advance(now, (frame > 0).then(|| 1.0 / analysis.fps()), &mut memory, curve, controls.frame_mut(frame));

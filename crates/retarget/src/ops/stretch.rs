@@ -76,13 +76,17 @@ impl Op for Bound {
         for &index in &self.chains {
             let (chain, pose) = (&rig.chains[index], &mut state.pose);
             let own = length(&chain.joints, &pose.at).max(1e-9);
-            let model = frame.pair.source_chain(index).map_or(own, |from| length(&from.joints, &frame.source.at) * state.source_scale);
+            let model = frame
+                .pair
+                .source_chain(index)
+                .map_or(own, |from| length(&from.joints, &frame.source.at) * state.source_scale);
             let mut wanted = own.lerp(model, settings.match_source) * settings.scale;
             if let Some(goal) = &state.goals[index] {
                 wanted = (goal.at - pose.at[chain.start()]).length().clamp(wanted, wanted * settings.to_goal);
             }
             for joint in rig.tree.lineage(chain.end()).take_while(|&joint| joint != chain.start()) {
-                pose.shift[joint] = pose.shift[joint] + (pose.shift[joint] + rig.tree.offset[joint]) * (wanted / own - 1.0);
+                pose.shift[joint] =
+                    pose.shift[joint] + (pose.shift[joint] + rig.tree.offset[joint]) * (wanted / own - 1.0);
             }
             pose.refresh(&rig.tree, chain.start());
         }

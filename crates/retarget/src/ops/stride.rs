@@ -84,7 +84,8 @@ type = "solve"
             binder.problems.push(binder.place.at("direction").error("the target's rig has no chain called Spine"));
         }
         let legs = binder.goals().into_iter().filter(|(index, _)| limited || figure.legs.contains(index));
-        let legs = legs.map(|(index, chain)| (index, figure.standing.bone(rig.pelvis, chain.start()).x.signum())).collect();
+        let legs =
+            legs.map(|(index, chain)| (index, figure.standing.bone(rig.pelvis, chain.start()).x.signum())).collect();
         Some(Bound { settings: self, legs, spine: spine.unwrap_or_default() })
     }
 }

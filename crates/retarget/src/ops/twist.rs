@@ -42,7 +42,8 @@ struct Roll {
 
 impl Roll {
     fn angle<const N: usize>(&self, pose: &Pose<N>) -> Real<N> {
-        (Turn::from(self.neutral.inverse()) * pose.turn[self.fixed].inverse() * pose.turn[self.rolling]).twist(self.axis.into())
+        (Turn::from(self.neutral.inverse()) * pose.turn[self.fixed].inverse() * pose.turn[self.rolling])
+            .twist(self.axis.into())
     }
 }
 
@@ -90,21 +91,32 @@ wrist = 45
         for (_, chain) in binder.chains() {
             for (place, bone) in chain.joints.windows(2).enumerate() {
                 let (joint, next) = (bone[0], bone[1]);
-                let (along, axis) = (tree.at(next) - tree.at(joint), (tree.at(next) - tree.at(joint)).normalize_or(Vec3::Y));
+                let (along, axis) =
+                    (tree.at(next) - tree.at(joint), (tree.at(next) - tree.at(joint)).normalize_or(Vec3::Y));
                 // A limb's upper bone rolls at its base, and its skin must lag there; other bones roll at their far end.
                 let at_base = place == 0 && chain.limb().is_some() && chain.goal;
                 let share = |&twist: &usize| {
-                    let share = ((tree.at(twist) - tree.at(joint)).dot(axis) / along.length().max(1e-9)).clamp(0.25, 0.8);
+                    let share =
+                        ((tree.at(twist) - tree.at(joint)).dot(axis) / along.length().max(1e-9)).clamp(0.25, 0.8);
                     (twist, if at_base { share - 1.0 } else { share })
                 };
-                let owned = |twist: &&usize| rig.twist.contains(twist) && tree.lineage(**twist).find(|&above| rig.in_chain(above)) == Some(joint);
+                let owned = |twist: &&usize| {
+                    rig.twist.contains(twist) && tree.lineage(**twist).find(|&above| rig.in_chain(above)) == Some(joint)
+                };
                 let shares: Vec<(usize, f32)> = tree.subtree(joint).iter().filter(owned).map(share).collect();
                 let (fixed, rolling) = if at_base { (tree.parent[joint], joint) } else { (joint, next) };
                 let is_forearm = matches!(chain.part, Some(Part::Arm(_))) && figure.humanoid && next == chain.end();
                 let neutral = figure.t_pose.turn[joint].inverse() * figure.t_pose.turn[next];
                 let wrist = is_forearm.then(|| Roll { fixed, rolling, neutral, axis: neutral.inverse() * axis });
                 if is_forearm || !shares.is_empty() {
-                    bones.push(Bone { joint, next, axis, roll: Roll { fixed, rolling, neutral: Quat::IDENTITY, axis }, shares, wrist });
+                    bones.push(Bone {
+                        joint,
+                        next,
+                        axis,
+                        roll: Roll { fixed, rolling, neutral: Quat::IDENTITY, axis },
+                        shares,
+                        wrist,
+                    });
                 }
             }
         }
@@ -130,7 +142,9 @@ impl Op for Bound {
             }
             let (angle, own) = (bone.roll.angle(pose), pose.turn[bone.joint]);
             let forearm = bone.shares.is_empty().then(|| (bone.joint, beyond(angle, self.settings.wrist)));
-            for (joint, roll) in bone.shares.iter().map(|&(joint, share)| (joint, angle * unambiguous(angle) * share)).chain(forearm) {
+            for (joint, roll) in
+                bone.shares.iter().map(|&(joint, share)| (joint, angle * unambiguous(angle) * share)).chain(forearm)
+            {
                 // The chain's own joints stay put, and all else that hangs from this one rolls with it.
                 let turn = pose.turn[bone.next];
                 pose.aim(tree, joint, own * Turn::about(bone.axis.into(), roll));

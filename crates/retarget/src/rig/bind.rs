@@ -62,7 +62,8 @@ impl Finder<'_> {
         let skipped = self.joints(&spec.skip, &place.at("skip"));
         let (from, to) = (from?, to?);
         if !tree.holds(from, to) {
-            let cure = if tree.holds(to, from) { "swap `from` and `to`" } else { "if it should be, add it to [follows]" };
+            let cure =
+                if tree.holds(to, from) { "swap `from` and `to`" } else { "if it should be, add it to [follows]" };
             self.problems.push(place.at("to").error(format!("\"{}\" is not below \"{}\"; {cure}", spec.to, spec.from)));
             return None;
         }
@@ -126,12 +127,24 @@ impl Rig {
         let twist = finder.joints(&spec.twist, &top.at("twist"));
         let tree = Tree::new(skeleton, rest, space, &finder.parents(spec, &top.at("follows")));
         let place = top.at("chains");
-        let chains: Vec<Chain> =
-            spec.chains.iter().filter_map(|(name, chain)| finder.chain(name, chain, &tree, &twist, &place.at(name))).collect();
+        let chains: Vec<Chain> = spec
+            .chains
+            .iter()
+            .filter_map(|(name, chain)| finder.chain(name, chain, &tree, &twist, &place.at(name)))
+            .collect();
         finder.check_mentions(spec, &top);
 
         let mut problems = finder.problems;
-        let rig = pelvis.map(|pelvis| Self { spec: spec.clone(), skeleton: skeleton.clone(), labels, tree, pelvis, root, chains, twist });
+        let rig = pelvis.map(|pelvis| Self {
+            spec: spec.clone(),
+            skeleton: skeleton.clone(),
+            labels,
+            tree,
+            pelvis,
+            root,
+            chains,
+            twist,
+        });
         problems.extend(rig.iter().flat_map(|rig| rig.conflicts(&top)));
         Checked::new(rig, problems)
     }
@@ -143,7 +156,8 @@ impl Rig {
         }
         let mut owners: HashMap<usize, &str> = HashMap::new();
         for chain in &self.chains {
-            let shared = chain.joints.iter().filter_map(|&joint| Some((joint, owners.insert(joint, &chain.name)?))).last();
+            let shared =
+                chain.joints.iter().filter_map(|&joint| Some((joint, owners.insert(joint, &chain.name)?))).last();
             problems.extend(shared.map(|(joint, other)| {
                 let message = format!("\"{}\" is in the chain {other} too; a joint has one chain", self.labels[joint]);
                 top.at("chains").at(&chain.name).error(message)
@@ -158,7 +172,9 @@ impl Rig {
             if scale.min_element() == 0.0 {
                 problems.push(top.error(format!("\"{label}\" has a scale of zero; mend it in the asset")));
             } else if scale.max_element() > 1.02 * scale.min_element() {
-                let message = format!("\"{label}\" is scaled unevenly {scale}, so limbs shear as they turn; apply the scale in the asset");
+                let message = format!(
+                    "\"{label}\" is scaled unevenly {scale}, so limbs shear as they turn; apply the scale in the asset"
+                );
                 problems.push(top.warning(message));
             }
         }

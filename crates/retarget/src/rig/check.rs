@@ -31,7 +31,11 @@ impl RigSpec {
             let reserved = [MapSpec::AUTO, MapSpec::REST].contains(&name.as_str());
             require(!reserved, top.at("poses").key(name), "maps use this word themselves; give the pose another name");
             for (joint, change) in pose {
-                require(sane(change.turn().iter().chain(&change.shift())), top.at("poses").at(name).at(joint), NOT_SANE);
+                require(
+                    sane(change.turn().iter().chain(&change.shift())),
+                    top.at("poses").at(name).at(joint),
+                    NOT_SANE,
+                );
             }
         }
         for (index, shape) in self.shapes.iter().enumerate() {

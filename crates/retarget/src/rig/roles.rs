@@ -29,7 +29,8 @@ impl Rig {
                 Some(Part::Metacarpal(..)) | None => continue,
             };
             let side = side.map_or("", |side| if side == Side::Left { "left" } else { "right" });
-            let stem = stem.map_or(String::new(), |d| if d == Digit::Pinky { "Little".into() } else { format!("{d:?}") });
+            let stem =
+                stem.map_or(String::new(), |d| if d == Digit::Pinky { "Little".into() } else { format!("{d:?}") });
             roles.extend(names.iter().zip(joints).map(|(name, joint)| (format!("{side}{stem}{name}"), joint)));
         }
         roles

@@ -6,7 +6,14 @@ use crate::pose::Pose;
 use crate::rig::tree::Tree;
 
 /// Swings a joint by up to `most` radians, so that the limb that it carries makes up its shortfall.
-pub fn lean<const N: usize>(tree: &Tree, pose: &mut Pose<N>, joint: usize, limb: &Reacher, shortfall: Vector<N>, most: f32) {
+pub fn lean<const N: usize>(
+    tree: &Tree,
+    pose: &mut Pose<N>,
+    joint: usize,
+    limb: &Reacher,
+    shortfall: Vector<N>,
+    most: f32,
+) {
     let lever = pose.bone(joint, limb.base);
     let wanted = lever.cross(shortfall) * (Real::ONE / lever.dot(lever).max(1e-12));
     let angle = wanted.length().soft_cap((0.5 * most).into(), (0.5 * most).into());
@@ -34,13 +41,22 @@ pub fn pull<'a, const N: usize>(
     for round in 0..ROUNDS {
         for (limb, goal, _) in pulls.clone().filter(|(_, _, helped)| *helped) {
             for &joint in spine.iter().filter(|&&joint| tree.holds(joint, limb.base)) {
-                lean(tree, pose, joint, limb, limb.shortfall(pose, goal, softness) * (0.5 / spine.len() as f32), 2.0 * most);
+                lean(
+                    tree,
+                    pose,
+                    joint,
+                    limb,
+                    limb.shortfall(pose, goal, softness) * (0.5 / spine.len() as f32),
+                    2.0 * most,
+                );
             }
             // The spine gets its chance first; the pelvis takes all that is left by the last round.
             let share = ((round + 1) as f32 / ROUNDS as f32).powi(2);
             pose.translate(tree, pelvis, limb.shortfall(pose, goal, softness) * share);
         }
-        for (limb, goal, _) in pulls.clone().filter(|(limb, ..)| spine.first().is_none_or(|&top| !tree.holds(top, limb.base))) {
+        for (limb, goal, _) in
+            pulls.clone().filter(|(limb, ..)| spine.first().is_none_or(|&top| !tree.holds(top, limb.base)))
+        {
             pose.translate(tree, pelvis, limb.shortfall(pose, goal, softness));
         }
     }

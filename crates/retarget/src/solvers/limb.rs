@@ -26,7 +26,13 @@ fn span<const N: usize>(pose: &Pose<N>, bends: &[Bend], fold: Real<N>) -> Vector
 }
 
 /// As the two-bone solver's `bend`.
-pub(super) fn bend<const N: usize>(tree: &Tree, pose: &mut Pose<N>, bends: &[Bend], distance: Real<N>, softness: f32) -> Vector<N> {
+pub(super) fn bend<const N: usize>(
+    tree: &Tree,
+    pose: &mut Pose<N>,
+    bends: &[Bend],
+    distance: Real<N>,
+    softness: f32,
+) -> Vector<N> {
     let now = span(pose, bends, Real::ZERO).length();
     let longest = span(pose, bends, -Real::ONE).length().max(now);
     let zone = soft_zone(now, longest, softness);
@@ -47,7 +53,8 @@ pub(super) fn bend<const N: usize>(tree: &Tree, pose: &mut Pose<N>, bends: &[Ben
     for bend in bends {
         let joint = bend.hinged.joints[1];
         // Only `local` changes, so every joint's change is worked out from the same pose.
-        pose.local[joint] = (pose.turn[tree.parent[joint]].inverse() * change(pose, bend, closed) * pose.turn[joint]).normalized();
+        pose.local[joint] =
+            (pose.turn[tree.parent[joint]].inverse() * change(pose, bend, closed) * pose.turn[joint]).normalized();
     }
     reached
 }

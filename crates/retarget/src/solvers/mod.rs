@@ -47,7 +47,10 @@ impl Reacher {
     pub fn new(figure: &Figure, chain: &Chain) -> Self {
         let limits = |place: usize| chain.limits.get(place - 1).copied().unwrap_or(USUAL_LIMITS);
         let inner = |place: usize| Bend {
-            hinged: Hinged { joints: [place - 1, place, place + 1].map(|place| chain.joints[place]), axis: figure.hinge(chain, place) },
+            hinged: Hinged {
+                joints: [place - 1, place, place + 1].map(|place| chain.joints[place]),
+                axis: figure.hinge(chain, place),
+            },
             limits: limits(place),
         };
         let bends = match (chain.solver, Hinged::of(figure, chain).zip(chain.middle)) {
@@ -72,7 +75,14 @@ impl Reacher {
     }
 
     /// Bends the chain to the goal's distance, swings it onto the goal, then swivels it about that line.
-    pub fn solve<const N: usize>(&self, tree: &Tree, pose: &mut Pose<N>, goal: Vector<N>, swivel: Real<N>, softness: f32) {
+    pub fn solve<const N: usize>(
+        &self,
+        tree: &Tree,
+        pose: &mut Pose<N>,
+        goal: Vector<N>,
+        swivel: Real<N>,
+        softness: f32,
+    ) {
         let to_goal = goal - pose.at[self.base];
         let reached = match &self.bends[..] {
             [] => pose.bone(self.base, self.end),
@@ -90,8 +100,10 @@ impl Reacher {
 /// Where a knee or elbow ends up, for a base, a goal and a swivel, when nothing is softened.
 pub fn middle_after_solve([base, middle, end]: [Vec3; 3], hinge: Vec3, goal: Vec3, swivel: f32) -> Vec3 {
     let (upper, lower) = (base.distance(middle), middle.distance(end));
-    let (line, distance) = ((goal - base).normalize_or(Vec3::Y), base.distance(goal).clamp(1e-9, (upper + lower).max(1e-9)));
+    let (line, distance) =
+        ((goal - base).normalize_or(Vec3::Y), base.distance(goal).clamp(1e-9, (upper + lower).max(1e-9)));
     let along = ((upper * upper - lower * lower + distance * distance) / (2.0 * distance)).clamp(-upper, upper);
     let out = line.cross(crate::geometry::swing(end - base, line) * hinge).normalize_or_zero();
-    base + line * along + glam::Quat::from_axis_angle(line, swivel) * out * (upper * upper - along * along).max(0.0).sqrt()
+    base + line * along
+        + glam::Quat::from_axis_angle(line, swivel) * out * (upper * upper - along * along).max(0.0).sqrt()
 }

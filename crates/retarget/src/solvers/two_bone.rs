@@ -40,9 +40,16 @@ fn bend_axis<const N: usize>(upper: Vector<N>, lower: Vector<N>, hinge: Vector<N
 
 /// Bends the middle joint to put the end at `distance` from the base, and returns the new offset
 /// between them. The joints below are left out of date.
-pub(super) fn bend<const N: usize>(tree: &Tree, pose: &mut Pose<N>, bend: &Bend, distance: Real<N>, softness: f32) -> Vector<N> {
+pub(super) fn bend<const N: usize>(
+    tree: &Tree,
+    pose: &mut Pose<N>,
+    bend: &Bend,
+    distance: Real<N>,
+    softness: f32,
+) -> Vector<N> {
     let [base, middle, end] = bend.hinged.joints;
-    let (upper, lower, axis) = (pose.bone(base, middle), pose.bone(middle, end), bend.hinged.axis_in(&pose.turn, &pose.at));
+    let (upper, lower, axis) =
+        (pose.bone(base, middle), pose.bone(middle, end), bend.hinged.axis_in(&pose.turn, &pose.at));
     let squares = upper.dot(upper) + lower.dot(lower);
     let product = (upper.length() * lower.across(axis).length() * 2.0).max(1e-20);
     let (now, longest) = ((upper + lower).length(), (squares + product).sqrt());
@@ -53,7 +60,8 @@ pub(super) fn bend<const N: usize>(tree: &Tree, pose: &mut Pose<N>, bend: &Bend,
     // The difference of two arc cosines is exactly zero for a goal that has not moved.
     let angle_for = |distance: Real<N>| ((distance * distance - squares) / product).acos();
     let [least, most] = bend.limits;
-    let after = (before.abs() + angle_for(distance) - angle_for(now)).clamp(before.abs().min(least), before.abs().max(most));
+    let after =
+        (before.abs() + angle_for(distance) - angle_for(now)).clamp(before.abs().min(least), before.abs().max(most));
     // A limb bent backwards is brought round to the right side only as the goal asks for a change.
     let backwards = (before - before.abs()) * ((distance - now).abs() / longest.max(1e-20)).ease(0.01, 0.0);
     let turn = Turn::about(axis, after + backwards - before);

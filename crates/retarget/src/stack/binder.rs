@@ -31,7 +31,8 @@ impl<'a> Binder<'a> {
 
     /// The target's chains that the op is to work on.
     pub fn chains(&self) -> Vec<(usize, &'a Chain)> {
-        let wanted = |index: usize| self.chains.as_ref().is_none_or(|chains| chains.iter().any(|(chain, _)| *chain == index));
+        let wanted =
+            |index: usize| self.chains.as_ref().is_none_or(|chains| chains.iter().any(|(chain, _)| *chain == index));
         self.target().chains.iter().enumerate().filter(|(index, _)| wanted(*index)).collect()
     }
 
@@ -39,7 +40,10 @@ impl<'a> Binder<'a> {
     pub fn goals(&mut self) -> Vec<(usize, &'a Chain)> {
         for &(index, place) in self.chains.iter().flatten() {
             let chain = &self.pair.target.rig.chains[index];
-            self.problems.extend((!chain.goal).then(|| place.error(format!("{} has no goal; give it `goal = true` in the rig", chain.name))));
+            self.problems.extend(
+                (!chain.goal)
+                    .then(|| place.error(format!("{} has no goal; give it `goal = true` in the rig", chain.name))),
+            );
         }
         self.chains().into_iter().filter(|(_, chain)| chain.goal).collect()
     }
@@ -53,7 +57,8 @@ impl<'a> Binder<'a> {
     pub fn covers(&self, joint: usize) -> bool {
         let rig = self.target();
         let owner = || rig.tree.lineage(joint).find(|&above| rig.in_chain(above));
-        !self.is_limited() || owner().is_some_and(|owner| self.chains().iter().any(|(_, chain)| chain.joints.contains(&owner)))
+        !self.is_limited()
+            || owner().is_some_and(|owner| self.chains().iter().any(|(_, chain)| chain.joints.contains(&owner)))
     }
 
     pub fn joint(&mut self, label: &str, place: Place) -> Option<usize> {

@@ -5,7 +5,16 @@ use serde_json::{Map, Value};
 use crate::spec::{OpSpec, StackSpec};
 
 /// Each op's type, and the last LOD at which it runs.
-const DEFAULT: &[(&str, Option<u32>)] = &[("pelvis", None), ("fk", None), ("plant", Some(1)), ("solve", Some(1)), ("twist", Some(1)), ("root", None), ("pin", None), ("curves", None)];
+const DEFAULT: &[(&str, Option<u32>)] = &[
+    ("pelvis", None),
+    ("fk", None),
+    ("plant", Some(1)),
+    ("solve", Some(1)),
+    ("twist", Some(1)),
+    ("root", None),
+    ("pin", None),
+    ("curves", None),
+];
 const FK: &[(&str, Option<u32>)] = &[("pelvis", None), ("fk", None), ("curves", None)];
 
 impl StackSpec {

@@ -47,7 +47,13 @@ pub static COMMON: Form = Form::of::<Common>();
 
 impl Form {
     const fn of<T: JsonSchema + serde::de::DeserializeOwned>() -> Self {
-        let make_schema = || SchemaSettings::default().with(|s| s.inline_subschemas = true).into_generator().into_root_schema_for::<T>().to_value();
+        let make_schema = || {
+            SchemaSettings::default()
+                .with(|s| s.inline_subschemas = true)
+                .into_generator()
+                .into_root_schema_for::<T>()
+                .to_value()
+        };
         Self { make_schema, schema: OnceLock::new(), parse: |table| serde_json::from_value::<T>(table).map(drop) }
     }
 
@@ -69,13 +75,17 @@ impl Form {
             let choices = choices(schema);
             return Some(match value.as_str() {
                 Some(word) if !choices.is_empty() => place.unknown(key, word, choices),
-                _ => place.error(format!("`{key}`: {}", error.to_string().replace("f32", "a number").replace("u32", "a whole number"))),
+                _ => place.error(format!(
+                    "`{key}`: {}",
+                    error.to_string().replace("f32", "a number").replace("u32", "a whole number")
+                )),
             });
         }
         let (number, least, most) = (value.as_f64()?, schema["minimum"].as_f64(), schema["maximum"].as_f64());
         let bounds = [least.map(|least| format!("at least {least}")), most.map(|most| format!("at most {most}"))];
-        (least.is_some_and(|least| number < least) || most.is_some_and(|most| number > most))
-            .then(|| place.error(format!("`{key}` must be {}", bounds.into_iter().flatten().collect::<Vec<_>>().join(" and "))))
+        (least.is_some_and(|least| number < least) || most.is_some_and(|most| number > most)).then(|| {
+            place.error(format!("`{key}` must be {}", bounds.into_iter().flatten().collect::<Vec<_>>().join(" and ")))
+        })
     }
 }
 
@@ -150,7 +160,9 @@ pub fn op_catalog() -> Vec<OpInfo> {
     let info = |name: &'static str, own: &Value, example| {
         let summary = own["description"].as_str().unwrap_or_default().to_owned();
         let mut properties = Map::from_iter([("type".to_owned(), json!({ "const": name, "description": summary }))]);
-        properties.extend([own, COMMON.schema()].into_iter().filter_map(|schema| schema["properties"].as_object().cloned()).flatten());
+        properties.extend(
+            [own, COMMON.schema()].into_iter().filter_map(|schema| schema["properties"].as_object().cloned()).flatten(),
+        );
         let schema = json!({ "type": "object", "description": summary, "required": ["type"], "properties": properties, "additionalProperties": false });
         OpInfo { name, summary, schema, example }
     };

@@ -34,7 +34,12 @@ impl StackSpec {
         let pair = Pair::bind(target, &target.at_rest, target.floor(), target, &MapSpec::default()).value;
         for (pair, profiles) in pair.iter().flat_map(|pair| self.variants().map(move |profiles| (pair, profiles))) {
             let ops = resolve::settle(self, &profiles, &mut Vec::new());
-            problems.extend(Plan::bind(pair.clone(), &ops, None, false).problems.into_iter().filter(|p| has_error(std::slice::from_ref(p))));
+            problems.extend(
+                Plan::bind(pair.clone(), &ops, None, false)
+                    .problems
+                    .into_iter()
+                    .filter(|p| has_error(std::slice::from_ref(p))),
+            );
         }
         distinct(problems)
     }

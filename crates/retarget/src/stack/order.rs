@@ -9,7 +9,10 @@ fn shared(a: &Resolved, b: &Resolved) -> Option<String> {
     match (&a.chains, &b.chains) {
         (None, None) => Some("every goal".to_owned()),
         (Some(some), None) | (None, Some(some)) => some.first().map(|(name, _)| format!("the goal of {name}")),
-        (Some(a), Some(b)) => a.iter().find(|(name, _)| b.iter().any(|(other, _)| other == name)).map(|(name, _)| format!("the goal of {name}")),
+        (Some(a), Some(b)) => a
+            .iter()
+            .find(|(name, _)| b.iter().any(|(other, _)| other == name))
+            .map(|(name, _)| format!("the goal of {name}")),
     }
 }
 
@@ -22,7 +25,9 @@ fn misplaced(early: &Resolved, late: &Resolved) -> Option<&'static str> {
         (Stage::Base, _) => None,
         (_, Stage::Base) => Some("whose work it would wipe out"),
         (Stage::Goal(_) | Stage::Solve | Stage::Finish, Stage::Pelvis) => Some("which needs the body in place"),
-        (Stage::Goal(_) | Stage::Solve | Stage::Finish, Stage::Chains) if overlap => Some("which needs the chains posed"),
+        (Stage::Goal(_) | Stage::Solve | Stage::Finish, Stage::Chains) if overlap => {
+            Some("which needs the chains posed")
+        }
         (Stage::Finish, Stage::Goal(_) | Stage::Solve) => Some("which needs the finished pose"),
         _ => None,
     }
@@ -38,12 +43,18 @@ pub fn check(ops: &[Resolved]) -> Vec<Problem> {
         let owns = matches!(late.kind.stage, Stage::Goal(Some(_)) | Stage::Solve);
         let rivals = before.iter().filter(|early| owns && early.kind.stage == late.kind.stage);
         if let Some((early, goal)) = rivals.filter_map(|early| Some((early, shared(early, late)?))).next() {
-            let message = format!("`{}` and the earlier `{}` both decide {goal}; give them different `chains`, or switch one off", late.name, early.name);
+            let message = format!(
+                "`{}` and the earlier `{}` both decide {goal}; give them different `chains`, or switch one off",
+                late.name, early.name
+            );
             problems.push(place.error(message));
         }
         let solves = |op: &Resolved| op.kind.stage == Stage::Solve && shared(op, late).is_some();
         if matches!(late.kind.stage, Stage::Goal(_)) && before.iter().any(solves) && !ops[index..].iter().any(solves) {
-            problems.push(place.error(format!("`{}` moves goals that have been solved already; put it before `solve`", late.name)));
+            problems.push(
+                place
+                    .error(format!("`{}` moves goals that have been solved already; put it before `solve`", late.name)),
+            );
         }
     }
     problems

@@ -33,10 +33,20 @@ impl Plan {
                 problems.extend(rig.chain_index(name).is_none().then(|| place.unknown("chain", name, known)));
                 rig.chain_index(name)
             };
-            let chains = op.chains.as_ref().map(|names| names.iter().filter_map(|(name, place)| Some((find(name, place)?, place))).collect());
-            let mut binder = Binder { pair: &pair, analysis, place: &op.place, problems: &mut problems, chains, source_known };
+            let chains = op
+                .chains
+                .as_ref()
+                .map(|names| names.iter().filter_map(|(name, place)| Some((find(name, place)?, place))).collect());
+            let mut binder =
+                Binder { pair: &pair, analysis, place: &op.place, problems: &mut problems, chains, source_known };
             let bound = (op.kind.bind)(op.settings.clone().into(), &mut binder);
-            steps.extend(bound.map(|bound| Step { name: op.name.clone(), op: bound, weight: op.weight, max_lod: op.max_lod, solves: op.kind.stage == Stage::Solve }));
+            steps.extend(bound.map(|bound| Step {
+                name: op.name.clone(),
+                op: bound,
+                weight: op.weight,
+                max_lod: op.max_lod,
+                solves: op.kind.stage == Stage::Solve,
+            }));
         }
         Checked::new(Some(Self { pair, steps }), problems)
     }
@@ -44,8 +54,14 @@ impl Plan {
 
 impl Step {
     /// `spare` is scratch.
-    pub fn run<const N: usize>(&self, pair: &Pair, source: &SourcePose<N>, controls: &[Real<N>], state: &mut State<N>, spare: &mut State<N>)
-    where
+    pub fn run<const N: usize>(
+        &self,
+        pair: &Pair,
+        source: &SourcePose<N>,
+        controls: &[Real<N>],
+        state: &mut State<N>,
+        spare: &mut State<N>,
+    ) where
         dyn AnyOp: Apply<N>,
     {
         if self.weight < 1.0 {

@@ -28,7 +28,15 @@ impl Resolved {
     /// An op that the stack implies, with its default settings.
     pub fn implied(name: &str) -> Option<Self> {
         let (kind, place) = (KINDS.iter().find(|kind| kind.name == name)?, Place::root(Document::Stack));
-        Some(Self { kind, name: name.to_owned(), place, weight: 1.0, max_lod: u32::MAX, chains: None, settings: Map::new() })
+        Some(Self {
+            kind,
+            name: name.to_owned(),
+            place,
+            weight: 1.0,
+            max_lod: u32::MAX,
+            chains: None,
+            settings: Map::new(),
+        })
     }
 }
 
@@ -46,7 +54,11 @@ pub fn settle(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem
     let layers = profiles.iter().flat_map(|name| ancestry(stack, name, &top.at("profiles"), problems)).collect();
     let mut walk = Walk { layers, names: Vec::new(), ops: Vec::new(), problems };
     let tables: Vec<&Map<String, Value>> = stack.op.iter().map(|op| &op.0).collect();
-    walk.tables(&tables, &top.at("op"), &Scope { enabled: true, weight: 1.0, max_lod: u32::MAX, chains: None, depth: 0 });
+    walk.tables(
+        &tables,
+        &top.at("op"),
+        &Scope { enabled: true, weight: 1.0, max_lod: u32::MAX, chains: None, depth: 0 },
+    );
     for (profile, place) in &walk.layers {
         for name in profile.op.keys().filter(|name| !walk.names.contains(name)) {
             walk.problems.push(place.key(name).unknown("op", name, walk.names.iter().map(String::as_str)));
@@ -59,13 +71,20 @@ pub fn settle(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem
 }
 
 /// A profile after those that it extends, each with the place of its overrides.
-fn ancestry<'a>(stack: &'a StackSpec, name: &str, profiles: &Place, problems: &mut Vec<Problem>) -> Vec<(&'a ProfileSpec, Place)> {
+fn ancestry<'a>(
+    stack: &'a StackSpec,
+    name: &str,
+    profiles: &Place,
+    problems: &mut Vec<Problem>,
+) -> Vec<(&'a ProfileSpec, Place)> {
     let mut line: Vec<(&String, &ProfileSpec)> = Vec::new();
     let mut next = Some((name, profiles.clone()));
     while let Some((name, place)) = next.take() {
         match stack.profiles.get_key_value(name) {
             None => problems.push(place.unknown("profile", name, stack.profiles.keys().map(String::as_str))),
-            Some(_) if line.iter().any(|(seen, _)| *seen == name) => problems.push(place.error(format!("\"{name}\" extends itself"))),
+            Some(_) if line.iter().any(|(seen, _)| *seen == name) => {
+                problems.push(place.error(format!("\"{name}\" extends itself")))
+            }
             Some((name, profile)) => {
                 line.push((name, profile));
                 next = profile.extends.as_deref().map(|parent| (parent, profiles.at(name).at("extends")));
@@ -113,8 +132,12 @@ impl Walk<'_> {
             return self.problems.push(place.at("type").unknown("op type", type_name, known));
         }
 
-        let own = table.iter().filter(|(key, _)| *key != "type" && (kind.is_some() || *key != "op")).map(|entry| (entry, place.clone()));
-        let overrides = self.layers.iter().filter_map(|(profile, place)| Some((profile.op.get(&name)?, place.at(&name))));
+        let own = table
+            .iter()
+            .filter(|(key, _)| *key != "type" && (kind.is_some() || *key != "op"))
+            .map(|entry| (entry, place.clone()));
+        let overrides =
+            self.layers.iter().filter_map(|(profile, place)| Some((profile.op.get(&name)?, place.at(&name))));
         let overrides = overrides.flat_map(|(table, place)| table.iter().map(move |entry| (entry, place.clone())));
         let (mut common, mut settings, mut chains_place) = (Map::new(), Map::new(), place.clone());
         for ((key, value), place) in own.chain(overrides) {
@@ -134,8 +157,16 @@ impl Walk<'_> {
         }
 
         let common: Common = serde_json::from_value(common.into()).unwrap_or_default();
-        let allowed = |name: &String| outer.chains.as_ref().is_none_or(|outer| outer.iter().any(|(known, _)| known == name));
-        let listed = |names: Vec<String>| names.into_iter().enumerate().filter(|(_, name)| allowed(name)).map(|(i, name)| (name, chains_place.at(i))).collect();
+        let allowed =
+            |name: &String| outer.chains.as_ref().is_none_or(|outer| outer.iter().any(|(known, _)| known == name));
+        let listed = |names: Vec<String>| {
+            names
+                .into_iter()
+                .enumerate()
+                .filter(|(_, name)| allowed(name))
+                .map(|(i, name)| (name, chains_place.at(i)))
+                .collect()
+        };
         let scope = Scope {
             enabled: outer.enabled && common.enabled,
             weight: outer.weight * common.weight,
@@ -144,7 +175,10 @@ impl Walk<'_> {
             depth: outer.depth + 1,
         };
         let Some(kind) = kind else {
-            let inner = table.get("op").and_then(Value::as_array).and_then(|ops| ops.iter().map(Value::as_object).collect::<Option<Vec<_>>>());
+            let inner = table
+                .get("op")
+                .and_then(Value::as_array)
+                .and_then(|ops| ops.iter().map(Value::as_object).collect::<Option<Vec<_>>>());
             return match inner {
                 Some(inner) => self.tables(&inner, &place.at("op"), &scope),
                 None => self.problems.push(place.error("a sub-stack needs ops of its own, each under [[op.op]]")),

@@ -17,7 +17,9 @@ pub fn ankle_height(rig: &Rig, t_pose: &Stance, chain: &Chain, leg: f32) -> f32 
 
 /// `ankles` gives each leg, by its chain, with the height of its end above the floor.
 pub fn estimate(rig: &Rig, t_pose: &Stance, ankles: &[(usize, f32)], leg: f32) -> Surface {
-    let at_rest = |joint: usize, offset: Vec3| SolePoint::rigid(rig.tree.at(joint) + t_pose.turn[joint].inverse() * offset, joint);
+    let at_rest = |joint: usize, offset: Vec3| {
+        SolePoint::rigid(rig.tree.at(joint) + t_pose.turn[joint].inverse() * offset, joint)
+    };
     let humanoid = rig.humanoid_limbs();
     let limb = |(index, chain): (usize, &Chain)| {
         let end = chain.end();
@@ -25,7 +27,11 @@ pub fn estimate(rig: &Rig, t_pose: &Stance, ankles: &[(usize, f32)], leg: f32) -
             (Some(&(_, height)), _) if humanoid.is_some() => {
                 let ball = rig.toe(chain).map(|toe| t_pose.at[toe]).or_else(|| tip(rig, t_pose, end));
                 let ahead = ball.map_or(0.15 * leg, |ball| level(ball - t_pose.at[end]).length().max(0.08 * leg));
-                (vec![Vec3::new(0.0, -height, -0.03 * leg), Vec3::new(0.0, -height, ahead)], [0.08, 0.055, 0.055, 0.035], Vec3::ZERO)
+                (
+                    vec![Vec3::new(0.0, -height, -0.03 * leg), Vec3::new(0.0, -height, ahead)],
+                    [0.08, 0.055, 0.055, 0.035],
+                    Vec3::ZERO,
+                )
             }
             (Some(&(_, height)), _) => (vec![Vec3::NEG_Y * height], [0.0; 4], Vec3::ZERO),
             (None, Some(Part::Arm(side))) => {
@@ -35,7 +41,12 @@ pub fn estimate(rig: &Rig, t_pose: &Stance, ankles: &[(usize, f32)], leg: f32) -
             _ => return None,
         };
         let sole = points.into_iter().map(|offset| at_rest(end, offset)).collect::<Vec<_>>().into();
-        Some(LimbSkin { sole, radii: radii.map(|radius| radius * leg), palm: t_pose.turn[end].inverse() * palm, measured: false })
+        Some(LimbSkin {
+            sole,
+            radii: radii.map(|radius| radius * leg),
+            palm: t_pose.turn[end].inverse() * palm,
+            measured: false,
+        })
     };
     let limbs = rig.chains.iter().enumerate().map(limb).collect();
     Surface { limbs, shapes: humanoid.map_or(Vec::new(), |limbs| body(rig, t_pose, limbs, leg)), measured: false }
@@ -48,7 +59,8 @@ fn body(rig: &Rig, t_pose: &Stance, limbs: [[usize; 3]; 4], leg: f32) -> Vec<Sha
     };
     let [hips, shoulders] = [0, 2].map(|pair| centroid([t_pose.at[limbs[pair][0]], t_pose.at[limbs[pair + 1][0]]]));
     let spine = rig.part(Part::Spine).map_or(&[][..], |chain| &chain.joints);
-    let slices = [(0.05, 0.19, 0.125, 0.13), (0.25, 0.17, 0.115, 0.2), (0.48, 0.155, 0.115, 0.2), (0.72, 0.165, 0.125, 0.2)];
+    let slices =
+        [(0.05, 0.19, 0.125, 0.13), (0.25, 0.17, 0.115, 0.2), (0.48, 0.155, 0.115, 0.2), (0.72, 0.165, 0.125, 0.2)];
     let mut shapes: Vec<Shape> = Vec::new();
     for (share, width, depth, height) in slices {
         let center = hips.lerp(shoulders, share) + Vec3::Z * 0.025 * leg * share;

@@ -48,7 +48,8 @@ fn outermost(rig: &Rig, skin: &Skin, end: usize, directions: impl Fn(usize) -> V
     let mut points: Vec<super::SolePoint> = Vec::new();
     for (&owner, group) in &groups {
         for direction in directions(owner) {
-            let farthest = group.iter().max_by(|a, b| a.point.at.dot(direction).total_cmp(&b.point.at.dot(direction)))?;
+            let farthest =
+                group.iter().max_by(|a, b| a.point.at.dot(direction).total_cmp(&b.point.at.dot(direction)))?;
             if points.iter().all(|known| known.at != farthest.point.at) {
                 points.push(farthest.point);
             }
@@ -58,7 +59,8 @@ fn outermost(rig: &Rig, skin: &Skin, end: usize, directions: impl Fn(usize) -> V
 }
 
 fn leg(rig: &Rig, skin: &Skin, chain: &Chain) -> Option<LimbSkin> {
-    const RINGS: [(f32, usize); 8] = [(0.0, 1), (4.0, 8), (12.0, 12), (25.0, 12), (42.0, 12), (62.0, 12), (88.0, 8), (125.0, 4)];
+    const RINGS: [(f32, usize); 8] =
+        [(0.0, 1), (4.0, 8), (12.0, 12), (25.0, 12), (42.0, 12), (62.0, 12), (88.0, 8), (125.0, 4)];
     let sole = outermost(rig, skin, chain.end(), |_| directions(&RINGS).collect())?;
     Some(LimbSkin { sole, radii: radii(rig, skin, chain), palm: Vec3::ZERO, measured: true })
 }
@@ -92,17 +94,21 @@ fn arm(rig: &Rig, skin: &Skin, chain: &Chain, side: Side, flat: Quat) -> Option<
 }
 
 fn radii(rig: &Rig, skin: &Skin, chain: &Chain) -> [f32; 4] {
-    let Some([base, middle, end]) = chain.limb().map(|limb| limb.map(|joint| rig.tree.at(joint))) else { return [0.0; 4] };
+    let Some([base, middle, end]) = chain.limb().map(|limb| limb.map(|joint| rig.tree.at(joint))) else {
+        return [0.0; 4];
+    };
     let samples = skin.samples(0.06 * base.distance(middle), |owner| chain.joints.contains(&owner));
     [(base, middle, 0.55), (middle, end, 0.0), (middle, end, 0.5), (middle, end, 0.9)].map(|(from, to, share)| {
         let (center, axis) = (from.lerp(to, share), (to - from).normalize_or_zero());
-        let ring = samples.iter().map(|(at, _)| *at - center).filter(|at| at.dot(axis).abs() < 0.12 * from.distance(to));
+        let ring =
+            samples.iter().map(|(at, _)| *at - center).filter(|at| at.dot(axis).abs() < 0.12 * from.distance(to));
         quantile(ring.map(|at| at.cross(axis).length()), 0.7).unwrap_or(0.0)
     })
 }
 
 fn body(rig: &Rig, skin: &Skin, leg: f32) -> Vec<Shape> {
-    let part_of = |owner: usize| rig.chains.iter().find(|chain| chain.joints.contains(&owner)).and_then(|chain| chain.part);
+    let part_of =
+        |owner: usize| rig.chains.iter().find(|chain| chain.joints.contains(&owner)).and_then(|chain| chain.part);
     let flesh = |region: Region, owner: usize| match (region, part_of(owner)) {
         (Region::Torso, Some(Part::Spine | Part::Clavicle(_))) | (Region::Head, Some(Part::Head)) => true,
         (Region::Torso, _) => owner == rig.pelvis,
@@ -132,21 +138,28 @@ fn slice(rig: &Rig, region: Region, samples: &[(Vec3, usize)], index: usize, cou
     let (bottom, top) = span(samples, 1)?;
     let height = (top - bottom) / count as f32;
     let level = bottom + height * (index as f32 + 0.5);
-    let band: Vec<(Vec3, usize)> = samples.iter().copied().filter(|(at, _)| (at.y - level).abs() <= height / 2.0).collect();
+    let band: Vec<(Vec3, usize)> =
+        samples.iter().copied().filter(|(at, _)| (at.y - level).abs() <= height / 2.0).collect();
     let ((right, left), (back, front)) = (span(&band, 0)?, span(&band, 2)?);
     let center = Vec3::new((left + right) / 2.0, level, (front + back) / 2.0);
     let half = Vec2::new(left - right, front - back) / 2.0;
     // Slices overlap so that the stack is smooth, but a torso's do not pass its ends, where it sits and lies.
     let overhang = if region == Region::Torso { 0.0 } else { height };
-    let tall = if count == 1 { height / 2.0 } else { (1.8 * height).min(level - bottom + overhang).min(top - level + overhang) };
+    let tall = if count == 1 {
+        height / 2.0
+    } else {
+        (1.8 * height).min(level - bottom + overhang).min(top - level + overhang)
+    };
     let radii = Vec3::new(half.x, tall, half.y);
     // A boxy body has corners outside the ellipse of its extents.
-    let reach = |at: Vec3| if count == 1 { ((at - center) / radii).length() } else { ((at - center).xz() / half).length() };
+    let reach =
+        |at: Vec3| if count == 1 { ((at - center) / radii).length() } else { ((at - center).xz() / half).length() };
     let grow = quantile(band.iter().map(|(at, _)| reach(*at)), 0.75)?.clamp(0.9, 1.25);
     let radii = radii * Vec3::new(grow, if count == 1 { grow } else { 1.0 }, grow);
 
     let spine = rig.part(Part::Spine).map_or(&[][..], |chain| &chain.joints);
-    let carriers: Vec<usize> = if region == Region::Torso { [&[rig.pelvis], spine].concat() } else { vec![band.first()?.1] };
+    let carriers: Vec<usize> =
+        if region == Region::Torso { [&[rig.pelvis], spine].concat() } else { vec![band.first()?.1] };
     let owned = |joint: &usize| band.iter().filter(|(_, owner)| owner == joint).count();
     let nearest = |joint: &usize| std::cmp::Reverse(rig.tree.at(*joint).distance(center).to_bits());
     let joint = carriers.into_iter().max_by_key(|joint| (owned(joint), nearest(joint)))?;

@@ -49,14 +49,21 @@ impl Skin {
         let world = rig.skeleton.world(&rig.tree.locals);
         let mut weighted = vec![false; rig.tree.world()];
         for mesh in meshes.iter().filter(|mesh| !mesh.skin.is_empty()) {
-            (0..mesh.positions.len()).flat_map(|vertex| mesh.joints_of(vertex)).for_each(|(joint, _)| weighted[joint] = true);
+            (0..mesh.positions.len())
+                .flat_map(|vertex| mesh.joints_of(vertex))
+                .for_each(|(joint, _)| weighted[joint] = true);
         }
         let owners = owners(rig, &weighted);
         let mut has_skin = vec![false; rig.tree.world()];
-        (0..weighted.len()).filter(|&joint| weighted[joint]).filter_map(|joint| owners[joint]).for_each(|o| has_skin[o] = true);
+        (0..weighted.len())
+            .filter(|&joint| weighted[joint])
+            .filter_map(|joint| owners[joint])
+            .for_each(|o| has_skin[o] = true);
 
         let mut skin = Self { points: Vec::new(), triangles: Vec::new() };
-        for mesh in meshes.iter().filter(|mesh| !mesh.skin.is_empty() || owners[mesh.node].is_some_and(|o| !has_skin[o])) {
+        for mesh in
+            meshes.iter().filter(|mesh| !mesh.skin.is_empty() || owners[mesh.node].is_some_and(|o| !has_skin[o]))
+        {
             let place = |(vertex, at): (usize, Vec3)| {
                 let mut weights = [(0, 0.0); 4];
                 weights.iter_mut().zip(mesh.joints_of(vertex)).for_each(|(slot, share)| *slot = share);

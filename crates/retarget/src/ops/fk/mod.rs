@@ -34,7 +34,13 @@ pub struct Fk {
 
 impl Default for Fk {
     fn default() -> Self {
-        Self { rotation: Rotation::Auto, rotation_weight: 1.0, translation: Translation::None, translation_weight: 1.0, scale: false }
+        Self {
+            rotation: Rotation::Auto,
+            rotation_weight: 1.0,
+            translation: Translation::None,
+            translation_weight: 1.0,
+            scale: false,
+        }
     }
 }
 
@@ -116,7 +122,8 @@ translation = "stretch_per_bone"
             let link = Link::new(pair, from, onto);
             for (place, (&joint, drive)) in onto.joints.iter().zip(link.drives(self.rotation)).enumerate() {
                 let mover = Mover::new(&link, place, self.translation, self.translation_weight);
-                own[joint] = Some(Joint { joint, drive, mover, grows_like: self.scale.then(|| link.counterpart(place)) });
+                own[joint] =
+                    Some(Joint { joint, drive, mover, grows_like: self.scale.then(|| link.counterpart(place)) });
             }
         }
         let mut moved = vec![false; tree.world() + 1];

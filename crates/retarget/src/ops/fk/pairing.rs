@@ -18,9 +18,18 @@ pub enum Drive {
     Joint((usize, Quat)),
     Between([(usize, Quat); 2], f32),
     /// Another drive, swung until `bone` points from the one place on the source to the other.
-    Aimed { first: Box<Drive>, bone: Vec3, from: Along, to: Along },
+    Aimed {
+        first: Box<Drive>,
+        bone: Vec3,
+        from: Along,
+        to: Along,
+    },
     /// The turn from a source joint's parent, between two constants.
-    Local { parent: usize, joint: usize, around: [Quat; 2] },
+    Local {
+        parent: usize,
+        joint: usize,
+        around: [Quat; 2],
+    },
 }
 
 impl Drive {
@@ -34,7 +43,9 @@ impl Drive {
                 let turn = first.turn(source, parent_turn);
                 Turn::between(turn.rotate(bone), point(to) - point(from)) * turn
             }
-            Self::Local { parent, joint, around } => parent_turn * around[0] * source.relative(parent, joint).0 * around[1],
+            Self::Local { parent, joint, around } => {
+                parent_turn * around[0] * source.relative(parent, joint).0 * around[1]
+            }
         }
     }
 }
@@ -42,7 +53,8 @@ impl Drive {
 /// The constants either side of a source joint's turn from its parent that give a target joint the
 /// same local rotation.
 pub fn local_copy(pair: &Pair, source_joint: usize, joint: usize) -> [Quat; 2] {
-    let [from, onto] = [pair.source.rig.tree.to_local_rotation(source_joint), pair.target.rig.tree.to_local_rotation(joint)];
+    let [from, onto] =
+        [pair.source.rig.tree.to_local_rotation(source_joint), pair.target.rig.tree.to_local_rotation(joint)];
     [onto[0].inverse() * from[0], from[1] * onto[1].inverse()]
 }
 
@@ -92,11 +104,15 @@ impl<'a> Link<'a> {
         let drive = |(place, &joint): (usize, &usize)| {
             let follow = |&model: &usize| Drive::Joint((model, self.pair.transfer(model, joint)));
             match mode {
-                Rotation::Auto => Some(self.anatomical(place).as_ref().map_or_else(|| self.interpolated(place), follow)),
+                Rotation::Auto => {
+                    Some(self.anatomical(place).as_ref().map_or_else(|| self.interpolated(place), follow))
+                }
                 Rotation::Interpolated => Some(self.interpolated(place)),
                 Rotation::OneToOne => from.get(place).map(follow),
                 Rotation::OneToOneReversed => from.get((place + from.len()).checked_sub(count)?).map(follow),
-                Rotation::MatchChain | Rotation::MatchScaledChain => Some(self.matched(place, mode == Rotation::MatchScaledChain)),
+                Rotation::MatchChain | Rotation::MatchScaledChain => {
+                    Some(self.matched(place, mode == Rotation::MatchScaledChain))
+                }
                 Rotation::CopyLocal => from.get(place).map(|&model| Drive::Local {
                     parent: self.pair.source.rig.tree.file_parent[model],
                     joint: model,
@@ -113,11 +129,21 @@ impl<'a> Link<'a> {
         let (from, onto) = (self.from, self.onto);
         let same_count = from.joints.len() == onto.joints.len();
         match (onto.part, from.limb(), onto.middle) {
-            (Some(Part::Arm(_) | Part::Leg(_)), Some(_), Some(_)) if place == 0 => Some(self.pair.source.rig.roll_carrier(from)),
-            (Some(Part::Arm(_) | Part::Leg(_)), Some([base, bend, end]), Some(middle)) if !same_count => {
-                Some(if place + 1 == onto.joints.len() { end } else if place < middle { base } else { bend })
+            (Some(Part::Arm(_) | Part::Leg(_)), Some(_), Some(_)) if place == 0 => {
+                Some(self.pair.source.rig.roll_carrier(from))
             }
-            (Some(Part::Finger(..) | Part::Toe(_) | Part::Head), ..) => Some(from.joints[place.min(from.joints.len() - 1)]),
+            (Some(Part::Arm(_) | Part::Leg(_)), Some([base, bend, end]), Some(middle)) if !same_count => {
+                Some(if place + 1 == onto.joints.len() {
+                    end
+                } else if place < middle {
+                    base
+                } else {
+                    bend
+                })
+            }
+            (Some(Part::Finger(..) | Part::Toe(_) | Part::Head), ..) => {
+                Some(from.joints[place.min(from.joints.len() - 1)])
+            }
             (Some(Part::Arm(_) | Part::Leg(_)), ..) if same_count => Some(from.joints[place]),
             _ => (same_count && onto.goal).then(|| from.joints[place]),
         }

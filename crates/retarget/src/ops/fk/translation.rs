@@ -26,8 +26,20 @@ impl Mover {
         let (source, tree, joint) = (&pair.source, &pair.target.rig.tree, link.counterpart(place));
         let parent = source.rig.tree.parent[joint];
         let (offset, model) = (tree.offset[own], source.standing.offset(&source.rig.tree, joint));
-        let copied = |scale| Rule::Offset { parent, joint, turn: pair.transfer(parent, tree.parent[own]).inverse(), scale, plus: -offset };
-        let stretch = |run: Vec<usize>| Some(source.standing.length(&run)).filter(|length| *length > 1e-9).map(|length| Rule::Stretch { run, length, offset });
+        let copied = |scale| Rule::Offset {
+            parent,
+            joint,
+            turn: pair.transfer(parent, tree.parent[own]).inverse(),
+            scale,
+            plus: -offset,
+        };
+        let stretch = |run: Vec<usize>| {
+            Some(source.standing.length(&run)).filter(|length| *length > 1e-9).map(|length| Rule::Stretch {
+                run,
+                length,
+                offset,
+            })
+        };
         let rule = match mode {
             Translation::None => return None,
             Translation::GloballyScaled => copied(pair.ratio),
@@ -46,9 +58,13 @@ impl Mover {
 
     pub fn shift<const N: usize>(&self, source: &SourcePose<N>, before: Vector<N>) -> Vector<N> {
         let shift = match self.rule {
-            Rule::Offset { parent, joint, turn, scale, plus } => Turn::from(turn).rotate(source.relative(parent, joint).1) * scale + plus,
+            Rule::Offset { parent, joint, turn, scale, plus } => {
+                Turn::from(turn).rotate(source.relative(parent, joint).1) * scale + plus
+            }
             Rule::Stretch { ref run, length, offset } => {
-                let now = run.windows(2).fold(Real::ZERO, |sum, bone| sum + (source.at[bone[1]] - source.at[bone[0]]).length());
+                let now = run
+                    .windows(2)
+                    .fold(Real::ZERO, |sum, bone| sum + (source.at[bone[1]] - source.at[bone[0]]).length());
                 Vector::from(offset) * (now / length - 1.0)
             }
         };

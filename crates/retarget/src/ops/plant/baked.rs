@@ -48,7 +48,9 @@ pub fn prepare(plant: &Bound, ahead: &Ahead) -> Controls {
     let mut controls = ahead.controls(plant.control_count());
     let mut limbs: Vec<(usize, &Limb, Vec<Sample>)> = Vec::new();
     for (index, limb) in plant.limbs.iter().enumerate() {
-        let Some(footing) = analysis.footings.iter().find(|footing| footing.chain == limb.source_chain) else { continue };
+        let Some(footing) = analysis.footings.iter().find(|footing| footing.chain == limb.source_chain) else {
+            continue;
+        };
         let turns = steady_turns(limb, footing, ahead, &timing);
         let (samples, toes) = measure(limb, footing, &turns, ahead);
         controls.set(index * PER_LIMB + TURN, turns);
@@ -67,8 +69,11 @@ pub fn prepare(plant: &Bound, ahead: &Ahead) -> Controls {
     if plant.settings.pelvis {
         let mut drops = vec![0.0_f32; seats.len()];
         for (limb, (.., samples)) in limbs.iter().enumerate() {
-            for (frame, (sample, hold)) in samples.iter().zip(&holds[limb]).enumerate().filter(|(_, (sample, _))| !sample.aloft) {
-                drops[frame] = drops[frame].max(hold.map_or(0.0, |hold| sample.reach.drop(hold - Vec3::Y * settled[frame])));
+            for (frame, (sample, hold)) in
+                samples.iter().zip(&holds[limb]).enumerate().filter(|(_, (sample, _))| !sample.aloft)
+            {
+                drops[frame] =
+                    drops[frame].max(hold.map_or(0.0, |hold| sample.reach.drop(hold - Vec3::Y * settled[frame])));
             }
         }
         rise.iter_mut().zip(envelope(&drops, timing.reach)).for_each(|(rise, drop)| *rise -= drop);
@@ -116,7 +121,9 @@ fn steady_turns(limb: &Limb, footing: &Footing, ahead: &Ahead, timing: &Timing) 
 /// Each frame's sample, and how far the toes are lifted in it.
 fn measure(limb: &Limb, footing: &Footing, turns: &[Vec3], ahead: &Ahead) -> (Vec<Sample>, Vec<f32>) {
     let (pair, analysis) = (ahead.pair, ahead.analysis);
-    let near = |(frame, clearance): (usize, &f32)| if footing.planted[frame] { 1.0 } else { ease(clearance / pair.source.leg, 0.09, 0.02) };
+    let near = |(frame, clearance): (usize, &f32)| {
+        if footing.planted[frame] { 1.0 } else { ease(clearance / pair.source.leg, 0.09, 0.02) }
+    };
     let near: Vec<f32> = footing.clearance.iter().enumerate().map(near).collect();
     let near = analysis.laps().smooth(&near, analysis.frames_in(0.07));
     let ground_step = analysis.belt * pair.ratio / analysis.fps();
@@ -149,7 +156,9 @@ fn measure(limb: &Limb, footing: &Footing, turns: &[Vec3], ahead: &Ahead) -> (Ve
 fn holds(samples: &[Sample], most: f32, timing: &Timing) -> Vec<Option<Vec3>> {
     let mut holds = vec![None; samples.len()];
     for span in spans(&samples.iter().map(|sample| sample.planted).collect::<Vec<_>>()) {
-        let undone = samples[span.clone()].iter().scan(Vec3::ZERO, |sum, sample| Some(std::mem::replace(sum, *sum - sample.slip)));
+        let undone = samples[span.clone()]
+            .iter()
+            .scan(Vec3::ZERO, |sum, sample| Some(std::mem::replace(sum, *sum - sample.slip)));
         let mut path: Vec<Vec3> = undone.collect();
         let middle = centroid(path.iter().copied());
         path.iter_mut().for_each(|shift| *shift -= middle);
@@ -169,17 +178,23 @@ fn settle(feet: &[Vec<Option<Vec3>>], seats: &[Seat], timing: &Timing) -> Vec<f3
         down().next().map(|_| centroid(down()).y)
     };
     let stood = bridge(&(0..seats.len()).map(stood).collect::<Vec<_>>(), 2.0 * timing.ease, 0.0);
-    let rested: Vec<f32> = stood.iter().zip(seats).map(|(stood, seat)| stood + (seat.to_floor - stood) * seat.resting).collect();
+    let rested: Vec<f32> =
+        stood.iter().zip(seats).map(|(stood, seat)| stood + (seat.to_floor - stood) * seat.resting).collect();
     smooth(&rested, timing.body)
 }
 
 /// A limb's shift in every frame: held while planted, carried with the body between, and never through the floor.
 fn shifts(samples: &[Sample], holds: &[Option<Vec3>], rise: &[f32], timing: &Timing) -> Vec<Vec3> {
-    let from_body: Vec<Option<Vec3>> = holds.iter().zip(rise).map(|(hold, rise)| hold.map(|hold| hold - Vec3::Y * *rise)).collect();
+    let from_body: Vec<Option<Vec3>> =
+        holds.iter().zip(rise).map(|(hold, rise)| hold.map(|hold| hold - Vec3::Y * *rise)).collect();
     let mut shifts = bridge(&from_body, timing.ease, timing.coast);
     shifts.iter_mut().zip(rise).for_each(|(shift, rise)| shift.y += rise);
 
-    let needed: Vec<f32> = samples.iter().zip(&shifts).map(|(sample, shift)| if sample.planted { 0.0 } else { (sample.least - shift.y).max(0.0) }).collect();
+    let needed: Vec<f32> = samples
+        .iter()
+        .zip(&shifts)
+        .map(|(sample, shift)| if sample.planted { 0.0 } else { (sample.least - shift.y).max(0.0) })
+        .collect();
     let mut lifts = needed.clone();
     for _ in 0..if needed.iter().any(|needed| *needed > 0.0) { 6 } else { 0 } {
         lifts = smooth(&lifts, timing.clearance);

@@ -26,10 +26,12 @@ fn lowest(figure: &Figure, joint: impl Fn(usize) -> (glam::Quat, glam::Vec3)) ->
 pub fn seat<const N: usize>(now: Moment<N>) -> Seat {
     let pair = now.pair;
     let height = now.source_joint(pair.source.rig.pelvis).1.y - pair.source_floor;
-    if pair.source.surface.shapes.is_empty() || pair.target.surface.shapes.is_empty() || height > 0.95 * pair.source.leg {
+    if pair.source.surface.shapes.is_empty() || pair.target.surface.shapes.is_empty() || height > 0.95 * pair.source.leg
+    {
         return Seat { least: -pair.target.leg, ..Seat::default() };
     }
-    let source = lowest(&pair.source, |joint| now.source_joint(joint)).map(|height| (height - pair.source_floor) / pair.source.leg);
+    let source = lowest(&pair.source, |joint| now.source_joint(joint))
+        .map(|height| (height - pair.source_floor) / pair.source.leg);
     let target = lowest(&pair.target, |joint| now.joint(joint)).map(|height| height - pair.target_floor);
     // A source well under its floor is swimming or falling, and is followed there.
     let allowed = |part: usize| (source[part] + 0.1).min(0.0) * pair.target.leg;

@@ -49,7 +49,8 @@ impl Reach {
     /// that does not point down gains nothing by it.
     pub fn drop(&self, shift: Vec3) -> f32 {
         let span = self.span + shift;
-        let height = (self.comfortable.powi(2) - level(span).length_squared()).max(0.25 * self.comfortable.powi(2)).sqrt();
+        let height =
+            (self.comfortable.powi(2) - level(span).length_squared()).max(0.25 * self.comfortable.powi(2)).sqrt();
         (-span.y - height).clamp(0.0, 0.3 * self.comfortable) * ease(-span.normalize_or_zero().y, 0.3, 0.6)
     }
 }
@@ -83,14 +84,22 @@ impl Limb {
     }
 
     /// Skins the sole with its end at `goal` and its toes lifted, and returns the lowest height.
-    pub fn pose_sole<const N: usize>(&self, now: Moment<N>, goal: (Quat, Vec3), toe_lift: f32, points: &mut Vec<Vec3A>) -> f32 {
+    pub fn pose_sole<const N: usize>(
+        &self,
+        now: Moment<N>,
+        goal: (Quat, Vec3),
+        toe_lift: f32,
+        points: &mut Vec<Vec3A>,
+    ) -> f32 {
         let (tree, at_goal) = (&now.pair.target.rig.tree, now.joint_at_goal(self.chain, goal));
         let bend = self.toe.filter(|_| toe_lift != 0.0).map(|toe| {
             let (turn, at) = at_goal(toe.joint);
             (toe.joint, at, Quat::from_axis_angle(turn * toe.lift_axis, toe_lift))
         });
         let joint_now = |joint: usize| match (at_goal(joint), bend) {
-            ((turn, at), Some((toe, pivot, bend))) if tree.holds(toe, joint) => (bend * turn, pivot + bend * (at - pivot)),
+            ((turn, at), Some((toe, pivot, bend))) if tree.holds(toe, joint) => {
+                (bend * turn, pivot + bend * (at - pivot))
+            }
             (unbent, _) => unbent,
         };
         self.sole.pose(tree, joint_now, points);

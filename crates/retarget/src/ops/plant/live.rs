@@ -27,7 +27,13 @@ impl Memory {
     }
 }
 
-pub fn follow<const N: usize>(plant: &Bound, now: Moment<N>, step: Option<f32>, memories: &mut [Memory], controls: &mut [f32]) {
+pub fn follow<const N: usize>(
+    plant: &Bound,
+    now: Moment<N>,
+    step: Option<f32>,
+    memories: &mut [Memory],
+    controls: &mut [f32],
+) {
     let (pair, settings) = (now.pair, &plant.settings);
     let last_rise = if step.is_some() { memories[0].rise.value } else { 0.0 };
     let (mut stood, mut bearing, mut highest) = (0.0, 0.0_f32, f32::MAX);
@@ -50,7 +56,8 @@ pub fn follow<const N: usize>(plant: &Bound, now: Moment<N>, step: Option<f32>, 
                 // A foot that is down and moving is on a treadmill or sliding, and should go on doing so.
                 let moved = level(points[bearer] - memory.tread[bearer]);
                 let meant = moved * pair.ratio * ease(moved.length() / step / pair.source.leg, 0.25, 0.45);
-                let held = (memory.hold.value + meant - level(limb.slip(&memory.before, &memory.points))).clamp_length_max(settings.max_hold * pair.target.leg);
+                let held = (memory.hold.value + meant - level(limb.slip(&memory.before, &memory.points)))
+                    .clamp_length_max(settings.max_hold * pair.target.leg);
                 let mut released = memory.hold;
                 let hold = released.follow(Vec3::ZERO, settings.ease, step).lerp(held, down);
                 memory.hold = Follower { value: hold, speed: released.speed * (1.0 - down) };
@@ -68,7 +75,8 @@ pub fn follow<const N: usize>(plant: &Bound, now: Moment<N>, step: Option<f32>, 
         controls[HELD] = down;
         (stood, bearing) = (stood + shift.y * down, bearing + down);
         let reach = limb.reach(now);
-        highest = highest.min(last_rise - near * reach.drop(shift - Vec3::Y * last_rise) + (1.0 - near + 0.01) * pair.target.leg);
+        highest = highest
+            .min(last_rise - near * reach.drop(shift - Vec3::Y * last_rise) + (1.0 - near + 0.01) * pair.target.leg);
     }
     if settings.pelvis {
         let (seat, rise) = (seat(now), &mut memories[0].rise);
@@ -79,7 +87,9 @@ pub fn follow<const N: usize>(plant: &Bound, now: Moment<N>, step: Option<f32>, 
             None => *rise = Follower { value: wanted, speed: 0.0 },
         }
         controls[controls.len() - 1] = rise.value;
-        for (_, controls) in plant.limbs.iter().zip(controls.chunks_mut(PER_LIMB)).filter(|(limb, _)| limb.tread.is_none()) {
+        for (_, controls) in
+            plant.limbs.iter().zip(controls.chunks_mut(PER_LIMB)).filter(|(limb, _)| limb.tread.is_none())
+        {
             controls[SHIFT + 1] += rise.value - last_rise;
         }
     }

@@ -76,7 +76,11 @@ type = "solve"
 
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let pair = binder.pair;
-        let mut limbs: Vec<Limb> = binder.driven_goals().into_iter().filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes)).collect();
+        let mut limbs: Vec<Limb> = binder
+            .driven_goals()
+            .into_iter()
+            .filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes))
+            .collect();
         limbs.sort_by_key(|limb| limb.tread.is_none());
         (!limbs.is_empty()).then_some(Bound { settings: self, limbs })
     }
@@ -97,7 +101,13 @@ impl Op for Bound {
         self.limbs.iter().map(live::Memory::new).collect()
     }
 
-    fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
+    fn follow<const N: usize>(
+        &self,
+        now: Moment<N>,
+        step: Option<f32>,
+        memory: &mut Self::Memory,
+        controls: &mut [f32],
+    ) {
         live::follow(self, now, step, memory, controls);
     }
 
@@ -111,7 +121,8 @@ impl Op for Bound {
         }
         for (limb, controls) in self.limbs.iter().zip(controls.chunks(PER_LIMB)) {
             let goal = frame.goal(limb.chain);
-            goal.at = goal.at + Vector::read(&controls[SHIFT..]) - if limb.tread.is_some() { Vector::ZERO } else { rise * goal.held };
+            goal.at = goal.at + Vector::read(&controls[SHIFT..])
+                - if limb.tread.is_some() { Vector::ZERO } else { rise * goal.held };
             goal.turn = Turn::from_scaled_axis(Vector::read(&controls[TURN..])) * goal.turn;
             goal.held = goal.held.max(controls[HELD]);
             if let Some(toe) = limb.toe {
@@ -126,7 +137,8 @@ impl Op for Bound {
     fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
         draw_goals(after, self.limbs.iter().map(|limb| limb.chain), sketch);
         let mut points = Vec::new();
-        for (limb, _) in self.limbs.iter().zip(controls.chunks(PER_LIMB)).filter(|(_, controls)| controls[HELD] > 0.99) {
+        for (limb, _) in self.limbs.iter().zip(controls.chunks(PER_LIMB)).filter(|(_, controls)| controls[HELD] > 0.99)
+        {
             let lowest = limb.pose_sole(after, after.goal(limb.chain), 0.0, &mut points);
             let touching = points.iter().filter(|point| point.y < lowest + limb.patch);
             sketch.extend(touching.map(|&point| (DebugKind::Contact, DebugGeometry::Point(point.into()))));
