@@ -70,7 +70,7 @@ pub struct WriteOptions {
     pub mesh: bool,
     /// How the character stands, from its rig. It serves where the file states no axes or unit, and for VRMA.
     pub space: Option<Space>,
-    /// For VRMA. A VRM or VRMA target can do without, since it has its own table and rests in a T-pose.
+    /// For VRMA. A VRM or VRMA target needs none: its own table and rest pose are used.
     pub humanoid: Option<Humanoid>,
     /// Stored under the key `rigcast`, where the format has room.
     pub provenance: BTreeMap<String, String>,

@@ -78,7 +78,8 @@ impl<'a> Text<'a> {
             return self.fault(format!("the file ends where {wanted} should be; it is truncated"));
         }
         let found = excerpt(&String::from_utf8_lossy(self.take_while(|byte| !is_space(byte))));
-        self.fault(format!("expected {wanted}, found `{found}`"))
+        let end = if { *self }.advance() { "" } else { ", and there the file ends; it may be truncated" };
+        self.fault(format!("expected {wanted}, found `{found}`{end}"))
     }
 
     /// The rest of the line, up to a brace: names may hold spaces, colons and dots.

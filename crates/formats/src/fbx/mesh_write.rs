@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, DVec3, Vec2, Vec3};
-use rigcast_anim::{Joint, JointKind, Material, Mesh, Scene, Transform};
+use rigcast_anim::{Joint, JointKind, Material, Mesh, Scene, Skeleton, Transform};
 
 use super::records::Field::{Double, Doubles, Int, Ints, Long, Raw};
 use super::records::{Id, Records, SCENE_ROOT};
@@ -46,7 +46,7 @@ pub fn write<'a>(
             out.connect(material, holder);
         }
         if !rigid {
-            skin(out, id, &mesh, &bound, models);
+            skin(out, id, &mesh, &scene.skeleton, &bound, models);
         }
         let names = geometry::morph_names(parts);
         channels.extend(names.into_iter().zip(blend_shapes(out, id, &mesh)));
@@ -119,7 +119,7 @@ fn surface(out: &mut Records, mesh: &Mesh, parts: &[&Mesh]) -> Id {
     })
 }
 
-fn skin(out: &mut Records, geometry: Id, mesh: &Mesh, bound: &[Affine3A], models: &[Id]) {
+fn skin(out: &mut Records, geometry: Id, mesh: &Mesh, skeleton: &Skeleton, bound: &[Affine3A], models: &[Id]) {
     let skin = out.object(["Deformer", "Deformer", "Skin"], &mesh.name, |skin| {
         skin.int("Version", 101);
         skin.leaf("Link_DeformAcuracy", &[Double(50.0)]);
@@ -141,6 +141,10 @@ fn skin(out: &mut Records, geometry: Id, mesh: &Mesh, bound: &[Affine3A], models
             }
             cluster.matrix("Transform", bind.mesh_to_joint);
             cluster.matrix("TransformLink", bound[bind.joint]);
+            // Blender places the mesh by this, if the armature has a parent.
+            let armature =
+                skeleton.lineage(bind.joint).find(|&joint| skeleton.joints()[joint].kind == JointKind::Other);
+            cluster.matrix("TransformAssociateModel", armature.map_or(Affine3A::IDENTITY, |node| bound[node]));
         });
         out.connect(cluster, skin);
         out.connect(models[bind.joint], cluster);

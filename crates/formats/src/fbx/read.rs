@@ -96,11 +96,10 @@ fn load(bytes: &[u8], source: &mut Source) -> Fallible<ufbx::SceneRoot> {
         )
         .replace(" );", ");"),
     })?;
-    // Text that is cut between two sections still parses.
-    if file.metadata.ascii && !bytes.windows(12).any(|word| word == b"Connections:") {
-        return Err(
-            "the file ends before its `Connections` section; it is truncated, so export or copy it again".into()
-        );
+    // Text that is cut short may still parse, .
+    let links = || bytes.windows(12).rposition(|word| word == b"Connections:").map(|at| &bytes[at..]);
+    if file.metadata.ascii && !links().is_some_and(|links| links.contains(&b'}')) {
+        return Err("the file ends before its `Connections` do; it is truncated, so export or copy it again".into());
     }
     for warning in &file.metadata.warnings {
         match warning.type_ {

@@ -37,7 +37,8 @@ const GAZE: [&str; 6] = ["leftEye", "rightEye", "lookUp", "lookDown", "lookLeft"
 pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible<Written> {
     let Scene { skeleton, hints, .. } = &target.scene;
     let own = Humanoid { roles: hints.roles.clone(), t_pose: skeleton.rest_pose(), floor: 0.0 };
-    let humanoid = options.humanoid.as_ref().unwrap_or(&own);
+    // Players take a VRM's rest for its T-pose and its origin for the floor, even where they are not quite.
+    let humanoid = options.humanoid.as_ref().filter(|_| own.roles.is_empty()).unwrap_or(&own);
     let limbs = ["left", "right"].into_iter().flat_map(|side| REQUIRED_LIMB.map(|bone| format!("{side}{bone}")));
     let required = ["hips", "spine", "head"].map(String::from).into_iter().chain(limbs);
     let missing: Vec<String> = required.filter(|role| !humanoid.roles.contains_key(role)).collect();
@@ -45,8 +46,10 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
         let missing = listed(missing.iter().map(String::as_str));
         return Err(format!("VRMA holds humanoids alone, and the target has no joint for the required {missing}"));
     }
-    let space =
-        options.space.unwrap_or(Space { forward: hints.forward.unwrap_or(Space::MODEL.forward), ..Space::MODEL });
+    let space = options
+        .space
+        .filter(|_| own.roles.is_empty())
+        .unwrap_or(Space { forward: hints.forward.unwrap_or(Space::MODEL.forward), ..Space::MODEL });
     let to_model = Affine3A::from_translation(Vec3::NEG_Y * humanoid.floor) * space.file_to_model();
     let in_model = |world: Vec<Affine3A>| world.into_iter().map(|matrix| to_model * matrix).collect::<Vec<_>>();
 

@@ -51,16 +51,18 @@ impl Text {
 
 /// Users' names stay text, whatever they hold.
 pub fn quoted(text: &str) -> impl Display {
+    // `openusd` does not undo escapes, so they are avoided where the other quote will do.
+    let quote = if text.contains('"') && !text.contains('\'') { '\'' } else { '"' };
     fmt::from_fn(move |f| {
-        f.write_char('"')?;
+        f.write_char(quote)?;
         for c in text.chars() {
             match c {
-                '"' | '\\' => write!(f, "\\{c}")?,
+                _ if c == quote || c == '\\' => write!(f, "\\{c}")?,
                 _ if c.is_control() => f.write_char(' ')?,
                 _ => f.write_char(c)?,
             }
         }
-        f.write_char('"')
+        f.write_char(quote)
     })
 }
 
