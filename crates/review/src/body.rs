@@ -8,6 +8,8 @@ use rigcast_retarget::tooling::{Character, Part, Side};
 
 /// An adult's leg from hip to ankle, in centimetres. Lengths are reported at this size.
 const ADULT_LEG: f32 = 85.0;
+/// From shoulder to wrist.
+const ADULT_ARM: f32 = 56.0;
 
 /// Each joint's matrix to model space.
 pub fn model_world(character: &Character, locals: &[Transform]) -> Vec<Affine3A> {
@@ -62,6 +64,7 @@ pub(crate) struct Body<'a> {
     /// Left, then right.
     pub arms: [Option<Limb>; 2],
     pub rest: Vec<Affine3A>,
+    rests_neutrally: bool,
 }
 
 impl<'a> Body<'a> {
@@ -69,7 +72,7 @@ impl<'a> Body<'a> {
         let rest = model_world(character, &character.posed(&Default::default()));
         let legs = character.legs().into_iter().filter_map(|chain| Limb::find(character, chain, &rest)).collect();
         let arms = Side::BOTH.map(|side| Limb::find(character, &Part::Arm(side).chain_name(), &rest));
-        Self { character, legs, arms, rest }
+        Self { character, legs, arms, rest, rests_neutrally: character.has_neutral_rest() }
     }
 
     pub fn limbs(&self) -> impl Iterator<Item = &Limb> {
@@ -164,13 +167,32 @@ impl<'a> Take<'a> {
         ADULT_LEG / self.leg
     }
 
-    pub fn world(&self, sample: usize) -> Vec<Affine3A> {
-        self.world_at_frame(sample * self.sampling.step())
+    /// As [`Self::to_cm`], for what hands do: short legs say little of a character's reach.
+    pub fn to_arm_cm(&self) -> f32 {
+        let length = |[from, to]: [usize; 2]| self.body.at_rest(from).distance(self.body.at_rest(to));
+        let arm = self.body.arms.iter().flatten().next().map(|arm| arm.bones().map(length).iter().sum::<f32>());
+        arm.map_or(self.to_cm(), |arm| self.to_cm().min(ADULT_ARM / arm))
     }
 
-    pub fn world_at_frame(&self, frame: usize) -> Vec<Affine3A> {
+    /// The height of a foot's joint when it stands on the floor: as at rest, if the rest stands on one.
+    pub fn standing(&self, leg: &Limb, joint: usize) -> f32 {
         let character = self.body.character;
-        model_world(character, &self.clip.pose_at(character.skeleton(), frame as f64 / self.sampling.fps))
+        let at_rest = |joint: usize| self.body.at_rest(joint).y - character.floor();
+        let stands = (0.02..0.6).contains(&(at_rest(leg.end) / self.leg))
+            && leg.foot().all(|joint| at_rest(joint) > -0.02 * self.leg);
+        let height = |joint: usize| self.neutral[joint].translation.y;
+        let lowest = leg.foot().map(height).fold(f32::MAX, f32::min);
+        let likely = height(joint) - lowest + self.leg * if leg.toe.is_some() { 0.02 } else { 0.07 };
+        self.floor + if stands && self.body.rests_neutrally { at_rest(joint) } else { likely }
+    }
+
+    pub fn world(&self, sample: usize) -> Vec<Affine3A> {
+        self.world_at_frame((sample * self.sampling.step()) as f64)
+    }
+
+    pub fn world_at_frame(&self, frame: f64) -> Vec<Affine3A> {
+        let character = self.body.character;
+        model_world(character, &self.clip.pose_at(character.skeleton(), frame / self.sampling.fps))
     }
 
     pub fn at(&self, joint: usize, sample: usize) -> Vec3 {

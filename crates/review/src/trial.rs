@@ -1,17 +1,18 @@
 //! One clip, one target and one set-up: all that a result is measured against.
 
-use rigcast_anim::Clip;
+use rigcast_anim::{Clip, Mesh};
 use rigcast_retarget::tooling::{
     Analysis, Character, ClipSpec, MapSpec, Problem, SolveOptions, Solved, StackSpec, solve,
 };
 
 use crate::measure::{Case, measure};
-use crate::ops::{is_setting, op_type, ops_of};
+use crate::ops::{op_type, ops_of};
 use crate::{Measured, Skin};
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub source: &'a Character,
+    pub source_meshes: &'a [Mesh],
     pub analysis: &'a Analysis,
     pub about: &'a ClipSpec,
     pub target: &'a Character,
@@ -56,9 +57,6 @@ impl Trial<'_> {
     }
 
     fn measure_as(&self, result: &Clip, solved: &Solved, before_ik: Option<&Clip>) -> Measured {
-        let turns =
-            ops_of(self.stack).iter().any(|(_, op)| op_type(op) == "root" && op.keys().any(|key| is_setting(key)));
-        let (in_place, hand_targets) = (solved.in_place, &solved.hand_targets[..]);
-        measure(&Case { trial: self, result, before_ik, hand_targets, in_place, redirected: in_place || turns })
+        measure(&Case { trial: self, result, before_ik, hand_targets: &solved.hand_targets, in_place: solved.in_place })
     }
 }

@@ -1,6 +1,7 @@
 //! Review of a workspace's outputs: measured as their files play, cached, diagnosed, and set against
 //! their approvals.
 
+mod counterfactual;
 mod cuts;
 mod explain;
 mod finding;
@@ -10,7 +11,6 @@ mod play;
 mod probe;
 mod rules;
 mod standing;
-mod tuning;
 
 use std::sync::{Arc, Mutex};
 
@@ -68,7 +68,7 @@ impl<'a> Reviewer<'a> {
             jobs.par_iter().map(|job| self.figures(job).map(|figures| self.clips(job, figures))).collect();
         let cuts = Cuts::among(clips.iter().flatten().flatten());
         let mut reviews: Vec<JobReview> =
-            jobs.par_iter().zip(&clips).map(|(job, clips)| diagnosed(job, clips, &cuts)).collect();
+            jobs.par_iter().zip(&clips).map(|(job, clips)| self.diagnosed(job, clips, &cuts)).collect();
         self.blame_tuning(&mut reviews);
         reviews
             .par_iter_mut()
@@ -169,15 +169,17 @@ impl<'a> Reviewer<'a> {
 
     fn alone(&self, job: &Job, figures: Result<Figures, Diagnostics>) -> JobReview {
         let clips = figures.map(|figures| self.clips(job, figures));
-        let mut review = diagnosed(job, &clips, &Cuts::among(clips.iter().flatten()));
+        let mut review = self.diagnosed(job, &clips, &Cuts::among(clips.iter().flatten()));
         standing::apply(&mut review, &job.keys, &self.plan.workspace);
         review
     }
-}
 
-fn diagnosed(job: &Job, clips: &Result<Vec<ClipReview>, Diagnostics>, cuts: &Cuts) -> JobReview {
-    match clips {
-        Ok(clips) => JobReview::of(job.output.clone(), clips.clone(), &|clip| cuts.seams_of(clip)),
-        Err(errors) => JobReview::broken(job.output.clone(), errors),
+    fn diagnosed(&self, job: &Job, clips: &Result<Vec<ClipReview>, Diagnostics>, cuts: &Cuts) -> JobReview {
+        let mut review = match clips {
+            Ok(clips) => JobReview::of(job.output.clone(), clips.clone(), &|clip| cuts.seams_of(clip)),
+            Err(errors) => return JobReview::broken(job.output.clone(), errors),
+        };
+        self.blame_reduction(&mut review);
+        review
     }
 }

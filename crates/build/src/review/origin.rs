@@ -43,7 +43,8 @@ pub(super) struct Inputs {
 impl Inputs {
     pub fn trial(&self) -> Trial<'_> {
         let Self { source, analysis, about, skin, map, stack, options, .. } = self;
-        Trial { source, analysis, about, target: &self.target.character, skin, map, stack, options }
+        let source_meshes = &self.source_asset.scene.meshes;
+        Trial { source, source_meshes, analysis, about, target: &self.target.character, skin, map, stack, options }
     }
 }
 

@@ -40,14 +40,11 @@ impl Reviewer<'_> {
         });
 
         let (source, target) = (&inputs.source, &inputs.target.character);
-        // The skeleton that was solved may have borrowed its rest from the rig's asset.
+        // Sides are coloured by the rest pose, and a capture's own may be no pose at all.
+        let mut skeleton = source.skeleton().clone();
+        inputs.analysis.t_pose().into_iter().enumerate().for_each(|(joint, rest)| skeleton.set_rest(joint, rest));
         let Scene { meshes, materials, .. } = &inputs.source_asset.scene;
-        let source_scene = Scene {
-            skeleton: source.skeleton().clone(),
-            meshes: meshes.clone(),
-            materials: materials.clone(),
-            ..Scene::default()
-        };
+        let source_scene = Scene { skeleton, meshes: meshes.clone(), materials: materials.clone(), ..Scene::default() };
         let figures = [
             Figure::new(&source_scene, source.spec().space(), inputs.analysis.floor(), Some(source.pelvis())),
             Figure::new(&inputs.target.asset.scene, target.spec().space(), target.floor(), Some(target.pelvis())),

@@ -22,8 +22,12 @@ impl Rules {
         let path = workspace.path(REVIEW_FILE);
         let document: Document<ReviewDoc> =
             if path.exists() { Document::load(&path, REVIEW_FILE) } else { Document::parse(REVIEW_FILE, "format = 1") };
+        Self::of(workspace, &document)
+    }
+
+    pub fn of(workspace: &Workspace, document: &Document<ReviewDoc>) -> Self {
         let (written, mut diagnostics) = (document.value.clone().unwrap_or_default(), document.diagnostics.clone());
-        let limits = limits_at(&document, &["limits".into()], &written.limits, &mut diagnostics);
+        let limits = limits_at(document, &["limits".into()], &written.limits, &mut diagnostics);
         let mut filter = |place: &[Key], globs: &[String]| {
             let refused = |(index, why): (usize, String)| document.error(&[place, &[index.into()]].concat(), why);
             NameFilter::new(globs).map_err(|error| diagnostics.push(refused(error))).ok()
@@ -38,7 +42,7 @@ impl Rules {
                 let location = || document.locate(&[place(index, "targets"), vec![at.into()]].concat(), false);
                 diagnostics.extend(workspace.rig(target).err().map(|error| error.at(location())));
             }
-            let limits = limits_at(&document, &place(index, "limits"), &part.limits, &mut diagnostics);
+            let limits = limits_at(document, &place(index, "limits"), &part.limits, &mut diagnostics);
             overrides.extend(filter.map(|filter| (filter, part.targets.clone(), limits)));
         }
         Self {

@@ -47,6 +47,16 @@ impl Setup<'_> {
         })
     }
 
+    fn stretcher(&self) -> Option<Cause> {
+        let cure = "lower the op's stretch, or raise the `stretch` limit";
+        Some(self.in_stack(
+            Layer::Contact,
+            self.op("stretch", "type")?,
+            "the stretch op lengthens the limb".into(),
+            cure,
+        ))
+    }
+
     /// The retarget pose that the map picks, where it is not the automatic one.
     fn picked_pose(&self) -> Option<Cause> {
         let name = &self.map.target_pose;
@@ -124,7 +134,17 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             },
         )
     };
+    let early = measured.before_ik.iter().find(|(check, _, part)| (*check, part) == (measure.check, &measure.part));
+    let came_with_ik = early.is_some_and(|(_, value, _)| *value < 0.6 * measure.value());
+    let pulled = || {
+        by_setting(Layer::Contact, &[FEET, TOUCHES, CLEARANCE].concat()).unwrap_or_else(|| {
+            let cure = "find the op with `rigcast review --by-op`, and lower its weight";
+            setup.in_stack(Layer::Contact, vec!["op".into()], "an op after fk pulls the body hard".into(), cure)
+        })
+    };
     match measure.check {
+        Check::Height | Check::WristTwist | Check::Shoulder if came_with_ik => pulled(),
+        Check::Limb | Check::Pop => pulled(),
         Check::Glitch => Cause::new(
             Layer::Asset,
             Document::Clip,
@@ -132,7 +152,7 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             "the capture has a glitch",
             "mend those frames in the source, or trim them off",
         ),
-        Check::Stretch => by_setting(Layer::Chain, STRETCHERS).unwrap_or_else(|| {
+        Check::Stretch => setup.stretcher().or_else(|| by_setting(Layer::Chain, STRETCHERS)).unwrap_or_else(|| {
             let says = "a joint above the limb is scaled unevenly, or the limb's joints do not hang from each other";
             Cause::new(
                 Layer::Asset,
@@ -216,12 +236,6 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             "the body's shapes are smaller than its skin",
             "write the shapes into the rig, and enlarge them",
         ),
-        Check::Limb | Check::Pop => {
-            by_setting(Layer::Contact, &[FEET, TOUCHES, CLEARANCE].concat()).unwrap_or_else(|| {
-                let cure = "find the op with `rigcast review --by-op`, and lower its weight";
-                setup.in_stack(Layer::Contact, vec!["op".into()], "an op after fk pulls the limb hard".into(), cure)
-            })
-        }
         Check::SeamPose | Check::SeamSpeed => {
             let says = "contacts are solved differently on the two sides of the seam".into();
             setup.in_stack(
@@ -238,9 +252,9 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
 const FEET: &[&str] = &["plant", "solve"];
 const MARKERS: &[&str] = &["reach", "solve"];
 const TOUCHES: &[&str] = &["self_contact", "solve"];
-const CLEARANCE: &[&str] = &["avoid_body", "solve"];
-const MOVERS: &[&str] = &["pelvis", "root", "scale_source"];
-const STRETCHERS: &[&str] = &["solve", "fk", "stretch"];
+const CLEARANCE: &[&str] = &["avoid", "solve"];
+const MOVERS: &[&str] = &["pelvis", "scale_source", "stride"];
+const STRETCHERS: &[&str] = &["solve", "fk"];
 
 /// A chain that the map holds still, or drives from another.
 fn misdriven(chain: &str, setup: &Setup) -> Option<Cause> {

@@ -122,6 +122,8 @@ fn accounts_for(earlier: &Verdict, measure: &Measure, frames: &[[usize; 2]], own
     let is_leg = |part: &str| matches!(Part::from_chain_name(part), Some(Part::Leg(_))) || part == "pelvis";
     let same_half = earlier.part.is_empty() || is_leg(&earlier.part) == is_leg(&measure.part);
     match earlier.cause.layer {
+        // Heading is read from the legs, so it means nothing while they are on the wrong sides.
+        Layer::Chain if earlier.check == "sides" && own == Layer::Root => true,
         _ if measure.check == Check::Glitch || earlier.cause.layer >= own => false,
         Layer::Asset => earlier.figure.is_none() || same_half,
         // A pelvis that is out of place bends no limb before IK, unless it fails to turn as well.

@@ -22,8 +22,8 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     for wish in pair.case.hand_targets.iter().filter(|_| !pair.case.in_place) {
         let mut misses = vec![None; target.samples().end];
         for &(frame, place) in wish.frames.iter().filter(|(frame, _)| *frame < target.sampling.frames) {
-            let miss =
-                target.world_at_frame(frame)[wish.joint].transform_point3(wish.point).distance(place) * target.to_cm();
+            let miss = target.world_at_frame(frame as f64)[wish.joint].transform_point3(wish.point).distance(place)
+                * target.to_arm_cm();
             let slot: &mut Option<f32> = &mut misses[frame / target.sampling.step()];
             *slot = Some(slot.map_or(miss, |other| other.max(miss)));
         }
@@ -44,18 +44,18 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     };
     let apart = |n: usize| palm(source, Side::Left, n).distance(palm(source, Side::Right, n)) * source.to_cm();
     lost("hand on hand", source.samples().map(|n| apart(n) < PALMS_TOUCH).collect(), &|n| {
-        Some(skin.hand_gap(&target.world(n))? * target.to_cm() - apart(n))
+        Some(skin.hand_gap(&target.world(n))? * target.to_arm_cm() - apart(n))
     });
     for (side, resting) in Side::BOTH.into_iter().zip(resting_on_body(source)) {
         lost(&Part::Arm(side).chain_name(), resting, &|n| {
-            Some(skin.body_gap(side, &target.world(n))? * target.to_cm())
+            Some(skin.body_gap(side, &target.world(n))? * target.to_arm_cm())
         });
     }
 
     let stride = target.samples().end.div_ceil(MOST_POSES).max(target.sampling.samples_in(0.1));
     if let Some(depths) = skin.depths(target.samples().step_by(stride).map(|n| target.world(n))) {
         for side in Side::BOTH {
-            let depth = |n: usize| Some(depths[n / stride][side as usize] * target.to_cm());
+            let depth = |n: usize| Some(depths[n / stride][side as usize] * target.to_arm_cm());
             measures.push(Measure::new(Check::Penetration, &Part::Arm(side).chain_name(), target.samples().map(depth)));
         }
     }

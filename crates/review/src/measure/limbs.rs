@@ -27,12 +27,12 @@ fn namesakes<'a>(source: &'a Take, target: &'a Take) -> impl Iterator<Item = (&'
 }
 
 /// The worse bone of each limb, and the torso.
-pub(super) fn directions(check: Check, source: &Take, target: &Take, redirected: bool) -> Vec<(Measure, Drift)> {
+pub(super) fn directions(check: Check, source: &Take, target: &Take, in_place: bool) -> Vec<(Measure, Drift)> {
     let heading = |take: &Take, n: usize| {
         take.body.humanoid().map_or(0.0, |[[left, right], _]| take.bone([right.base, left.base], n).zx().to_angle())
     };
     let redirection =
-        |n: usize| Quat::from_rotation_y(if redirected { heading(target, n) - heading(source, n) } else { 0.0 });
+        |n: usize| Quat::from_rotation_y(if in_place { heading(target, n) - heading(source, n) } else { 0.0 });
     let compare = |chain: &str, joint: usize, weight: f32, bones: &dyn Fn(usize) -> [Vec3; 2]| {
         let bones = |n: usize| [redirection(n) * bones(n)[0], bones(n)[1]];
         let errors = target.samples().map(bones).map(|[own, made]| Some(weight * degrees(own, made)));
@@ -60,7 +60,7 @@ pub(super) fn directions(check: Check, source: &Take, target: &Take, redirected:
 pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let Pairing { source, target, .. } = pair;
     measures
-        .extend(directions(Check::Limb, source, target, pair.case.redirected).into_iter().map(|(measure, _)| measure));
+        .extend(directions(Check::Limb, source, target, pair.case.in_place).into_iter().map(|(measure, _)| measure));
     measures.extend(source.body.limbs().map(|limb| Measure::new(Check::Glitch, &limb.chain, glitches(source, limb))));
     for limb in target.body.limbs() {
         measures.push(Measure::new(

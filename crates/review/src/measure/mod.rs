@@ -6,6 +6,7 @@ mod limbs;
 mod path;
 mod seam;
 mod series;
+mod stance;
 
 use rigcast_anim::Clip;
 use rigcast_retarget::tooling::HandTarget;
@@ -27,10 +28,8 @@ pub(crate) struct Case<'a> {
     /// The result as it stood before any IK, where faults of pose and map show undisguised.
     pub before_ik: Option<&'a Clip>,
     pub hand_targets: &'a [HandTarget],
-    /// Travel was taken out on purpose, so the feet are meant to slide.
+    /// Travel and heading were taken out on purpose, so the feet are meant to slide.
     pub in_place: bool,
-    /// The heading may have been changed on purpose.
-    pub redirected: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +39,8 @@ pub struct Measured {
     pub feet: Vec<FootTrace>,
     pub fingerprint: Fingerprint,
     pub(crate) drifts: Vec<Drift>,
+    /// The figures of pelvis and limbs before any IK, each with its part.
+    pub(crate) before_ik: Vec<(Check, f32, String)>,
     pub(crate) flaws: Vec<Flaw>,
     /// The source's, then the target's.
     ends: [seam::Ends; 2],
@@ -84,17 +85,20 @@ pub(crate) fn measure(case: &Case) -> Measured {
     (source.floor, source.leg) = (analysis.floor(), analysis.leg_length());
     let pair = Pairing { case, source: &source, target: &target, skin };
 
-    let aims = case
-        .before_ik
-        .map(|clip| limbs::directions(Check::Aim, &source, &Take::new(&target_body, clip, sampling), case.redirected));
-    let (mut measures, drifts): (Vec<Measure>, Vec<Drift>) = aims.into_iter().flatten().unzip();
+    let (mut measures, mut drifts, mut early) = (Vec::new(), Vec::new(), Vec::new());
+    if let Some(take) = case.before_ik.map(|clip| Take::new(&target_body, clip, sampling)) {
+        (measures, drifts) = limbs::directions(Check::Aim, &source, &take, case.in_place).into_iter().unzip();
+        path::measure(&Pairing { target: &take, ..pair }, &mut early);
+        limbs::measure(&Pairing { target: &take, ..pair }, &mut early);
+    }
+    let before_ik = early.into_iter().map(|measure| (measure.check, measure.value(), measure.part)).collect();
     path::measure(&pair, &mut measures);
     limbs::measure(&pair, &mut measures);
     hands::measure(&pair, &mut measures);
     let feet = feet::measure(&pair, &mut measures);
     let (flaws, ends) = (inspect(&source, &target, skin), [&source, &target].map(seam::Ends::of));
     let fingerprint = Fingerprint::of(case.trial.target, case.result, sampling);
-    let mut measured = Measured { sampling, measures, feet, fingerprint, drifts, flaws, ends };
+    let mut measured = Measured { sampling, measures, feet, fingerprint, drifts, before_ik, flaws, ends };
     if analysis.loops() && sampling.frames > 2 {
         measured.measures.extend(measured.seam_into(&measured, "the loop"));
     }
@@ -112,6 +116,6 @@ impl Measured {
     pub fn mean(&self, check: Check) -> Option<f32> {
         let parts = || self.measures.iter().filter(move |measure| measure.check == check);
         let count: usize = parts().map(|part| part.count).sum();
-        (count > 0).then(|| parts().map(|part| part.mean * part.count as f32).sum::<f32>() / count as f32)
+        (count > 0).then(|| parts().map(|part| part.mean * part.count as f32).sum::<f32>().max(0.0) / count as f32)
     }
 }

@@ -20,17 +20,14 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let (Some([own_legs, _]), Some([legs, _])) = (source.body.humanoid(), target.body.humanoid()) else { return };
 
     // Hips are measured from where the ankles are when standing, since feet differ so much in size.
-    let ankle = target.body.at_rest(legs[0].end).y;
-    let own_ankle = source.neutral[own_legs[0].end].translation.y
-        - own_legs[0].foot().map(|joint| source.neutral[joint].translation.y).fold(f32::MAX, f32::min);
-    let own_ankle = source.floor + (own_ankle + 0.02 * source.leg).max(0.07 * source.leg);
+    let (own_ankle, ankle) = (source.standing(own_legs[0], own_legs[0].end), target.standing(legs[0], legs[0].end));
     let height = |n: usize| {
         let own = (source.hips(n).y - own_ankle) * source.to_cm();
         // A body that sits or lies rests on its own bulk, and not on its legs.
         (own > 0.4 * JOURNEY).then(|| ((target.hips(n).y - ankle) * target.to_cm() - own).abs())
     };
     measures.push(Measure::new(Check::Height, PELVIS, target.samples().map(height)));
-    if !pair.case.redirected {
+    if !pair.case.in_place {
         let across = |take: &Take, legs: [&crate::body::Limb; 2], n| take.bone([legs[1].base, legs[0].base], n);
         let heading = |n: usize| Some(degrees(across(source, own_legs, n), across(target, legs, n)));
         measures.push(Measure::new(Check::Heading, PELVIS, target.samples().map(heading)));

@@ -23,7 +23,7 @@ impl Ends {
     pub fn of(take: &Take) -> Self {
         let (pelvis, last) = (take.body.character.pelvis(), take.sampling.frames - 1);
         let places = |frame: usize| -> Vec<Vec3> {
-            let world = take.world_at_frame(frame);
+            let world = take.world_at_frame(frame as f64);
             let (hips, undo) =
                 (Vec3::from(world[pelvis].translation), turn_between(take.neutral[pelvis], world[pelvis]).inverse());
             let joints = take.body.limbs().flat_map(|limb| [limb.middle, limb.end]);

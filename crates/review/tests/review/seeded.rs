@@ -5,10 +5,10 @@ use rigcast_anim::{Axis, Joint, JointKind, Scene, Skeleton, Transform};
 use rigcast_retarget::tooling::{ChainSource, RigSpec, joint_labels};
 use rigcast_review::Layer::{self, Asset, Chain, Contact, Pose, Root};
 use rigcast_review::{model_world, op_type};
-use rigcast_samples::{CLIPS, Mannequin, Motion};
+use rigcast_samples::{CLIPS, Mannequin, Motion, Proportions};
 use serde_json::json;
 
-use crate::setup::{Case, bind, from_corpus};
+use crate::setup::{Case, bind, from_corpus, rig_of};
 
 type Mistake = (&'static str, Layer, fn(&mut Case));
 
@@ -124,7 +124,13 @@ fn prove(good: &[(&str, Case)]) {
 
 #[test]
 fn the_right_layer_comes_first_on_the_samples() {
-    prove(&Mannequin::CHARACTERS.map(|(name, who)| (name, Case::sample(Motion::Walk, who))));
+    // Plain FK is no mistake on a target of the source's own build, so the actor is given another.
+    let actor = Mannequin {
+        proportions: Proportions { thigh: 0.5, shin: 0.42, foot: 0.2, ..Proportions::ADULT },
+        ..Mannequin::ACTOR
+    };
+    let walk = || (actor.performing(Motion::Walk), rig_of(actor));
+    prove(&Mannequin::CHARACTERS.map(|(name, who)| (name, Case::new(walk(), (who.character(), rig_of(who))))));
 }
 
 #[test]

@@ -64,7 +64,17 @@ impl Case {
         let target = Character::bind(&self.rig, &self.target.skeleton, &self.target.meshes).into_result()?;
         let (skin, options) = (&Skin::new(&target, &self.target.meshes), &SolveOptions::default());
         let Self { about, map, stack, .. } = self;
-        work(&Trial { source: &source, analysis: &analysis, about, target: &target, skin, map, stack, options })
+        work(&Trial {
+            source: &source,
+            source_meshes: &self.source.meshes,
+            analysis: &analysis,
+            about,
+            target: &target,
+            skin,
+            map,
+            stack,
+            options,
+        })
     }
 
     /// The figures of the result once `spoil` has been at it.

@@ -89,15 +89,19 @@ fn compare(reviewers: &[Reviewer; 2], jobs: [&Arc<Job>; 2]) -> Option<OutputChan
         }
     };
     let [old_review, new_review] = [0, 1].map(|side| reviewers[side].job(jobs[side]));
-    let names: indexmap::IndexSet<&String> = now.iter().chain(&then).map(|(_, clip)| &clip.name).collect();
+    // A file's only clip is the same clip under any name.
+    let is_lone = then.len() == 1 && now.len() == 1;
+    let names: indexmap::IndexSet<&String> =
+        now.iter().chain(then.iter().filter(|_| !is_lone)).map(|(_, clip)| &clip.name).collect();
     let change = |name: &String| {
-        let sides = [&then, &now].map(|side| side.iter().find(|(_, clip)| clip.name == *name));
+        let sides = [&then, &now].map(|side| side.iter().find(|(_, clip)| is_lone || clip.name == *name));
         let frames = sides.map(|side| side.map_or(0, |(_, clip)| clip.timeline().frames));
         let moved = sides[0]
             .zip(sides[1])
             .map(|(then, now)| movement((&then.0, &then.1), (&now.0, &now.1), MOVED_MM))
             .unwrap_or_default();
-        let figures = reviewed(&old_review, name)
+        let figures = sides[0]
+            .and_then(|(_, clip)| reviewed(&old_review, &clip.name))
             .zip(reviewed(&new_review, name))
             .map(|(then, now)| changed_figures(then, now))
             .unwrap_or_default();

@@ -1,14 +1,15 @@
-//! Tells a set-up that was tuned to one clip: a hand-set value that helps a few, and fails more.
+//! Causes that only a second solve can show: a value tuned to one clip, and keys dropped on export.
 
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use rigcast_config::{Diagnostic, Location};
 use rigcast_retarget::tooling::{Document, Key as Place, MapSpec, StackSpec};
 use rigcast_review::{Layer, Limits, Measured, Trial, is_setting, op_type};
 
 use super::origin::Origin;
-use super::{ClipReview, JobReview, Reviewer};
+use super::{ClipReview, Finding, JobReview, Reviewer};
 use crate::{Input, Key, Solve};
 
 /// The clips that do best are asked whether they need a value, up to this many.
@@ -40,7 +41,20 @@ fn untuned(solve: &Solve) -> Vec<Untuned> {
     ops.chain(pose).collect()
 }
 
-fn failing(measured: &Measured, limits: &Limits) -> BTreeSet<(&'static str, String)> {
+/// Checks, each with a part.
+type Failures = BTreeSet<(&'static str, String)>;
+
+fn among<'a>(
+    findings: &'a mut [Finding],
+    clip: &'a ClipReview,
+    failures: &'a Failures,
+) -> impl Iterator<Item = &'a mut Finding> {
+    findings.iter_mut().filter(|found| {
+        found.clip == clip.name && failures.iter().any(|(check, part)| *check == found.check && *part == found.part)
+    })
+}
+
+fn failing(measured: &Measured, limits: &Limits) -> Failures {
     let over = measured.measures.iter().filter(|measure| measure.value() > limits.of(measure.check));
     over.map(|measure| (measure.check.name(), measure.part.clone())).collect()
 }
@@ -67,7 +81,7 @@ impl Reviewer<'_> {
                 let effect = |(_, clip): &(usize, ClipReview)| {
                     let now = failing(&clip.measured, &clip.limits);
                     let without = self
-                        .measured_with(&clip.origin, &plain)
+                        .solved_with(&clip.origin, &plain.map, &plain.stack)
                         .map_or_else(|| now.clone(), |other| failing(&other, &clip.limits));
                     (&without - &now, &now - &without)
                 };
@@ -90,13 +104,7 @@ impl Reviewer<'_> {
                 let cause =
                     format!("{} suits \"{}\", and fails {} other clips", plain.what, helped.join("\", \""), hurt.len());
                 for ((index, clip), caused) in hurt {
-                    let is_caused =
-                        |check: &str, part: &str| caused.iter().any(|(name, at)| *name == check && at == part);
-                    for finding in reviews[*index]
-                        .findings
-                        .iter_mut()
-                        .filter(|found| found.clip == clip.name && is_caused(&found.check, &found.part))
-                    {
+                    for finding in among(&mut reviews[*index].findings, clip, &caused) {
                         (finding.layer, finding.cause) = (Layer::Tuning, cause.clone());
                         finding.location = clip.origin.locate(plain.place.0, &plain.place.1);
                         finding.cure = "move the value into a profile, and give that to its clip with an [[override]] in the export rule".into();
@@ -108,13 +116,32 @@ impl Reviewer<'_> {
         }
     }
 
-    fn measured_with(&self, origin: &Origin, plain: &Untuned) -> Option<Measured> {
+    /// What fails in the file but not as it was solved is the doing of `max_error_mm`.
+    pub(super) fn blame_reduction(&self, review: &mut JobReview) {
+        for clip in review.clips.iter().filter(|_| !review.passed) {
+            let Some(solve) = clip.solve().filter(|solve| solve.variant.settings.max_error_mm.is_some()) else {
+                continue;
+            };
+            let Some(solved) = self.solved_with(&clip.origin, solve.map(), solve.stack()) else { continue };
+            let caused = &failing(&clip.measured, &clip.limits) - &failing(&solved, &clip.limits);
+            let place = solve.variant.place(Diagnostic::error(""), &["max_error_mm".into()]).location;
+            for finding in among(&mut review.findings, clip, &caused) {
+                (finding.layer, finding.cause) = (Layer::Contact, "the export drops keys that the motion needs".into());
+                finding.location = place.clone().unwrap_or_else(|| Location::whole(&solve.rule().file));
+                finding.cure = "lower max_error_mm".into();
+                finding.fixes.clear();
+            }
+        }
+        review.settle();
+    }
+
+    fn solved_with(&self, origin: &Origin, map: &MapSpec, stack: &StackSpec) -> Option<Measured> {
         let Origin::Solve(solve) = origin else { return None };
         let measure = || {
             let inputs = self.inputs(origin).ok()?;
-            let trial = Trial { map: &plain.map, stack: &plain.stack, ..inputs.trial() };
+            let trial = Trial { map, stack, ..inputs.trial() };
             trial.measure(&trial.solve().ok()?.clip).ok()
         };
-        self.remembered(Key::of(&("untuned", solve.key, &plain.map, &plain.stack)), || measure().ok_or(())).ok()
+        self.remembered(Key::of(&("solved", solve.key, map, stack)), || measure().ok_or(())).ok()
     }
 }
