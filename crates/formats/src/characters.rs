@@ -37,7 +37,9 @@ impl Characters {
         }
         groups.iter_mut().flatten().for_each(|group| *group = leader(&mut merged, *group));
 
-        let (mut bones, mut needed) = (vec![0usize; skeleton.len()], vec![UNSKINNED_BONES; skeleton.len()]);
+        // Beside a skinned character, a tree with no skin is its control rig.
+        let unskinned = if skins.iter().all(|skin| skin.joints.is_empty()) { UNSKINNED_BONES } else { usize::MAX };
+        let (mut bones, mut needed) = (vec![0usize; skeleton.len()], vec![unskinned; skeleton.len()]);
         for (joint, group) in skeleton.joints().iter().zip(&groups) {
             group.filter(|_| joint.kind == JointKind::Bone).into_iter().for_each(|group| bones[group] += 1);
         }

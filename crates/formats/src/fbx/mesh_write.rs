@@ -19,7 +19,7 @@ pub fn write<'a>(
     warnings: &mut Vec<String>,
 ) -> Vec<(&'a str, Id)> {
     let (world, joints) = (scene.skeleton.rest_world(), scene.skeleton.joints());
-    let bound = geometry::bind_pose(&scene.skeleton, groups.values().flatten().copied());
+    let bound = geometry::bind_pose(&scene.skeleton, scene.meshes.iter());
     let mut pose: BTreeMap<Id, Affine3A> = models.iter().copied().zip(bound.iter().copied()).collect();
     let (mut channels, mut materials) = (Vec::new(), BTreeMap::new());
     for (&(node, rigid), parts) in groups {

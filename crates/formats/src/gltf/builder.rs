@@ -100,7 +100,10 @@ impl Builder {
         let mut count = 0;
         let byte_offset = self.append(|bytes| {
             bytes.reserve(elements.size_hint().0 * SIZE * N);
-            elements.inspect(|_| count += 1).for_each(|element| bytes.extend_from_slice(element.as_flattened()));
+            for element in elements {
+                bytes.extend_from_slice(element.as_flattened());
+                count += 1;
+            }
         });
         let shape = ["SCALAR", "VEC2", "VEC3", "VEC4", "MAT4"][N.min(5) - 1];
         let (buffer_view, min, max) = (self.first_view + self.views.len() - 1, Vec::new(), Vec::new());

@@ -71,8 +71,8 @@ fn attributes(packed: &[u8], count: usize, stride: usize) -> Option<Vec<u8>> {
             }
         }
         for element in 0..length {
-            for (word, last) in last.iter_mut().enumerate() {
-                let change = std::array::from_fn(|byte| planes[4 * word + byte][element]);
+            for (word, (last, planes)) in last.iter_mut().zip(planes.as_chunks::<4>().0).enumerate() {
+                let change = planes.each_ref().map(|plane| plane[element]);
                 *last = changed(*last, change, channels.get(word).copied().unwrap_or(0))?;
                 out.extend_from_slice(last);
             }
@@ -218,4 +218,30 @@ fn sequence(packed: &[u8], count: usize) -> Option<Vec<u32>> {
         Some(*run)
     };
     (0..count).map(next).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn noise_unpacks_to_the_stated_size_or_is_refused() {
+        let cases = std::env::var("RIGCAST_MUTATIONS").map_or(200, |count| count.parse().unwrap()) * 10;
+        let (mut rng, mut unpacked) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..cases {
+            let (mode, header) = rng.choice([("ATTRIBUTES", 0xa0), ("TRIANGLES", 0xe0), ("INDICES", 0xd0)]).unwrap();
+            let filter = rng.choice(["NONE", "OCTAHEDRAL", "QUATERNION", "EXPONENTIAL"]);
+            let (count, stride, mask) = (3 * rng.usize(..20), 2 << rng.u8(..4), rng.u8(..) | rng.u8(..));
+            let mut packed: Vec<u8> = (0..rng.usize(1..600)).map(|_| rng.u8(..) & mask).collect();
+            packed[0] = header + rng.u8(..2);
+            let about = json!({ "mode": mode, "filter": filter, "count": count, "byteStride": stride });
+            if let Ok(bytes) = unpack(&packed, &about, |_| Ok(())) {
+                assert_eq!(bytes.len(), count * stride);
+                unpacked += 1;
+            }
+        }
+        assert!(0 < unpacked && unpacked < cases);
+    }
 }

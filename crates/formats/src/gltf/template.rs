@@ -235,8 +235,10 @@ pub fn morphs(document: &Document) -> BTreeMap<usize, Morphs> {
     document.list("nodes").iter().enumerate().filter_map(of_node).collect()
 }
 
+type Visit<'a> = &'a mut dyn FnMut(&mut Value);
+
 /// Calls `visit` on each value at a path of keys, where `*` stands for every item of a list or object.
-fn each(value: &mut Value, path: &[&str], visit: &mut dyn FnMut(&mut Value)) {
+fn each(value: &mut Value, path: &[&str], visit: Visit) {
     match (path, value) {
         ([], value) => visit(value),
         (["*", rest @ ..], Value::Array(items)) => items.iter_mut().for_each(|item| each(item, rest, visit)),
@@ -245,14 +247,14 @@ fn each(value: &mut Value, path: &[&str], visit: &mut dyn FnMut(&mut Value)) {
     }
 }
 
-fn accessor_uses(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
+fn accessor_uses(json: &mut Value, visit: Visit) {
     each(json, &["meshes", "*", "primitives", "*", "attributes", "*"], visit);
     each(json, &["meshes", "*", "primitives", "*", "indices"], visit);
     each(json, &["meshes", "*", "primitives", "*", "targets", "*", "*"], visit);
     each(json, &["skins", "*", "inverseBindMatrices"], visit);
 }
 
-fn view_uses(json: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
+fn view_uses(json: &mut Value, visit: Visit) {
     each(json, &["accessors", "*", "bufferView"], visit);
     each(json, &["accessors", "*", "sparse", "*", "bufferView"], visit);
     each(json, &["images", "*", "bufferView"], visit);
@@ -266,7 +268,7 @@ fn drop_unused(
     list: &str,
     candidates: &BTreeSet<usize>,
     may_renumber: bool,
-    uses: fn(&mut Value, &mut dyn FnMut(&mut Value)),
+    uses: fn(&mut Value, Visit),
 ) {
     let mut kept: Vec<bool> = (0..items(&json[list]).len()).map(|item| !candidates.contains(&item)).collect();
     uses(json, &mut |value| index(value).and_then(|item| kept.get_mut(item)).into_iter().for_each(|kept| *kept = true));

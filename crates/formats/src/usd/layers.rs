@@ -1,7 +1,7 @@
 //! Serves a stage its layers, so that each passes the checks on side files and is known by its content.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -22,6 +22,7 @@ pub struct Files {
     contents: BTreeMap<String, Vec<u8>>,
     /// The first member of each package, which is the layer that it stands for.
     packages: BTreeMap<String, String>,
+    checked: BTreeSet<String>,
     pub side_files: Vec<PathBuf>,
     pub faults: Vec<String>,
 }
@@ -38,11 +39,32 @@ impl Layers {
             options: source.options.clone(),
             contents: BTreeMap::new(),
             packages: BTreeMap::new(),
+            checked: BTreeSet::new(),
             side_files: Vec::new(),
             faults: Vec::new(),
         };
         files.add(&name, bytes.to_vec())?;
         Ok((Self(Rc::new(RefCell::new(files))), name))
+    }
+
+    /// The first syntax error in a text layer. A stage reports one without its line.
+    pub fn syntax_error(&self) -> Option<String> {
+        let files = self.0.borrow();
+        files
+            .contents
+            .iter()
+            .filter(|(name, bytes)| files.checked.contains(*name) && !bytes.starts_with(b"PXR-USDC"))
+            .find_map(|(name, bytes)| {
+                let text = String::from_utf8_lossy(sniff::without_bom(bytes));
+                let mut parser = openusd::usda::parser::Parser::new(&text);
+                let (error, line) = (parser.parse().err()?, parser.last_error_highlight()?.line);
+                let advice = if text.trim_end().ends_with('}') { "" } else { "; the file may be truncated" };
+                Some(format!(
+                    "layer \"{}\", line {line}: {}{advice}",
+                    excerpt(name),
+                    excerpt(&error.root_cause().to_string())
+                ))
+            })
     }
 
     /// A texture, by its path from the main file's folder.
@@ -93,7 +115,11 @@ impl Files {
             self.packages.get(file).filter(|_| member.is_empty()).cloned().unwrap_or_else(|| joined(file, member));
         let bytes =
             self.contents.get(&path).ok_or_else(|| format!("the layer \"{}\" is not in its package", excerpt(name)))?;
-        check_layer(bytes).map_err(|cause| format!("layer \"{}\": {cause}", excerpt(name))).map(|()| path)
+        if !self.checked.contains(&path) {
+            check_layer(bytes).map_err(|cause| format!("layer \"{}\": {cause}", excerpt(name)))?;
+            self.checked.insert(path.clone());
+        }
+        Ok(path)
     }
 }
 
@@ -116,35 +142,27 @@ fn joined(folder: &str, relative: &str) -> String {
 /// `openusd` recurses on nesting and trusts the counts in a crate file, so those are checked first.
 fn check_layer(bytes: &[u8]) -> Fallible<()> {
     if bytes.starts_with(b"PXR-USDC") {
-        return check_crate(bytes).ok_or_else(|| "it is damaged or truncated; export or copy it again".into());
+        return super::crate_check::check(bytes);
     }
     let (mut depth, mut deepest) = (0usize, 0);
-    for byte in bytes {
+    let mut rest = bytes.iter();
+    while let Some(&byte) = rest.next() {
         match byte {
+            // Brackets in a comment or a string nest nothing.
+            b'#' => drop(rest.find(|&&byte| byte == b'\n')),
+            b'"' | b'\'' | b'@' => {
+                while let Some(&inner) = rest.next().filter(|&&inner| inner != byte) {
+                    if inner == b'\\' && byte != b'@' {
+                        rest.next();
+                    }
+                }
+            }
             b'{' | b'[' | b'(' => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
             b'}' | b']' | b')' => depth = depth.saturating_sub(1),
             _ => {}
         }
     }
     limits::check("levels of nesting", deepest, limits::DEPTH)
-}
-
-/// The table of sections must lie in the file, and each section's leading sizes must suit its length.
-fn check_crate(bytes: &[u8]) -> Option<()> {
-    let number = |at: usize| usize::try_from(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?)).ok();
-    let table = number(16)?;
-    for section in (0..number(table)?).map(|section| table + 8 + 32 * section) {
-        let (start, length) = (number(section + 16)?, number(section + 24)?);
-        bytes.get(start..start.checked_add(length)?)?;
-        let sizes = match &bytes[section..section + 6] {
-            b"TOKENS" | b"PATHS\0" => 3,
-            b"STRING" => 1,
-            _ => 2,
-        };
-        // LZ4 packs at most 255 to one, and an integer takes at least two bits before that.
-        (0..sizes).try_for_each(|size| (number(start + 8 * size)? / 1_024 <= length).then_some(()))?;
-    }
-    Some(())
 }
 
 impl Resolver for Layers {

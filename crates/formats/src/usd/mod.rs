@@ -2,6 +2,7 @@
 
 mod animation_read;
 mod animation_write;
+mod crate_check;
 mod layers;
 mod mesh_read;
 mod mesh_write;

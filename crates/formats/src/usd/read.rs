@@ -60,6 +60,7 @@ fn open(bytes: &[u8], source: &mut Source) -> Fallible<Loaded> {
         // A layer or a reference that is missing may be the very clip or skeleton.
         stage.composition_errors().first().map_or(Ok(loaded), |error| Err(explain(error)))
     });
+    let loaded = loaded.map_err(|cause| layers.syntax_error().unwrap_or(cause));
     let mut files = layers.0.borrow_mut();
     source.side_files.append(&mut files.side_files);
     source.side_files.sort();

@@ -103,7 +103,7 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bo
     text.leave(")\n");
 
     let meshes = if options.mesh { &scene.meshes[..] } else { &[] };
-    let bound = geometry::bind_pose(&scene.skeleton, meshes.iter());
+    let bound = geometry::bind_pose(&scene.skeleton, scene.meshes.iter());
     let last = layout.prims.len() - 1;
     for (depth, (name, label, transform)) in layout.prims.iter().enumerate() {
         match depth {

@@ -65,7 +65,7 @@ fn claims_past_the_limits_are_refused_unread() {
     refused("a.bvh", WALK.replace("Frames: 3", "Frames: 99999999999"), &["frames", "limit"]);
     refused("a.bvh", format!("HIERARCHY\n{}", "JOINT a {\n".repeat(limits::DEPTH + 1)), &["nested", "limit"]);
     refused("a.bvh", format!("HIERARCHY\n{}", "ROOT a { }\n".repeat(limits::JOINTS + 1)), &["joints", "limit"]);
-    refused("a.usda", format!("#usda 1.0\n{}", "def \"a\" {".repeat(100_000)), &["nesting", "limit"]);
+    refused("a.usda", format!("#usda 1.0\n{}", "def \"a\" { # }\n".repeat(100_000)), &["nesting", "limit"]);
     refused("a.gltf", "[".repeat(100_000), &["recursion limit"]);
     refused("a.usda", crate::usd::waving().replace("36:", "1e15:"), &["frames", "limit"]);
     let mut file = limb();

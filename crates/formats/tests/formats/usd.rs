@@ -106,3 +106,8 @@ fn a_clip_with_no_skeleton_rests_in_its_first_frame() {
 fn a_clip_for_another_skeleton_is_refused() {
     refused("a.usda", skeleton() + &ANIMATION.replace("base", "wing"), &["/Wave", "none of its joints"]);
 }
+
+#[test]
+fn a_syntax_error_has_its_line() {
+    refused("a.usda", waving().replace("def Skeleton", "deff Skeleton ="), &["line 5"]);
+}
