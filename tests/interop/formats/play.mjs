@@ -21,6 +21,10 @@ const [modelFile, clipFile, ...times] = argv.slice(2);
 const [model, motion] = [await load(modelFile), await load(clipFile)];
 /** @type {import("@pixiv/three-vrm").VRM | undefined} */
 const vrm = motion.userData.vrmAnimations && model.userData.vrm;
+// three-vrm binds tracks by name, which fails on a model whose nodes have none.
+for (const [role, bone] of Object.entries(vrm?.humanoid.normalizedHumanBones ?? {})) {
+  bone.node.name = `Normalized_${role}`;
+}
 const mixer = new AnimationMixer(model.scene);
 const action = mixer.clipAction(vrm ? createVRMAnimationClip(motion.userData.vrmAnimations[0], vrm) : motion.animations[0]);
 action.setLoop(LoopOnce, 1).clampWhenFinished = true;

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -27,7 +29,14 @@ def test_three_vrm_plays_our_vrma(file, tmp_path, agree):
         rigcast("retarget", SAMPLES / "clips/walk.glb", CORPUS / file, "-o", tmp_path / output)
     ours = Glb(tmp_path / "walk.glb")
     played = node("play.mjs", CORPUS / file, tmp_path / "walk.vrma", *ours.times())
-    agree(ours.frames(ours.times(), skin=False), joints(ours, played))
+    frames = ours.frames(ours.times(), skin=False)
+    # VRMA has no root bone, so a root's travel is on the hips.
+    hips = json.loads(rigcast("inspect", CORPUS / file, "--json"))["roles"]["hips"]
+    below = [ours.names.index(hips)]
+    for index in below:
+        below.extend(ours.json["nodes"][index].get("children", []))
+    body = {ours.names[index] for index in below}
+    agree([Frame({n: at for n, at in frame.joints.items() if n in body}) for frame in frames], joints(ours, played))
 
 
 def test_expressions_move_the_morph_targets_that_three_vrm_moves(tmp_path):
