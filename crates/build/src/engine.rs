@@ -40,6 +40,9 @@ struct Planning {
 }
 
 /// Planning goes on beside a run; runs take turns, also with those of other processes.
+///
+/// Planning uses rayon's pool while it holds the engine's locks, so while one thread plans, no
+/// worker of that pool may ask for a plan or for a job's state.
 pub struct Engine {
     root: PathBuf,
     planning: Mutex<Planning>,
@@ -75,7 +78,8 @@ impl Engine {
 
     fn planning<T>(&self, work: impl FnOnce(&mut Option<Planner>, &mut Stores) -> T) -> T {
         let Planning { index, planner } = &mut *lock(&self.planning);
-        let index = index.get_or_insert_with(|| Index::load(&self.state_file("index")));
+        let load = || rayon::join(|| Index::load(&self.state_file("index")), || lock(&self.outputs).read_records()).0;
+        let index = index.get_or_insert_with(load);
         work(planner, &mut Stores { assets: &self.assets, index, outputs: &self.outputs })
     }
 

@@ -1,4 +1,4 @@
-//! What a clip and its file are called.
+//! What a clip and its file are called, and how names compare.
 
 use std::collections::HashSet;
 
@@ -23,8 +23,21 @@ fn is_stock(take: &str) -> bool {
         "scene",
     ];
     let take = take.to_lowercase();
-    let bare = |part: &str| part.trim_end_matches(|c: char| c.is_ascii_digit() || " ._".contains(c)).trim().to_owned();
-    take.contains("mixamo.com") || take.split('|').all(|part| STOCK.contains(&bare(part).as_str()))
+    let word = |part: &str| part.trim_end_matches(|c: char| c.is_ascii_digit() || " ._".contains(c)).trim().to_owned();
+    take.contains("mixamo.com") || take.split('|').all(|part| STOCK.contains(&word(part).as_str()))
+}
+
+/// A joint's name less its namespace, in lower case.
+pub(crate) fn bare(name: &str) -> String {
+    name.rsplit([':', '|']).next().unwrap_or(name).to_lowercase()
+}
+
+/// Whether `name` is a slip of the pen for `near`. Numbers differ on purpose: `Neck1` is none for `Neck`.
+pub(crate) fn is_typo(name: &str, near: &str) -> bool {
+    let (name, near) = (bare(name), bare(near));
+    let same_numbers = name.matches(char::is_numeric).eq(near.matches(char::is_numeric));
+    same_numbers
+        && strsim::damerau_levenshtein(&name, &near) <= usize::from(name.len() >= 3) + usize::from(name.len() >= 8)
 }
 
 pub(crate) fn without_extension(file: &str) -> &str {

@@ -6,12 +6,10 @@ use std::collections::HashMap;
 use rigcast_anim::{Clip, JointKind, Skeleton, Track, Transform};
 use rigcast_retarget::tooling::Character;
 
+use crate::naming::bare;
+
 /// Bones of one rig point the same way from their parents, whoever wears it: within about 25 degrees.
 const SAME_DIRECTION: f32 = 0.9;
-
-fn bare(name: &str) -> String {
-    name.rsplit([':', '|']).next().unwrap_or(name).to_lowercase()
-}
 
 /// `own` in the `pose` of `donor`, whose `pelvis` is given, with its own bone lengths. Nothing where
 /// the two share too few joints, or where their local axes differ, so that rotations do not carry over.

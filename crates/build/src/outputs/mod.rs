@@ -64,8 +64,8 @@ impl Outputs {
         Self { ledger: Ledger::default(), records: HashMap::new(), records_path, records_stamp: None, unsaved: false }
     }
 
-    /// Takes in what other processes have done, and tells whether the lists had changed.
-    pub fn refresh(&mut self, workspace: &Workspace) -> bool {
+    /// Reads the records, if another process has saved them.
+    pub fn read_records(&mut self) {
         let stamp = Stamp::of(&self.records_path);
         if std::mem::replace(&mut self.records_stamp, stamp) != stamp {
             let theirs: HashMap<String, Record> =
@@ -81,6 +81,11 @@ impl Outputs {
                 }
             }
         }
+    }
+
+    /// Takes in what other processes have done, and tells whether the lists had changed.
+    pub fn refresh(&mut self, workspace: &Workspace) -> bool {
+        self.read_records();
         let changed = self.ledger.refresh(workspace);
         if changed {
             let unrecorded: Vec<&String> =

@@ -10,6 +10,7 @@ use rigcast_retarget::tooling::{RigSpec, joint_labels, nearest_name};
 use super::rigs::Rig;
 use crate::Key;
 use crate::facts::Contents;
+use crate::naming::is_typo;
 
 /// A rig on one hierarchy.
 pub(crate) struct Fit {
@@ -85,12 +86,4 @@ impl Fit {
         };
         fits.iter().rev().filter(|fit| fit.score >= best - Self::AS_GOOD || is_own(fit)).max_by_key(rank)
     }
-}
-
-/// Numbers tell joints apart on purpose: `Neck1` is no slip for `Neck`.
-fn is_typo(name: &str, near: &str) -> bool {
-    let bare = |name: &str| name.rsplit([':', '|']).next().unwrap_or(name).to_lowercase();
-    let (name, near) = (bare(name), bare(near));
-    let same_numbers = name.matches(char::is_numeric).eq(near.matches(char::is_numeric));
-    same_numbers && strsim::damerau_levenshtein(&name, &near) <= 1 + usize::from(name.len() >= 8)
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use rigcast_config::{Diagnostic, Rule, Workspace, path_below, slashed};
-use rigcast_retarget::tooling::nearest_name;
+use rigcast_config::{Diagnostic, Rule, Severity, Workspace, path_below, slashed};
 use walkdir::WalkDir;
+
+use crate::naming::is_typo;
 
 #[derive(Clone, Default)]
 pub(crate) struct Listing {
@@ -88,7 +89,8 @@ impl Listing {
             let is_met = |(folder, _): &&(String, String)| is_within(&pattern.fixed, folder);
             let share = workspace.outside_folders().find(|folder| is_within(folder, &pattern.fixed));
             let problem = if let Some((folder, cause)) = self.unlisted.iter().find(is_met) {
-                Diagnostic::warning(format!("cannot list {folder}: {cause}"))
+                let severity = if *folder == pattern.fixed { Severity::Error } else { Severity::Warning };
+                Diagnostic::new(severity, format!("cannot list {folder}: {cause}"))
             } else if self.files_within(&pattern.fixed).any(|file| pattern.matched(file).is_some()) {
                 return None;
             } else if let Some(share) = share.filter(|share| !workspace.path(share).exists()) {
@@ -123,11 +125,8 @@ pub(crate) fn no_such_file(workspace: &Workspace, file: &str) -> Diagnostic {
     let missing = ends.map(|end| &file[..end]).find(|part| !workspace.path(part).exists()).unwrap_or(file);
     let (folder, name) = missing.split_at(missing.rfind('/').map_or(0, |slash| slash + 1));
     let entries = std::fs::read_dir(workspace.path(folder)).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    let is_close =
-        |near: &&str| *near != name && strsim::damerau_levenshtein(&near.to_lowercase(), &name.to_lowercase()) <= 2;
-    let near = nearest_name(name, names.iter().map(String::as_str)).filter(is_close);
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let near = names.filter(|near| near != name && near.len().abs_diff(name.len()) <= 2 && is_typo(name, near)).min();
     let help = near.map(|near| format!("did you mean {folder}{near}{}?", &file[missing.len()..]));
     Diagnostic { help, ..Diagnostic::error(format!("there is no {file}")) }
 }

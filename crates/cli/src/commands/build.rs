@@ -84,7 +84,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         result["ops"] = costs.json();
     }
     context.emit(&result);
-    Ok(Outcome::failed_if(summary.failed > 0 || is_broken(&plan, &selection)))
+    let outcome = Outcome::failed_if(summary.failed > 0 || is_broken(&plan, &selection));
+    // The process is about to end, and freeing a large plan piece by piece would be a good part of a quick build.
+    std::mem::forget((engine, plan));
+    Ok(outcome)
 }
 
 /// A mistake that fails no job still fails a whole build: a broken rule may have no jobs to show for it.

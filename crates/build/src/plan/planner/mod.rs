@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use rigcast_config::{Diagnostic, Kind, Overlay, Rule, Workspace};
+use rigcast_config::{ClipDoc, Diagnostic, Document, Kind, Overlay, Rule, Workspace};
 
 use super::assemble::{Unknowns, assemble};
 use super::exports::{Outlets, compile, target_rig};
@@ -210,19 +210,7 @@ impl Planner {
         let mut diagnostics = self.context.diagnostics.clone();
         diagnostics.extend(self.plan.rules.iter().flat_map(|rule| self.listing.problems(workspace, rule)));
         diagnostics.extend(self.sources.values().flat_map(|parts| &parts.diagnostics).cloned());
-        for clip in workspace.clips.values() {
-            if let Some(Ok(file)) =
-                workspace.subject_of(clip).filter(|file| file.as_ref().is_ok_and(|file| !inputs.contains(file)))
-                && !workspace.path(&file).exists()
-            {
-                // The clip may be gone for good, which is no error.
-                let missing = no_such_file(workspace, &file);
-                diagnostics.push(
-                    Diagnostic { severity: rigcast_config::Severity::Warning, ..missing }
-                        .at(clip.locate(&["file".into()], false)),
-                );
-            }
-        }
+        diagnostics.extend(dangling_clip_documents(workspace, &inputs));
         Diagnostic::tidy(&mut diagnostics);
         let Plan { workspace, rigs, rules, .. } = &*self.plan;
         self.plan = Arc::new(Plan {
@@ -242,4 +230,22 @@ impl Planner {
             index.forget_unless(|reading| self.plan.inputs.contains(&reading.file));
         }
     }
+}
+
+/// Only warnings: a clip may be gone for good.
+fn dangling_clip_documents(workspace: &Workspace, inputs: &BTreeSet<String>) -> Vec<Diagnostic> {
+    // Each suggestion lists a folder.
+    const MOST_SUGGESTIONS: usize = 20;
+    let subjects = workspace.clips.values().filter_map(|clip| Some((clip, workspace.subject_of(clip)?.ok()?)));
+    let dangling = subjects
+        .filter(|(_, file)| !inputs.contains(file) && workspace.path(file).try_exists().is_ok_and(|is| !is))
+        .enumerate();
+    let warning = |(index, (clip, file)): (usize, (&Arc<Document<ClipDoc>>, String))| {
+        let help = (index < MOST_SUGGESTIONS).then(|| no_such_file(workspace, &file).help).flatten();
+        Diagnostic {
+            help,
+            ..Diagnostic::warning(format!("there is no {file}")).at(clip.locate(&["file".into()], false))
+        }
+    };
+    dangling.map(warning).collect()
 }

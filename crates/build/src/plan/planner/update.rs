@@ -80,8 +80,8 @@ impl Planner {
         let doubts = self.doubted_sources(&touched);
         let replanned = self.plan_files(doubts.keys().cloned().collect(), &|reading| doubts[&reading.file], stores);
         // While something is broken, which jobs stand in for it depends on which outputs are there.
-        let is_patched =
-            !listing_changed && !lists_changed && !(outputs_changed && !self.is_plain) && self.patch(&replanned);
+        let must_assemble = listing_changed || lists_changed || outputs_changed && !self.is_plain;
+        let is_patched = !must_assemble && self.patch(&replanned);
         self.sources.extend(replanned);
         if listing_changed {
             self.sources.retain(|file, _| self.listing.files.contains(file));
