@@ -70,7 +70,7 @@ fn a_diff_finds_old_assets_in_the_lfs_store_and_beside_the_workspace() {
     outer.write(&format!(".git/lfs/objects/ab/12/{hash}"), inner.bytes("assets/clips/wave.glb"));
     outer.run(&["-C", "game", "diff", "HEAD"]).ok().says("0 outputs changed");
     outer.write(&format!(".git/lfs/objects/ab/12/{hash}"), inner.bytes("assets/clips/idle.glb"));
-    outer.run(&["-C", "game", "diff", "HEAD"]).ok().says("the source clip changed");
+    outer.run(&["-C", "game", "diff", "HEAD"]).ok().says("had 97 frames, and has 85");
 }
 
 #[test]
