@@ -8,7 +8,7 @@ use std::time::Duration;
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
-use crate::daemon::studio::{rig, studio};
+use crate::daemon::studio::{RULE, rig, studio};
 use crate::harness::{Sandbox, repository};
 
 struct Client {
@@ -126,6 +126,15 @@ fn a_rename_keeps_to_its_own_rig_and_refuses_what_it_cannot_do() {
 }
 
 #[test]
+fn the_reviews_limits_are_a_document_too() {
+    let sandbox = studio();
+    let (mut client, limits) = (Client::start(&sandbox), uri(&sandbox, "configs/review.toml"));
+    client.open(&limits, "format = 1\npilot = []\n[limits]\n\n");
+    assert!(client.diagnostics(&limits)[0]["message"].as_str().unwrap().contains("\"pilots\""));
+    assert!(client.ask("textDocument/completion", at(&limits, 3, 0)).unwrap().to_string().contains("slide"));
+}
+
+#[test]
 fn other_files_and_odd_requests_do_no_harm() {
     let sandbox = studio();
     let (mut client, other, new) =
@@ -147,10 +156,32 @@ fn other_files_and_odd_requests_do_no_harm() {
 }
 
 #[test]
+fn no_place_in_a_mangled_document_makes_a_request_fail() {
+    let (sandbox, mut random) = (studio(), fastrand::Rng::with_seed(1));
+    let mut client = Client::start(&sandbox);
+    for _ in 0..60 {
+        let file =
+            random.choice(["rigs/giant.toml", "configs/maps/giant.toml", "configs/stacks/plain.toml", RULE]).unwrap();
+        let mut text = sandbox.read(file);
+        let cut = random.usize(..text.len());
+        let typed = random.choice(["", "\"", "[", "[[", "{", ".", "=", "\n", "🦴", "'''", "\r"]).unwrap();
+        text.replace_range(cut..text.len().min(cut + random.usize(..12)), typed);
+        client.open(&uri(&sandbox, file), &text);
+        let line = text[..cut].matches('\n').count() as u32;
+        for method in ["completion", "hover", "definition", "references"] {
+            for column in [0, 1, random.u32(..30), 99] {
+                let answer = client.ask(&format!("textDocument/{method}"), at(&uri(&sandbox, file), line, column));
+                assert!(answer.is_ok(), "{method} at {line}:{column} of {text:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_shipped_schemas_are_current() {
     let sandbox = Sandbox::empty();
     sandbox.run(&["lsp", "--write-schemas", "schemas"]).ok();
-    assert_eq!(sandbox.files("schemas").len(), 6);
+    assert_eq!(sandbox.files("schemas").len(), 7);
     for file in sandbox.files("schemas") {
         let shipped = std::fs::read_to_string(repository().join(&file)).unwrap();
         assert!(

@@ -6,6 +6,7 @@ use rigcast_daemon::SendToken;
 use rigcast_proto::v1::rigcast_client::RigcastClient;
 use rigcast_proto::v1::{Cursor, SubscribeRequest, WaitSettledRequest};
 use tokio::sync::watch;
+use tokio::time::timeout_at;
 
 use crate::chaos::{check_invariant, edit_at_random, mend};
 use crate::running::{Feed, RUNTIME, Watch, block, call};
@@ -13,6 +14,7 @@ use crate::studio::studio;
 
 const SUBSCRIBERS: usize = 200;
 const STALLED: usize = 20;
+const TIME_TO_CATCH_UP: Duration = Duration::from_secs(600);
 const CHECKPOINTS: usize = 10;
 /// The smallest cap that the manifest can state, so that the engine's memory fills within the run.
 const CAPS: &str = "cache_mb = 1\nmemory_mb = 1\n";
@@ -60,7 +62,11 @@ pub fn run(edits: usize) {
     let settled = call(daemon.client().wait_settled(WaitSettledRequest { reviews: true })).unwrap();
     let (jobs, events) = (daemon.jobs(), settled.cursor.as_ref().unwrap().sequence);
     end.send_replace(settled.cursor);
-    let feeds: Vec<Feed> = followers.into_iter().map(|follower| block(follower).unwrap()).collect();
+    let deadline = (Instant::now() + TIME_TO_CATCH_UP).into();
+    let feeds: Vec<Feed> = followers
+        .into_iter()
+        .map(|follower| RUNTIME.block_on(async { timeout_at(deadline, follower).await }).unwrap().unwrap())
+        .collect();
     let states = |jobs: &std::collections::BTreeMap<String, rigcast_proto::v1::Job>| {
         jobs.values().map(|job| (job.output.clone(), job.key.clone())).collect::<Vec<_>>()
     };

@@ -5,7 +5,7 @@
 #[allow(dead_code)]
 #[path = "../e2e/daemon/chaos.rs"]
 mod chaos;
-#[allow(dead_code)]
+#[allow(dead_code, clippy::explicit_write)]
 #[path = "../e2e/harness.rs"]
 mod harness;
 #[allow(dead_code)]

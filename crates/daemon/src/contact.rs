@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,7 @@ use crate::Error;
 pub(crate) const STATE_FOLDER: &str = ".rigcast";
 pub(crate) const CONTACT_FILE: &str = ".rigcast/daemon.json";
 const LOCK_FILE: &str = ".rigcast/daemon.lock";
+const LONGEST_LOSS: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contact {
@@ -49,6 +50,8 @@ pub fn is_running(root: &Path) -> bool {
 pub(crate) struct Claim {
     root: PathBuf,
     lock: same_file::Handle,
+    /// Since when the workspace has been missing.
+    lost_at: Option<Instant>,
 }
 
 impl Claim {
@@ -65,7 +68,11 @@ impl Claim {
             match lock.try_lock() {
                 Ok(()) => {
                     let _ = fs::remove_file(root.join(CONTACT_FILE));
-                    return Ok(Self { root: root.to_owned(), lock: same_file::Handle::from_file(lock)? });
+                    return Ok(Self {
+                        root: root.to_owned(),
+                        lock: same_file::Handle::from_file(lock)?,
+                        lost_at: None,
+                    });
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
                 Err(TryLockError::Error(error)) => return Err(Error::file(LOCK_FILE)(error)),
@@ -88,8 +95,19 @@ impl Claim {
         write().map_err(Error::file(CONTACT_FILE))
     }
 
-    /// Puts lock and contact back after `git clean` or the like has removed them.
+    /// Puts lock and contact back after `git clean` or the like has removed them. It fails only where
+    /// the daemon must end: another has taken its place, or nobody can find it any more.
     pub fn renew(&mut self, contact: &Contact) -> Result<(), Error> {
+        if !self.root.join(rigcast_config::MANIFEST).exists() && !self.holds() {
+            let is_long_gone = self.lost_at.get_or_insert_with(Instant::now).elapsed() > LONGEST_LOSS;
+            return if is_long_gone { Err(Error::Gone(self.root.clone())) } else { Ok(()) };
+        }
+        self.lost_at = None;
+        self.restore(contact)
+            .or_else(|error| if matches!(error, Error::AlreadyRunning(_)) { Err(error) } else { Ok(()) })
+    }
+
+    fn restore(&mut self, contact: &Contact) -> Result<(), Error> {
         if !self.holds() {
             *self = Self::take(&self.root)?;
         }

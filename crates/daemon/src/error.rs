@@ -11,6 +11,8 @@ pub enum Error {
     AlreadyRunning(String),
     #[error("no daemon is watching {}; start one with `rigcast watch`", .0.display())]
     NotRunning(PathBuf),
+    #[error("the workspace at {} has been gone for a minute, so its daemon has ended", .0.display())]
+    Gone(PathBuf),
     #[error("cannot listen on {address}")]
     Listen { address: SocketAddr, source: std::io::Error },
     #[error("cannot use {}", path.display())]

@@ -88,12 +88,12 @@ impl Daemon {
         let (claim, (ended, scheduler_end)) = (Arc::new(Mutex::new(claim)), oneshot::channel());
         let (held, announced) = (claim.clone(), contact.clone());
         std::thread::Builder::new().name("scheduler".into()).spawn(move || {
-            let mut rival = None;
+            let mut cause = None;
             scheduler.run(|| {
-                rival = held.lock().renew(&announced).err().filter(|error| matches!(error, Error::AlreadyRunning(_)));
-                rival.is_none()
+                cause = held.lock().renew(&announced).err();
+                cause.is_none()
             });
-            _ = ended.send(rival);
+            _ = ended.send(cause);
         })?;
         Ok(Self { contact, shared, stopping, servers, scheduler: scheduler_end, claim })
     }

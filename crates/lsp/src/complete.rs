@@ -84,7 +84,7 @@ fn names(view: View, page: &Page, word: &Word, name: Name) -> Vec<Offer> {
         Sort::File => return files(view, &word.text),
         Sort::OpType => return OPS.iter().map(|op| (op.name.to_string(), Some(op.summary.to_string()))).collect(),
         Sort::Joint => joints(view, &symbol),
-        Sort::Pose => plain(&[MapSpec::AUTO, MapSpec::REST]),
+        Sort::Pose if page.kind == Kind::Map => plain(&[MapSpec::AUTO, MapSpec::REST]),
         Sort::Document(Kind::Stack) => plain(&StackSpec::BUILT_IN),
         _ => Vec::new(),
     };

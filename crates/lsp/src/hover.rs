@@ -38,7 +38,7 @@ fn describe_name(view: View, symbol: &Symbol) -> String {
     match symbol.sort {
         Sort::OpType => {
             let op = OPS.iter().find(|op| op.name == symbol.text);
-            parts.extend(op.map(|op| format!("{}\n\n{}", op.summary, verbatim("toml", &op.example))));
+            parts.extend(op.map(|op| format!("{}\n\n{}", op.summary, verbatim("toml", op.example))));
         }
         Sort::Joint => {
             for rig in &symbol.owners {

@@ -121,9 +121,12 @@ impl Name {
 /// Ops name their settings alike.
 fn in_op(setting: &[&str], is_key: bool) -> Option<(Sort, Scope)> {
     match (setting, is_key) {
-        ([.., "chain" | "chains"], false) | (["chains" | "chain", _], true) => Some((Sort::Chain, Scope::Target)),
-        ([.., "source_joint"], false) => Some((Sort::Joint, Scope::Source)),
-        ([.., "joint" | "joints"], false) | (["joints", _], true) => Some((Sort::Joint, Scope::Target)),
+        ([.., "chain" | "chains"], false) | (["chains" | "curves", _], true) => Some((Sort::Chain, Scope::Target)),
+        ([.., "source_joint"] | ["pivot"], false) => Some((Sort::Joint, Scope::Source)),
+        ([.., "joint" | "joints"] | ["from" | "exclude"], false) | (["joints", _], _) => {
+            Some((Sort::Joint, Scope::Target))
+        }
+        (["pose"], false) => Some((Sort::Pose, Scope::Target)),
         _ => None,
     }
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lsp_types::{PublishDiagnosticsParams, Uri};
+use rigcast_build::review::Rules;
 use rigcast_build::{Changes, Engine, Plan};
-use rigcast_config::{Diagnostic, Kind, MANIFEST, Overlay, read_text};
+use rigcast_config::{Diagnostic, Document, MANIFEST, Overlay, REVIEW_FILE, read_text};
 
 use crate::problems;
 use crate::text::{follow_line, uri_of};
@@ -21,6 +22,7 @@ pub struct Project {
     disk_changed: bool,
     /// None once the text has changed.
     checked: Option<(Arc<Plan>, Vec<Diagnostic>)>,
+    review: Option<String>,
     findings: Vec<(String, lsp_types::Diagnostic)>,
     published: BTreeMap<String, Vec<lsp_types::Diagnostic>>,
     pub has_news: bool,
@@ -28,9 +30,20 @@ pub struct Project {
 
 impl Project {
     pub fn open(root: &Path) -> Self {
-        let (unsaved, uris, findings, published) = Default::default();
+        let (unsaved, uris, review, findings, published) = Default::default();
         let (root, engine) = (root.to_owned(), Engine::open(root));
-        Self { root, engine, unsaved, uris, disk_changed: true, checked: None, findings, published, has_news: true }
+        Self {
+            root,
+            engine,
+            unsaved,
+            uris,
+            disk_changed: true,
+            checked: None,
+            review,
+            findings,
+            published,
+            has_news: true,
+        }
     }
 
     pub fn set_text(&mut self, file: &str, uri: Uri, text: String) {
@@ -58,10 +71,16 @@ impl Project {
         }
         let (plan, diagnostics) = self.checked.get_or_insert_with(|| {
             let plan = self.engine.plan_with(&self.unsaved);
-            let diagnostics = self.engine.check(&plan);
+            let mut diagnostics = self.engine.check(&plan);
+            let saved = read_text(&self.root.join(REVIEW_FILE)).ok();
+            self.review = self.unsaved.get(REVIEW_FILE).or(saved.as_ref()).cloned();
+            if let Some(edited) = self.review.as_ref().filter(|_| self.review != saved) {
+                diagnostics.retain(|diagnostic| diagnostic.file() != Some(REVIEW_FILE));
+                diagnostics.extend(Rules::of(&plan.workspace, &Document::parse(REVIEW_FILE, edited)).diagnostics);
+            }
             (plan, diagnostics)
         });
-        (View { engine: &self.engine, plan, uris: &self.uris }, diagnostics)
+        (View { engine: &self.engine, plan, review: self.review.as_deref(), uris: &self.uris }, diagnostics)
     }
 
     /// The diagnostics of each file whose diagnostics have changed.
@@ -89,7 +108,7 @@ impl Project {
     /// A finding is about the saved text. It stays with its line, and goes when that line is edited.
     fn moved(&self, file: &str, finding: &lsp_types::Diagnostic) -> Option<lsp_types::Diagnostic> {
         let mut finding = finding.clone();
-        if let Some(edited) = self.unsaved.get(file).filter(|_| Kind::of(file).is_some()) {
+        if let Some(edited) = self.unsaved.get(file) {
             let line = follow_line(&read_text(&self.root.join(file)).ok()?, edited, finding.range.start.line)?;
             (finding.range.start.line, finding.range.end.line) = (line, line);
         }

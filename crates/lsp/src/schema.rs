@@ -2,13 +2,22 @@
 
 use std::sync::LazyLock;
 
-use rigcast_config::Kind;
+use rigcast_config::{Kind, REVIEW_FILE, ReviewDoc, schema_of};
 use rigcast_retarget::tooling::{Key, OpInfo, op_catalog};
-use serde_json::Value;
+use rigcast_review::Check;
+use serde_json::{Value, json};
 
 use crate::view::Page;
 
 pub static OPS: LazyLock<Vec<OpInfo>> = LazyLock::new(op_catalog);
+
+pub static REVIEW: LazyLock<Value> = LazyLock::new(|| {
+    let mut schema = schema_of::<ReviewDoc>();
+    let checks: Value = Check::ALL.iter().map(|check| (check.name(), json!({ "type": "number" }))).collect();
+    schema["properties"]["limits"]["properties"] = checks.clone();
+    schema["$defs"]["LimitOverride"]["properties"]["limits"]["properties"] = checks;
+    schema
+});
 
 #[derive(Clone, Copy)]
 pub struct Schema {
@@ -20,6 +29,7 @@ impl Schema {
     pub fn at(page: &Page, path: &[Key]) -> Option<Self> {
         let (root, rest) = match op_at(page, path) {
             Some((op, rest)) => (&op.schema, rest),
+            None if page.file == REVIEW_FILE => (&*REVIEW, path),
             None => (page.kind.schema(), path),
         };
         rest.iter().try_fold(Self { root, node: root }, |schema, key| schema.child(key))

@@ -5,17 +5,17 @@ use serde_json::{Value, json};
 
 /// Each file's name and text.
 pub fn schema_files() -> Vec<(String, String)> {
-    let file = |kind: Kind| {
-        let name = if kind == Kind::Manifest { "rigcast".to_owned() } else { format!("{kind:?}").to_lowercase() };
-        let mut schema = kind.schema().clone();
+    let name = |kind| if kind == Kind::Manifest { "rigcast".to_owned() } else { format!("{kind:?}").to_lowercase() };
+    let file = |(name, schema): (String, &Value)| {
+        let mut schema = schema.clone();
         allow_lone_strings(&mut schema);
         let required = schema["required"].as_array().into_iter().flatten().cloned();
         schema["required"] = [json!("format")].into_iter().chain(required).collect();
-        schema["title"] =
-            json!(if kind == Kind::Manifest { "rigcast.toml".to_owned() } else { format!("rigcast {name}") });
+        schema["title"] = json!(name);
         (format!("{name}.json"), format!("{schema:#}\n"))
     };
-    Kind::ALL.into_iter().map(file).collect()
+    let kinds = Kind::ALL.into_iter().map(|kind| (name(kind), kind.schema()));
+    kinds.chain([("review".to_owned(), &*crate::schema::REVIEW)]).map(file).collect()
 }
 
 /// rigcast reads a lone string as a list of one, so other validators must too.

@@ -13,12 +13,13 @@ use lsp_types::request::{self as asked, Request as _};
 use lsp_types::{
     CodeActionParams, DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentIdentifier, Uri,
 };
-use rigcast_config::{Kind, find_root, slashed};
+use rigcast_config::{find_root, slashed};
 use serde_json::{Value, from_value, json};
 
 use crate::daemon_link::{self, News};
 use crate::project::Project;
 use crate::text::path_of;
+use crate::view::kind_of;
 use crate::{complete, fixes, hover, navigate, problems};
 
 /// Checking waits for this pause in typing.
@@ -92,7 +93,7 @@ impl Server {
     fn find(&mut self, uri: &Uri) -> Option<(&mut Project, String)> {
         let path = path_of(uri)?;
         let top = path.ancestors().skip(1).find(|folder| folder.join(rigcast_config::MANIFEST).is_file())?;
-        let file = Some(slashed(path.strip_prefix(top).ok()?)).filter(|file| Kind::of(file).is_some())?;
+        let file = Some(slashed(path.strip_prefix(top).ok()?)).filter(|file| kind_of(file).is_some())?;
         let project = self.projects.entry(find_root(top).ok()?).or_insert_with_key(|root| {
             daemon_link::follow(root.clone(), self.news.clone());
             Project::open(root)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lsp_types::{Location, Range, Uri};
 use rigcast_build::{Engine, Plan, Solve};
-use rigcast_config::{Documents, Kind};
+use rigcast_config::{Documents, Kind, REVIEW_FILE};
 
 use crate::text::{Lines, uri_of};
 use crate::words::{Word, Words};
@@ -14,7 +14,14 @@ use crate::words::{Word, Words};
 pub struct View<'a> {
     pub engine: &'a Engine,
     pub plan: &'a Plan,
+    /// The text of `configs/review.toml`, which no plan holds.
+    pub review: Option<&'a str>,
     pub uris: &'a BTreeMap<String, Uri>,
+}
+
+/// Nothing for a file that is not ours. The review's limits name targets as an export rule does.
+pub fn kind_of(file: &str) -> Option<(Kind, &str)> {
+    if file == REVIEW_FILE { Some((Kind::Export, "")) } else { Kind::of(file) }
 }
 
 /// One document, read.
@@ -28,7 +35,7 @@ pub struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Option<Self> {
-        let (kind, name) = Kind::of(file)?;
+        let (kind, name) = kind_of(file)?;
         Some(Self { file, kind, name, lines: Lines::of(text), words: Words::of(text) })
     }
 
@@ -48,6 +55,7 @@ impl<'a> View<'a> {
         [manifest, of(&all.rigs), of(&all.maps), of(&all.stacks), of(&all.exports), of(&all.clips)]
             .into_iter()
             .flatten()
+            .chain(self.review.map(|text| (REVIEW_FILE, text)))
     }
 
     pub fn text(self, file: &str) -> Option<&'a str> {
@@ -55,8 +63,7 @@ impl<'a> View<'a> {
     }
 
     pub fn pages(self, wanted: impl Fn(Kind, &str) -> bool) -> impl Iterator<Item = Page<'a>> {
-        let chosen =
-            self.texts().filter(move |(file, _)| Kind::of(file).is_some_and(|(kind, name)| wanted(kind, name)));
+        let chosen = self.texts().filter(move |(file, _)| kind_of(file).is_some_and(|(kind, name)| wanted(kind, name)));
         chosen.filter_map(|(file, text)| Page::new(file, text))
     }
 

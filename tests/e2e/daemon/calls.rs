@@ -102,6 +102,10 @@ fn an_edit_is_refused_if_the_document_changed_meanwhile() {
     let edit = |path: &str, version: &str, text: String| {
         call(watch.client().edit_document(EditDocumentRequest { path: path.into(), version: version.into(), text }))
     };
+    let utf16 = format!("\u{feff}{}", rig("giant", 5)).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    sandbox.write("rigs/giant.toml", utf16);
+    assert_eq!(get().text, rig("giant", 5));
+    sandbox.write("rigs/giant.toml", rig("giant", 5));
     let read = get();
     assert_eq!(read.text, rig("giant", 5));
     sandbox.append("rigs/giant.toml", "# from another editor\n");

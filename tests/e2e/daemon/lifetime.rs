@@ -66,6 +66,22 @@ fn a_signal_ends_it_in_good_order() {
 
 #[cfg(unix)]
 #[test]
+fn a_workspace_that_is_replaced_whole_is_taken_up_again() {
+    let (sandbox, aside) = (studio(), Sandbox::empty());
+    let watch = Watch::start(&sandbox);
+    std::fs::rename(sandbox.root(), aside.path("old")).unwrap();
+    soon("the daemon has noticed", || watch.totals().errors > 0);
+    let new = studio();
+    new.write("clips/new.bvh", super::studio::clip(3));
+    // A daemon that was caught saving may have made the folder again.
+    _ = std::fs::remove_dir_all(sandbox.root());
+    std::fs::rename(new.root(), sandbox.root()).unwrap();
+    soon("the new one is built", || sandbox.files("out").len() == 6);
+    sandbox.run(&["status", "--wait"]).ok().says("6 fresh");
+}
+
+#[cfg(unix)]
+#[test]
 fn it_can_still_be_found_after_its_folder_is_removed() {
     let sandbox = studio();
     let watch = Watch::start(&sandbox);

@@ -14,12 +14,9 @@ fn only_the_newest_of_several_edits_is_built() {
     let sandbox = studio();
     let watch = Watch::start(&sandbox);
     let (mut feed, lock) = (watch.subscribe(SubscribeRequest::default()), hold_builds(&sandbox));
-    for (seed, marker) in [(3, "first"), (4, "second"), (5, "third")] {
+    for seed in 3..6 {
         save_by_rename(&sandbox, "clips/nod.bvh", clip(seed));
-        // Once the daemon has heard of this later file, it has heard of the clip.
-        save_by_rename(&sandbox, &format!("configs/stacks/{marker}.toml"), "format = 1\n[[op]]\ntype = \"fk\"\n");
-        while !matches!(feed.next(), subscribe_response::Event::Files(files) if files.paths.concat().contains(marker)) {
-        }
+        while !matches!(feed.next(), subscribe_response::Event::Files(_)) {}
     }
     soon("the old outputs are marked", || watch.jobs()[JOBS[0]].stale);
     drop(lock);

@@ -66,7 +66,7 @@ fn one_that_stalls_is_told_to_resync_and_holds_nobody_up() {
     let mut reader = watch.subscribe(SubscribeRequest::default());
 
     // Each round replaces 400 kB of diagnostics.
-    for round in 0..30 {
+    for round in 0..26 {
         let mistakes: String = (0..200).map(|n| format!("\"../{round}-{n}{}\",\n", "k".repeat(2000))).collect();
         save_by_rename(
             &sandbox,

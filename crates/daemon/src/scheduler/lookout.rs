@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
@@ -43,6 +44,8 @@ pub struct Lookout {
     asked_poll: Option<Duration>,
     /// Why the watcher cannot be used.
     trouble: Option<String>,
+    /// The plan and orphans that the watcher was last told of.
+    followed: (Option<Arc<Plan>>, BTreeSet<String>),
     next_scan: Option<Instant>,
     next_sweep: Instant,
 }
@@ -59,6 +62,7 @@ impl Lookout {
             watcher,
             asked_poll,
             trouble: None,
+            followed: Default::default(),
             next_scan: Some(now),
             next_sweep: now + SWEEP,
         }
@@ -104,7 +108,7 @@ impl Lookout {
     }
 
     /// Watches for what a new plan depends on. `took` is how long the look took.
-    pub fn follow(&mut self, plan: Option<&Plan>, orphans: &BTreeSet<String>, depth: Depth, took: Duration) {
+    pub fn follow(&mut self, plan: Option<Arc<Plan>>, orphans: &BTreeSet<String>, depth: Depth, took: Duration) {
         let now = Instant::now();
         let is_sweep = matches!(depth, Depth::Sweep | Depth::Reread);
         if is_sweep {
@@ -115,14 +119,19 @@ impl Lookout {
             self.next_scan = None;
         }
         if self.asked_poll.is_none() && (self.trouble.is_none() || is_sweep) {
-            let followed = self.watcher.follow(self.interests(plan, orphans));
+            let is_known =
+                self.followed.0.as_ref().zip(plan.as_ref()).is_some_and(|(old, new)| has_same_paths(old, new));
+            let interests =
+                (!is_known || self.followed.1 != *orphans).then(|| self.interests(plan.as_deref(), orphans));
+            self.followed = (plan, orphans.clone());
+            let followed = self.watcher.follow(interests);
             if followed == Ok(true) {
                 self.next_scan = Some(now);
             }
             self.trouble = followed.err();
         }
         // Nothing above the root is watched, so only polling sees it come back.
-        if let Some(interval) = self.poll().or((!self.root.is_dir()).then_some(FALLBACK_POLL)) {
+        if let Some(interval) = self.poll().or((!self.root.join(MANIFEST).exists()).then_some(FALLBACK_POLL)) {
             self.watcher.distrust();
             self.next_scan.get_or_insert(now + if is_sweep { interval } else { interval.max(took * POLL_SHARE) });
         }
@@ -139,4 +148,10 @@ impl Lookout {
             outputs: outputs.chain([path(CONTACT_FILE)]).collect(),
         }
     }
+}
+
+/// Most edits change no path, and this is much quicker than listing them all again.
+fn has_same_paths(old: &Plan, new: &Plan) -> bool {
+    let [old_outputs, new_outputs] = [old, new].map(|plan| plan.jobs.iter().map(|job| &job.output));
+    old_outputs.eq(new_outputs) && old.inputs() == new.inputs() && old.trees() == new.trees()
 }

@@ -313,7 +313,7 @@ impl Scheduler {
             self.tidy_at.take_if(|due| *due <= Instant::now() || plan.is_some() && !self.waiters.is_empty()).is_some();
         if let Some(plan) = &plan {
             if is_due {
-                self.shared.engine.save();
+                self.save();
             }
             if !totals.settled {
                 self.lookout.watcher.note_settled();
@@ -330,12 +330,19 @@ impl Scheduler {
         self.waiters.extract_if(.., can_answer).for_each(Waiter::answer);
     }
 
+    /// Saving would make the folder of a workspace that is being removed again.
+    fn save(&self) {
+        if self.shared.engine.root().join(rigcast_config::MANIFEST).exists() {
+            self.shared.engine.save();
+        }
+    }
+
     fn stop(self) {
         if let Some(run) = &self.run {
             run.abandon();
             self.progress.1.iter().find(|news| matches!(news, Progress::RunEnded { .. }));
         }
-        self.shared.engine.save();
+        self.save();
     }
 }
 

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rigcast_build::review::Rules;
 use rigcast_build::{Changes, Plan};
 use rigcast_config::{Diagnostic, Documents, Severity, Workspace};
 use rigcast_proto::v1::JobState;
@@ -35,7 +36,9 @@ impl Scheduler {
         let heard: BTreeSet<String> = paths.iter().filter_map(|path| plan.workspace.file_name(path)).collect();
         let mut changed =
             before.as_ref().map(|before| changed_documents(&before.workspace, &plan.workspace)).unwrap_or_default();
-        if !changed.is_empty() {
+        // Reviews read a target's mesh, which a job's key may leave out.
+        let mut characters = plan.workspace.rigs.values().filter_map(|rig| plan.workspace.asset_of(rig)?.ok());
+        if !changed.is_empty() || characters.any(|asset| heard.contains(&asset)) {
             self.reviews.outdate(&mut self.ledger);
         }
         self.reviews.check_settings(&plan.workspace.root, &mut self.ledger);
@@ -77,7 +80,7 @@ impl Scheduler {
 
     pub(super) fn follow(&mut self, depth: Depth, took: Duration) {
         let warning = self.lookout.warning();
-        self.lookout.follow(self.plan().as_deref(), &self.orphans, depth, took);
+        self.lookout.follow(self.plan(), &self.orphans, depth, took);
         self.shared.board.update(|board| board.set_polling(self.lookout.poll().is_some()));
         if self.lookout.warning() != warning {
             self.publish_findings();
@@ -91,6 +94,7 @@ impl Scheduler {
     /// The diagnostics of files, and the orphans.
     fn publish_findings_of(&mut self, plan: &Plan) {
         let mut diagnostics = problems(plan);
+        diagnostics.extend(Rules::load(&plan.workspace).diagnostics);
         diagnostics.extend(self.warnings.iter().cloned().chain(self.lookout.warning()));
         let known: HashSet<&Diagnostic> = self.diagnostics.iter().collect();
         for diagnostic in diagnostics.iter().filter(|diagnostic| !known.contains(diagnostic)) {

@@ -16,7 +16,7 @@ use super::run::Progress;
 use crate::board::Board;
 
 /// What reviews read, and no job does.
-const SETTINGS: [&str; 2] = ["configs/review.toml", "configs/approvals"];
+const SETTINGS: [&str; 2] = [rigcast_config::REVIEW_FILE, "configs/approvals"];
 
 #[derive(Default)]
 pub struct Reviews {

@@ -19,9 +19,11 @@ static SAVING: Mutex<()> = Mutex::new(());
 
 pub fn get(workspace: &Workspace, file: &str) -> Result<GetDocumentResponse, Status> {
     let bytes = read(&locate(workspace, file)?).map_err(|error| failure(file, &error))?;
-    let version = version_of(&bytes);
-    let text = String::from_utf8(bytes).map_err(|_| Status::failed_precondition(format!("{file} is not UTF-8")))?;
-    Ok(GetDocumentResponse { text, version })
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+    if is_lossy {
+        return Err(Status::failed_precondition(format!("an edit would garble {file}; save it as UTF-8 first")));
+    }
+    Ok(GetDocumentResponse { text: text.into_owned(), version: version_of(&bytes) })
 }
 
 pub fn edit(workspace: &Workspace, request: &EditDocumentRequest) -> Result<EditDocumentResponse, Status> {

@@ -95,9 +95,10 @@ impl Service {
     fn stream<T: Send + 'static, F: Future<Output = Result<(), Status>> + Send + 'static>(
         &self,
         place: OwnedSemaphorePermit,
+        queue: usize,
         feed: impl FnOnce(Sender<T>) -> F,
     ) -> Reply<Stream<T>> {
-        let (sender, receiver) = mpsc::channel(1);
+        let (sender, receiver) = mpsc::channel(queue);
         let (service, fed) = (self.clone(), feed(sender.clone()));
         tokio::spawn(async move {
             let ended = tokio::select! {
@@ -118,7 +119,7 @@ impl Service {
         place: OwnedSemaphorePermit,
         mut parts: impl Iterator<Item = Result<T, Status>> + Send + 'static,
     ) -> Reply<Stream<T>> {
-        self.stream(place, |sender| async move {
+        self.stream(place, 1, |sender| async move {
             while let Some(part) = tokio::task::block_in_place(|| parts.next()) {
                 _ = sender.send(Ok(part?)).await;
             }
@@ -182,7 +183,7 @@ impl Rigcast for Service {
             self.reorder();
         }
         let board = self.shared.board.clone();
-        self.stream(place, |sender| async move {
+        self.stream(place, subscribe::QUEUE, |sender| async move {
             _ = Subscriber { board, filter, topics, sender }.feed(request.resume_after).await;
             Ok(())
         })
@@ -287,6 +288,6 @@ impl Rigcast for Service {
 
     async fn retarget_live(&self, request: Request<Streaming<RetargetLiveRequest>>) -> Reply<Self::RetargetLiveStream> {
         let service = self.clone();
-        self.stream(admit(&self.heavy)?, |sender| live::serve(service, request.into_inner(), sender))
+        self.stream(admit(&self.heavy)?, 1, |sender| live::serve(service, request.into_inner(), sender))
     }
 }

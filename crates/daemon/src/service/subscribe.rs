@@ -12,8 +12,13 @@ use crate::events::Next;
 use crate::filter::Filter;
 use crate::paging::batches;
 
+/// Small events queue up, so that many share a write to the socket. A large one waits for an empty
+/// queue, so that a stalled subscriber holds one at most.
+pub const QUEUE: usize = 64;
+const LARGE: usize = 2048;
+
 type Reply = Result<SubscribeResponse, Status>;
-type Gone = SendError<Reply>;
+type Gone = SendError<()>;
 
 pub struct Subscriber {
     pub board: Arc<Board>,
@@ -96,6 +101,10 @@ impl Subscriber {
 
     async fn send(&self, sequence: Option<u64>, event: Event) -> Result<(), Gone> {
         let cursor = sequence.map(|sequence| self.board.cursor(sequence));
-        self.sender.send(Ok(SubscribeResponse { cursor, event: Some(event) })).await
+        let mut places = self.sender.reserve_many(if event.encoded_len() > LARGE { QUEUE } else { 1 }).await?;
+        if let Some(place) = places.next() {
+            place.send(Ok(SubscribeResponse { cursor, event: Some(event) }));
+        }
+        Ok(())
     }
 }

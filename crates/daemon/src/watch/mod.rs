@@ -48,16 +48,19 @@ impl Watcher {
         Self { root: root.to_owned(), may_be_input, wake: Arc::new(wake), heard, interests, system: None }
     }
 
-    /// Watches for these from now on. True if watches were added, so that changes may have been missed.
+    /// Watches for these from now on, or for the same as before. True if watches were added, so that changes may have been missed.
     /// An error says why some are missing.
-    pub fn follow(&mut self, interests: Interests) -> Result<bool, String> {
+    pub fn follow(&mut self, interests: Option<Interests>) -> Result<bool, String> {
         let ways_changed = std::mem::take(&mut self.heard.lock().ways_changed);
-        if !ways_changed && self.system.is_some() && interests == self.interests {
+        if !ways_changed && self.system.is_some() && interests.is_none() {
             return Ok(false);
         }
-        let mut has_missed = !interests.inputs.is_subset(&self.interests.inputs);
-        self.heard.lock().own_writes.retain(|output| interests.outputs.contains(output));
-        self.interests = interests;
+        let mut has_missed = false;
+        if let Some(interests) = interests {
+            has_missed = !interests.inputs.is_subset(&self.interests.inputs);
+            self.heard.lock().own_writes.retain(|output| interests.outputs.contains(output));
+            self.interests = interests;
+        }
         if ways_changed {
             self.system = None;
         }
