@@ -19,12 +19,14 @@ pub struct Adapted {
 }
 
 /// How a name in a rig came to mean a joint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
     Exact,
     /// The same but for a namespace, as in `mixamorig:Hips`.
     Prefix,
-    /// The same but for case, separators, prefixes or the way that the side is written.
+    /// The same letters and digits, in any case.
+    Letters,
+    /// The same words, prefixes aside, whichever way the side is written.
     Loose,
 }
 
@@ -45,7 +47,7 @@ pub fn match_joints(wanted: &IndexSet<String>, skeleton: &Skeleton) -> IndexMap<
     let [own, theirs] = [wanted.iter().map(String::as_str).collect::<Vec<_>>(), labels.iter().map(|l| &**l).collect()];
     let mut found: IndexMap<String, (usize, Likeness)> = IndexMap::new();
     let mut taken: HashSet<usize> = HashSet::new();
-    for likeness in [Likeness::Exact, Likeness::Prefix, Likeness::Loose] {
+    for likeness in [Likeness::Exact, Likeness::Prefix, Likeness::Letters, Likeness::Loose] {
         if found.len() == own.len() {
             break;
         }
@@ -73,6 +75,11 @@ fn keys(names: &[&str], counts: &[bool], likeness: Likeness) -> Vec<Key> {
     match likeness {
         Likeness::Exact => names.iter().map(|&name| (name.to_owned(), None)).collect(),
         Likeness::Prefix => names.iter().map(|name| (without_namespace(name).to_owned(), None)).collect(),
+        Likeness::Letters => {
+            let letters =
+                |name: &str| without_namespace(name).replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+            names.iter().map(|name| (letters(name), None)).collect()
+        }
         Likeness::Loose => Name::all(names, counts).into_iter().map(|name| (name.stem, name.side)).collect(),
     }
 }
@@ -114,7 +121,7 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     kept.shapes.retain(|shape| has(&shape.joint));
 
     let missing: Vec<String> = mentioned.iter().filter(|name| !has(name)).map(|name| format!("\"{name}\"")).collect();
-    let loose = found.iter().filter(|(_, found)| found.1 == Likeness::Loose);
+    let loose = found.iter().filter(|(_, found)| found.1 > Likeness::Prefix);
     let loose: Vec<String> = loose.map(|(name, found)| format!("\"{name}\" as \"{}\"", labels[found.0])).collect();
     let mut warnings = Vec::new();
     if !loose.is_empty() {
@@ -129,7 +136,7 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
 
     // Poses and the like do not count, so that editing one never changes which rig a clip takes.
     let core = mentioned_joints(&RigSpec { poses: IndexMap::new(), markers: IndexMap::new(), ..rig.clone() });
-    let worth = |name: &String| found.get(name).map_or(0.0, |found| [1.0, 0.999, 0.95][found.1 as usize]);
+    let worth = |name: &String| found.get(name).map_or(0.0, |found| [1.0, 0.999, 0.96, 0.95][found.1 as usize]);
     let matched = core.iter().map(worth).sum::<f32>() / core.len() as f32;
     let whole = 1.0 - dropped.len() as f32 / rig.chains.len().max(1) as f32;
     covered.extend(core.iter().filter_map(joint));

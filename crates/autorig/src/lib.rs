@@ -62,15 +62,15 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
     if let Some(stated) = humanoid::stated(&bones) {
         return Ok(stated);
     }
-    let mended = [reattach::around_hub(&bones), reattach::deforming(&bones)];
-    let readings: Vec<Tree<'_>> = [bones].into_iter().chain(mended.into_iter().flatten()).collect();
+    let (around_hub, deforming) = (reattach::around_hub(&bones), reattach::deforming(&bones));
+    let readings: Vec<&Tree<'_>> = [&bones].into_iter().chain(&around_hub).chain(&deforming).collect();
     // A character made of rigid parts may mark few of its nodes as bones, or none.
-    let nodes = [Tree::over(&evidence, &vec![true; scene.skeleton.len()])];
-    let is_sparse = readings[0].order.len() < REQUIRED_ROLES.len();
+    let nodes = Tree::over(&evidence, &vec![true; scene.skeleton.len()]);
+    let is_sparse = bones.order.len() < REQUIRED_ROLES.len();
     let mut found = humanoid::find(&readings)
-        .or_else(|| humanoid::find(&nodes[..usize::from(is_sparse)]))
-        .or_else(|| creature::find(&readings[0]))
-        .or_else(|| creature::find(&nodes[0]))
+        .or_else(|| is_sparse.then(|| humanoid::find(&[&nodes]))?)
+        .or_else(|| creature::find(&bones, around_hub.as_ref(), deforming.as_ref()))
+        .or_else(|| creature::find(&nodes, None, None))
         .ok_or(DetectError("no joints hang from one another to form a limb, a spine or a tail"))?;
     if !scene.hints.roles.is_empty() {
         let reason = match REQUIRED_ROLES.into_iter().find(|role| !scene.hints.roles.contains_key(*role)) {

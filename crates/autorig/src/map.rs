@@ -45,7 +45,7 @@ impl fmt::Display for BodyPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Humanoid => f.write_str("a humanoid"),
-            Self::Legged { pairs: 1, wings: true } => f.write_str("a bird, with two legs and wings"),
+            Self::Legged { pairs: 1, wings: true } => f.write_str("a bird"),
             Self::Legged { pairs: 2, wings } => f.write_str(if wings { "a winged quadruped" } else { "a quadruped" }),
             Self::Legged { pairs, .. } => write!(f, "a creature with {} legs", 2 * pairs),
             Self::Legless => f.write_str("a body with no legs"),

@@ -51,9 +51,16 @@ fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
         tops.iter().filter(|piece| piece.0 != trunk).map(|piece| (piece.0, trunk, f32::INFINITY)).collect();
     let (mut placed, mut moved) = (trunk, Vec::new());
     loop {
-        for (top, onto, gap) in &mut loose {
+        // A lone bone may be a clavicle, and carry an arm. Otherwise only a larger piece carries
+        // another, so that twins that meet in the middle do not hang from each other.
+        let bulk = pieces.bulk(placed);
+        let is_lone = |top: usize| pieces.subtree(top)[1..].iter().all(|&joint| pieces.is_tip(joint));
+        let is_carried =
+            |top: usize| placed == trunk || if is_lone(placed) { !is_lone(top) } else { pieces.bulk(top) < 0.9 * bulk };
+        for (top, onto, gap) in loose.iter_mut().filter(|piece| is_carried(piece.0)) {
             for &joint in pieces.subtree(placed).iter().filter(|&&joint| can_carry(joint, *top)) {
                 let own = gap_to_bone(pieces, joint, axis, pieces.at(*top)) + 2.0 * drift(pieces, joint, *top);
+                let own = own * if placed != trunk && is_lone(*top) { 3.0 } else { 1.0 };
                 if own < *gap * 0.98 {
                     (*onto, *gap) = (joint, own);
                 }
@@ -100,5 +107,5 @@ fn gap_to_bone(tree: &Tree<'_>, joint: usize, axis: Option<Vec3>, point: Vec3) -
     }
     let own = axis.map(|axis| tree.evidence.rest_world[joint].transform_vector3(axis));
     let ahead = own.or(tree.parent[joint].map(|up| tree.at(joint) - tree.at(up))).unwrap_or_default();
-    gap_along(ahead.normalize_or_zero() * offset.length()) + 0.15 * offset.length()
+    gap_along(ahead.normalize_or_zero() * offset.length()) + 0.15 * offset.dot(ahead.normalize_or_zero()).max(0.0)
 }

@@ -72,9 +72,9 @@ const DIGITS: [&[&str]; 5] = [
 const PREFIXES: [&str; 10] = ["mixamorig", "valve", "biped", "bip", "cc", "base", "def", "j", "character", "avg"];
 const CONTROLS: [&str; 12] =
     ["ik", "fk", "pole", "ctrl", "control", "target", "mch", "org", "tweak", "vis", "effector", "drv"];
-const DRESS: [&str; 14] = [
-    "hair", "skirt", "cape", "cloak", "coat", "sleeve", "ribbon", "wing", "tail", "ear", "weapon", "prop", "socket",
-    "sec",
+const DRESS: [&str; 16] = [
+    "hair", "breast", "mane", "skirt", "cape", "cloak", "coat", "sleeve", "ribbon", "wing", "tail", "ear", "weapon",
+    "prop", "socket", "sec",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -95,6 +95,8 @@ pub fn inspect(project: &Project, request: &InspectRequest) -> Result<Inspection
         ..Inspection::default()
     };
     let mut rows = bare_rows(&skeleton);
+    let is_keyed = |joint: usize| asset.scene.clips.iter().any(|clip| !clip.joints[joint].is_empty());
+    let wanted: Vec<bool> = (0..skeleton.len()).map(|joint| request.all_nodes || is_keyed(joint)).collect();
     let subject = match &request.rig {
         Some(rig) => Ok(Subject::bind(&project.rig_file(rig)?, asset)?),
         None => project.subject_of_file(&request.file, asset),
@@ -117,7 +119,7 @@ pub fn inspect(project: &Project, request: &InspectRequest) -> Result<Inspection
                 JointFilter::Retargeted => row.retargeted,
             })
     };
-    let listed = listed(&skeleton, &rows, request.all_nodes).into_iter().map(|joint| rows[joint].clone());
+    let listed = listed(&skeleton, &rows, &wanted).into_iter().map(|joint| rows[joint].clone());
     inspection.joints = listed.filter(is_wanted).collect();
     Ok(inspection)
 }
@@ -141,11 +143,11 @@ fn bare_rows(skeleton: &Skeleton) -> Vec<JointRow> {
     rows
 }
 
-/// The bones and what they hang from, depth first.
-fn listed(skeleton: &Skeleton, rows: &[JointRow], all_nodes: bool) -> Vec<usize> {
+/// The bones, the `wanted` nodes and what they hang from, depth first.
+fn listed(skeleton: &Skeleton, rows: &[JointRow], wanted: &[bool]) -> Vec<usize> {
     let is_joint = |joint: usize| skeleton.joints()[joint].kind != JointKind::Other || rows[joint].retargeted;
-    let all_nodes = all_nodes || !(0..skeleton.len()).any(is_joint);
-    let mut shown: Vec<bool> = (0..skeleton.len()).map(|joint| all_nodes || is_joint(joint)).collect();
+    let has_none = !(0..skeleton.len()).any(is_joint);
+    let mut shown: Vec<bool> = (0..skeleton.len()).map(|joint| has_none || wanted[joint] || is_joint(joint)).collect();
     for joint in (0..skeleton.len()).rev() {
         skeleton.parent(joint).into_iter().for_each(|parent| shown[parent] |= shown[joint]);
     }

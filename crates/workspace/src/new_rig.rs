@@ -1,9 +1,9 @@
 //! Makes a rig for a character, or for the clips that share a skeleton.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rigcast_autorig::{BodyPlan, Detection, adapt};
-use rigcast_config::{Diagnostic, Diagnostics, Kind, safe_name, slashed};
+use rigcast_config::{Diagnostic, Diagnostics, Kind, find_root, safe_name, slashed};
 use rigcast_formats::{Pick, ReadOptions};
 
 use crate::compose::{self, About};
@@ -39,14 +39,9 @@ pub fn new_rig(project: &Project, request: &NewRig) -> Result<Edits, Diagnostics
     let (path, file, asset_name) = match &request.out {
         Some(out) => {
             let path = std::path::absolute(out).map_err(|error| Diagnostic::error(error.to_string()))?;
-            let folder = path.parent().and_then(|folder| assets::absolute(folder).ok());
-            let placed = folder.as_ref().zip(path.file_name()).map(|(folder, name)| folder.join(name));
-            let own = placed.and_then(|path| project.workspace().ok()?.file_name(&path));
-            let name = match own.filter(|file| Kind::of(file).is_some()) {
-                Some(_) => project.file_name(&from),
-                None => folder.map(|folder| relative(&folder, &from)),
-            };
-            (path, slashed(out), is_target.then(|| name.unwrap_or_else(|| slashed(&from))))
+            let below_root = path.parent().and_then(|folder| from.strip_prefix(find_root(folder).ok()?).ok());
+            let name = slashed(below_root.unwrap_or(&request.file));
+            (path, slashed(out), is_target.then_some(name))
         }
         None => {
             let help = "make one with `rigcast init`, or write the rig anywhere with `-o FILE.toml`";
@@ -102,9 +97,9 @@ fn like_another(
     Ok(Detection { rig: adapted.rig, roles: Default::default(), family: None, doubts: Vec::new(), notes })
 }
 
-/// "a humanoid with Mixamo names, 21 chains"
+/// "a humanoid (Mixamo names), 21 chains"
 pub(crate) fn describe(detection: &Detection) -> String {
-    let names = detection.family.map_or(String::new(), |family| format!(" with {family} names"));
+    let names = detection.family.map_or(String::new(), |family| format!(" ({family} names)"));
     let chains = detection.rig.chains.len();
     format!("{}{names}, {chains} chain{}", BodyPlan::of(&detection.rig), if chains == 1 { "" } else { "s" })
 }
@@ -116,12 +111,4 @@ pub(crate) fn rig_text(detection: &Detection, from: &Path, asset: Option<&str>, 
         None => format!("Serves every clip with the joints of {file}, {plan}, whatever its size."),
     };
     compose::rig(&detection.rig, &About { title, asset, character, notes: &detection.notes, doubts: &detection.doubts })
-}
-
-fn relative(folder: &Path, file: &Path) -> String {
-    let Some((ups, base)) = folder.ancestors().enumerate().find(|(_, base)| file.starts_with(base)) else {
-        return slashed(file);
-    };
-    let way = std::iter::repeat_n(Component::ParentDir, ups).chain(file.components().skip(base.components().count()));
-    slashed(&way.collect::<PathBuf>())
 }

@@ -7,7 +7,7 @@ use rigcast_anim::Scene;
 use rigcast_autorig::{Detection, adapt, auto_map};
 use rigcast_build::{Changes, Engine};
 use rigcast_config::{Diagnostic, Diagnostics, Document, Kind, MapDoc, Overlay, RigDoc, Workspace, find_root, slashed};
-use rigcast_formats::{Asset, Pick, ReadOptions};
+use rigcast_formats::{Asset, Pick, ReadOptions, is_readable};
 use rigcast_retarget::tooling::{Character, MapSpec, RigSpec};
 
 use crate::assets;
@@ -97,8 +97,11 @@ impl Project {
                     workspace.admit(&asset).map_err(|error| error.at(document.locate(&["asset".into()], false)))?;
                 Some(workspace.path(&file))
             }
-            (Some(asset), None) => rig.path.parent().map(|folder| folder.join(asset.replace('\\', "/"))),
-            (None, workspace) => workspace.and_then(|workspace| clip_on(workspace, &document.name)),
+            // In no workspace, the path starts at the current folder.
+            (Some(asset), None) => {
+                Some(find_root(&rig.path.with_file_name("")).unwrap_or_default().join(asset.replace('\\', "/")))
+            }
+            (None, workspace) => workspace.and_then(|workspace| self.clip_on(workspace, &document.name)),
         };
         let unknown = || {
             Diagnostic::error("this rig has no `asset`, and no export rule has a clip that fits it")
@@ -108,10 +111,25 @@ impl Project {
         self.read(&path.ok_or_else(unknown)?, &options)
     }
 
+    /// The first clip that takes a rig. Where a broken rule or stack leaves no solves to ask, the
+    /// files are tried one by one.
+    fn clip_on(&self, workspace: &Workspace, rig: &str) -> Option<PathBuf> {
+        let plan = Engine::open(&workspace.root).plan(Changes::Scan);
+        if let Some(solve) = plan.jobs.iter().flat_map(|job| &job.solves).find(|solve| solve.source_rig().name == rig) {
+            return Some(workspace.path(&solve.source));
+        }
+        let options = ReadOptions { meshes: false, clips: false, ..ReadOptions::default() };
+        let takes_it = |path: &PathBuf| {
+            let taken = self.read(path, &options).ok().and_then(|asset| self.rig_for(path, &asset.scene));
+            taken.is_some_and(|taken| taken.document.name == rig)
+        };
+        plan.inputs().iter().map(|file| workspace.path(file)).filter(|path| is_readable(path)).find(takes_it)
+    }
+
     /// A rig by name or path, on `asset` if one is given; or any file with a skeleton.
     pub(crate) fn subject(&self, what: &str, asset: Option<&Path>) -> Result<Subject, Diagnostics> {
         let is_rig = self.workspace.as_ref().is_ok_and(|workspace| workspace.rigs.contains_key(what));
-        if !is_rig && rigcast_formats::is_readable(Path::new(what)) {
+        if !is_rig && is_readable(Path::new(what)) {
             return self.subject_of_file(Path::new(what), self.read(Path::new(what), &ReadOptions::default())?);
         }
         let rig = self.rig_file(what)?;
@@ -159,12 +177,6 @@ impl Project {
 
 pub(crate) fn valid<T>(document: &Document<T>) -> Result<&T, Diagnostics> {
     document.valid().ok_or_else(|| Diagnostics(document.diagnostics.clone()))
-}
-
-fn clip_on(workspace: &Workspace, rig: &str) -> Option<PathBuf> {
-    let plan = Engine::open(&workspace.root).plan(Changes::Scan);
-    let mut solves = plan.jobs.iter().flat_map(|job| &job.solves);
-    solves.find(|solve| solve.source_rig().name == rig).map(|solve| workspace.path(&solve.source))
 }
 
 impl Subject {

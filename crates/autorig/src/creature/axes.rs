@@ -16,12 +16,13 @@ pub(super) fn floor(tree: &Tree<'_>, top: usize, up: Vec3) -> f32 {
 pub(super) fn find(tree: &Tree<'_>, top: usize, across: Option<Vec3>, twins: &[Twins]) -> (Axis, Axis) {
     let hints = tree.evidence.hints;
     let size = tree.reach[top];
+    let longest = twins.iter().map(|pair| pair.length(tree)).fold(0.0, f32::max);
     let in_plane = |axis: &Axis| across.is_none_or(|across| axis.vector().dot(across) == 0.0);
     let supports = |&axis: &Axis| {
         let floor = floor(tree, top, axis.vector());
-        let legs = twins.iter().filter(|pair| pair.stands(tree, axis.vector(), floor)).count();
-        legs as f32
-            + when(legs > 0 && floor.abs() < 0.05 * size, 0.5)
+        let standing = twins.iter().filter(|pair| pair.stands(tree, axis.vector(), floor));
+        let legs: f32 = standing.map(|pair| (2.0 * pair.length(tree) / longest).min(1.0).powi(2)).sum();
+        legs + when(legs > 0.0 && floor.abs() < 0.05 * size, 0.5)
             + when(Some(axis) == hints.up, 0.75)
             + when(axis == Axis::Y, 0.25)
             + when(axis == Axis::Z, 0.1)

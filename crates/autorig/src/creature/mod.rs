@@ -25,7 +25,18 @@ struct Creature<'a> {
     floor: f32,
 }
 
-pub(crate) fn find(tree: &Tree<'_>) -> Option<Detection> {
+/// `around_hub` and `deforming` are the mended readings of `bones`, where it is in pieces.
+pub(crate) fn find(bones: &Tree<'_>, around_hub: Option<&Tree<'_>>, deforming: Option<&Tree<'_>>) -> Option<Detection> {
+    let readings = match deforming {
+        _ if !is_in_pieces(bones) => vec![bones],
+        Some(deforming) => vec![deforming],
+        None => [bones].into_iter().chain(around_hub).collect(),
+    };
+    let legs = |found: &Detection| found.rig.chains.values().filter(|chain| chain.goal).count() as f32;
+    best(readings.into_iter().filter_map(read), legs)
+}
+
+fn read(tree: &Tree<'_>) -> Option<Detection> {
     let top = body_top(tree)?;
     let (across, mut twins) = twins::find(tree, top);
     let (up, forward) = axes::find(tree, top, across, &twins);
@@ -73,8 +84,18 @@ pub(crate) fn has_more_legs(tree: &Tree<'_>, torso: Vec3, arm: usize) -> bool {
     let is_raised = has_free_arms && cosine(torso, up.vector()) > 0.1;
     let is_sprawled =
         legs.iter().filter(|pair| pair.tip(tree, 0).distance(pair.tip(tree, 1)) > 0.6 * longest).count() > 2;
-    let apart = legs.iter().any(|pair| tree.at(pair.junction).distance(tree.at(legs[0].junction)) > 0.4 * longest);
+    let start = |pair: &Twins| tree.at(pair.paths[0][0]).dot(forward.vector());
+    let apart = legs.iter().any(|pair| (start(pair) - start(legs[0])).abs() > 0.4 * longest);
     spread > 0.5 * longest && (is_sprawled || (is_raised && apart))
+}
+
+/// Whether the skin is on bones outside the body's own tree, or that tree is mostly controls.
+fn is_in_pieces(tree: &Tree<'_>) -> bool {
+    let Some(top) = body_top(tree) else { return true };
+    let is_control = |&&joint: &&usize| tree.is_bare(joint) || tree.evidence.names[joint].is_control();
+    let is_whole =
+        if tree.evidence.skinned { tree.load[top] > 0.995 } else { tree.subtree(top).len() + 2 >= tree.order.len() };
+    !is_whole || tree.subtree(top).iter().filter(is_control).count() * 2 > tree.subtree(top).len()
 }
 
 /// Passes over roots and hubs: joints with no skin that lie at the origin or hold only controls
@@ -88,7 +109,16 @@ fn body_top(tree: &Tree<'_>) -> Option<usize> {
     while let Some(child) = best(tree.children[top].iter().copied(), weight) {
         let is_at_origin = tree.at(top).distance(origin) < 0.01 * tree.reach[top];
         let is_root = evidence.mass[top] == 0.0 && (is_at_origin || evidence.names[top].has(&["root"]));
-        if !is_root || tree.height[child] < 3 || tree.bulk(child) < 0.4 * tree.bulk(top) {
+        // Some rigs start in the middle of the back, with a half of the body to each side.
+        let is_half = |&other: &usize| {
+            let is_body = if evidence.skinned { tree.load[other] > 0.03 } else { !evidence.names[other].is_control() };
+            other != child && is_body && tree.bulk(other) > 0.4 * tree.bulk(child)
+        };
+        if !is_root
+            || tree.children[top].iter().any(is_half)
+            || tree.height[child] < 3
+            || tree.bulk(child) < 0.4 * tree.bulk(top)
+        {
             break;
         }
         top = child;
@@ -110,7 +140,11 @@ impl Creature<'_> {
     fn add_trunk(&self, draft: &mut Draft<'_>, all: &[Twins], legs: &[&Twins], others: &[&Twins]) -> Option<usize> {
         let (tree, top) = (self.tree, self.top);
         let in_limb = |joint: usize| all.iter().flat_map(|pair| pair.branches).any(|branch| tree.holds(branch, joint));
-        let central: Vec<usize> = tree.subtree(top)[1..].iter().copied().filter(|&joint| !in_limb(joint)).collect();
+        let aside = |joint: usize| (tree.at(joint) - tree.at(top)).dot(self.up.cross(self.forward)).abs();
+        let is_aside =
+            |joint: usize| !all.is_empty() && tree.children[joint].is_empty() && aside(joint) > 0.02 * tree.reach[top];
+        let central: Vec<usize> =
+            tree.subtree(top)[1..].iter().copied().filter(|&joint| !in_limb(joint) && !is_aside(joint)).collect();
         let extent = |sign: f32, joint: usize| {
             let out = tree.at(joint) - tree.at(top);
             sign * out.dot(self.forward) + 0.5 * (tree.depth[joint] - tree.depth[top]) + sign * 0.3 * out.dot(self.up)
@@ -125,7 +159,8 @@ impl Creature<'_> {
 
         let mut front = nose.map_or(Vec::new(), |nose| tree.below(top, nose));
         front.retain(|&joint| tree.evidence.is_bone(joint) && !tree.is_tip(joint));
-        let large = legs.iter().chain(others.iter().filter(|pair| self.is_wing_sized(pair)));
+        let wings = best(others, |pair| pair.length(tree)).filter(|pair| legs.len() < 2 && self.is_wing_sized(pair));
+        let large = legs.iter().chain(wings);
         let chest = large.filter_map(|pair| front.iter().position(|&joint| joint == pair.junction)).max();
         let beyond = chest.map_or(0, |chest| chest + 1);
         let head = self.head(&front[beyond..]).map(|at| at + beyond).filter(|&at| at > 0 || !legs.is_empty());
@@ -160,7 +195,12 @@ impl Creature<'_> {
                 + evidence.mass[joint] / heaviest
                 + 0.5 * (at + 1) as f32 / joints.len() as f32
         };
-        best(0..joints.len(), score)
+        // The root of a face lies on the head joint.
+        let is_doubled = |at: usize| {
+            at > 0
+                && (tree.offset(joints[at]) < 0.002 * tree.reach[self.top] || evidence.names[joints[at]].has(&["face"]))
+        };
+        best(0..joints.len(), score).map(|at| at - usize::from(is_doubled(at)))
     }
 
     /// From the first long bone down to the first joint on the ground.
@@ -180,7 +220,8 @@ impl Creature<'_> {
 
     /// A shoulder blade, a side of the pelvis or a mere anchor.
     fn is_girdle(&self, joint: usize, next: usize, leg: f32) -> bool {
-        self.tree.offset(next) < 0.1 * leg || self.tree.evidence.names[joint].holds(&["scapula", "clav", "pelvis"])
+        self.tree.offset(next) < 0.1 * leg
+            || self.tree.evidence.names[joint].holds(&["scapula", "clav", "pelvis", "shoulder"])
     }
 
     fn is_wing_sized(&self, pair: &Twins) -> bool {

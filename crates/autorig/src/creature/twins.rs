@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::tree::{Tree, best};
+use crate::tree::{Tree, best, mean};
 
 /// The most branches of one joint that are compared with each other, longest first.
 const MOST_BRANCHES: usize = 64;
@@ -39,7 +39,7 @@ impl Twins {
 /// The axis across the body, where anything shows it, and the pairs.
 pub(super) fn find(tree: &Tree<'_>, top: usize) -> (Option<Vec3>, Vec<Twins>) {
     let readings = Vec3::AXES.map(|across| (across, mirrored(tree, top, across)));
-    let worth = |pairs: &[(f32, Twins)]| pairs.iter().map(|(fit, pair)| fit * pair.length(tree)).sum::<f32>();
+    let worth = |pairs: &[(f32, Twins)]| pairs.iter().map(|(fit, pair)| fit * fit * pair.length(tree)).sum::<f32>();
     match best(readings, |(_, pairs)| worth(pairs)).filter(|(_, pairs)| !pairs.is_empty()) {
         Some((across, pairs)) => (Some(across), pairs.into_iter().map(|(_, pair)| pair).collect()),
         None => (None, Vec::new()),
@@ -89,11 +89,11 @@ fn mirrored(tree: &Tree<'_>, top: usize, across: Vec3) -> Vec<(f32, Twins)> {
 fn likeness(tree: &Tree<'_>, junction: usize, across: Vec3, a: &[usize], b: &[usize]) -> Option<f32> {
     let length = tree.reach[a[0]];
     let offset = |joint: usize| tree.at(joint) - tree.at(junction);
-    let aside = |path: &[usize]| path.iter().map(|&joint| offset(joint).dot(across)).sum::<f32>() / path.len() as f32;
+    let aside = |path: &[usize]| mean(tree.subtree(path[0]).iter().map(|&joint| offset(joint).dot(across)));
     let is_alike = a.len().abs_diff(b.len()) <= 1 && (tree.reach[b[0]] / length - 1.0).abs() < 0.12;
     let is_opposite = aside(a) * aside(b) < 0.0 && aside(a).abs().min(aside(b).abs()) > 0.02 * length;
     let gap = |(&a, &b): (&usize, &usize)| offset(a).reflect(across).distance(offset(b)) / length;
     let mut gaps = a.iter().zip(b).map(gap);
     let first = gaps.next()?;
-    (is_alike && is_opposite && first < 0.2).then(|| 1.0 / (1.0 + 4.0 * (first + crate::tree::mean(gaps))))
+    (is_alike && is_opposite && first < 0.2).then(|| 1.0 / (1.0 + 4.0 * (first + mean(gaps))))
 }

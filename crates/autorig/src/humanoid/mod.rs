@@ -41,14 +41,17 @@ pub(crate) fn stated(tree: &Tree<'_>) -> Option<Detection> {
 }
 
 /// The best humanoid in any of the readings of a hierarchy.
-pub(crate) fn find(trees: &[Tree<'_>]) -> Option<Detection> {
-    let searched = trees.iter().map(|tree| (tree, body::search(tree))).filter(|(_, bodies)| !bodies.is_empty());
+pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<Detection> {
+    let searched = trees.iter().map(|&tree| (tree, body::search(tree))).filter(|(_, bodies)| !bodies.is_empty());
     let (tree, bodies) = best(searched, |(_, bodies)| bodies[0].0)?;
     let (score, mut body) = bodies[0];
     body.arms = body.arms.map(|arm| [arm[0], arm[1], hands::wrist(tree, arm)]);
     let rest = tree.evidence.rest();
-    let has_more_legs =
-        || body.uprightness(rest) > 0.3 && creature::has_more_legs(tree, body.torso(rest), body.arms[0][1]);
+    let has_more_legs = || {
+        body.uprightness(rest) > -0.5
+            && std::ptr::eq(body.stance(tree), rest)
+            && creature::has_more_legs(tree, body.torso(rest), body.arms[0][1])
+    };
     if !is_humanoid(tree, &body) || has_more_legs() {
         return None;
     }
@@ -71,9 +74,13 @@ fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
     let Some(hips) = tree.junction(body.legs[0][0], body.legs[1][0]) else { return false };
     let leg = body.leg_length(tree);
     let is_limb = |joint: usize| body.arms.iter().chain(&body.legs).any(|limb| tree.related(joint, limb[0]));
-    let has_tail = tree.children[hips].iter().any(|&child| !is_limb(child) && tree.height[child] >= 3);
+    let mut around_hips = tree.lineage(hips).take(2).flat_map(|joint| &tree.children[joint]);
+    let has_tail = around_hips.any(|&child| !is_limb(child) && tree.height[child] >= 3 && !tree.is_bare(child));
     let has_hands = body.arms.iter().all(|&arm| hands::find(tree, arm).fingers.len() >= 4);
-    let is_vouched_for = evidence.family.is_some() || has_hands;
+    let hang = |limb: limbs::Limb| rest[limb[2]] - rest[limb[0]];
+    let is_on_all_fours = body.uprightness(rest).abs() < 0.5
+        && (0..2).all(|side| cosine(hang(body.arms[side]), hang(body.legs[side])) > 0.85);
+    let is_vouched_for = evidence.family.is_some() || (has_hands && !is_on_all_fours);
     let in_motion = mean(evidence.frames().iter().map(|pose| body.uprightness(pose)));
     let at_rest = body.uprightness(rest);
     // With every bone along one axis, even the legs point the same way.
@@ -81,7 +88,11 @@ fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
     let apart = |joint: usize| rest[body.legs[0][joint]].distance(rest[body.legs[1][joint]]);
     let stride = (apart(2) - apart(0)) / leg;
     let is_sprawled = stride > 0.9 && !is_vouched_for;
-    (at_rest > 0.6 && !is_sprawled) || in_motion > 0.7 || (!has_tail && (is_vouched_for || is_no_pose))
+    // Birds and kangaroos lean forward, against their tails.
+    let least = if has_tail && !is_vouched_for { 0.8 } else { 0.6 };
+    let has_wings = body.arms[0].iter().any(|&joint| evidence.names[joint].has(&["wing"]));
+    let stands = (at_rest > least && !is_sprawled) || in_motion > least + 0.1;
+    (stands && !(has_wings && has_tail)) || (!has_tail && (is_vouched_for || is_no_pose))
 }
 
 /// The first role that a rival reading puts in another place.

@@ -99,7 +99,12 @@ fn head(tree: &Tree<'_>, body: &Body, chest: usize, pose: &Pose) -> (Option<usiz
             + fans(joint)
             + when(evidence.skinned, 2.5 * mass(joint) / heaviest)
             + [0.0, 0.9, 1.0, 0.5, -0.5][bones.min(4)]
-            - neck.iter().map(|&up| fans(up)).fold(0.0, f32::max)
+            - neck
+                .iter()
+                .filter(|&&up| 2 * tree.children[up].len() > tree.children[joint].len())
+                .map(|&up| fans(up))
+                .fold(0.0, f32::max)
+            + when(tree.children[joint].len() >= 8, 0.7)
             - when(tree.is_tip(joint), 3.0)
             - when(is_leaf && has_tips, 1.5)
             - when(is_far_leaf && !evidence.skinned && bones > 1, 1.0)

@@ -82,10 +82,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
 fn headline(found: &Inspection) -> String {
     let skin = if found.meshes == 0 { "no mesh" } else { "with a mesh" };
     let (Some(body), Some(space)) = (&found.body, found.space) else { return format!("no rig, {skin}") };
-    let names = found.family.map_or(String::new(), |family| format!(" with {family} names"));
+    let names = found.family.map_or(String::new(), |family| format!(" ({family} names)"));
     let rig = found.rig.as_ref().map_or("detected".to_owned(), |rig| format!("by the rig {rig}"));
     let mut text =
-        format!("{body}{names} ({rig}), {skin}\nup {}, forward {}, unit {} m", space.up, space.forward, space.unit);
+        format!("{body}{names}, {skin}\n{rig}: up {}, forward {}, unit {} m", space.up, space.forward, space.unit);
     if !found.missing_roles.is_empty() {
         text += &format!("\nlacks the required roles {}", found.missing_roles.join(", "));
     }

@@ -116,8 +116,8 @@ fn add_target(root: &Path, path: &Path, shown: &str, rigs: &mut Rigs, edits: &mu
 fn add_source(root: &Path, hierarchy: &Hierarchy, rigs: &mut Rigs, edits: &mut Edits) {
     let Hierarchy { detection, first_file, files, .. } = hierarchy;
     let wanted = match detection.family.and_then(|family| family.split([' ', ',']).find(|word| *word != "3ds")) {
-        Some(family) => format!("{}-clips", family.to_lowercase()),
-        None => format!("{}-clips", assets::stem(first_file)),
+        Some(family) if *files > 1 => format!("{}-clips", family.to_lowercase()),
+        _ => format!("{}-clips", assets::stem(first_file)),
     };
     let name = free_name(&wanted, rigs);
     let file = Kind::Rig.file(&name);

@@ -123,7 +123,7 @@ pub fn edit_pose(
             format!("created the pose \"{name}\"")
         }
         PoseAction::Duplicate { to } => {
-            write_pose(table_at(poses, new_name(spec, to)?), &pose_of(spec, name)?);
+            write_pose(poses, new_name(spec, to)?, &pose_of(spec, name)?);
             format!("copied the pose \"{name}\" to \"{to}\"")
         }
         PoseAction::Rename { to } => {
@@ -143,7 +143,7 @@ pub fn edit_pose(
                 return Err(Diagnostic::error(format!("cannot blend by {share}: the share runs from 0 to 1")).into());
             }
             let result = to.as_ref().map_or(Ok(name), |to| new_name(spec, to))?;
-            write_pose(table_at(poses, result), &posed::blend(stored()?, *share));
+            write_pose(poses, result, &posed::blend(stored()?, *share));
             format!("\"{result}\" is {share} of the way from the rest pose to what \"{name}\" was")
         }
         _ => {
@@ -155,7 +155,7 @@ pub fn edit_pose(
             let subject = project.subject(rig, asset)?;
             edits.diagnostics.clone_from(&subject.diagnostics);
             let pose = reposed(project, &subject, name, action, &mut edits)?;
-            write_pose(table_at(poses, name), &as_rig_spells(spec, &subject, name, &pose));
+            write_pose(poses, name, &as_rig_spells(spec, &subject, name, &pose));
             format!("the pose \"{name}\" now changes {} joint{}", pose.len(), if pose.len() == 1 { "" } else { "s" })
         }
     };

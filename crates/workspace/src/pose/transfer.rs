@@ -16,7 +16,7 @@ use super::posed::Posed;
 use super::table::write_pose;
 use crate::compose::Page;
 use crate::project::{Subject, valid};
-use crate::text::{TomlFile, table_at};
+use crate::text::TomlFile;
 use crate::{Edits, Project};
 
 #[derive(Deserialize, JsonSchema)]
@@ -119,7 +119,7 @@ pub(super) fn pose_file(rig: &str, name: &str, pose: &PoseSpec, path: &Path) -> 
     let head =
         Page::new(&format!("The pose \"{name}\" of {rig}: degrees about each joint's X, Y and Z at rest.")).finish();
     let mut toml = TomlFile::parse(path.to_owned(), &slashed(path), &head)?;
-    write_pose(table_at(toml.document.as_table_mut(), "pose"), pose);
+    write_pose(toml.document.as_table_mut(), "pose", pose);
     Ok(toml.text().into_bytes())
 }
 
