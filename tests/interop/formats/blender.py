@@ -1,5 +1,6 @@
 """Where Blender puts a file's joints and skin."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,10 @@ def load(path: Path) -> None:
         bpy.ops.wm.fbx_import(filepath=str(path), anim_offset=0)
     elif path.suffix == ".fbx":
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
+    elif path.suffix == ".usdz":
+        bpy.ops.wm.usd_import(filepath=str(path))
+        # The importer takes time codes for frames, and leaves the scene's rate alone.
+        bpy.context.scene.render.fps = int(re.findall(rb"timeCodesPerSecond = (\d+)", path.read_bytes())[0])
     elif path.suffix == ".bvh":
         bpy.ops.import_anim.bvh(filepath=str(path), update_scene_fps=True)
     else:

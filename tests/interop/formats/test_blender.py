@@ -19,6 +19,18 @@ def test_blender_reads_what_we_write(moving, ending, agree):
     agree(ours.frames(ours.times()), theirs)
 
 
+def test_blender_skins_our_usd_as_we_do(moving, agree):
+    write, ours, _ = moving
+    theirs = blender.frames(write(".usdz"), ours.times())
+    # Blender names bones by their paths, so the skin alone is compared.
+    agree(
+        *(
+            [Frame(dict(zip("ab", frame.box, strict=True))) for frame in frames]
+            for frames in (ours.frames(ours.times()), theirs)
+        )
+    )
+
+
 @pytest.mark.parametrize("ending", [".glb", ".fbx"])
 def test_a_skeleton_written_alone_is_an_armature(moving, ending, agree):
     write, ours, _ = moving

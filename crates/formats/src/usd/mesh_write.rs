@@ -1,4 +1,4 @@
-//! Meshes with their skins, blend shapes and preview materials, as children of the `SkelRoot`.
+//! Meshes with their skins, blend shapes and preview materials, beside the `Skeleton`.
 
 use std::collections::BTreeSet;
 
@@ -21,10 +21,11 @@ pub fn write<'a>(
 ) -> Vec<(String, &'a [u8])> {
     let (groups, world) = (geometry::by_node(meshes), scene.skeleton.rest_world());
     let labels: Vec<&str> = groups.keys().map(|&(node, _)| scene.skeleton.name(node)).collect();
-    let wanted = [layout.taken_name(), "Materials"].into_iter().chain(labels.iter().copied());
+    let (holder, holder_to_world) = layout.holder();
+    let wanted = [layout.skeleton_name(), "Materials"].into_iter().chain(labels.iter().copied());
     let names = names::distinct(wanted.map(names::identifier));
     let material_names = names::distinct(scene.materials.iter().map(|material| names::identifier(&material.name)));
-    let material_path = |material: usize| format!("{}/{}/{}", layout.root_path(), names[1], material_names[material]);
+    let material_path = |material: usize| format!("{holder}/{}/{}", names[1], material_names[material]);
 
     for (((&(node, rigid), parts), name), label) in groups.iter().zip(&names[2..]).zip(labels) {
         let mut mesh = geometry::merged(parts);
@@ -39,9 +40,9 @@ pub fn write<'a>(
         let is_bound = !mesh.skin.is_empty() || !mesh.morphs.is_empty();
         text.prim("Mesh", name, label, &["MaterialBindingAPI", "SkelBindingAPI"][..1 + usize::from(is_bound)]);
         if mesh.skin.is_empty() {
-            place(text, geometry::inverse_or_identity(layout.root_matrix()) * world[node]);
+            place(text, geometry::inverse_or_identity(holder_to_world) * world[node]);
         } else {
-            geometry::rebind(&mut mesh, bound, layout.root_matrix());
+            geometry::rebind(&mut mesh, bound, layout.bind_space());
             skin(text, &mesh, layout);
         }
         if is_bound {
@@ -52,7 +53,7 @@ pub fn write<'a>(
         text.line(format_args!("uniform bool doubleSided = {}", u8::from(double_sided)));
         surface(text, &mesh);
         bind_materials(text, parts, &material_path);
-        blend_shapes(text, &mesh, &format!("{}/{name}", layout.root_path()));
+        blend_shapes(text, &mesh, &format!("{holder}/{name}"));
         text.end();
     }
 
@@ -107,7 +108,7 @@ fn skin(text: &mut Text, mesh: &Mesh, layout: &Layout) {
     let places: Vec<usize> =
         mesh.skin.iter().map(|bind| layout.joints.binary_search(&bind.joint).unwrap_or_default()).collect();
     let slots = list(mesh.influences.as_flattened().iter().map(|&slot| places[usize::from(slot)]));
-    text.line(format_args!("matrix4d primvars:skel:geomBindTransform = {}", matrix(layout.root_matrix())));
+    text.line(format_args!("matrix4d primvars:skel:geomBindTransform = {}", matrix(Affine3A::IDENTITY)));
     text.line(format_args!("int[] primvars:skel:jointIndices = {slots} {FOUR_A_VERTEX}"));
     text.line(format_args!(
         "float[] primvars:skel:jointWeights = {} {FOUR_A_VERTEX}",

@@ -16,6 +16,7 @@ use crate::geometry::inverse_or_identity;
 use crate::source::Source;
 use crate::{limits, names};
 
+const THREAD: &str = "usd-reader";
 /// Room for `openusd` to recurse to the limit of depth, in a build that is not optimised.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -46,8 +47,22 @@ impl Prims {
 }
 
 pub fn read(bytes: &[u8], source: &mut Source) -> Fallible<Loaded> {
+    // `openusd` panics on some bad indices in a crate file. That becomes an error below, with no report of a crash.
+    static QUIET: std::sync::Once = std::sync::Once::new();
+    QUIET.call_once(|| {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            let in_openusd = panic.location().is_some_and(|place| place.file().contains("openusd"));
+            if !(in_openusd && std::thread::current().name() == Some(THREAD)) {
+                report(panic);
+            }
+        }));
+    });
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || open(bytes, source));
+        let thread = std::thread::Builder::new()
+            .name(THREAD.into())
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, || open(bytes, source));
         let result = thread.map_err(|error| format!("no thread could be started to read it: {error}"))?.join();
         result.unwrap_or_else(|_| Err("this USD file is damaged; export it again".into()))
     })

@@ -62,21 +62,30 @@ impl Layout {
         Self { prims, paths: joints.iter().map(|&joint| std::mem::take(&mut paths[joint])).collect(), joints }
     }
 
-    pub fn root_path(&self) -> String {
-        format!("/{}", self.prims[0].0)
+    fn path(&self, depth: usize) -> String {
+        self.prims[..depth].iter().flat_map(|(name, ..)| ["/", name]).collect()
     }
 
-    pub fn root_matrix(&self) -> Affine3A {
-        self.prims[0].2
+    fn matrix(&self, depth: usize) -> Affine3A {
+        self.prims[..depth].iter().fold(Affine3A::IDENTITY, |world, (.., local)| world * *local)
+    }
+
+    /// The prim that holds the `Skeleton` and the meshes, and its matrix to the world.
+    pub fn holder(&self) -> (String, Affine3A) {
+        (self.path(self.prims.len() - 1), self.matrix(self.prims.len() - 1))
     }
 
     pub fn skeleton_path(&self) -> String {
-        self.prims.iter().flat_map(|(name, ..)| ["/", name]).collect()
+        self.path(self.prims.len())
     }
 
-    /// The name of the one prim that the root holds already.
-    pub fn taken_name(&self) -> &str {
-        &self.prims[1].0
+    pub fn skeleton_name(&self) -> &str {
+        &self.prims[self.prims.len() - 1].0
+    }
+
+    /// Meshes are bound in the skeleton's own space. USD allows any, but Blender assumes this one.
+    pub fn bind_space(&self) -> Affine3A {
+        self.matrix(self.prims.len())
     }
 }
 
@@ -114,10 +123,10 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bo
         place(&mut text, *transform);
     }
     skeleton(&mut text, &scene, &layout, &bound, &clips, fps);
-    (0..last).for_each(|_| text.end());
+    text.end();
     let mut warnings = Vec::new();
     let textures = mesh_write::write(&mut text, &scene, meshes, &layout, &bound, package, &mut warnings);
-    text.end();
+    (0..last).for_each(|_| text.end());
     if clips.len() > 1 {
         warnings.push(format!(
             "the skeleton plays the first of {} clips; point skel:animationSource at another",
@@ -146,12 +155,13 @@ fn provenance(text: &mut Text, entries: &BTreeMap<String, String>) {
 }
 
 fn skeleton(text: &mut Text, scene: &Scene, layout: &Layout, bound: &[Affine3A], clips: &[&Clip], fps: f64) {
+    let from_world = geometry::inverse_or_identity(layout.bind_space());
     let nodes = || layout.joints.iter().map(|&joint| &scene.skeleton.joints()[joint]);
     text.line(format_args!("uniform token[] joints = {}", list(layout.paths.iter().map(|path| quoted(path)))));
     text.line(format_args!("uniform token[] jointNames = {}", list(nodes().map(|joint| quoted(&joint.name)))));
     text.line(format_args!(
         "uniform matrix4d[] bindTransforms = {}",
-        list(layout.joints.iter().map(|&joint| matrix(bound[joint])))
+        list(layout.joints.iter().map(|&joint| matrix(from_world * bound[joint])))
     ));
     text.line(format_args!(
         "uniform matrix4d[] restTransforms = {}",
