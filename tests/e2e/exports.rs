@@ -1,6 +1,7 @@
 //! What an export rule can ask for.
 
 use rigcast_anim::Scene;
+use rigcast_formats::{Pick, ReadOptions};
 
 use crate::harness::repository;
 use crate::project::{RULE, SLIM, STACK, distance, frames, position, project, project_with};
@@ -177,6 +178,7 @@ fn a_rule_chooses_among_the_maps_of_a_pair() {
     sandbox.build(&[]).ok();
     let before = position(&sandbox.scene(SLIM[1]), "RightHand", 20);
     sandbox.edit(RULE, "whole", "still");
+    sandbox.run(&["check"]).ok().says("which hold their pose: RightArm\n");
     sandbox.build(&[]).ok();
     assert!(distance(before, position(&sandbox.scene(SLIM[1]), "RightHand", 20)) > 0.1);
 }
@@ -226,6 +228,29 @@ fn a_file_with_two_characters_asks_which() {
     assert_eq!(sandbox.rebuilt(&[]), ["out/slim/duet/1.glb", "out/slim/duet/2.glb"]);
     let forward = |file| position(&sandbox.scene(file), "Hips", 25)[2];
     assert!(forward("out/slim/duet/1.glb") - forward("out/slim/duet/2.glb") > 0.5);
+
+    let rig = sandbox.read("rigs/actor.toml").replace("pelvis =", "asset = \"assets/clips/duet.glb\"\npelvis =");
+    sandbox.write("rigs/partner.toml", &rig);
+    sandbox.edit(RULE, "\"slim\"", "\"partner\"");
+    sandbox.build(&[]).fails().says("character");
+    sandbox.write("rigs/partner.toml", rig.replace("pelvis =", "character = \"2\"\npelvis ="));
+    sandbox.build(&[]).ok();
+    let both = ReadOptions { character: Pick::All, ..ReadOptions::default() };
+    let output = rigcast_formats::read(&sandbox.path("out/partner/duet/1.glb"), &both).unwrap().scene;
+    let is_keyed = |joint| !output.clips[0].joints[output.skeleton.find(joint).unwrap()].is_empty();
+    assert_eq!([is_keyed("Hips"), is_keyed("partner:Hips")], [false, true]);
+}
+
+#[test]
+fn a_clip_file_mends_the_rate_of_a_bvh() {
+    let sandbox = project_with("takes = [\"capture\"]\n");
+    sandbox.write_named_takes("assets/clips/capture.bvh", &["capture"]);
+    sandbox.build(&[]).ok();
+    let seconds = || sandbox.scene("out/slim/capture.glb").clips[0].duration;
+    let before = seconds();
+    sandbox.write("configs/clips/rate.toml", "format = 1\nfile = \"assets/clips/capture.bvh\"\nbvh_fps = 60\n");
+    sandbox.build(&[]).ok();
+    assert!((2.0 * seconds() - before).abs() < 1e-5);
 }
 
 #[test]

@@ -168,7 +168,7 @@ pub fn corpus() -> Option<PathBuf> {
     if corpus.is_none() {
         // Written past the test runner's capture, which would hide it.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: RIGCAST_CORPUS is not set").unwrap();
+        _ = writeln!(std::io::stderr(), "SKIPPED {test}: RIGCAST_CORPUS is not set");
     }
     corpus
 }

@@ -166,3 +166,19 @@ fn each_op_is_timed_on_request() {
     let seconds = |op: &str| ops.iter().find(|cost| cost["op"] == op).unwrap()["seconds"].as_f64().unwrap();
     assert!(seconds("pelvis") > 0.0 && seconds("fk") > 0.0);
 }
+
+#[test]
+fn a_side_file_is_an_input_even_while_it_is_missing() {
+    let sandbox = project();
+    let glb = sandbox.bytes("assets/clips/walk.glb");
+    let (json, rest) = glb[20..].split_at(u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize);
+    let mut json: serde_json::Value = serde_json::from_slice(json).unwrap();
+    json["buffers"][0]["uri"] = "walk%20keys.bin".into();
+    sandbox.remove("assets/clips/walk.glb");
+    sandbox.write("assets/clips/walk.gltf", json.to_string());
+    assert_eq!(sandbox.build(&[]).fails().says("walk keys.bin").counts(), [2, 0, 0, 2]);
+    sandbox.write("assets/clips/walk keys.bin", &rest[8..]);
+    assert_eq!(sandbox.rebuilt(&[]), WALKS);
+    sandbox.write("assets/clips/walk keys.bin", &rest[8..100]);
+    assert_eq!(sandbox.build(&[]).fails().counts(), [0, 0, 2, 2]);
+}

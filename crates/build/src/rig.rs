@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rigcast_anim::Skeleton;
 use rigcast_autorig::{Likeness, adapt, match_joints, mentioned_joints};
+use rigcast_config::Diagnostic;
 use rigcast_formats::Asset;
-use rigcast_retarget::tooling::{Character, Checked, Document, Problem, RigSpec, Severity, joint_labels};
+use rigcast_retarget::tooling::{Character, Checked, Document, MapSpec, Problem, RigSpec, Severity, joint_labels};
 
 pub struct BoundRig {
     pub asset: Arc<Asset>,
@@ -18,6 +19,15 @@ fn share_spelled_alike(spec: &RigSpec, skeleton: &Skeleton) -> f32 {
     let exact =
         match_joints(&mentioned, skeleton).values().filter(|(_, likeness)| *likeness == Likeness::Exact).count();
     exact as f32 / mentioned.len() as f32
+}
+
+/// Lists the target's chains that the source has nothing for. The note has no place yet.
+pub(crate) fn undriven_chains(map: &MapSpec, (name, source): (&str, &RigSpec), target: &RigSpec) -> Option<Diagnostic> {
+    let is_undriven = |chain: &&String| map.source_of(chain).is_none_or(|from| !source.chains.contains_key(from));
+    let chains: Vec<&str> = target.chains.keys().filter(is_undriven).map(String::as_str).collect();
+    (!chains.is_empty()).then(|| {
+        Diagnostic::note(format!("nothing in {name} drives these chains, which hold their pose: {}", chains.join(", ")))
+    })
 }
 
 impl BoundRig {

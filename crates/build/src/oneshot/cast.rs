@@ -15,6 +15,7 @@ use super::Retarget;
 use crate::BoundRig;
 use crate::memory::contain;
 use crate::rest::borrowed_rest;
+use crate::rig::undriven_chains;
 use crate::solve::of_source;
 
 /// A value, with the warnings and notes that came with it.
@@ -179,10 +180,16 @@ impl Cast {
         }
         let bound = Checked { value: bound.value, problems: of_source(bound.problems) };
         let character = Arc::new(self.files.settle(bound, file, &mut diagnostics)?);
-        let mismatch = |why| Diagnostic::error(format!("it cannot go onto {}: {why}", self.files.target)).in_file(file);
-        let map = said(&self.files.map)
-            .map_or_else(|| auto_map(&spec, self.target.character.spec()), |map| Ok(map.spec.clone()));
-        Ok((Source { file: file.to_owned(), character, map: map.map_err(mismatch)? }, diagnostics))
+        let target = self.target.character.spec();
+        let map = said(&self.files.map).map_or_else(|| auto_map(&spec, target), |map| Ok(map.spec.clone())).map_err(
+            |why| {
+                let error = Diagnostic::error(format!("it cannot go onto {}: {why}", self.files.target));
+                error.in_file(file).with_help("pass a map file with --map")
+            },
+        )?;
+        diagnostics
+            .extend(undriven_chains(&map, ("the source", &spec), target).map(|note| note.in_file(&self.files.target)));
+        Ok((Source { file: file.to_owned(), character, map }, diagnostics))
     }
 
     /// The asset of the source's rig file, whose path starts at that file's workspace or else its folder.

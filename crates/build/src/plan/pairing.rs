@@ -10,6 +10,7 @@ use super::fit::Fit;
 use super::planner::Stores;
 use super::rigs::Rig;
 use super::variant::Recipe;
+use crate::rig::undriven_chains;
 use crate::{Input, Key, Keys};
 
 pub(crate) struct Pairing {
@@ -68,6 +69,8 @@ impl Pairing {
             return Err(errors);
         }
         warnings.extend(source.diagnostics.iter().cloned());
+        let undriven = undriven_chains(&map.spec, (&source.rig.document.name, source_spec), target_spec);
+        warnings.extend(undriven.map(|note| note.in_file(&target.document.file)));
         let keys = Keys::new([
             (Input::SourceRig, Key::of(&(in_use(source_spec, &map.spec.source_pose), lender))),
             (Input::Target, Key::of(&(in_use(target_spec, &map.spec.target_pose), target.surface, add_root))),
@@ -118,8 +121,7 @@ impl Map {
         match maps[..] {
             _ if !errors.is_empty() => Err(errors),
             [] => auto_map(source_spec, target_spec).map(|spec| Self { spec, document: None }).map_err(|mismatch| {
-                let error = Diagnostic::error(format!("clips of \"{source}\" cannot go onto \"{target}\": {mismatch}"));
-                vec![error.with_help("to pair their chains by hand, write a map in configs/maps")]
+                vec![Diagnostic::error(format!("clips of \"{source}\" cannot go onto \"{target}\": {mismatch}"))]
             }),
             [document] => {
                 let mut spec = document.value.as_ref().map(|map| map.spec.clone()).unwrap_or_default();
