@@ -27,6 +27,7 @@ mod frame;
 mod geometry;
 mod lanes;
 mod live;
+mod markers;
 mod matching;
 mod names;
 mod ops;

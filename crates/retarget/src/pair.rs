@@ -7,6 +7,7 @@ use glam::{Quat, Vec3};
 use crate::character::Character;
 use crate::figure::{Figure, Stance};
 use crate::geometry::{angle, swing, turn_angle};
+use crate::part::Part;
 use crate::problem::{Checked, Document, Place, Problem, has_error};
 use crate::rig::Chain;
 use crate::spec::{ChainSource, MapSpec, RigSpec};
@@ -147,12 +148,26 @@ impl Pair {
     }
 }
 
+/// Two upright bodies differ in the lean of the line from hips to shoulders: partly by posture, which
+/// should carry over, and partly by where the joints were put, which should not. So the target's trunk
+/// is pitched, whole, by this share of the difference, and by at most this many radians.
+const TRUNK_SHARE: f32 = 0.4;
+const MOST_TRUNK_PITCH: f32 = 0.11;
+
 /// Humanoids meet in the T-pose. Limbs of no known anatomy are aimed like the source's, but for a
 /// creature's legs, whose own stance is part of its build.
 fn aligned(source: &Figure, target: &Figure, links: &[Option<usize>]) -> (Stance, Stance) {
     let humanoids = source.humanoid && target.humanoid;
     let pose = |figure: &Figure| if humanoids { figure.t_pose.clone() } else { figure.standing.clone() };
     let (source_pose, mut target_pose) = (pose(source), pose(target));
+if let (Some(from), Some(onto)) = (source.rig.humanoid_limbs(), target.rig.humanoid_limbs()) {
+    let lean = |pose: &Stance, limbs| libm::asinf((pose.righting(limbs).inverse() * Vec3::Y).z);
+    let pitch = (TRUNK_SHARE * (lean(&source_pose, from) - lean(&target_pose, onto))).clamp(-MOST_TRUNK_PITCH, MOST_TRUNK_PITCH);
+    let trunk = target.rig.chains.iter().filter(|chain| matches!(chain.part, Some(Part::Spine | Part::Clavicle(_))));
+    for &joint in trunk.flat_map(|chain| &chain.joints).chain([&target.rig.pelvis]) {
+        target_pose.turn[joint] = Quat::from_rotation_x(pitch) * target_pose.turn[joint];
+    }
+}
     for (index, (chain, link)) in target.rig.chains.iter().zip(links).enumerate() {
         let Some(from) = link.map(|link| &source.rig.chains[link]) else { continue };
         let own_stance = target.legs.contains(&index) && (target.legs.len() > 2 || chain.joints.len() > 3);

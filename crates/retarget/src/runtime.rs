@@ -10,7 +10,7 @@ use crate::analysis::{Analysis, Motion};
 use crate::bake::{Ahead, Controls};
 use crate::lanes::{Real, Turn, Vector, WIDE};
 use crate::live::Live;
-use crate::pose::Local;
+use crate::pose::{Local, SourcePose};
 use crate::rig::Rig;
 use crate::setup::{Loaded, load};
 use crate::spec::ClipSpec;
@@ -131,6 +131,8 @@ pub struct ControlTracks {
     plan: usize,
     frames: usize,
     tracks: Vec<Controls>,
+    /// How far the clip's own floor is below the set-up's.
+    lift: f32,
 }
 
 /// One character being retargeted. Only [`Self::prepare`] allocates.
@@ -194,9 +196,13 @@ impl Instance {
             }
             Local { translation, rotation, scale: Some(scale) }
         });
+        motion.first_wild_sample().is_none().then_some(()).ok_or(Error::BadNumber)?;
         let (parts, timeline) =
             ((String::new(), source.clone(), plan.pair.source.clone()), Timeline::new(0.0, last as f64 / fps, fps));
-        let analysis = Analysis::new(parts, ClipSpec::default(), timeline, fps, motion, Vec::new());
+        let mut analysis = Analysis::new(parts, ClipSpec::default(), timeline, fps, motion, Vec::new());
+        let lift = plan.pair.source_floor - analysis.floor;
+        analysis.floor = plan.pair.source_floor;
+        analysis.motion.blocks.iter_mut().for_each(|block| raise(block, &source.rig, lift));
         let mut ahead = Ahead::new(&analysis, &plan.pair);
         plan.steps.iter().for_each(|step| _ = ahead.advance(step, None));
         Ok(ControlTracks {
@@ -204,6 +210,7 @@ impl Instance {
             plan: self.plan,
             frames: poses.len(),
             tracks: ahead.into_controls(),
+            lift,
         })
     }
 
@@ -217,14 +224,14 @@ impl Instance {
     ) -> Result<(), Error> {
         let fits = Arc::ptr_eq(&controls.loaded, &self.loaded) && controls.plan == self.plan && frame < controls.frames;
         fits.then_some(()).ok_or(Error::WrongControls)?;
-        self.run(source, 0.0, Some((&controls.tracks, frame)), target)
+        self.run(source, 0.0, Some((controls, frame)), target)
     }
 
     fn run(
         &mut self,
         source: &[JointPose],
         seconds: f32,
-        prepared: Option<(&[Controls], usize)>,
+        prepared: Option<(&ControlTracks, usize)>,
         target: &mut [JointPose],
     ) -> Result<(), Error> {
         let (plan, live) = (&self.loaded.plans[self.plan], &mut self.lives[self.plan]);
@@ -232,7 +239,10 @@ impl Instance {
         check(source, &plan.pair.source.rig)?;
         count(target.len(), tree.world())?;
         live.source.set(&plan.pair.source.rig.tree, &mut self.sizes, |joint| source[joint].transform().into());
-        let pose = live.run(plan, seconds, self.lod, prepared);
+        // Scales multiply down a chain, and one infinity would stay in the ops' memory for good.
+        live.source.at.iter().all(|at| at.lane(0).length() <= 1e7).then_some(()).ok_or(Error::BadNumber)?;
+        prepared.inspect(|(controls, _)| raise(&mut live.source, &plan.pair.source.rig, controls.lift));
+        let pose = live.run(plan, seconds, self.lod, prepared.map(|(controls, frame)| (&controls.tracks[..], frame)));
         for (joint, (out, &rest)) in target.iter_mut().zip(&tree.locals).enumerate() {
             let local = (!pose.rests(tree, joint)).then(|| pose.to_local(tree, joint));
             *out = JointPose::of(local.map_or(rest, |Local { translation, rotation, scale }| Transform {
@@ -243,6 +253,12 @@ impl Instance {
         }
         Ok(())
     }
+}
+
+/// Moves a clip onto the floor that the ops were bound to. A root's height counts from its rest, so it stays.
+fn raise<const N: usize>(pose: &mut SourcePose<N>, rig: &Rig, lift: f32) {
+    let joints = pose.at.iter_mut().take(rig.tree.world()).enumerate();
+    joints.filter(|(joint, _)| Some(*joint) != rig.root).for_each(|(_, at)| at.y = at.y + lift);
 }
 
 fn count(found: usize, expected: usize) -> Result<(), Error> {

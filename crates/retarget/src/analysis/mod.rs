@@ -2,6 +2,7 @@
 
 mod contacts;
 mod edit;
+mod evidence;
 mod hands;
 mod motion;
 mod reference;

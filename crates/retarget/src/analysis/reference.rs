@@ -5,13 +5,13 @@ use std::sync::Arc;
 use glam::{Mat3, Quat, Vec3};
 use rigcast_anim::{Axis, Clip};
 
+use super::evidence::evidence;
 use crate::character::Character;
-use crate::figure::{Figure, LimbEvidence, Stance, t_pose};
+use crate::figure::{Figure, Stance, t_pose};
 use crate::geometry::{angle, level, mean_turn, turn_angle};
 use crate::part::Part;
 use crate::problem::{Document, Place, Problem};
-use crate::rig::{Chain, Rig};
-use crate::signal::{median, quantile};
+use crate::rig::Rig;
 use crate::spec::Calibration;
 
 /// Frames looked at for the habits of a clip.
@@ -55,11 +55,12 @@ impl Reference {
         let stride = (last_frame - first_frame) / SAMPLES + 1;
         let samples: Vec<Stance> = (first_frame..=last_frame).step_by(stride).map(stance_at).collect();
         let rest = turned(rig, &opening, |_, parent_turn| parent_turn);
+        let derived = !calibrated && !rest.is_neutral(rig);
         let standing = if calibrated {
             let mut standing = turned(rig, &opening, |joint, _| opening.turn[joint]);
             standing.face_forward(rig);
             standing
-        } else if rest.is_neutral(rig) {
+        } else if !derived {
             rest
         } else {
             problems.push(top.note(
@@ -68,8 +69,7 @@ impl Reference {
             ));
             mean_stance(rig, &samples)
         };
-        let evidence: Vec<LimbEvidence> =
-            rig.chains.iter().map(|chain| evidence(rig, chain, &standing, &samples)).collect();
+        let evidence = evidence(rig, &standing, &samples, if derived { 70.0 } else { 35.0 });
         let t_pose = t_pose(rig, &standing, &evidence);
         Self { figure: Arc::new(Figure::new(rig.clone(), standing, t_pose, None, &source.measured)), first_frame }
     }
@@ -132,29 +132,3 @@ fn squared(turn: Quat, rest_axes: Quat) -> Quat {
         .map_or(turn, |square| square * rest_axes.inverse())
 }
 
-fn evidence(rig: &Rig, chain: &Chain, standing: &Stance, samples: &[Stance]) -> LimbEvidence {
-    let (Some(Part::Arm(_) | Part::Leg(_)), Some([base, middle, end])) = (chain.part, chain.limb()) else {
-        return LimbEvidence::default();
-    };
-    let carrier = rig.roll_carrier(chain);
-    let bend = |sample: &Stance| {
-        let bend = sample.bone(base, middle).normalize_or_zero().cross(sample.bone(middle, end).normalize_or_zero());
-        (bend.length() > 0.25).then(|| {
-            standing.turn[base].inverse() * standing.turn[carrier] * sample.turn[carrier].inverse() * bend.normalize()
-        })
-    };
-    let hinge = agreed(samples.iter().filter_map(bend).collect(), samples.len(), 20.0);
-
-    let low = quantile(samples.iter().map(|sample| sample.at[end].y), 0.25).unwrap_or(0.0);
-    let stands = |sample: &&Stance| sample.at[end].y <= low && angle(sample.bone(end, middle), Vec3::Y) < 0.8;
-    let ups = samples.iter().filter(stands).map(|sample| sample.turn[end].inverse() * Vec3::Y).collect();
-    let plausible = |up: &Vec3| angle(standing.turn[end] * *up, Vec3::Y) < 35_f32.to_radians();
-    LimbEvidence { hinge, sole_up: agreed(ups, samples.len(), 15.0).filter(plausible) }
-}
-
-/// The middle of some directions, if they are not few and most lie within `degrees` of it.
-fn agreed(directions: Vec<Vec3>, out_of: usize, degrees: f32) -> Option<Vec3> {
-    let middle = median(&directions)?.try_normalize()?;
-    let spread = quantile(directions.iter().map(|&direction| angle(direction, middle)), 0.5)?;
-    (directions.len() >= (out_of / 25).max(2) && spread < degrees.to_radians()).then_some(middle)
-}

@@ -76,7 +76,9 @@ impl<'a> Keys<'a> {
                 JointTracks { translation: track(times, translations, rest.translation, moves), rotation, scale };
             if own.kind == JointKind::EndSite { JointTracks::default() } else { tracks }
         };
-        self.locals.into_iter().enumerate().map(tracks).collect()
+        let mut joints: Vec<JointTracks> = self.locals.into_iter().enumerate().map(tracks).collect();
+super::follow::add_keys(rig, &mut joints);
+joints
     }
 }
 

@@ -1,6 +1,7 @@
 //! Solves one clip on one target.
 
 mod ahead;
+mod follow;
 mod keys;
 
 use std::sync::atomic::AtomicBool;
@@ -17,8 +18,10 @@ use keys::Keys;
 use crate::analysis::Analysis;
 use crate::character::Character;
 use crate::debug::DebugShape;
+use crate::frame::Moment;
 use crate::lanes::WIDE;
 use crate::live::Live;
+use crate::markers::{self, Reach};
 use crate::pair::Pair;
 use crate::problem::{Checked, Problem};
 use crate::spec::{MapSpec, StackSpec};
@@ -86,7 +89,8 @@ pub fn solve(
 ) -> Checked<Solved> {
     let mut problems = Vec::new();
     let solved = plan(analysis, target, map, stack, options, &mut problems).and_then(|(plan, in_place)| {
-        let mut solved = if options.live { play(analysis, &plan) } else { bake(analysis, &plan, options)? };
+        let reaches = markers::bind(&plan.pair, analysis, &mut problems);
+        let mut solved = if options.live { play(analysis, &plan) } else { bake(analysis, &plan, &reaches, options)? };
         (solved.clip.curves, solved.in_place) = (curves(&plan.steps, &analysis.curves), in_place);
         Some(solved)
     });
@@ -143,7 +147,21 @@ fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
     Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place: false }
 }
 
-fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solved> {
+fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
+    let rig = &ahead.pair.target.rig;
+    let joint = rig.chains[reach.chain].end();
+    let rest = rig.tree.rest[joint];
+    let marker = |frame: usize, now: Moment<WIDE>| reach.frames.contains(&frame).then(|| (frame, reach.marker(now, |joint| now.joint(joint)).1));
+    HandTarget {
+        chain: reach.spec.chain.clone(),
+        marker: reach.spec.marker.clone(),
+        joint,
+        point: rest.axes.inverse() * reach.point / rest.size,
+        frames: ahead.map(marker).into_iter().flatten().collect(),
+    }
+}
+
+fn bake(analysis: &Analysis, plan: &Plan, reaches: &[Reach], options: &SolveOptions) -> Option<Solved> {
     let mut ahead = Ahead::new(analysis, &plan.pair);
     let (mut costs, mut debug) = (Vec::new(), Vec::new());
     for step in &plan.steps {
@@ -165,7 +183,8 @@ fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solv
     }
     let mut keys = Keys::new(&plan.pair, ahead.frames());
     ahead.each_block(|block, state| keys.add(block * WIDE, &state.pose));
-    Some(Solved { op_costs: costs, debug, ..finished(analysis, plan, keys) })
+    let hand_targets = reaches.iter().map(|reach| hand_target(reach, &ahead)).collect();
+    Some(Solved { op_costs: costs, debug, hand_targets, ..finished(analysis, plan, keys) })
 }
 
 fn play(analysis: &Analysis, plan: &Plan) -> Solved {

@@ -1,6 +1,8 @@
 //! The ops, one file each. A new one is a file and a line in [`KINDS`].
 
 mod additive;
+mod arms;
+mod avoid;
 mod base_pose;
 mod curves;
 mod filter;
@@ -12,8 +14,10 @@ mod pelvis;
 mod pin;
 mod plant;
 mod pole;
+mod reach;
 mod root;
 mod scale_source;
+mod self_contact;
 mod solve;
 mod speed_plant;
 mod stretch;
@@ -25,7 +29,7 @@ pub use op::{AnyOp, Apply, Claim, Op, Settings, Stage};
 use crate::stack::Kind;
 
 /// In the order in which they usually run.
-pub static KINDS: [Kind; 18] = [
+pub static KINDS: [Kind; 21] = [
     Kind::of::<scale_source::ScaleSource>(),
     Kind::of::<base_pose::BasePose>(),
     Kind::of::<pelvis::Pelvis>(),
@@ -38,6 +42,9 @@ pub static KINDS: [Kind; 18] = [
     Kind::of::<speed_plant::SpeedPlant>(),
     Kind::of::<floor::Floor>(),
     Kind::of::<pole::Pole>(),
+    Kind::of::<self_contact::SelfContact>(),
+    Kind::of::<reach::Reach>(),
+    Kind::of::<avoid::Avoid>(),
     Kind::of::<stretch::Stretch>(),
     Kind::of::<solve::Solve>(),
     Kind::of::<twist::Twist>(),

@@ -78,7 +78,7 @@ struct Pinned {
 pub struct Bound {
     settings: Pin,
     nudge: Quat,
-    /// Parents first.
+    /// Each after the pins that move it or its leader.
     pins: Vec<Pinned>,
 }
 
@@ -128,7 +128,15 @@ rotation = "exact"
                 axes: leaders.rest[leader].axes * rig.tree.rest[joint].axes.inverse(),
             }));
         }
-        pins.sort_by_key(|pin| rig.tree.lineage(pin.joint).count());
+        let moves = |first: &Pinned, then: &Pinned| {
+            let carries = |joint: usize| rig.tree.holds(first.joint, joint);
+            first.joint != then.joint && (carries(then.joint) || !self.from_source && carries(then.leader))
+        };
+        for placed in 0..pins.len() {
+            let waiting = &pins[placed..];
+            let free = waiting.iter().position(|pin| !waiting.iter().any(|other| moves(other, pin)));
+            pins.swap(placed, placed + free.unwrap_or(0));
+        }
         (!pins.is_empty()).then(|| Bound { nudge: from_degrees(self.rotation_offset), settings: self, pins })
     }
 }

@@ -8,6 +8,7 @@ pub mod tree;
 use rigcast_anim::Skeleton;
 
 use crate::part::{Part, Side};
+use crate::problem::{Place, Problem};
 use crate::spec::{RigSpec, Solver};
 pub use check::NOT_SANE;
 use tree::Tree;
@@ -56,6 +57,13 @@ pub struct Rig {
 impl Rig {
     pub fn joint(&self, label: &str) -> Option<usize> {
         self.labels.iter().position(|known| known == label)
+    }
+
+    /// As [`Self::joint`], and reports a name that there is no joint of.
+    pub fn find(&self, label: &str, place: &Place, problems: &mut Vec<Problem>) -> Option<usize> {
+        let joint = self.joint(label);
+        problems.extend(joint.is_none().then(|| place.unknown("joint", label, self.labels.iter().map(String::as_str))));
+        joint
     }
 
     pub fn chain_index(&self, name: &str) -> Option<usize> {

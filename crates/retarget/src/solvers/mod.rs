@@ -6,7 +6,7 @@ mod two_bone;
 
 use glam::Vec3;
 
-pub use two_bone::Hinged;
+pub use two_bone::{Hinged, bend_axis};
 
 use crate::figure::Figure;
 use crate::lanes::{Real, Turn, Vector};

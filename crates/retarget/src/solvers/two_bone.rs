@@ -32,10 +32,12 @@ impl Hinged {
 
 /// The axis of the bend that is there, giving way to the anatomical `hinge` as the limb straightens
 /// past about 17°: a straight limb has no plane of its own.
-fn bend_axis<const N: usize>(upper: Vector<N>, lower: Vector<N>, hinge: Vector<N>) -> Vector<N> {
+pub fn bend_axis<const N: usize>(upper: Vector<N>, lower: Vector<N>, hinge: Vector<N>) -> Vector<N> {
     let (upper, lower) = (upper.unit(), lower.unit());
     let bend = upper.cross(lower);
-    (hinge.across(upper) * 0.027 + bend * bend.dot(bend)).unit()
+    // The hinge has no say in a clear bend, or the limb would leave its plane and never quite straighten.
+    let square = bend.dot(bend);
+    (hinge.across(upper) * (square.ease(0.4, 0.1) * 0.027) + bend * square).unit()
 }
 
 /// Bends the middle joint to put the end at `distance` from the base, and returns the new offset

@@ -62,16 +62,10 @@ impl<'a> Binder<'a> {
     }
 
     pub fn joint(&mut self, label: &str, place: Place) -> Option<usize> {
-        find(self.target(), "joint", label, place, self.problems)
+        self.target().find(label, &place, self.problems)
     }
 
     pub fn source_joint(&mut self, label: &str, place: Place) -> Option<usize> {
-        self.source_known.then(|| find(&self.pair.source.rig, "source joint", label, place, self.problems))?
+        self.source_known.then(|| self.pair.source.rig.find(label, &place, self.problems))?
     }
-}
-
-fn find(rig: &Rig, what: &str, label: &str, place: Place, problems: &mut Vec<Problem>) -> Option<usize> {
-    let joint = rig.joint(label);
-    problems.extend(joint.is_none().then(|| place.unknown(what, label, rig.labels.iter().map(String::as_str))));
-    joint
 }

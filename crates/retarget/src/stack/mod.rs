@@ -3,6 +3,7 @@
 mod binder;
 mod built_in;
 mod catalog;
+mod dropped;
 mod order;
 mod plan;
 mod resolve;

@@ -33,6 +33,16 @@ fn misplaced(early: &Resolved, late: &Resolved) -> Option<&'static str> {
     }
 }
 
+/// A chain that an op names, and that the stack's solvers all leave out.
+fn unsolved<'a>(op: &'a Resolved, ops: &[Resolved]) -> Option<&'a String> {
+    let solvers: Vec<&Resolved> = ops.iter().filter(|op| op.kind.stage == Stage::Solve).collect();
+    let takes = |solver: &Resolved, chain: &String| {
+        solver.chains.as_ref().is_none_or(|chains| chains.iter().any(|(name, _)| name == chain))
+    };
+    let mut chains = op.chains.iter().flatten().map(|(name, _)| name);
+    chains.find(|chain| !solvers.is_empty() && !solvers.iter().any(|solver| takes(solver, chain)))
+}
+
 pub fn check(ops: &[Resolved]) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (index, late) in ops.iter().enumerate() {
@@ -55,15 +65,19 @@ pub fn check(ops: &[Resolved]) -> Vec<Problem> {
                 place
                     .error(format!("`{}` moves goals that have been solved already; put it before `solve`", late.name)),
             );
+        } else if matches!(late.kind.stage, Stage::Goal(_)) {
+            problems.extend(unsolved(late, ops).map(|chain| {
+                place.error(format!("`{}` moves the goal of {chain}, and no `solve` has that chain", late.name))
+            }));
         }
     }
     problems
 }
 
-/// A stack that moves goals and names no solver gets one, after the last op that moves them.
+/// Gives a stack that moves goals a solver, after the last op that moves them or stretches towards them.
 pub fn add_missing_solve(ops: &mut Vec<Resolved>) {
-    let last_goal = ops.iter().rposition(|op| matches!(op.kind.stage, Stage::Goal(_)));
-    if let Some(last) = last_goal.filter(|_| ops.iter().all(|op| op.kind.stage != Stage::Solve)) {
-        ops.splice(last + 1..last + 1, Resolved::implied("solve"));
+    if let Some(last) = ops.iter().rposition(|op| matches!(op.kind.stage, Stage::Goal(_))) {
+        let place = last + 1 + ops[last + 1..].iter().take_while(|op| op.kind.name == "stretch").count();
+        ops.splice(place..place, Resolved::implied("solve"));
     }
 }

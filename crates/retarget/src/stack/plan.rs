@@ -8,7 +8,7 @@ use crate::lanes::Real;
 use crate::ops::{AnyOp, Apply, Stage};
 use crate::pair::Pair;
 use crate::pose::SourcePose;
-use crate::problem::{Checked, Place};
+use crate::problem::Checked;
 
 pub struct Step {
     pub name: String,
@@ -28,15 +28,13 @@ impl Plan {
         let (mut problems, mut steps) = (Vec::new(), Vec::new());
         let rig = &pair.target.rig;
         for op in ops {
-            let mut find = |name: &str, place: &Place| {
-                let known = rig.chains.iter().map(|chain| chain.name.as_str());
-                problems.extend(rig.chain_index(name).is_none().then(|| place.unknown("chain", name, known)));
-                rig.chain_index(name)
-            };
+            for (name, place) in op.named.iter().filter(|(name, _)| rig.chain_index(name).is_none()) {
+                problems.push(place.unknown("chain", name, rig.chains.iter().map(|chain| chain.name.as_str())));
+            }
             let chains = op
                 .chains
                 .as_ref()
-                .map(|names| names.iter().filter_map(|(name, place)| Some((find(name, place)?, place))).collect());
+                .map(|names| names.iter().filter_map(|(name, place)| Some((rig.chain_index(name)?, place))).collect());
             let mut binder =
                 Binder { pair: &pair, analysis, place: &op.place, problems: &mut problems, chains, source_known };
             let bound = (op.kind.bind)(op.settings.clone().into(), &mut binder);
@@ -48,6 +46,7 @@ impl Plan {
                 solves: op.kind.stage == Stage::Solve,
             }));
         }
+        problems.extend(analysis.and_then(|analysis| super::dropped::stretch(&pair, ops, analysis)));
         Checked::new(Some(Self { pair, steps }), problems)
     }
 }

@@ -21,6 +21,8 @@ pub struct Resolved {
     pub max_lod: u32,
     /// Each name with the place that gave it.
     pub chains: Option<Vec<(String, Place)>>,
+    /// Every chain that it or a sub-stack around it names, even one that the other leaves out.
+    pub named: Vec<(String, Place)>,
     pub settings: Map<String, Value>,
 }
 
@@ -35,6 +37,7 @@ impl Resolved {
             weight: 1.0,
             max_lod: u32::MAX,
             chains: None,
+            named: Vec::new(),
             settings: Map::new(),
         })
     }
@@ -44,8 +47,16 @@ pub fn resolve(stack: &StackSpec, profiles: &[String]) -> Checked<Vec<Resolved>>
     let mut problems = Vec::new();
     let mut ops = settle(stack, profiles, &mut problems);
     problems.extend(order::check(&ops));
-    order::add_missing_solve(&mut ops);
+    if !stack.op.iter().any(|op| holds_solve(&op.0)) {
+        order::add_missing_solve(&mut ops);
+    }
     Checked::new(Some(ops), problems)
+}
+
+/// A `solve` that is switched off counts, so that it stays off.
+fn holds_solve(table: &Map<String, Value>) -> bool {
+    let inner = table.get("op").and_then(Value::as_array).into_iter().flatten();
+    table.get("type").is_some_and(|kind| kind == "solve") || inner.filter_map(Value::as_object).any(holds_solve)
 }
 
 /// The ops that can be made sense of, with their faulty keys left out.
@@ -57,7 +68,7 @@ pub fn settle(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem
     walk.tables(
         &tables,
         &top.at("op"),
-        &Scope { enabled: true, weight: 1.0, max_lod: u32::MAX, chains: None, depth: 0 },
+        &Scope { enabled: true, weight: 1.0, max_lod: u32::MAX, chains: None, named: Vec::new(), depth: 0 },
     );
     for (profile, place) in &walk.layers {
         for name in profile.op.keys().filter(|name| !walk.names.contains(name)) {
@@ -99,6 +110,7 @@ struct Scope {
     weight: f32,
     max_lod: u32,
     chains: Option<Vec<(String, Place)>>,
+    named: Vec<(String, Place)>,
     depth: usize,
 }
 
@@ -159,19 +171,15 @@ impl Walk<'_> {
         let common: Common = serde_json::from_value(common.into()).unwrap_or_default();
         let allowed =
             |name: &String| outer.chains.as_ref().is_none_or(|outer| outer.iter().any(|(known, _)| known == name));
-        let listed = |names: Vec<String>| {
-            names
-                .into_iter()
-                .enumerate()
-                .filter(|(_, name)| allowed(name))
-                .map(|(i, name)| (name, chains_place.at(i)))
-                .collect()
-        };
+        let listed: Option<Vec<(String, Place)>> =
+            common.chains.map(|names| names.into_iter().zip((0..).map(|index| chains_place.at(index))).collect());
+        let kept = |listed: Vec<(String, Place)>| listed.into_iter().filter(|(name, _)| allowed(name)).collect();
         let scope = Scope {
             enabled: outer.enabled && common.enabled,
             weight: outer.weight * common.weight,
             max_lod: outer.max_lod.min(common.max_lod.unwrap_or(u32::MAX)),
-            chains: common.chains.map(listed).or_else(|| outer.chains.clone()),
+            named: outer.named.iter().chain(listed.iter().flatten()).cloned().collect(),
+            chains: listed.map(kept).or_else(|| outer.chains.clone()),
             depth: outer.depth + 1,
         };
         let Some(kind) = kind else {
@@ -185,8 +193,8 @@ impl Walk<'_> {
             };
         };
         if scope.enabled && scope.weight > 0.0 {
-            let Scope { weight, max_lod, chains, .. } = scope;
-            self.ops.push(Resolved { kind, name, place: place.clone(), weight, max_lod, chains, settings });
+            let Scope { weight, max_lod, chains, named, .. } = scope;
+            self.ops.push(Resolved { kind, name, place: place.clone(), weight, max_lod, chains, named, settings });
         }
     }
 }

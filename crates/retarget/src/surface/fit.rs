@@ -110,7 +110,7 @@ fn body(rig: &Rig, skin: &Skin, leg: f32) -> Vec<Shape> {
     let part_of =
         |owner: usize| rig.chains.iter().find(|chain| chain.joints.contains(&owner)).and_then(|chain| chain.part);
     let flesh = |region: Region, owner: usize| match (region, part_of(owner)) {
-        (Region::Torso, Some(Part::Spine | Part::Clavicle(_))) | (Region::Head, Some(Part::Head)) => true,
+        (Region::Torso, Some(Part::Spine)) | (Region::Head, Some(Part::Head)) => true,
         (Region::Torso, _) => owner == rig.pelvis,
         (Region::Thigh(side), _) => rig.part(Part::Leg(side)).is_some_and(|chain| chain.start() == owner),
         _ => false,
@@ -154,7 +154,7 @@ fn slice(rig: &Rig, region: Region, samples: &[(Vec3, usize)], index: usize, cou
     // A boxy body has corners outside the ellipse of its extents.
     let reach =
         |at: Vec3| if count == 1 { ((at - center) / radii).length() } else { ((at - center).xz() / half).length() };
-    let grow = quantile(band.iter().map(|(at, _)| reach(*at)), 0.75)?.clamp(0.9, 1.25);
+    let grow = quantile(band.iter().map(|(at, _)| reach(*at)), 0.6)?.clamp(0.9, 1.15);
     let radii = radii * Vec3::new(grow, if count == 1 { grow } else { 1.0 }, grow);
 
     let spine = rig.part(Part::Spine).map_or(&[][..], |chain| &chain.joints);

@@ -1,7 +1,10 @@
-//! How a trunk that sits, kneels or lies meets the floor.
+//! How the trunk makes way for the feet, and meets the floor when it sits, kneels or lies.
+
+use glam::Vec3;
 
 use crate::figure::Figure;
 use crate::frame::Moment;
+use crate::geometry::{level, scaled_axis, swing};
 use crate::signal::ease;
 use crate::surface::Region;
 
@@ -37,4 +40,15 @@ pub fn seat<const N: usize>(now: Moment<N>) -> Seat {
     let allowed = |part: usize| (source[part] + 0.1).min(0.0) * pair.target.leg;
     let least = (allowed(0) - target[0]).max(allowed(1) - target[1]);
     Seat { resting: ease(source[0].abs(), 0.14, 0.06), to_floor: -target[0], least }
+}
+
+/// The turn, as a scaled axis, that levels wide hips until they rise and fall no more than the source's
+/// do for its size. The full tilt would leave one knee bent and the other leg too short.
+pub fn levelling<const N: usize>(now: Moment<N>) -> Vec3 {
+    let pair = now.pair;
+    let ([left, right], [source_left, source_right]) = (pair.target.hip_joints(), pair.source.hip_joints());
+    let across = now.at(left) - now.at(right);
+    let narrower = pair.ratio * now.source_joint(source_left).1.distance(now.source_joint(source_right).1) / across.length().max(1e-9);
+    let tilt = scaled_axis(swing(across, level(across)));
+    tilt * ease(narrower, 1.0, 0.8) * (1.0 - narrower) * ease(tilt.length().to_degrees(), 50.0, 15.0)
 }

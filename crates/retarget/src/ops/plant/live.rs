@@ -56,7 +56,7 @@ pub fn follow<const N: usize>(
                 // A foot that is down and moving is on a treadmill or sliding, and should go on doing so.
                 let moved = level(points[bearer] - memory.tread[bearer]);
                 let meant = moved * pair.ratio * ease(moved.length() / step / pair.source.leg, 0.25, 0.45);
-                let held = (memory.hold.value + meant - level(limb.slip(&memory.before, &memory.points)))
+                let held = (memory.hold.value - level(limb.slip(&memory.before, &memory.points, meant)))
                     .clamp_length_max(settings.max_hold * pair.target.leg);
                 let mut released = memory.hold;
                 let hold = released.follow(Vec3::ZERO, settings.ease, step).lerp(held, down);

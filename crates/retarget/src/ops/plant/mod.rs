@@ -3,6 +3,7 @@
 
 mod baked;
 mod body;
+mod knees;
 mod limb;
 mod live;
 
@@ -26,7 +27,7 @@ pub struct Plant {
     /// Seconds over which a correction fades before and after a contact.
     #[schemars(range(min = 0.02, max = 5))]
     ease: f32,
-    /// Lets the pelvis rise and sink.
+    /// Lets the pelvis rise, sink and level itself.
     pelvis: bool,
     /// Bends the toes up where they would go through the floor.
     toes: bool,
@@ -41,7 +42,7 @@ impl Default for Plant {
     }
 }
 
-/// Where each number is among a limb's controls. The pelvis's rise comes after the last limb's.
+/// Where each number is among a limb's controls. The pelvis's turn and rise come after the last limb's.
 const SHIFT: usize = 0;
 const TURN: usize = 3;
 const TOE: usize = 6;
@@ -52,6 +53,8 @@ pub struct Bound {
     settings: Plant,
     /// Legs first.
     limbs: Vec<Limb>,
+    /// The joint that keeps its turn when the hips are levelled.
+    spine: Option<usize>,
 }
 
 impl Settings for Plant {
@@ -82,7 +85,7 @@ type = "solve"
             .filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes))
             .collect();
         limbs.sort_by_key(|limb| limb.tread.is_none());
-        (!limbs.is_empty()).then_some(Bound { settings: self, limbs })
+        (!limbs.is_empty()).then_some(Bound { settings: self, limbs, spine: pair.target.rig.part(crate::part::Part::Spine).map(|chain| chain.start()) })
     }
 }
 
@@ -90,7 +93,7 @@ impl Op for Bound {
     type Memory = Vec<live::Memory>;
 
     fn control_count(&self) -> usize {
-        PER_LIMB * self.limbs.len() + 1
+        PER_LIMB * self.limbs.len() + 4
     }
 
     fn prepare(&self, ahead: &Ahead) -> Controls {
@@ -131,7 +134,15 @@ impl Op for Bound {
                 pose.refresh(&rig.tree, toe.joint);
             }
         }
-        frame.state.pose.translate(&rig.tree, rig.pelvis, rise);
+        let (pose, tree) = (&mut frame.state.pose, &rig.tree);
+        let ([left, right], levelling) = (frame.pair.target.hip_joints(), Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
+        let (hips, spine) = ((pose.at[left] + pose.at[right]) * 0.5, self.spine.map(|spine| (spine, pose.turn[spine])));
+        pose.put(tree, rig.pelvis, hips + rise + levelling.rotate(pose.at[rig.pelvis] - hips));
+        pose.rotate(tree, rig.pelvis, levelling);
+        if let Some((spine, turn)) = spine {
+            pose.aim(tree, spine, turn);
+            pose.refresh(tree, spine);
+        }
     }
 
     fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
