@@ -45,6 +45,7 @@ fn a_failure_exits_with_one_and_says_where() {
         [(JOBS[2], "failed")]
     );
     sandbox.run(&["status", "--target", "dwarf"]).ok();
+    sandbox.run(&["status", "--target", "dwraf"]).fails().says("no job matches");
 }
 
 #[test]

@@ -19,11 +19,11 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let engine = Engine::open(&context.root()?);
     let plan = engine.plan(Changes::Scan);
-    let orphans = engine.orphans(&plan);
+    let (mut removed, kept): (Vec<_>, Vec<_>) =
+        engine.orphans(&plan).into_iter().partition(|orphan| args.force || !orphan.edited);
     if !args.dry_run {
-        engine.clean(&plan, args.force)?;
+        removed = engine.clean(&plan, args.force)?;
     }
-    let (removed, kept): (Vec<_>, Vec<_>) = orphans.into_iter().partition(|orphan| args.force || !orphan.edited);
     let [removed, kept] =
         [removed, kept].map(|orphans| orphans.into_iter().map(|orphan| orphan.output).collect::<Vec<_>>());
     let verb = if args.dry_run { "would remove" } else { "removed" };

@@ -60,7 +60,9 @@ impl Ledger {
             if let Some(entry) = old.filter(|old| is_same_work(&old.job, job)) {
                 let renamed = !Arc::ptr_eq(&entry.job, job);
                 entry.job = job.clone();
-                if renamed || entry.state != entry.resolve(&state) || entry.state == JobState::Failed {
+                // An unfinished job may be done already, but it is the engine's report that says how.
+                let may_differ = renamed || entry.state != entry.resolve(&state) || entry.state == JobState::Failed;
+                if may_differ && !entry.is_unfinished() {
                     changed |= self.show(&job.output, board);
                 }
             } else {

@@ -2,6 +2,7 @@
 //!
 //! It runs on a thread of its own, and the engine on others, so a new plan is made while jobs run.
 
+mod commands;
 mod ledger;
 mod lookout;
 mod planning;
@@ -18,18 +19,17 @@ use crossbeam_channel::{Receiver, Sender, at, bounded, select_biased};
 use rigcast_build::{Engine, Job, Outcome, Plan};
 use rigcast_config::Diagnostic;
 use rigcast_proto::v1::JobState;
-use tokio::sync::{oneshot, watch};
-use tonic::Status;
+use tokio::sync::watch;
 
+pub use self::commands::Command;
 use self::ledger::{Entry, Ledger, Request};
 use self::lookout::Lookout;
 pub use self::planning::problems;
 use self::reviews::Reviews;
 use self::run::{Progress, Run};
-use self::waiters::{Reply, Waiter};
+use self::waiters::Waiter;
 use crate::Options;
 use crate::board::Board;
-use crate::filter::Filter;
 use crate::previews::Previews;
 
 const MOST_QUEUED: usize = 1024;
@@ -38,25 +38,6 @@ const IDLE: Duration = Duration::from_millis(500);
 /// A write that the disk refused is tried again after this, then twice as late each time.
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
-
-pub enum Command {
-    Wait {
-        reviews: bool,
-        reply: Reply,
-    },
-    Build {
-        filter: Filter,
-        force: bool,
-        reply: Reply,
-    },
-    Cancel {
-        filter: Filter,
-        reply: oneshot::Sender<Result<u32, Status>>,
-    },
-    /// Someone has begun to look at other jobs.
-    Reorder,
-    Stop,
-}
 
 /// What the service shares with the scheduler.
 pub struct Shared {
@@ -153,47 +134,6 @@ impl Scheduler {
 
     fn plan(&self) -> Option<Arc<Plan>> {
         self.shared.plan.borrow().clone()
-    }
-
-    fn obey(&mut self, command: Command, has_planned: bool) {
-        let board = self.shared.board.clone();
-        let chosen = |filter: &Filter| -> Vec<String> {
-            board.read().jobs.values().filter(|job| filter.matches(job)).map(|job| job.output.clone()).collect()
-        };
-        match command {
-            Command::Wait { reply, .. } | Command::Build { reply, .. } if !has_planned => {
-                _ = reply.send(Err(Status::internal("the workspace could not be planned; the daemon's log says why")));
-            }
-            Command::Wait { reviews, reply } => {
-                self.request(&self.ledger.outputs(Entry::failed_to_write), Request::Retry);
-                self.waiters.push(Waiter::new(self.ledger.outputs(Entry::is_unfinished), &self.ledger, reviews, reply));
-            }
-            Command::Build { filter, force, reply } => {
-                let outputs = chosen(&filter);
-                if outputs.is_empty() && !filter.is_everything && !filter.only_failed {
-                    return drop(reply.send(Err(Status::not_found("the selection matches no job"))));
-                }
-                self.request(&outputs, if force { Request::Forced } else { Request::Asked });
-                self.waiters.push(Waiter::new(outputs, &self.ledger, false, reply));
-            }
-            Command::Cancel { filter, reply } => {
-                let mut outputs = chosen(&filter);
-                outputs.retain(|output| self.ledger.entries.get(output).is_some_and(Entry::is_unfinished));
-                board.update(|board| outputs.iter().for_each(|output| self.ledger.cancel(output, board)));
-                self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.ledger));
-                self.interrupt(false);
-                _ = reply.send(Ok(outputs.len() as u32));
-            }
-            Command::Reorder => {
-                let previewed = self.shared.previews.now();
-                let jumps_queue =
-                    board.read().jobs.values().any(|job| job.state() == JobState::Queued && previewed(job));
-                if jumps_queue {
-                    self.interrupt(true);
-                }
-            }
-            Command::Stop => {}
-        }
     }
 
     fn request(&mut self, outputs: &[String], request: Request) {

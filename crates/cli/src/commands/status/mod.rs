@@ -108,10 +108,13 @@ async fn ask(mut client: Client, args: &Args, context: &Context) -> Result<Outco
     let Event::Snapshot(mut state) = next(&mut client.subscribe(request).await?.into_inner()).await? else {
         return Err(Status::internal("its stream began with no snapshot"));
     };
+    let is_narrowed = !rigcast_build::Selection { failed: false, ..args.select.selection() }.is_everything();
+    if is_narrowed && state.jobs.is_empty() {
+        return Err(Status::invalid_argument("no job matches the selection"));
+    }
     keep(&mut state.jobs);
     print(if context.json { show::state_json(&state, &orphans).to_string() } else { show::state(&state, &orphans) });
-    let has_errors =
-        state.totals.is_some_and(|totals| totals.errors > 0) && args.select.selection() == Default::default();
+    let has_errors = state.totals.is_some_and(|totals| totals.errors > 0) && !is_narrowed;
     Ok(Outcome::failed_if(has_errors || state.jobs.iter().any(|job| job.state() == JobState::Failed)))
 }
 
