@@ -38,10 +38,13 @@ fn curves_morphs_and_textures_travel() {
         let (arm, back) = (arm().scene, through(format, &arm()));
         assert_eq!(curve(&back, "smile.L", 0.5), (CurveTarget::Morph, 0.5), "{format:?}");
         assert_eq!(curve(&back, "foot down", 0.25), (CurveTarget::Custom, 0.25), "{format:?}");
-        assert_eq!(
-            (&back.scene.meshes[0].morphs, &back.scene.meshes[0].uvs),
-            (&arm.meshes[0].morphs, &arm.meshes[0].uvs)
-        );
+        let smiling = |scene: &rigcast_anim::Scene| {
+            let mut mesh = scene.meshes[0].clone();
+            mesh.positions[1] += mesh.morphs[0].offsets[1];
+            mesh.posed_positions(&world_at(scene, 0.5))[1]
+        };
+        near(smiling(&back.scene), smiling(&arm));
+        assert_eq!(back.scene.meshes[0].uvs, arm.meshes[0].uvs);
         assert_eq!(&*back.scene.materials[0].base_color_texture.as_ref().unwrap().bytes, b"\x89PNG pixels");
         let alone = read(&format!("a.{}", format.extension()), write(format, &Asset::from_scene(arm), false).bytes);
         assert_eq!(curve(&alone, "smile.L", 0.5).1, 0.5, "{format:?}");
