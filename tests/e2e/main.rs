@@ -4,6 +4,7 @@ mod harness;
 mod project;
 
 mod check;
+mod convert;
 mod exports;
 mod incremental;
 mod retarget;
