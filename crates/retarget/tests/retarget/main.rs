@@ -1,0 +1,19 @@
+//! Retargeting, against answers that are known beforehand.
+
+mod alignment;
+mod basics;
+mod contacts;
+mod fk;
+mod goal_ops;
+mod hierarchy;
+mod kit;
+mod nonsense;
+mod pin;
+mod planting;
+mod pose_ops;
+mod reference;
+mod root;
+mod runtime;
+mod solvers;
+mod stack;
+mod time;
