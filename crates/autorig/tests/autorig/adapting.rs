@@ -8,11 +8,14 @@ use crate::creatures::dog;
 use crate::families::{mixamo, unreal};
 use crate::sketch::{MIXAMO, Names, Sketch};
 
+/// A joint's new name, from its index and its old one.
+type Spelling = fn(usize, &str) -> String;
+
 fn rig(sketch: &Sketch) -> RigSpec {
     sketch.case().detect().rig
 }
 
-fn respelt(sketch: &Sketch, spell: impl Fn(usize, &str) -> String) -> Skeleton {
+fn respelt(sketch: &Sketch, spell: Spelling) -> Skeleton {
     let mut skeleton = sketch.case().scene.skeleton;
     (0..skeleton.len()).for_each(|joint| skeleton.rename(joint, spell(joint, skeleton.name(joint))));
     skeleton
@@ -21,13 +24,13 @@ fn respelt(sketch: &Sketch, spell: impl Fn(usize, &str) -> String) -> Skeleton {
 #[test]
 fn a_rig_fits_under_any_prefix_and_takes_the_skeletons_spelling() {
     let own = rig(&mixamo()).with_joints_renamed(|name| format!("mixamorig:{name}"));
-    let spellings: [(&dyn Fn(usize, &str) -> String, usize); 6] = [
-        (&|_, name| name.to_owned(), 0),
-        (&|_, name| format!("mixamorig1:{name}"), 0),
-        (&|_, name| format!("mixamorig{name}"), 1),
-        (&|joint, name| format!("mixamorig_{name}_0{joint}"), 1),
-        (&|_, name| format!("Actor2_{name}"), 1),
-        (&|_, name| name.replace("Left", "l_").replace("Right", "r_").to_lowercase(), 1),
+    let spellings: [(Spelling, usize); 6] = [
+        (|_, name| name.to_owned(), 0),
+        (|_, name| format!("mixamorig1:{name}"), 0),
+        (|_, name| format!("mixamorig{name}"), 1),
+        (|joint, name| format!("mixamorig_{name}_0{joint}"), 1),
+        (|_, name| format!("Actor2_{name}"), 1),
+        (|_, name| name.replace("Left", "l_").replace("Right", "r_").to_lowercase(), 1),
     ];
     for (spell, warnings) in spellings {
         let skeleton = respelt(&mixamo(), spell);

@@ -15,7 +15,7 @@ pub fn folder() -> Option<PathBuf> {
     let folder = std::env::var_os("RIGCAST_CORPUS").map(PathBuf::from);
     if folder.is_none() {
         // Written past the test runner's capture, which would hide it.
-        writeln!(std::io::stderr(), "SKIPPED the tests on real files: RIGCAST_CORPUS is not set").unwrap();
+        std::io::stderr().write_all(b"SKIPPED the tests on real files: RIGCAST_CORPUS is not set\n").unwrap();
     }
     folder
 }

@@ -150,7 +150,7 @@ fn odd_proportions_and_arm_poses_do_not_mislead() {
         let mut within = |least: f32, most: f32| least + (most - least) * random.f32();
         let [legs, torso, arms, width] = [within(0.35, 1.4), within(0.6, 1.4), within(0.5, 1.4), within(0.8, 2.0)];
         let (droop, knee, elbow) = (Quat::from_rotation_z(within(-1.4, 0.1)), within(-0.07, 0.07), within(-0.04, 0.05));
-        let sketch = if seed % 2 == 0 { Sketch::humanoid(MIXAMO) } else { mixamo() }.moved(|name, at| {
+        let sketch = if seed.is_multiple_of(2) { Sketch::humanoid(MIXAMO) } else { mixamo() }.moved(|name, at| {
             let (side, at) = (Vec3::new(at.x.signum(), 1.0, 1.0), at.with_x(at.x.abs()));
             let at = at
                 + Vec3::new(

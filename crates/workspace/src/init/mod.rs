@@ -70,9 +70,10 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
         edits.summary.push(format!("copied {copies} file{} into assets", if copies == 1 { "" } else { "s" }));
     }
     edits.summary.push(format!(
-        "{}: {} clips in all, for {}",
+        "{}: {} clip{} in all, for {}",
         Kind::Export.file("clips"),
         sources.clips,
+        if sources.clips == 1 { "" } else { "s" },
         names.join(", ")
     ));
     Ok(edits)

@@ -136,7 +136,9 @@ fn long_axes(posed: &Posed<'_>) -> Vec<Option<Vec3>> {
         let spread: Mat3 = skin.iter().map(|place| outer(*place - centre)).sum();
         let outward = (centre - rest.at(joint)).try_normalize()?;
         let axis = (0..64).try_fold(outward, |axis, _| (spread * axis).try_normalize())?;
-        Some(axis * axis.dot(outward).signum())
+        // The axis of a round piece, such as a head, is an accident of its modelling.
+        let (along, all) = (axis.dot(spread * axis), spread.x_axis.x + spread.y_axis.y + spread.z_axis.z);
+        (along > 0.65 * all).then(|| axis * axis.dot(outward).signum())
     };
     skins.iter().enumerate().map(long_axis).collect()
 }

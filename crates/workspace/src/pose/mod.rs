@@ -127,7 +127,8 @@ pub fn edit_pose(
             format!("copied the pose \"{name}\" to \"{to}\"")
         }
         PoseAction::Rename { to } => {
-            (stored()?, new_name(spec, to)?);
+            stored()?;
+            new_name(spec, to)?;
             rename_keys(poses, |old| Some(if old == name { to } else { old }.to_owned()));
             rename_in_maps(project, &file, name, to, &mut edits)?;
             format!("renamed the pose \"{name}\" to \"{to}\"")
