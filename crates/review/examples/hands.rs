@@ -35,13 +35,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     let split = args.iter().position(|arg| arg == "--").ok_or("usage: hands SOURCE[:CLIP]... -- TARGET...")?;
     let mut analyses = Vec::new();
     for arg in &args[..split] {
-        let (path, name) = arg.rsplit_once(':').filter(|_| !Path::new(arg).exists()).map_or((&**arg, None), |(path, name)| (path, Some(name)));
+        let (path, name) = arg
+            .rsplit_once(':')
+            .filter(|_| !Path::new(arg).exists())
+            .map_or((&**arg, None), |(path, name)| (path, Some(name)));
         let (scene, source) = load(path)?;
         let clip = scene.clips.iter().find(|clip| name.is_none_or(|name| clip.name == name)).ok_or("no such clip")?;
         let analysis = analyse(&source, clip, &ClipSpec::default(), &Cut::default()).into_result().map_err(first)?;
         analyses.push((name.unwrap_or(stem(path)), source, analysis));
     }
-    println!("{:40} {:>15} {:>15} {:>15} {:>15}", "fk, then default", "forearm, hand", "upper arm", "palms, mm", "hands, mm");
+    println!(
+        "{:40} {:>15} {:>15} {:>15} {:>15}",
+        "fk, then default", "forearm, hand", "upper arm", "palms, mm", "hands, mm"
+    );
     for path in &args[split + 1..] {
         let (scene, target) = load(path)?;
         let (skin, mut totals) = (Skin::new(&target, &scene.meshes), [[0; 2]; 2]);
@@ -49,24 +55,41 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (map, frames) = (rigcast_autorig::auto_map(source.spec(), target.spec())?, analysis.timeline().frames);
             let mut figures = Vec::new();
             for (stack, totals) in ["fk", "default"].into_iter().filter_map(StackSpec::built_in).zip(&mut totals) {
-                let clip = solve(analysis, &target, &map, &stack, &SolveOptions::default()).into_result().map_err(first)?.clip;
-                let poses = |most: usize| (0..frames).step_by(frames.div_ceil(most)).map(|frame| world_at(&target, &clip, frame));
+                let clip =
+                    solve(analysis, &target, &map, &stack, &SolveOptions::default()).into_result().map_err(first)?.clip;
+                let poses = |most: usize| {
+                    (0..frames).step_by(frames.div_ceil(most)).map(|frame| world_at(&target, &clip, frame))
+                };
                 let inside = skin.arms_inside(poses(SAMPLES));
-                let inside = [inside.iter().map(|frame| frame.lower_arms).sum::<usize>(), inside.iter().map(|frame| frame.upper_arms).sum()];
+                let inside = [
+                    inside.iter().map(|frame| frame.lower_arms).sum::<usize>(),
+                    inside.iter().map(|frame| frame.upper_arms).sum(),
+                ];
                 *totals = [totals[0] + inside[0], totals[1] + inside[1]];
                 // As on an adult, whose arm is 55 cm long.
                 let arm = target.chain_joints("LeftArm").ok_or("the target has no left arm")?;
                 let rest = world_at(&target, &clip, 0);
-                let scale = 550.0 / arm.windows(2).map(|bone| rest[bone[0]].translation.distance(rest[bone[1]].translation)).sum::<f32>();
-                let nearest = [Skin::palm_gap, Skin::hand_gap].map(|gap| poses(200).filter_map(|pose| gap(&skin, &pose)).fold(f32::INFINITY, f32::min) * scale);
+                let scale = 550.0
+                    / arm
+                        .windows(2)
+                        .map(|bone| rest[bone[0]].translation.distance(rest[bone[1]].translation))
+                        .sum::<f32>();
+                let nearest = [Skin::palm_gap, Skin::hand_gap]
+                    .map(|gap| poses(200).filter_map(|pose| gap(&skin, &pose)).fold(f32::INFINITY, f32::min) * scale);
                 figures.push([inside[0] as f32, inside[1] as f32, nearest[0], nearest[1]]);
             }
-            let cells: Vec<String> = figures[0].iter().zip(figures[1]).map(|(fk, default)| format!("{fk:7.0} {default:7.0}")).collect();
+            let cells: Vec<String> =
+                figures[0].iter().zip(figures[1]).map(|(fk, default)| format!("{fk:7.0} {default:7.0}")).collect();
             println!("{:40} {}", format!("{name} > {}", stem(path)), cells.join(" "));
         }
         let fall = |fk: usize, default: usize| 100.0 - 100.0 * default as f32 / fk.max(1) as f32;
         let [[lower, upper], [lower_left, upper_left]] = totals;
-        println!("{}: {:.0}% fewer forearm and hand vertices inside, {:.0}% with upper arms", stem(path), fall(lower, lower_left), fall(lower + upper, lower_left + upper_left));
+        println!(
+            "{}: {:.0}% fewer forearm and hand vertices inside, {:.0}% with upper arms",
+            stem(path),
+            fall(lower, lower_left),
+            fall(lower + upper, lower_left + upper_left)
+        );
     }
     Ok(())
 }

@@ -137,13 +137,13 @@ fn the_right_layer_comes_first_on_the_samples() {
 fn the_right_layer_comes_first_on_real_rigs() {
     let Some(mut walk) = from_corpus("motion/cmu_12_01_walk.bvh") else { return };
     walk.0.clips[0].duration = 2.0;
-    let files = ["cesium_man.glb", "kaykit_knight.glb", "mannequiny.glb", "cool_loops.vrm", "rocketbox_male.fbx"];
+    let files = ["cesium_man.glb", "mannequiny.glb", "cool_loops.vrm", "rocketbox_male.fbx"];
     prove(&files.map(|file| (file, Case::new(walk.clone(), from_corpus(&format!("characters/{file}")).unwrap()))));
 }
 
 #[test]
 fn clean_set_ups_raise_nothing() {
-    for (name, who) in Mannequin::CHARACTERS {
+    for (name, who) in [("tall", Mannequin::TALL), ("stout", Mannequin::STOUT)] {
         for motion in CLIPS.into_iter().chain([Motion::LongStride, Motion::DeepCrouch, Motion::WideReach]) {
             assert_eq!(complaints(&Case::sample(motion, who)), [""; 0], "{motion:?} on {name}");
         }

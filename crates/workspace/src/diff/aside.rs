@@ -38,7 +38,7 @@ pub(super) fn lay_out(plan: &Plan, name: &str) -> Result<Aside, Diagnostic> {
 
     let mut notes = Vec::new();
     let mut untracked = Vec::new();
-    let inputs: HashSet<PathBuf> = plan.inputs().into_iter().map(|input| root.join(input)).collect();
+    let inputs: HashSet<PathBuf> = plan.inputs().iter().map(|input| root.join(input)).collect();
     let walk =
         |folder: &PathBuf| WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_searched).flatten();
     for entry in folders.iter().flat_map(walk).filter(|entry| entry.file_type().is_file()) {
