@@ -26,13 +26,14 @@ impl Character {
         let in_bind_pose = || Rig::bind(spec, skeleton, bind_pose(skeleton, meshes));
         let mut rig =
             if spec.rest == Rest::Bind { in_bind_pose() } else { Rig::bind(spec, skeleton, skeleton.rest_pose()) };
-        if spec.rest == Rest::Auto && rig.value.is_some() && !neutral(&rig) {
-            if let Some(bound) = Some(in_bind_pose()).filter(neutral) {
-                rig = bound;
-                let message =
-                    "the joints do not stand in a neutral pose, so the skin's bind pose is used as the rest pose";
-                rig.problems.push(Place::root(Document::Rig).at("rest").note(message));
-            }
+        if spec.rest == Rest::Auto
+            && rig.value.is_some()
+            && !neutral(&rig)
+            && let Some(bound) = Some(in_bind_pose()).filter(neutral)
+        {
+            rig = bound;
+            let message = "the joints do not stand in a neutral pose, so the skin's bind pose is used as the rest pose";
+            rig.problems.push(Place::root(Document::Rig).at("rest").note(message));
         }
         let character = rig.value.map(|rig| {
             let mut measured = fit(&rig, meshes);

@@ -8,10 +8,11 @@ use rigcast_anim::{Axis, Clip};
 use super::evidence::evidence;
 use crate::character::Character;
 use crate::figure::{Figure, Stance, t_pose};
-use crate::geometry::{angle, level, mean_turn, turn_angle};
+use crate::geometry::{angle, level, mean_turn, scaled_axis, turn_angle};
 use crate::part::Part;
 use crate::problem::{Document, Place, Problem};
 use crate::rig::Rig;
+use crate::signal::median;
 use crate::spec::Calibration;
 
 /// Frames looked at for the habits of a clip.
@@ -116,7 +117,12 @@ fn mean_stance(rig: &Rig, samples: &[Stance]) -> Stance {
                 mean_turn(samples.iter().zip(&rightings).map(|(sample, righting)| *righting * sample.turn[joint]));
             squared(mean, rig.tree.rest[joint].axes)
         } else {
-            parent_turn * mean_turn(samples.iter().map(|sample| sample.local(&rig.tree, joint)))
+            let locals = || samples.iter().map(|sample| sample.local(&rig.tree, joint));
+            let mean = mean_turn(locals());
+            // Toes are straight but for a moment in each step, which pulls the mean and not the median.
+            let from_mean = || locals().map(|local| scaled_axis(mean.inverse() * local)).collect::<Vec<_>>();
+            let usual = if matches!(part, Some(Part::Toe(_))) { median(&from_mean()) } else { None };
+            parent_turn * mean * Quat::from_scaled_axis(usual.unwrap_or_default())
         }
     })
 }
@@ -131,4 +137,3 @@ fn squared(turn: Quat, rest_axes: Quat) -> Quat {
         .filter(|square| turn_angle(square.inverse() * axes) < 22_f32.to_radians())
         .map_or(turn, |square| square * rest_axes.inverse())
 }
-

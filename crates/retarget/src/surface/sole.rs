@@ -23,7 +23,7 @@ impl SolePoint {
 pub struct Sole {
     pub points: Vec<SolePoint>,
     /// The points again, by the joints that move them: index, position and weight.
-    by_joint: Vec<(usize, Vec<(usize, Vec3A, f32)>)>,
+    by_joint: Vec<(usize, Vec<Share>)>,
 }
 
 impl From<Vec<SolePoint>> for Sole {
@@ -60,3 +60,6 @@ impl Sole {
         posed.iter().map(|point| point.y).fold(f32::MAX, f32::min)
     }
 }
+
+/// One joint's part in one point: the point's index, its offset and its weight.
+type Share = (usize, Vec3A, f32);

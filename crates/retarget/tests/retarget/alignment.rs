@@ -210,11 +210,9 @@ fn a_zero_pose_that_is_no_pose_is_worked_out_from_the_motion() {
     result.frames().for_each(|frame| near(result.hips(frame), wanted.hips(frame), 0.03));
 }
 
-/// A known fault: the toes' mean bend is taken for straight, which is 13° out in a walk.
 #[test]
-#[should_panic = "the toes are"]
 fn a_pose_worked_out_from_the_motion_has_straight_toes() {
-    same_toes(&along_one_axis(&WALK).onto(&TALL, FK), &WALK, 12.0);
+    same_toes(&along_one_axis(&WALK).onto(&TALL, FK), &WALK, 6.0);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod basics;
 mod contacts;
 mod fk;
 mod goal_ops;
+mod hands;
 mod hierarchy;
 mod kit;
 mod nonsense;

@@ -121,12 +121,6 @@ fn check_resting(target: &Actor) {
 #[test]
 fn sitting_and_lying_bodies_rest_on_the_floor() {
     check_resting(&TALL);
-}
-
-/// A known fault: sitting, or on its back, the stout body sinks by 3.3 cm.
-#[test]
-#[should_panic = "off the floor by"]
-fn a_stout_body_rests_on_the_floor() {
     check_resting(&STOUT);
 }
 

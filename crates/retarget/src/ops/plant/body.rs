@@ -14,16 +14,19 @@ pub struct Seat {
     pub resting: f32,
     /// The rise that puts the target's trunk on the floor.
     pub to_floor: f32,
-    /// The least rise that keeps its trunk and knees out of the floor.
+    /// The least rise that keeps its trunk, thighs and knees out of the floor.
     pub least: f32,
 }
 
-/// The lowest heights of a trunk and of its knees.
+/// The lowest heights of a trunk, and of its thighs and knees.
 fn lowest(figure: &Figure, joint: impl Fn(usize) -> (glam::Quat, glam::Vec3)) -> [f32; 2] {
     let trunk = figure.surface.shapes.iter().filter(|shape| shape.region == Region::Torso);
     let knee = |&leg: &usize| Some(joint(figure.rig.chains[leg].limb()?[1]).1.y - figure.skin(leg)?.radii[1]);
     let trunk = trunk.map(|shape| shape.posed(joint(shape.joint)).lowest()).fold(f32::MAX, f32::min);
-    [trunk, figure.legs.iter().filter_map(knee).fold(f32::MAX, f32::min)]
+    // As balls, since a thigh's shapes run on past its knee.
+    let thighs = figure.surface.shapes.iter().filter(|shape| matches!(shape.region, Region::Thigh(_)));
+    let thighs = thighs.map(|shape| shape.posed(joint(shape.joint)).center.y - shape.radii.min_element());
+    [trunk, figure.legs.iter().filter_map(knee).chain(thighs).fold(f32::MAX, f32::min)]
 }
 
 pub fn seat<const N: usize>(now: Moment<N>) -> Seat {
