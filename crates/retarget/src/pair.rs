@@ -155,7 +155,7 @@ const TRUNK_SHARE: f32 = 0.4;
 const MOST_TRUNK_PITCH: f32 = 0.11;
 
 /// Humanoids meet in the T-pose. Limbs of no known anatomy are aimed like the source's, but for a
-/// creature's legs, whose own stance is part of its build.
+/// creature's legs, whose own stance is part of its build. Tails and wings are aimed as a whole.
 fn aligned(source: &Figure, target: &Figure, links: &[Option<usize>]) -> (Stance, Stance) {
     let humanoids = source.humanoid && target.humanoid;
     let pose = |figure: &Figure| if humanoids { figure.t_pose.clone() } else { figure.standing.clone() };
@@ -170,6 +170,10 @@ if let (Some(from), Some(onto)) = (source.rig.humanoid_limbs(), target.rig.human
 }
     for (index, (chain, link)) in target.rig.chains.iter().zip(links).enumerate() {
         let Some(from) = link.map(|link| &source.rig.chains[link]) else { continue };
+        if chain.name.contains("Tail") || chain.name.contains("Wing") {
+            let aim = swing(target_pose.bone(chain.start(), chain.end()), source_pose.bone(from.start(), from.end()));
+            target_pose.rotate(&target.rig.tree, chain.start(), aim);
+        }
         let own_stance = target.legs.contains(&index) && (target.legs.len() > 2 || chain.joints.len() > 3);
         if !chain.goal || own_stance || humanoids && chain.part.is_some() || from.joints.len() != chain.joints.len() {
             continue;

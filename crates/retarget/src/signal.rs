@@ -93,7 +93,7 @@ pub fn bridge<T: Sample>(known: &[Option<T>], reach: f32, carry: f32) -> Vec<T> 
         let steps = gap.len() as f32 + 1.0;
         let fade = if before.is_some() && after.is_some() && steps < 2.0 * reach { steps } else { reach };
         let share = |edge: Option<(T, T)>, distance: f32| {
-            let coast = distance * (1.0 - ease(distance, 0.0, carry.min(fade)));
+            let coast = distance * (1.0 - distance / carry.min(fade).max(1.0)).max(0.0).powi(2);
             edge.map_or(T::default(), |(value, slope)| value * ease(distance, fade, 0.0) + slope * coast)
         };
         for (step, value) in values[gap].iter_mut().enumerate() {

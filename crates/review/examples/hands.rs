@@ -2,6 +2,8 @@
 //! the body, summed over the clip, and how near the two palms and hands come.
 //!
 //!     cargo run --release -p rigcast-review --example hands -- SOURCE[:CLIP]... -- TARGET...
+//!
+//! `AVOID_LIMIT` in the environment replaces the `limit` of the `avoid` op.
 
 use std::error::Error;
 use std::path::Path;
@@ -33,6 +35,11 @@ fn stem(path: &str) -> &str {
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let split = args.iter().position(|arg| arg == "--").ok_or("usage: hands SOURCE[:CLIP]... -- TARGET...")?;
+    let mut stacks: Vec<StackSpec> = ["fk", "default"].into_iter().filter_map(StackSpec::built_in).collect();
+    if let Ok(limit) = std::env::var("AVOID_LIMIT") {
+        let avoid = stacks[1].op.iter_mut().find(|op| op.0["type"] == "avoid").ok_or("the stack has no `avoid`")?;
+        avoid.0.insert("limit".to_owned(), limit.parse::<f64>()?.into());
+    }
     let mut analyses = Vec::new();
     for arg in &args[..split] {
         let (path, name) = arg
@@ -54,9 +61,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         for (name, source, analysis) in &analyses {
             let (map, frames) = (rigcast_autorig::auto_map(source.spec(), target.spec())?, analysis.timeline().frames);
             let mut figures = Vec::new();
-            for (stack, totals) in ["fk", "default"].into_iter().filter_map(StackSpec::built_in).zip(&mut totals) {
+            for (stack, totals) in stacks.iter().zip(&mut totals) {
                 let clip =
-                    solve(analysis, &target, &map, &stack, &SolveOptions::default()).into_result().map_err(first)?.clip;
+                    solve(analysis, &target, &map, stack, &SolveOptions::default()).into_result().map_err(first)?.clip;
                 let poses = |most: usize| {
                     (0..frames).step_by(frames.div_ceil(most)).map(|frame| world_at(&target, &clip, frame))
                 };

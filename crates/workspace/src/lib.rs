@@ -17,6 +17,7 @@ mod new_rig;
 mod pairing;
 mod pose;
 mod project;
+mod shapes;
 mod text;
 
 pub use approve::{Reviewed, waivable_checks};
@@ -30,3 +31,4 @@ pub use new_rig::{NewRig, new_rig};
 pub use pairing::{ChainView, Pairing, PairingRow, RigView, pairing};
 pub use pose::{AlignBy, PoseAction, Reference, Selection, edit_pose, export_pose, list_poses};
 pub use project::Project;
+pub use shapes::write_shapes;

@@ -107,3 +107,19 @@ fn what_fix_cannot_mend_stays_and_is_pointed_at() {
     sandbox.edit("rigs/actor.toml", "to = \"LeftHand\"", "to = \"LeftPaw\"");
     run(&sandbox, "rig fix actor --asset assets/clips/walk.glb").ok().says("to \"LeftHand\"");
 }
+
+#[test]
+fn fitted_shapes_are_written_into_the_rig_and_edits_to_them_count() {
+    let sandbox = Sandbox::samples();
+    let before = sandbox.read("rigs/stout.toml");
+    run(&sandbox, "rig shapes stout").ok();
+    let after = sandbox.read("rigs/stout.toml");
+    assert!(after.starts_with(&before) && after.contains("[[shapes]]\njoint = \"head\""), "{after}");
+    run(&sandbox, "rig shapes stout").fails().says("--force");
+
+    run(&sandbox, "build --target stout").ok();
+    let walk = sandbox.bytes("out/stout/walk.glb");
+    sandbox.append("rigs/stout.toml", "\n[[shapes]]\njoint = 'hip'\ncenter = [0, 0, 0]\nradii = [0.5, 0.3, 0.4]\n");
+    run(&sandbox, "build --target stout").ok();
+    assert!(sandbox.bytes("out/stout/walk.glb") != walk, "the arms did not make way for a wider body");
+}

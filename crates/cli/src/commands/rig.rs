@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rigcast_workspace::{NewRig, Project, fix_rig, new_rig};
+use rigcast_workspace::{NewRig, Project, fix_rig, new_rig, write_shapes};
 
 use super::convert::ReadArgs;
 use crate::context::{Context, Outcome};
@@ -17,6 +17,17 @@ pub struct Args {
 enum Action {
     /// Make a rig from a character's or a clip's file
     New(New),
+    /// Write the body shapes fitted to the skin into the rig, to be edited
+    Shapes {
+        /// A rig's name, or its file
+        rig: String,
+        /// A file with the character's mesh. By default the rig's asset
+        #[arg(long, value_name = "FILE")]
+        asset: Option<PathBuf>,
+        /// Replace the shapes that the rig has
+        #[arg(long)]
+        force: bool,
+    },
     /// Bring stale joint names up to date and fill in what is missing; comments and edits stay
     Fix {
         /// A rig's name, or its file
@@ -55,6 +66,7 @@ struct New {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let project = Project::around(Path::new("."));
     let edits = match args.action {
+        Action::Shapes { rig, asset, force } => write_shapes(&project, &rig, asset.as_deref(), force)?,
         Action::Fix { rig, asset } => fix_rig(&project, &rig, asset.as_deref())?,
         Action::New(New { file, name, output, source, target, like, force, read }) => {
             let is_target = (source || target).then_some(target);

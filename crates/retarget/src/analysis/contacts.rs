@@ -13,7 +13,7 @@ use crate::geometry::{angle, level};
 use crate::signal::{median, quantile, smooth_path, spans};
 
 /// A planted point moves slower than this over the ground, and than `STILL_RISE` up or down.
-const STILL: f32 = 0.34;
+const STILL: f32 = 0.4;
 const STILL_RISE: f32 = 0.3;
 /// How high a planted point may be. Capture's floors are uneven; an animator's are not.
 const NEAR_CAPTURED: f32 = 0.075;
@@ -21,7 +21,9 @@ const NEAR_AUTHORED: f32 = 0.045;
 /// A foot that stays down is not let go for a twitch shorter than this.
 const TWITCH: f32 = 0.07;
 /// A foot above the floor must stay this long to be on a step.
-const STEP: f32 = 0.15;
+const STEP: f32 = 0.09;
+/// Inertial capture drifts. A dancer on tiptoe up to this high is on the floor, not on a step.
+const DRIFT: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -124,6 +126,15 @@ pub fn find(analysis: &Analysis) -> (f32, Vec3, Vec<Footing>) {
             .each_ref()
             .map(|trace| trace.frames_where(|height, speed| height < ground + near && still(speed)));
         let mut planted: Vec<bool> = down[0].iter().zip(&down[1]).map(|(heel, toe)| heel | toe).collect();
+        // A foot can pivot about any point between the two.
+        let [heel, toe] = &foot.traces;
+        for (step, (&heel_speed, &toe_speed)) in heel.speed.iter().zip(&toe.speed).enumerate() {
+            let spread = toe_speed - heel_speed;
+            let share = ((belt - heel_speed).dot(spread) / spread.length_squared().max(1e-9)).clamp(0.0, 1.0);
+            if heel.at[step].y.max(toe.at[step].y) < ground + near && still(heel_speed + spread * share) {
+                planted[step..step + 2].fill(true);
+            }
+        }
         for gap in spans(&planted.iter().map(|planted| !planted).collect::<Vec<_>>()) {
             let inner = gap.start > 0 && gap.end < frames && gap.len() <= analysis.frames_in(TWITCH);
             if inner && gap.clone().all(|frame| foot.lowest(frame) < ground + near) {
@@ -198,7 +209,7 @@ fn belt(analysis: &Analysis, feet: &[Foot], below: f32) -> Vec3 {
     if belt.length() > if in_place { 0.12 } else { 0.25 } { belt } else { Vec3::ZERO }
 }
 
-/// Plants a foot that is still and flat above the floor while no foot is on it: it is on a step.
+/// Plants a foot that stands still above the floor while no foot is on it: it is on a step.
 fn add_steps(analysis: &Analysis, feet: &[Foot], footings: &mut [Footing], ground: f32, still: impl Fn(Vec3) -> bool) {
     let grounded: Vec<bool> =
         (0..analysis.motion.frames).map(|frame| footings.iter().any(|f| f.planted[frame])).collect();
@@ -210,15 +221,17 @@ fn add_steps(analysis: &Analysis, feet: &[Foot], footings: &mut [Footing], groun
             let alone = grounded[span.clone()].iter().filter(|grounded| !**grounded).count();
             let heights = || span.clone().map(|frame| foot.lowest(frame) - ground);
             let [low, middle, high] = [0.1, 0.5, 0.9].map(|share| quantile(heights(), share).unwrap_or(0.0));
-            if on_floor
-                || alone <= analysis.frames_in(STEP)
-                || high - low > 0.03
-                || !is_flat(analysis, foot, span.clone())
-            {
+            let hips = analysis.motion.at(span.start, analysis.figure.rig.pelvis).y / analysis.figure.leg - ground;
+            let flat = is_flat(analysis, foot, span.clone());
+            let stands = flat || hips > middle + 0.6;
+            if on_floor || alone <= analysis.frames_in(STEP)
+                || high - low > 0.09
+                || !stands {
                 continue;
             }
             footing.planted[span.clone()].fill(true);
-            footing.level[span.clone()].fill(middle * analysis.figure.leg);
+            let drifted = !flat && middle < DRIFT && analysis.figure.floor.is_none();
+            footing.level[span.clone()].fill(if drifted { 0.0 } else { middle * analysis.figure.leg });
             for ((_, down), still) in footing.points.iter_mut().zip([&heel, &toe]) {
                 down[span.clone()].copy_from_slice(&still[span.clone()]);
             }

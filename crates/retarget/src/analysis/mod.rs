@@ -22,6 +22,7 @@ pub use tread::Tread;
 use crate::character::Character;
 use crate::figure::{Figure, Stance};
 use crate::problem::{Checked, Document, Place, Problem, has_error};
+use crate::rig::{NOT_SANE, sane};
 use crate::signal::Laps;
 use crate::spec::ClipSpec;
 
@@ -112,8 +113,8 @@ impl ClipSpec {
         let top = Place::root(Document::Clip);
         let mut problems: Vec<Problem> =
             self.markers.iter().filter_map(|(name, marker)| marker.check(&top.at("markers").at(name))).collect();
-        if self.floor.is_some_and(|floor| !floor.is_finite()) {
-            problems.push(top.at("floor").error("the floor's height must be finite"));
+        if !sane(&self.floor) {
+            problems.push(top.at("floor").error(NOT_SANE));
         }
         let limbs: Vec<&str> = (0..source.rig.chains.len())
             .filter(|&chain| source.at_rest.skin(chain).is_some())

@@ -8,11 +8,14 @@ use rigcast_anim::{JointKind, JointTracks, Keyable, Track, Transform};
 use crate::pair::Pair;
 use crate::pose::Pose;
 
+/// A joint's translations, rotations and scales.
+type Locals = (Vec<Vec3>, Vec<Quat>, Vec<Vec3>);
+
 pub struct Keys<'a> {
     pair: &'a Pair,
     frames: usize,
     /// By joint; empty for as long as it has stayed at rest.
-    locals: Vec<(Vec<Vec3>, Vec<Quat>, Vec<Vec3>)>,
+    locals: Vec<Locals>,
 }
 
 /// Adds a block's values, once there is any that is not `rest`.
@@ -55,7 +58,7 @@ impl<'a> Keys<'a> {
         let chains = rig.chains.iter().zip(&self.pair.links).filter(|(_, link)| link.is_some());
         chains.flat_map(|(chain, _)| &chain.joints).chain([&rig.pelvis]).for_each(|&joint| driven[joint] = true);
 
-        let tracks = |(joint, (translations, rotations, scales)): (usize, (Vec<Vec3>, Vec<Quat>, Vec<Vec3>))| {
+        let tracks = |(joint, (translations, rotations, scales)): (usize, Locals)| {
             let own = &rig.skeleton.joints()[joint];
             let (stored, rest): (Transform, Transform) = (own.rest, rig.tree.locals[joint]);
             let hair = 2e-6

@@ -30,20 +30,23 @@ pub struct SelfContact {
     /// The same for the gap between the two palms.
     #[schemars(range(min = 0, max = 1))]
     hand_range: f32,
+    /// The farthest that a hand is moved to its place on the body, in lengths of its arm.
+    #[schemars(range(min = 0, max = 2))]
+    body_limit: f32,
     /// Keeps hands that move as one, as on a box or a rifle, at their distance however far apart.
     grip: bool,
 }
 
 impl Default for SelfContact {
     fn default() -> Self {
-        Self { body_range: 0.14, hand_range: 0.35, grip: true }
+        Self { body_range: 0.08, hand_range: 0.22, body_limit: 0.35, grip: true }
     }
 }
 
 /// A hand's shift and how firmly it is held; after the last hand's, how firmly the two are paired.
 const PER_HAND: usize = 4;
 /// Seconds over which a contact comes and goes.
-const EASE: f32 = 0.2;
+const EASE: f32 = 0.25;
 
 pub struct Bound {
     settings: SelfContact,
@@ -64,11 +67,32 @@ struct Wish {
 }
 
 #[derive(Default)]
+struct Stillness {
+    last: Vec3,
+    speed: Follower<f32>,
+    seen: bool,
+}
+
+impl Stillness {
+    /// From 0 for a point that has lately moved at the first of `speeds`, to 1 at the second.
+    fn calm(&mut self, at: Vec3, step: Option<f32>, speeds: [f32; 2]) -> f32 {
+        let moved = at.distance(std::mem::replace(&mut self.last, at));
+        match (step, std::mem::replace(&mut self.seen, step.is_some())) {
+            (None, _) => return 0.0,
+            (Some(step), false) => self.speed = Follower { value: moved / step.max(1e-6), speed: 0.0 },
+            (Some(step), true) => _ = self.speed.follow(moved / step.max(1e-6), EASE, step),
+        }
+        ease(self.speed.value, speeds[0], speeds[1])
+    }
+}
+
+#[derive(Default)]
 pub struct Memory {
     shapes: [Vec<Shape>; 2],
     /// The source's right palm, as seen from its left hand.
-    grip: Vec3,
-    grip_speed: Follower<f32>,
+    grip: Stillness,
+    /// Its palms, as seen from its pelvis.
+    palms: [Stillness; 2],
     /// The strengths of the two body contacts, and of the pair.
     strengths: Follower<Vec3>,
 }
@@ -151,7 +175,10 @@ impl Bound {
                 (shift, total) = (shift + (place - own_palm) * weight, total + weight);
                 nearness = nearness.max(ease(gap, range + 1e-6, 0.3 * range) * if source.surface.measured { 1.0 } else { bend });
             }
-            wish.to_body[hand] = (shift / total, nearness);
+            // A hand that swings past is not touching.
+            let (pelvis_turn, pelvis) = now.source_joint(source.rig.pelvis);
+            let calm = memory.palms[hand].calm(pelvis_turn.inverse() * (palm - pelvis) / leg, step, [0.7, 0.3]);
+            wish.to_body[hand] = ((shift / total).clamp_length_max(self.settings.body_limit * arm.length), nearness * calm);
             wish.spans[hand] = (goal.1 - now.at(arm.hinged.joints[0]), 1.0 - now.grip(arm.chain)[1]);
             (palms[hand], bent) = ([palm, own_palm], bent.min(bend));
         }
@@ -160,12 +187,7 @@ impl Bound {
             let (gap, middle) = (left.distance(right), left.midpoint(right));
             let apart = (right - left).normalize_or_zero() * believed(gap, model.skin.measured, leg) * arm.length / model.length;
             let grip = now.source_joint(model.hinged.joints[2]).0.inverse() * (right - left) / leg;
-            let slip = step.map_or(0.0, |step| grip.distance(memory.grip) / step.max(1e-6));
-            if step.is_none() {
-                memory.grip_speed = Follower::default();
-            }
-            memory.grip = grip;
-            let rigid = ease(memory.grip_speed.follow(slip, 0.3, step.unwrap_or(0.0)), 0.3, 0.1) * bent * ease(gap / leg, 0.8, 0.6);
+            let rigid = memory.grip.calm(grip, step, [0.12, 0.04]) * bent * ease(gap / leg, 0.8, 0.6);
             // Hands on the hips are still and bent too, but have the body between them.
             let clear = axes[0].map_or(1.0, |(axis, _)| {
                 let (_, origin, direction) = address(axis, middle);

@@ -10,7 +10,7 @@ use rigcast_anim::Skeleton;
 use crate::part::{Part, Side};
 use crate::problem::{Place, Problem};
 use crate::spec::{RigSpec, Solver};
-pub use check::NOT_SANE;
+pub use check::{NOT_SANE, sane};
 use tree::Tree;
 
 #[derive(Clone, Debug)]

@@ -30,6 +30,10 @@ pub struct Avoid {
     /// The most that an elbow swings round, in degrees.
     #[schemars(range(min = 0, max = 120))]
     swivel: f32,
+    /// The most that an arm's bones are turned from the source's gesture, in degrees. A very stout body
+    /// needs 45 or more to be quite clear, and then carries its arms visibly differently.
+    #[schemars(range(min = 0, max = 180))]
+    limit: f32,
     /// Seconds over which the arm makes way.
     #[schemars(range(min = 0, max = 2))]
     ease: f32,
@@ -37,7 +41,7 @@ pub struct Avoid {
 
 impl Default for Avoid {
     fn default() -> Self {
-        Self { margin: 0.0, swivel: 70.0, ease: 0.2 }
+        Self { margin: 0.0, swivel: 70.0, limit: 10.0, ease: 0.3 }
     }
 }
 
@@ -127,6 +131,10 @@ impl Bound {
         memory.scene.shapes.iter_mut().for_each(|shape| shape.radii += self.settings.margin.max(0.0));
     }
 
+    fn free(&self, scene: &Scene, pushes: &mut [Push; 2]) {
+        free(&scene.arms, &scene.shapes, pushes, [self.settings.swivel, self.settings.limit].map(f32::to_radians));
+    }
+
     fn write(scene: &Scene, pushes: [Push; 2], controls: &mut [f32]) {
         for ((arm, push), controls) in scene.arms.iter().zip(pushes).zip(controls.chunks_mut(PER_ARM)) {
             push.shift.extend(push.swivel).write_to_slice(controls);
@@ -152,7 +160,7 @@ impl Op for Bound {
     fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
         self.observe(now, memory);
         let mut pushes = [Push::default(); 2];
-        free(&memory.scene.arms, &memory.scene.shapes, &mut pushes, self.settings.swivel.to_radians());
+        self.free(&memory.scene, &mut pushes);
         for ((push, shift), swivel) in pushes.iter_mut().zip(&mut memory.shifts).zip(&mut memory.swivels) {
             match step {
                 Some(step) => *push = Push { shift: shift.follow(push.shift, 0.5 * self.settings.ease, step), swivel: swivel.follow(push.swivel, 0.5 * self.settings.ease, step) },
@@ -170,11 +178,11 @@ impl Op for Bound {
             memory.scene.clone()
         });
         let mut pushes = vec![[Push::default(); 2]; scenes.len()];
-        for share in [1.0, 1.0, 0.7, 0.5, 0.35] {
+        for share in [1.0, 1.0, 0.7, 0.5] {
             for (scene, pushes) in scenes.iter().zip(&mut pushes) {
                 // Easing off first takes back what an earlier round overdid.
-                *pushes = pushes.map(|push| Push { shift: push.shift * (1.0 - 0.3 * share), swivel: push.swivel * (1.0 - 0.3 * share) });
-                free(&scene.arms, &scene.shapes, pushes, self.settings.swivel.to_radians());
+                *pushes = pushes.map(|push| push.scaled(1.0 - 0.3 * share));
+                self.free(scene, pushes);
             }
             if pushes.iter().flatten().all(|push| push.shift == Vec3::ZERO && push.swivel == 0.0) {
                 break;

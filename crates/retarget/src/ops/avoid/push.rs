@@ -2,14 +2,14 @@
 
 use glam::{Quat, Vec3, Vec3A};
 
-use crate::geometry::swing;
+use crate::geometry::{angle, swing};
 use crate::solvers::middle_after_solve;
 use crate::surface::Shape;
 
 /// Elbow, two places on the forearm, and wrist, by their share of the way along it.
 const FOREARM: [f32; 4] = [0.0, 0.35, 0.7, 1.0];
 /// Swinging an elbow by a radian costs as much as moving the wrist by this share of the arm.
-const SWIVEL_COST: f32 = 0.22;
+const SWIVEL_COST: f32 = 0.4;
 
 /// One arm in one frame, before it is moved.
 #[derive(Clone, Default)]
@@ -36,6 +36,12 @@ pub struct Push {
     pub swivel: f32,
 }
 
+impl Push {
+    pub fn scaled(self, share: f32) -> Self {
+        Self { shift: self.shift * share, swivel: self.swivel * share }
+    }
+}
+
 /// The direction and depth of the longest way out.
 fn deepest(shapes: &[Shape], ball: Vec3, radius: f32) -> Option<(Vec3, f32)> {
     shapes.iter().filter_map(|shape| shape.escape(ball, radius)).max_by(|a, b| a.1.total_cmp(&b.1))
@@ -53,6 +59,19 @@ impl Posed {
 
     fn elbow(&self, push: Push) -> Vec3 {
         middle_after_solve(self.joints, self.hinge, self.goal + push.shift, self.swivel + push.swivel)
+    }
+
+    /// The share of a push that turns the two bones by no more than `limit`, on average.
+    fn share_within(&self, push: Push, limit: f32) -> f32 {
+        if push.shift == Vec3::ZERO && push.swivel == 0.0 {
+            return 1.0;
+        }
+        let (shoulder, before) = (self.joints[0], self.elbow(Push::default()));
+        let turned = |share: f32| {
+            let (elbow, wrist) = (self.elbow(push.scaled(share)), self.goal + push.shift * share);
+            0.5 * (angle(before - shoulder, elbow - shoulder) + angle(self.goal - before, wrist - elbow))
+        };
+        (0..3).fold(1.0, |share, _| (share * limit / turned(share).max(1e-6)).min(1.0))
     }
 
     /// A hand that holds nothing turns with its forearm.
@@ -96,7 +115,7 @@ impl Posed {
 }
 
 /// Improves on `pushes`, one an arm. Paired hands move as one.
-pub fn free(arms: &[Posed], shapes: &[Shape], pushes: &mut [Push], most_swivel: f32) {
+pub fn free(arms: &[Posed], shapes: &[Shape], pushes: &mut [Push], [most_swivel, limit]: [f32; 2]) {
     for _ in 0..8 {
         let mut changed = false;
         for (index, arm) in arms.iter().enumerate() {
@@ -110,5 +129,9 @@ pub fn free(arms: &[Posed], shapes: &[Shape], pushes: &mut [Push], most_swivel: 
         if !changed {
             break;
         }
+    }
+    let shares = [0, 1].map(|index| arms.get(index).map_or(1.0, |arm| arm.share_within(pushes[index], limit)));
+    for ((arm, push), share) in arms.iter().zip(pushes).zip(shares) {
+        *push = push.scaled(share + (shares[0].min(shares[1]) - share) * arm.paired);
     }
 }

@@ -16,7 +16,10 @@ use crate::signal::{bridge, ease, envelope, smooth, spans};
 
 /// How far a hand is lifted out of the floor when the source's is nowhere near it, in lengths of its
 /// arm. Any further, and a long arm would fold up into another gesture.
-const MOST_HAND_LIFT: f32 = 0.15;
+const MOST_HAND_LIFT: f32 = 0.04;
+
+/// How far a foot's path may stray from a smooth one and be left as it is, in legs.
+const MILD_CORNER: f32 = 0.002;
 
 /// One frame of a limb, with its turn corrected but not yet moved.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +67,7 @@ pub fn prepare(plant: &Bound, ahead: &Ahead) -> Controls {
     let (analysis, laps, fps) = (ahead.analysis, ahead.analysis.laps(), ahead.analysis.fps());
     let timing = Timing {
         ease: plant.settings.ease * fps,
-        coast: 0.1 * fps,
+        coast: 0.22 * fps,
         body: analysis.frames_in(0.2),
         reach: analysis.frames_in(0.14),
         clearance: analysis.frames_in(0.04).max(1),
@@ -88,9 +91,13 @@ pub fn prepare(plant: &Bound, ahead: &Ahead) -> Controls {
     if plant.settings.pelvis {
         rise = give_way(&tracks, &seats, settle(&tracks[..legs], &seats, &timing), &timing);
     }
-    tracks.iter_mut().for_each(|track| track.shifts = shifts(track, &rise, &timing));
+    for foot in &mut tracks[..legs] {
+        foot.shifts = shifts(foot, &rise, &timing);
+        round_off(foot, analysis.frames_in(0.1), ahead.pair.target.leg);
+    }
     tracks[..legs].iter_mut().for_each(|track| allow_for_shin(track, &rise, ahead));
-    knees::steady(&mut tracks[..legs], &mut rise, plant.settings.pelvis, analysis.frames_in(0.1));
+    knees::steady(&mut tracks[..legs], &mut rise, plant.settings.pelvis, analysis.frames_in(0.14));
+    tracks[legs..].iter_mut().for_each(|hand| hand.shifts = shifts(hand, &rise, &timing));
 
     let mut controls = ahead.controls(plant.control_count());
     for track in tracks {
@@ -119,6 +126,20 @@ fn give_way(tracks: &[Track], seats: &[Seat], mut rise: Vec<f32>, timing: &Timin
     rise.into_iter().zip(envelope(&sunk, timing.reach)).map(|(rise, lift)| rise + lift).collect()
 }
 
+/// Rounds off the sharp corners that a long foot's path has where it lands and leaves. A mild corner, and
+/// the middle of a contact, stay exact.
+fn round_off(foot: &mut Track, radius: usize, leg: f32) {
+    let firm = firmness(foot.samples.iter().map(|sample| sample.planted), radius * 2 / 3);
+    for _ in 0..2 {
+        for (frame, rounded) in smooth(&foot.shifts, radius).into_iter().enumerate() {
+            let (shift, sample) = (&mut foot.shifts[frame], &foot.samples[frame]);
+            let lowest = if sample.planted { shift.y } else { sample.least.min(shift.y) };
+            let change = rounded.with_y(rounded.y.max(lowest)) - *shift;
+            *shift += (change - change.clamp_length_max(MILD_CORNER * leg)) * (1.0 - firm[frame]);
+        }
+    }
+}
+
 /// Corrects a foot's height for the skin that follows its shin, now that the shin's turn is known.
 fn allow_for_shin(track: &mut Track, rise: &[f32], ahead: &Ahead) {
     let (limb, laps, mut points) = (track.limb, ahead.analysis.laps(), Vec::new());
@@ -135,6 +156,12 @@ fn allow_for_shin(track: &mut Track, rise: &[f32], ahead: &Ahead) {
     for ((shift, sample), error) in track.shifts.iter_mut().zip(&mut track.samples).zip(laps.unroll(&errors)) {
         (shift.y, sample.least) = (shift.y + error, sample.least + error);
     }
+}
+
+/// Zero up to the ends of each contact, and rising to one within `radius` frames of them.
+pub fn firmness(planted: impl Iterator<Item = bool>, radius: usize) -> Vec<f32> {
+    let planted: Vec<f32> = planted.map(f32::from).collect();
+    smooth(&planted, radius).into_iter().map(|share| ease(share, 0.55, 1.0)).collect()
 }
 
 /// The corrections, as scaled axes, that take capture's wobble out of a planted foot: a nearly flat
@@ -162,7 +189,11 @@ fn steady_turns(limb: &Limb, footing: &Footing, ahead: &Ahead, timing: &Timing) 
             known[frame] = Some(scaled_axis(yaw * Quat::from_scaled_axis(flatten)));
         }
     }
-    laps.roll_up(&bridge(&known, 0.5 * timing.ease, 0.0))
+    let turns = bridge(&known, 0.5 * timing.ease, 0.0);
+    // Where a heel starts to lift, the flattening lets go gently.
+    let (gentle, firm) = (smooth(&turns, timing.reach), firmness(frames.iter().map(|(planted, _)| *planted), timing.reach));
+    let blended: Vec<Vec3> = turns.iter().zip(gentle).zip(firm).map(|((turn, gentle), firm)| gentle.lerp(*turn, firm)).collect();
+    laps.roll_up(&blended)
 }
 
 /// Each frame's sample, and how far the toes are lifted in it.
@@ -199,7 +230,8 @@ fn measure(limb: &Limb, footing: &Footing, turns: &[Vec3], levellings: &[Vec3], 
         let clearance = if limb.tread.is_some() { 0.5 * footing.clearance[frame].clamp(0.0, 0.3 * pair.source.leg) } else { 0.0 };
         let [left, right] = pair.target.hip_joints().map(|joint| now.at(joint));
         let base = if limb.tread.is_some() { pair.target.rig.chains[limb.chain].start() } else { trunk };
-        let carried = levellings[frame].cross(now.at(base) - left.midpoint(right));
+        let from_hips = now.at(base) - left.midpoint(right);
+        let carried = Quat::from_scaled_axis(levellings[frame]) * from_hips - from_hips;
         samples.push(Sample { planted, aloft, to_support, least, wished: least + clearance * pair.ratio, carried, slip: Vec3::ZERO, reach });
         toes.push(toe);
         last_goal = at;
@@ -256,6 +288,10 @@ fn shifts(track: &Track, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
         if sample.planted { 0.0 } else { (wanted - shift.y).max(0.0) }
     };
     let needed: Vec<f32> = samples.iter().zip(&shifts).zip(&track.held).map(lack).collect();
+    if track.limb.tread.is_none() {
+        let lifts = envelope(&needed, timing.body).into_iter().zip(&track.held);
+        return shifts.into_iter().zip(lifts).map(|(shift, (lift, held))| shift + Vec3::Y * lift * (1.0 - held)).collect();
+    }
     let mut lifts = needed.clone();
     for _ in 0..if needed.iter().any(|needed| *needed > 0.0) { 4 } else { 0 } {
         lifts = smooth(&lifts, timing.clearance);

@@ -38,7 +38,7 @@ pub struct Plant {
 
 impl Default for Plant {
     fn default() -> Self {
-        Self { ease: 0.35, pelvis: true, toes: true, max_hold: 0.3 }
+        Self { ease: 0.35, pelvis: true, toes: true, max_hold: 0.45 }
     }
 }
 

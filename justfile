@@ -1,0 +1,35 @@
+# List the recipes.
+default:
+    @just --list
+
+# Build the samples, and again on every save.
+watch:
+    cargo run --release -- watch
+
+# Run the tests. Those that read the corpus need RIGCAST_CORPUS.
+test:
+    cargo test --workspace
+
+# Check formatting and lints.
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets -- -D warnings
+
+# Have other people's readers and clients check our files and our service.
+interop:
+    cargo build
+    tests/interop/formats/run.sh target/debug/rigcast
+    tests/interop/grpc/run.sh target/debug/rigcast
+
+# Rewrite the generated files that are committed: the op reference and the JSON Schemas.
+generate:
+    RIGCAST_BLESS=1 cargo test -p rigcast-retarget --test retarget reference
+    cargo run -- lsp --write-schemas schemas
+
+# Run the daemon through thousands of edits and kills.
+soak:
+    cargo bench --bench soak
+
+# Run all that CI runs.
+ci:
+    .ci/run
