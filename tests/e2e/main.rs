@@ -3,16 +3,16 @@
 mod harness;
 mod project;
 
+mod approval;
 mod check;
 mod convert;
+mod daemon;
 mod exports;
-mod incremental;
-mod retarget;
-mod safety;
-mod usage;
-mod approval;
 mod history;
+mod incremental;
+mod lsp;
+mod retarget;
 mod review;
 mod rigging;
-mod daemon;
-mod lsp;
+mod safety;
+mod usage;

@@ -55,7 +55,9 @@ pub fn bind(pair: &Pair, analysis: &Analysis, problems: &mut Vec<Problem>) -> Ve
         let chain = rig.chain_index(&spec.chain).filter(|&chain| rig.chains[chain].goal);
         problems.extend(chain.is_none().then(|| place.at("chain").unknown("chain with a goal", &spec.chain, goals())));
         let owners = [(&about.markers, top.clone()), (&rig.spec.markers, Place::root(Document::Rig))];
-        let found = owners.iter().find_map(|(markers, top)| Some((markers.get(&spec.marker)?, top.at("markers").at(&spec.marker))));
+        let found = owners
+            .iter()
+            .find_map(|(markers, top)| Some((markers.get(&spec.marker)?, top.at("markers").at(&spec.marker))));
         let known = owners.iter().flat_map(|(markers, _)| markers.keys().map(String::as_str));
         problems.extend(found.is_none().then(|| place.at("marker").unknown("marker", &spec.marker, known)));
         if spec.frames.is_some_and(|[first, last]| first > last) {
@@ -73,12 +75,18 @@ pub fn bind(pair: &Pair, analysis: &Analysis, problems: &mut Vec<Problem>) -> Ve
             (None, None) => Some(Mount::World),
         };
         if matches!(mount, Some(Mount::Target(joint)) if rig.tree.holds(rig.chains[chain].start(), joint)) {
-            problems.push(place.at("marker").error(format!("\"{}\" rides on {} itself, which cannot reach it", spec.marker, spec.chain)));
+            problems.push(
+                place
+                    .at("marker")
+                    .error(format!("\"{}\" rides on {} itself, which cannot reach it", spec.marker, spec.chain)),
+            );
         }
         let count = analysis.motion.frames;
         let frame = |frame: usize, past: f32| ((analysis.frame_of(frame).round() + past).max(0.0) as usize).min(count);
         let frames = spec.frames.map_or(0..count, |[first, last]| frame(first, 0.0)..frame(last, 1.0));
-        if reaches.iter().any(|other: &Reach| other.chain == chain && other.frames.start < frames.end && frames.start < other.frames.end) {
+        if reaches.iter().any(|other: &Reach| {
+            other.chain == chain && other.frames.start < frames.end && frames.start < other.frames.end
+        }) {
             problems.push(place.error(format!("{} is on another marker in these frames", spec.chain)));
         }
         reaches.extend(mount.map(|mount| Reach {

@@ -160,14 +160,16 @@ fn aligned(source: &Figure, target: &Figure, links: &[Option<usize>]) -> (Stance
     let humanoids = source.humanoid && target.humanoid;
     let pose = |figure: &Figure| if humanoids { figure.t_pose.clone() } else { figure.standing.clone() };
     let (source_pose, mut target_pose) = (pose(source), pose(target));
-if let (Some(from), Some(onto)) = (source.rig.humanoid_limbs(), target.rig.humanoid_limbs()) {
-    let lean = |pose: &Stance, limbs| libm::asinf((pose.righting(limbs).inverse() * Vec3::Y).z);
-    let pitch = (TRUNK_SHARE * (lean(&source_pose, from) - lean(&target_pose, onto))).clamp(-MOST_TRUNK_PITCH, MOST_TRUNK_PITCH);
-    let trunk = target.rig.chains.iter().filter(|chain| matches!(chain.part, Some(Part::Spine | Part::Clavicle(_))));
-    for &joint in trunk.flat_map(|chain| &chain.joints).chain([&target.rig.pelvis]) {
-        target_pose.turn[joint] = Quat::from_rotation_x(pitch) * target_pose.turn[joint];
+    if let (Some(from), Some(onto)) = (source.rig.humanoid_limbs(), target.rig.humanoid_limbs()) {
+        let lean = |pose: &Stance, limbs| libm::asinf((pose.righting(limbs).inverse() * Vec3::Y).z);
+        let pitch = (TRUNK_SHARE * (lean(&source_pose, from) - lean(&target_pose, onto)))
+            .clamp(-MOST_TRUNK_PITCH, MOST_TRUNK_PITCH);
+        let trunk =
+            target.rig.chains.iter().filter(|chain| matches!(chain.part, Some(Part::Spine | Part::Clavicle(_))));
+        for &joint in trunk.flat_map(|chain| &chain.joints).chain([&target.rig.pelvis]) {
+            target_pose.turn[joint] = Quat::from_rotation_x(pitch) * target_pose.turn[joint];
+        }
     }
-}
     for (index, (chain, link)) in target.rig.chains.iter().zip(links).enumerate() {
         let Some(from) = link.map(|link| &source.rig.chains[link]) else { continue };
         if chain.name.contains("Tail") || chain.name.contains("Wing") {

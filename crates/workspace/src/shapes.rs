@@ -19,7 +19,9 @@ pub fn write_shapes(project: &Project, rig: &str, asset: Option<&Path>, force: b
     let character = Character::bind(&bare, &scene.skeleton, &scene.meshes).value;
     let shapes = character.map(|character| character.fitted_shapes()).unwrap_or_default();
     if shapes.is_empty() {
-        return Err(refusal("shapes are for humanoids, and this rig lacks one of LeftArm, RightArm, LeftLeg, RightLeg"));
+        return Err(refusal(
+            "shapes are for humanoids, and this rig lacks one of LeftArm, RightArm, LeftLeg, RightLeg",
+        ));
     }
 
     let mut tables = ArrayOfTables::new();

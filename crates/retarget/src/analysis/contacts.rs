@@ -18,6 +18,8 @@ const STILL_RISE: f32 = 0.3;
 /// How high a planted point may be. Capture's floors are uneven; an animator's are not.
 const NEAR_CAPTURED: f32 = 0.075;
 const NEAR_AUTHORED: f32 = 0.045;
+/// The least that a noisy path strays from a straight line in a frame.
+const JITTER: f32 = 0.003;
 /// A foot that stays down is not let go for a twitch shorter than this.
 const TWITCH: f32 = 0.07;
 /// A foot above the floor must stay this long to be on a step.
@@ -76,7 +78,10 @@ impl Trace {
     pub fn new(analysis: &Analysis, joint: usize, offset: Vec3) -> Self {
         let path: Vec<Vec3> =
             analysis.motion.path(joint, offset).into_iter().map(|at| at / analysis.figure.leg).collect();
-        let at = smooth_path(&path, analysis.frames_in(0.03));
+        // At a low rate, smoothing blurs a run's short contacts: it is for paths that are never calm.
+        let jolts = path.windows(3).map(|at| (at[0] + at[2] - at[1] * 2.0).length());
+        let jittery = quantile(jolts, 0.1).is_some_and(|jolt| jolt > JITTER);
+        let at = smooth_path(&path, analysis.frames_in(0.03).max(usize::from(jittery)));
         Self { speed: at.windows(2).map(|step| (step[1] - step[0]) * analysis.fps()).collect(), at }
     }
 
@@ -224,9 +229,7 @@ fn add_steps(analysis: &Analysis, feet: &[Foot], footings: &mut [Footing], groun
             let hips = analysis.motion.at(span.start, analysis.figure.rig.pelvis).y / analysis.figure.leg - ground;
             let flat = is_flat(analysis, foot, span.clone());
             let stands = flat || hips > middle + 0.6;
-            if on_floor || alone <= analysis.frames_in(STEP)
-                || high - low > 0.09
-                || !stands {
+            if on_floor || alone <= analysis.frames_in(STEP) || high - low > 0.09 || !stands {
                 continue;
             }
             footing.planted[span.clone()].fill(true);

@@ -10,15 +10,19 @@ use crate::signal::{median, quantile};
 
 /// One entry a chain. A sole is believed up to `doubt` degrees from how it lies in `standing`.
 pub fn evidence(rig: &Rig, standing: &Stance, samples: &[Stance], doubt: f32) -> Vec<LimbEvidence> {
-    let mut evidence: Vec<LimbEvidence> =
-        rig.chains.iter().map(|chain| LimbEvidence { hinge: hinge(rig, chain, standing, samples), sole_up: None }).collect();
+    let mut evidence: Vec<LimbEvidence> = rig
+        .chains
+        .iter()
+        .map(|chain| LimbEvidence { hinge: hinge(rig, chain, standing, samples), sole_up: None })
+        .collect();
     let [Some(left), Some(right)] = Side::BOTH.map(|side| rig.part_index(Part::Leg(side))) else { return evidence };
     let legs = [left, right].map(|leg| &rig.chains[leg]);
     // A dancer may never put one heel down, so both ankles say how low a flat foot's is.
     let ankles = samples.iter().flat_map(|sample| legs.map(|leg| sample.at[leg.end()].y));
     let flat_below = quantile(ankles, 0.02).unwrap_or(0.0) + 0.05 * standing.length(&legs[0].joints);
     let seen = legs.map(|leg| {
-        sole_up(leg, samples, flat_below).filter(|&up| angle(standing.turn[leg.end()] * up, Vec3::Y) < doubt.to_radians())
+        sole_up(leg, samples, flat_below)
+            .filter(|&up| angle(standing.turn[leg.end()] * up, Vec3::Y) < doubt.to_radians())
     });
     let ahead = legs.map(|leg| {
         let toe = rig.toe(leg).map(|toe| standing.at[toe]).or_else(|| tip(rig, standing, leg.end()));
@@ -49,7 +53,11 @@ fn sole_up(leg: &Chain, samples: &[Stance], below: f32) -> Option<Vec3> {
     let [_, knee, ankle] = leg.limb()?;
     let low = quantile(samples.iter().map(|sample| sample.at[ankle].y), 0.25)?.min(below);
     let stands = |sample: &&Stance| sample.at[ankle].y <= low && angle(sample.bone(ankle, knee), Vec3::Y) < 0.8;
-    agreed(samples.iter().filter(stands).map(|sample| sample.turn[ankle].inverse() * Vec3::Y).collect(), samples.len(), 15.0)
+    agreed(
+        samples.iter().filter(stands).map(|sample| sample.turn[ankle].inverse() * Vec3::Y).collect(),
+        samples.len(),
+        15.0,
+    )
 }
 
 /// The middle of some directions, if they are not few and most lie within `degrees` of it.

@@ -53,12 +53,15 @@ pub fn add_keys(rig: &Rig, joints: &mut [JointTracks]) {
     let tree = &rig.tree;
     // Only the end of a long bone that swings parts visibly from its leader.
     let swings = |joint: &usize| rig.chains.iter().any(|chain| chain.goal && chain.joints[1..].contains(joint));
-    for joint in tree.order().iter().copied().filter(|&joint| tree.parent[joint] != tree.file_parent[joint]).filter(swings) {
+    for joint in
+        tree.order().iter().copied().filter(|&joint| tree.parent[joint] != tree.file_parent[joint]).filter(swings)
+    {
         let Some(track) = &joints[joint].translation else { continue };
         let tolerance = TOLERANCE * tree.offset[joint].length() * tree.to_local_translation(joint).1.abs();
         let keys: Vec<(f64, Vec3)> = track.times.iter().copied().zip(track.values.iter().copied()).collect();
         let mut follower = Follower { rig, joints, joint, tolerance, keys: vec![keys[0]] };
-        let offsets: Vec<Vec3> = keys.iter().map(|&(time, at)| follower.leader_to_parent(time).inverse().transform_point3(at)).collect();
+        let offsets: Vec<Vec3> =
+            keys.iter().map(|&(time, at)| follower.leader_to_parent(time).inverse().transform_point3(at)).collect();
         for (step, offsets) in keys.windows(2).zip(offsets.windows(2)) {
             let offset = |time: f64| offsets[0].lerp(offsets[1], ((time - step[0].0) / (step[1].0 - step[0].0)) as f32);
             follower.refine(step[1], &offset, 0);

@@ -80,8 +80,8 @@ impl<'a> Keys<'a> {
             if own.kind == JointKind::EndSite { JointTracks::default() } else { tracks }
         };
         let mut joints: Vec<JointTracks> = self.locals.into_iter().enumerate().map(tracks).collect();
-super::follow::add_keys(rig, &mut joints);
-joints
+        super::follow::add_keys(rig, &mut joints);
+        joints
     }
 }
 

@@ -151,7 +151,9 @@ fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
     let rig = &ahead.pair.target.rig;
     let joint = rig.chains[reach.chain].end();
     let rest = rig.tree.rest[joint];
-    let marker = |frame: usize, now: Moment<WIDE>| reach.frames.contains(&frame).then(|| (frame, reach.marker(now, |joint| now.joint(joint)).1));
+    let marker = |frame: usize, now: Moment<WIDE>| {
+        reach.frames.contains(&frame).then(|| (frame, reach.marker(now, |joint| now.joint(joint)).1))
+    };
     HandTarget {
         chain: reach.spec.chain.clone(),
         marker: reach.spec.marker.clone(),

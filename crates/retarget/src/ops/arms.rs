@@ -24,14 +24,20 @@ pub struct Arm {
 impl Arm {
     fn new(figure: &Figure, chain: usize) -> Option<Self> {
         let hinged = Hinged::of(figure, &figure.rig.chains[chain])?;
-        Some(Self { chain, hinged, skin: figure.skin(chain)?.clone(), length: figure.standing.length(&hinged.joints).max(1e-6) })
+        Some(Self {
+            chain,
+            hinged,
+            skin: figure.skin(chain)?.clone(),
+            length: figure.standing.length(&hinged.joints).max(1e-6),
+        })
     }
 
     /// The op's arms, left first: the source's, then the target's that it drives.
     pub fn pairs(binder: &mut Binder) -> Vec<[Self; 2]> {
         let (pair, goals) = (binder.pair, binder.driven_goals());
         let arms = |side| {
-            let &(chain, from) = goals.iter().find(|(chain, _)| pair.target.rig.chains[*chain].part == Some(Part::Arm(side)))?;
+            let &(chain, from) =
+                goals.iter().find(|(chain, _)| pair.target.rig.chains[*chain].part == Some(Part::Arm(side)))?;
             Some([Self::new(&pair.source, from)?, Self::new(&pair.target, chain)?])
         };
         Side::BOTH.into_iter().filter(|_| pair.source.humanoid && pair.target.humanoid).filter_map(arms).collect()

@@ -80,10 +80,15 @@ impl Op for Bound {
             let mut changes = ahead.map(|frame, now| {
                 let so_far = |chain: usize| {
                     let ((turn, at), own) = (now.goal(chain), &controls.frame(frame)[slot(chain)..]);
-                    (Quat::from_scaled_axis(Vec3::from_slice(&own[TURN..])) * turn, at + Vec3::from_slice(&own[SHIFT..]))
+                    (
+                        Quat::from_scaled_axis(Vec3::from_slice(&own[TURN..])) * turn,
+                        at + Vec3::from_slice(&own[SHIFT..]),
+                    )
                 };
                 reach.frames.contains(&frame).then(|| {
-                    let joint = |joint| carrier.map_or(now.joint(joint), |chain| now.joint_at_goal(chain, so_far(chain))(joint));
+                    let joint = |joint| {
+                        carrier.map_or(now.joint(joint), |chain| now.joint_at_goal(chain, so_far(chain))(joint))
+                    };
                     let ((turn, at), (marker_turn, marker)) = (so_far(reach.chain), reach.marker(now, joint));
                     let wanted = if reach.spec.orient { marker_turn } else { turn };
                     [marker - wanted * reach.point - at, scaled_axis(wanted * turn.inverse()), Vec3::ONE]
@@ -92,7 +97,8 @@ impl Op for Bound {
             // The change at either end of the range fades out, so the hand keeps its own way there and back.
             let eased = [0, 1, 2].map(|part| {
                 let known: Vec<Option<Vec3>> = changes.iter().map(|change| change.map(|change| change[part])).collect();
-                let fade = |known: &[Option<Vec3>]| bridge(known, (reach.spec.ease * ahead.analysis.fps()).max(1.0), 0.0);
+                let fade =
+                    |known: &[Option<Vec3>]| bridge(known, (reach.spec.ease * ahead.analysis.fps()).max(1.0), 0.0);
                 if reach.frames.len() == known.len() { fade(&known) } else { laps.filter(&known, fade) }
             });
             for (frame, exact) in changes.drain(..).enumerate() {
@@ -104,7 +110,11 @@ impl Op for Bound {
                 let turn = Quat::from_scaled_axis(turn * room) * Quat::from_scaled_axis(Vec3::from_slice(&own[TURN..]));
                 scaled_axis(turn).write_to_slice(&mut own[TURN..]);
                 // A grip on the other hand may still move, as long as both do.
-                let (grip, chains) = if carrier.is_some() { (PAIRED, [Some(reach.chain), carrier]) } else { (HELD, [Some(reach.chain), None]) };
+                let (grip, chains) = if carrier.is_some() {
+                    (PAIRED, [Some(reach.chain), carrier])
+                } else {
+                    (HELD, [Some(reach.chain), None])
+                };
                 for chain in chains.into_iter().flatten() {
                     let firm = &mut controls.frame_mut(frame)[slot(chain) + grip];
                     *firm = firm.max(strength.x.min(1.0));

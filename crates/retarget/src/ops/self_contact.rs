@@ -39,7 +39,7 @@ pub struct SelfContact {
 
 impl Default for SelfContact {
     fn default() -> Self {
-        Self { body_range: 0.08, hand_range: 0.22, body_limit: 0.35, grip: true }
+        Self { body_range: 0.08, hand_range: 0.22, body_limit: 0.3, grip: true }
     }
 }
 
@@ -127,7 +127,9 @@ fn axis(figure: &Figure, region: Region, shapes: &[Shape], joints: &impl Joints)
     let along = |from: Vec3, to: Vec3, [start, end]: [f32; 2]| [from.lerp(to, start), from.lerp(to, end)];
     let first = shapes.iter().find(|shape| shape.region == region)?;
     Some(match region {
-        Region::Torso => along(at(limbs[0][0]).midpoint(at(limbs[1][0])), at(limbs[2][0]).midpoint(at(limbs[3][0])), [0.0, 0.85]),
+        Region::Torso => {
+            along(at(limbs[0][0]).midpoint(at(limbs[1][0])), at(limbs[2][0]).midpoint(at(limbs[3][0])), [0.0, 0.85])
+        }
         Region::Head => [first.center; 2],
         Region::Thigh(side) => along(at(limbs[side as usize][0]), at(limbs[side as usize][1]), [0.2, 0.9]),
     })
@@ -135,7 +137,11 @@ fn axis(figure: &Figure, region: Region, shapes: &[Shape], joints: &impl Joints)
 
 /// How far the skin of a region is along a ray from within.
 fn depth(shapes: &[Shape], region: Region, origin: Vec3, direction: Vec3) -> f32 {
-    shapes.iter().filter(|shape| shape.region == region).filter_map(|shape| shape.exit(origin, direction, 0.0)).fold(0.0, f32::max)
+    shapes
+        .iter()
+        .filter(|shape| shape.region == region)
+        .filter_map(|shape| shape.exit(origin, direction, 0.0))
+        .fold(0.0, f32::max)
 }
 
 /// An estimated skin is a few centimetres out, so a gap that small in it counts as a touch.
@@ -150,7 +156,9 @@ impl Bound {
         let [source_shapes, target_shapes] = &mut memory.shapes;
         pose_shapes(source, source_joints, source_shapes);
         pose_shapes(target, target_joints, target_shapes);
-        let axes = Region::ALL.map(|region| axis(source, region, source_shapes, &source_joints).zip(axis(target, region, target_shapes, &target_joints)));
+        let axes = Region::ALL.map(|region| {
+            axis(source, region, source_shapes, &source_joints).zip(axis(target, region, target_shapes, &target_joints))
+        });
         let address = |[from, to]: [Vec3; 2], point: Vec3| {
             let share = ((point - from).dot(to - from) / from.distance_squared(to).max(1e-12)).clamp(0.0, 1.0);
             (share, from.lerp(to, share), (point - from.lerp(to, share)).normalize_or(Vec3::Z))
@@ -160,12 +168,15 @@ impl Bound {
         let (mut palms, mut bent) = ([[Vec3::ZERO; 2]; 2], 1.0_f32);
         for (hand, [model, arm]) in self.arms.iter().enumerate() {
             let [shoulder, elbow, wrist] = model.hinged.joints.map(|joint| now.source_joint(joint));
-            let (goal, bend) = (now.goal(arm.chain), ease(angle(elbow.1 - shoulder.1, wrist.1 - elbow.1).to_degrees(), 25.0, 55.0));
+            let (goal, bend) =
+                (now.goal(arm.chain), ease(angle(elbow.1 - shoulder.1, wrist.1 - elbow.1).to_degrees(), 25.0, 55.0));
             let (palm, own_palm) = (model.palm(wrist), arm.palm(goal));
             // A straight arm that hangs beside the thigh means nothing by it.
             let range = self.settings.body_range * leg * (0.15 + 0.85 * bend);
             let (mut shift, mut total, mut nearness) = (Vec3::ZERO, 1e-12, 0.0_f32);
-            for (region, (model_axis, own_axis)) in Region::ALL.into_iter().zip(axes).filter_map(|(region, axes)| Some((region, axes?))) {
+            for (region, (model_axis, own_axis)) in
+                Region::ALL.into_iter().zip(axes).filter_map(|(region, axes)| Some((region, axes?)))
+            {
                 let (share, origin, direction) = address(model_axis, palm);
                 let gap = palm.distance(origin) - depth(source_shapes, region, origin, direction);
                 let own_origin = own_axis[0].lerp(own_axis[1], share);
@@ -173,25 +184,32 @@ impl Bound {
                 let place = own_origin + direction * (depth(target_shapes, region, own_origin, direction) + own_gap);
                 let weight = (0.02 / (gap.max(0.0) / leg + 0.02)).powi(3);
                 (shift, total) = (shift + (place - own_palm) * weight, total + weight);
-                nearness = nearness.max(ease(gap, range + 1e-6, 0.3 * range) * if source.surface.measured { 1.0 } else { bend });
+                nearness = nearness
+                    .max(ease(gap, range + 1e-6, 0.3 * range) * if source.surface.measured { 1.0 } else { bend });
             }
             // A hand that swings past is not touching.
             let (pelvis_turn, pelvis) = now.source_joint(source.rig.pelvis);
             let calm = memory.palms[hand].calm(pelvis_turn.inverse() * (palm - pelvis) / leg, step, [0.7, 0.3]);
-            wish.to_body[hand] = ((shift / total).clamp_length_max(self.settings.body_limit * arm.length), nearness * calm);
+            wish.to_body[hand] =
+                ((shift / total).clamp_length_max(self.settings.body_limit * arm.length), nearness * calm);
             wish.spans[hand] = (goal.1 - now.at(arm.hinged.joints[0]), 1.0 - now.grip(arm.chain)[1]);
             (palms[hand], bent) = ([palm, own_palm], bent.min(bend));
         }
 
         if let ([[model, arm], _], [[left, own_left], [right, own_right]]) = (&self.arms[..], palms) {
             let (gap, middle) = (left.distance(right), left.midpoint(right));
-            let apart = (right - left).normalize_or_zero() * believed(gap, model.skin.measured, leg) * arm.length / model.length;
+            let apart = (right - left).normalize_or_zero() * believed(gap, model.skin.measured, leg) * arm.length
+                / model.length;
             let grip = now.source_joint(model.hinged.joints[2]).0.inverse() * (right - left) / leg;
             let rigid = memory.grip.calm(grip, step, [0.12, 0.04]) * bent * ease(gap / leg, 0.8, 0.6);
             // Hands on the hips are still and bent too, but have the body between them.
             let clear = axes[0].map_or(1.0, |(axis, _)| {
                 let (_, origin, direction) = address(axis, middle);
-                ease((middle.distance(origin) - depth(source_shapes, Region::Torso, origin, direction)) / leg, -0.04, 0.03)
+                ease(
+                    (middle.distance(origin) - depth(source_shapes, Region::Torso, origin, direction)) / leg,
+                    -0.04,
+                    0.03,
+                )
             });
             let near = ease(gap / leg, self.settings.hand_range + 1e-6, 0.3 * self.settings.hand_range);
             wish.closing = apart - (own_right - own_left);
@@ -249,12 +267,17 @@ impl Op for Bound {
         let (analysis, laps, mut memory) = (ahead.analysis, ahead.analysis.laps(), self.memory());
         let mut wishes = ahead.map(|frame, now| self.wish(now, (frame > 0).then(|| 1.0 / analysis.fps()), &mut memory));
         let eased = |strength: fn(&Wish) -> f32| {
-            laps.filter(&wishes.iter().map(strength).collect::<Vec<_>>(), |strengths| envelope(strengths, analysis.frames_in(EASE)))
+            laps.filter(&wishes.iter().map(strength).collect::<Vec<_>>(), |strengths| {
+                envelope(strengths, analysis.frames_in(EASE))
+            })
         };
         let strengths = [eased(|wish| wish.to_body[0].1), eased(|wish| wish.to_body[1].1), eased(|wish| wish.together)];
         for hand in 0..self.arms.len() {
             let shifts: Vec<Vec3> = wishes.iter().map(|wish| wish.to_body[hand].0).collect();
-            wishes.iter_mut().zip(laps.smooth(&shifts, analysis.frames_in(0.14))).for_each(|(wish, shift)| wish.to_body[hand].0 = shift);
+            wishes
+                .iter_mut()
+                .zip(laps.smooth(&shifts, analysis.frames_in(0.14)))
+                .for_each(|(wish, shift)| wish.to_body[hand].0 = shift);
         }
         let mut controls = ahead.controls(self.control_count());
         for (frame, wish) in wishes.iter().enumerate() {

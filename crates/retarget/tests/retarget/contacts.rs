@@ -72,9 +72,7 @@ fn noise_at_a_capture_rate_does_not_break_contacts_up() {
     }
 }
 
-/// A known fault: no jitter is taken out at this rate, and a stance loses single frames.
 #[test]
-#[should_panic = "at 30 frames a second"]
 fn noise_at_30_frames_a_second_does_not_break_contacts_up() {
     for seed in 0..4 {
         check_stances(&analysed(Job::new(&noisy_walk(seed), &SLIM, "fk")), 2.5);

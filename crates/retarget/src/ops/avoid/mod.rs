@@ -91,7 +91,11 @@ type = "solve"
 
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (source, target) = (&binder.pair.source.surface, &binder.pair.target.surface);
-        let bound = Bound { settings: self, most_shapes: source.shapes.len().max(target.shapes.len()), arms: Arm::pairs(binder) };
+        let bound = Bound {
+            settings: self,
+            most_shapes: source.shapes.len().max(target.shapes.len()),
+            arms: Arm::pairs(binder),
+        };
         // A skeleton with no mesh has no body to keep out of.
         (target.measured && !bound.arms.is_empty()).then_some(bound)
     }
@@ -123,7 +127,9 @@ impl Bound {
             posed.allowed = [-self.settings.margin.min(0.0); 5];
             if source.surface.measured {
                 pose_arm(source, model, model_joints, model_joints, &mut memory.model);
-                for (allowed, way) in posed.allowed.iter_mut().zip(memory.model.depths(&memory.model_shapes, Push::default())) {
+                for (allowed, way) in
+                    posed.allowed.iter_mut().zip(memory.model.depths(&memory.model_shapes, Push::default()))
+                {
                     *allowed += way.map_or(0.0, |(_, depth)| depth * arm.length / model.length);
                 }
             }
@@ -152,7 +158,10 @@ impl Op for Bound {
 
     fn memory(&self) -> Memory {
         let points = self.arms.iter().flatten().map(|arm| arm.skin.sole.points.len()).max().unwrap_or(0);
-        let (posed, shapes) = (|| Posed { hand: Vec::with_capacity(points), ..Posed::default() }, || Vec::with_capacity(self.most_shapes));
+        let (posed, shapes) = (
+            || Posed { hand: Vec::with_capacity(points), ..Posed::default() },
+            || Vec::with_capacity(self.most_shapes),
+        );
         let scene = Scene { arms: self.arms.iter().map(|_| posed()).collect(), shapes: shapes() };
         Memory { scene, model: posed(), model_shapes: shapes(), ..Memory::default() }
     }
@@ -163,8 +172,16 @@ impl Op for Bound {
         self.free(&memory.scene, &mut pushes);
         for ((push, shift), swivel) in pushes.iter_mut().zip(&mut memory.shifts).zip(&mut memory.swivels) {
             match step {
-                Some(step) => *push = Push { shift: shift.follow(push.shift, 0.5 * self.settings.ease, step), swivel: swivel.follow(push.swivel, 0.5 * self.settings.ease, step) },
-                None => (*shift, *swivel) = (Follower { value: push.shift, speed: Vec3::ZERO }, Follower { value: push.swivel, speed: 0.0 }),
+                Some(step) => {
+                    *push = Push {
+                        shift: shift.follow(push.shift, 0.5 * self.settings.ease, step),
+                        swivel: swivel.follow(push.swivel, 0.5 * self.settings.ease, step),
+                    }
+                }
+                None => {
+                    (*shift, *swivel) =
+                        (Follower { value: push.shift, speed: Vec3::ZERO }, Follower { value: push.swivel, speed: 0.0 })
+                }
             }
         }
         Self::write(&memory.scene, pushes, controls);
@@ -189,15 +206,23 @@ impl Op for Bound {
             }
             let radius = ahead.analysis.frames_in(share * self.settings.ease);
             for arm in 0..self.arms.len() {
-                let (shifts, swivels): (Vec<Vec3>, Vec<f32>) = pushes.iter().map(|pushes| (pushes[arm].shift, pushes[arm].swivel)).unzip();
-                for (frame, (shift, swivel)) in laps.smooth(&shifts, radius).into_iter().zip(laps.smooth(&swivels, radius)).enumerate() {
+                let (shifts, swivels): (Vec<Vec3>, Vec<f32>) =
+                    pushes.iter().map(|pushes| (pushes[arm].shift, pushes[arm].swivel)).unzip();
+                for (frame, (shift, swivel)) in
+                    laps.smooth(&shifts, radius).into_iter().zip(laps.smooth(&swivels, radius)).enumerate()
+                {
                     // Smoothing must not carry a push into the frames where a contact holds the hand.
-                    pushes[frame][arm] = Push { shift: shift * crate::signal::ease(scenes[frame].arms[arm].free, 0.0, 0.5), swivel };
+                    pushes[frame][arm] =
+                        Push { shift: shift * crate::signal::ease(scenes[frame].arms[arm].free, 0.0, 0.5), swivel };
                 }
             }
         }
         let mut controls = ahead.controls(self.control_count());
-        scenes.iter().zip(pushes).enumerate().for_each(|(frame, (scene, pushes))| Self::write(scene, pushes, controls.frame_mut(frame)));
+        scenes
+            .iter()
+            .zip(pushes)
+            .enumerate()
+            .for_each(|(frame, (scene, pushes))| Self::write(scene, pushes, controls.frame_mut(frame)));
         controls
     }
 
@@ -211,6 +236,8 @@ impl Op for Bound {
 
     fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {
         let shapes = after.pair.target.surface.shapes.iter().map(|shape| shape.posed(after.joint(shape.joint)));
-        sketch.extend(shapes.map(|Shape { center, axes, radii, .. }| (DebugKind::Body, DebugGeometry::Ellipsoid { center, axes, radii })));
+        sketch.extend(shapes.map(|Shape { center, axes, radii, .. }| {
+            (DebugKind::Body, DebugGeometry::Ellipsoid { center, axes, radii })
+        }));
     }
 }

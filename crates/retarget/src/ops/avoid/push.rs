@@ -83,11 +83,18 @@ impl Posed {
     /// The way out for each place of the forearm, and then the hand.
     pub fn depths(&self, shapes: &[Shape], push: Push) -> [Option<(Vec3, f32)>; 5] {
         let (elbow, wrist) = (self.elbow(push), self.goal + push.shift);
-        let [a, b, c, d] = [0, 1, 2, 3].map(|place| deepest(shapes, elbow.lerp(wrist, FOREARM[place]), self.radii[place]));
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|place| deepest(shapes, elbow.lerp(wrist, FOREARM[place]), self.radii[place]));
         let size = self.hand.iter().map(|point| point.length_squared()).fold(0.0, f32::max).sqrt();
-        let hand = shapes.iter().any(|shape| shape.escape(wrist, size).is_some()).then(|| self.hand_turn(push)).and_then(|turn| {
-            self.hand.iter().filter_map(|&point| deepest(shapes, wrist + Vec3::from(turn * point), 0.0)).max_by(|a, b| a.1.total_cmp(&b.1))
-        });
+        let hand =
+            shapes.iter().any(|shape| shape.escape(wrist, size).is_some()).then(|| self.hand_turn(push)).and_then(
+                |turn| {
+                    self.hand
+                        .iter()
+                        .filter_map(|&point| deepest(shapes, wrist + Vec3::from(turn * point), 0.0))
+                        .max_by(|a, b| a.1.total_cmp(&b.1))
+                },
+            );
         [a, b, c, d, hand]
     }
 
@@ -102,13 +109,18 @@ impl Posed {
             let (depth, ease) = (depth - self.allowed[place], by_shift * by_shift * self.free + by_swivel * by_swivel);
             // Where little is free to move, the rest stays in rather than being flung out.
             let step = depth / (ease + 0.3 * (1.0 - self.free) + 1e-6);
-            let change = Push { shift: out * step * by_shift * self.free, swivel: step * by_swivel / (SWIVEL_COST * length) };
+            let change =
+                Push { shift: out * step * by_shift * self.free, swivel: step * by_swivel / (SWIVEL_COST * length) };
             (depth > 2e-3 * length).then_some((step * ease, change))
         };
-        let best = self.depths(shapes, *push).into_iter().enumerate().filter_map(cure).max_by(|a, b| a.0.total_cmp(&b.0));
+        let best =
+            self.depths(shapes, *push).into_iter().enumerate().filter_map(cure).max_by(|a, b| a.0.total_cmp(&b.0));
         let Some((_, change)) = best.filter(|(gain, _)| *gain > 1e-3 * length) else { return false };
         let longest = self.goal.distance(shoulder).max(0.97 * length);
-        push.shift = shoulder + (self.goal + push.shift + change.shift.clamp_length_max(0.3 * length) - shoulder).clamp_length_max(longest) - self.goal;
+        push.shift = shoulder
+            + (self.goal + push.shift + change.shift.clamp_length_max(0.3 * length) - shoulder)
+                .clamp_length_max(longest)
+            - self.goal;
         push.swivel = (push.swivel + change.swivel.clamp(-0.3, 0.3)).clamp(-most_swivel, most_swivel);
         true
     }

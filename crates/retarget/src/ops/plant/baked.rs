@@ -7,8 +7,8 @@ use super::limb::{Limb, Reach};
 use super::{Bound, HELD, PER_LIMB, SHIFT, TOE, TURN, knees};
 use crate::analysis::Footing;
 use crate::bake::{Ahead, Controls};
-use crate::geometry::{centroid, level, scaled_axis, swing};
 use crate::frame::Moment;
+use crate::geometry::{centroid, level, scaled_axis, swing};
 use crate::lanes::WIDE;
 use crate::ops::Op;
 use crate::part::Part;
@@ -19,7 +19,7 @@ use crate::signal::{bridge, ease, envelope, smooth, spans};
 const MOST_HAND_LIFT: f32 = 0.04;
 
 /// How far a foot's path may stray from a smooth one and be left as it is, in legs.
-const MILD_CORNER: f32 = 0.002;
+const MILD_CORNER: f32 = 0.007;
 
 /// One frame of a limb, with its turn corrected but not yet moved.
 #[derive(Clone, Copy, Default)]
@@ -146,7 +146,8 @@ fn allow_for_shin(track: &mut Track, rise: &[f32], ahead: &Ahead) {
     if limb.knee.is_none() {
         return;
     }
-    let carried: Vec<Vec3> = track.samples.iter().zip(rise).map(|(sample, rise)| sample.carried + Vec3::Y * *rise).collect();
+    let carried: Vec<Vec3> =
+        track.samples.iter().zip(rise).map(|(sample, rise)| sample.carried + Vec3::Y * *rise).collect();
     let (shifts, lifts) = (laps.roll_up(&track.shifts), laps.roll_up(&carried));
     let errors = ahead.map(|frame, now| {
         let (turn, at) = now.goal(limb.chain);
@@ -191,13 +192,21 @@ fn steady_turns(limb: &Limb, footing: &Footing, ahead: &Ahead, timing: &Timing) 
     }
     let turns = bridge(&known, 0.5 * timing.ease, 0.0);
     // Where a heel starts to lift, the flattening lets go gently.
-    let (gentle, firm) = (smooth(&turns, timing.reach), firmness(frames.iter().map(|(planted, _)| *planted), timing.reach));
-    let blended: Vec<Vec3> = turns.iter().zip(gentle).zip(firm).map(|((turn, gentle), firm)| gentle.lerp(*turn, firm)).collect();
+    let (gentle, firm) =
+        (smooth(&turns, timing.reach), firmness(frames.iter().map(|(planted, _)| *planted), timing.reach));
+    let blended: Vec<Vec3> =
+        turns.iter().zip(gentle).zip(firm).map(|((turn, gentle), firm)| gentle.lerp(*turn, firm)).collect();
     laps.roll_up(&blended)
 }
 
 /// Each frame's sample, and how far the toes are lifted in it.
-fn measure(limb: &Limb, footing: &Footing, turns: &[Vec3], levellings: &[Vec3], ahead: &Ahead) -> (Vec<Sample>, Vec<f32>) {
+fn measure(
+    limb: &Limb,
+    footing: &Footing,
+    turns: &[Vec3],
+    levellings: &[Vec3],
+    ahead: &Ahead,
+) -> (Vec<Sample>, Vec<f32>) {
     let (pair, analysis) = (ahead.pair, ahead.analysis);
     let near = |(frame, clearance): (usize, &f32)| {
         if footing.planted[frame] { 1.0 } else { ease(clearance / pair.source.leg, 0.09, 0.02) }
@@ -217,7 +226,8 @@ fn measure(limb: &Limb, footing: &Footing, turns: &[Vec3], levellings: &[Vec3], 
         let aloft = planted && limb.tread.is_none() && level > 0.0;
         let toe = if near[frame] > 0.0 { limb.toe_lift(now, goal) * near[frame] } else { 0.0 };
         let may_touch = planted && !aloft || at.y - pair.target_floor < limb.size + 0.3 * pair.target.leg;
-        let lowest = if may_touch { limb.pose_sole(now, goal, toe, &mut points) } else { at.y - limb.size } - pair.target_floor;
+        let lowest =
+            if may_touch { limb.pose_sole(now, goal, toe, &mut points) } else { at.y - limb.size } - pair.target_floor;
         if let Some(last) = samples.last_mut().filter(|last| planted && last.planted) {
             last.slip = if aloft || last.aloft { at - last_goal } else { limb.slip(&before, &points, ground_step) };
         }
@@ -227,12 +237,22 @@ fn measure(limb: &Limb, footing: &Footing, turns: &[Vec3], levellings: &[Vec3], 
             let most = (MOST_HAND_LIFT + near[frame]) * reach.longest;
             least = most * libm::tanhf(least / most);
         }
-        let clearance = if limb.tread.is_some() { 0.5 * footing.clearance[frame].clamp(0.0, 0.3 * pair.source.leg) } else { 0.0 };
+        let clearance =
+            if limb.tread.is_some() { 0.3 * footing.clearance[frame].clamp(0.0, 0.3 * pair.source.leg) } else { 0.0 };
         let [left, right] = pair.target.hip_joints().map(|joint| now.at(joint));
         let base = if limb.tread.is_some() { pair.target.rig.chains[limb.chain].start() } else { trunk };
         let from_hips = now.at(base) - left.midpoint(right);
         let carried = Quat::from_scaled_axis(levellings[frame]) * from_hips - from_hips;
-        samples.push(Sample { planted, aloft, to_support, least, wished: least + clearance * pair.ratio, carried, slip: Vec3::ZERO, reach });
+        samples.push(Sample {
+            planted,
+            aloft,
+            to_support,
+            least,
+            wished: least + clearance * pair.ratio,
+            carried,
+            slip: Vec3::ZERO,
+            reach,
+        });
         toes.push(toe);
         last_goal = at;
         std::mem::swap(&mut before, &mut points);
@@ -268,7 +288,8 @@ fn settle(feet: &[Track], seats: &[Seat], timing: &Timing) -> Vec<f32> {
     let known: Vec<Option<f32>> = (0..seats.len()).map(stood).collect();
     let rested = |(frame, stood): (usize, f32)| {
         // In a jump, long feet lift the body rather than drag.
-        let clear = feet.iter().map(|foot| foot.samples[frame].wished).reduce(f32::min).filter(|_| known[frame].is_none());
+        let clear =
+            feet.iter().map(|foot| foot.samples[frame].wished).reduce(f32::min).filter(|_| known[frame].is_none());
         let stood = clear.map_or(stood, |clear| clear.max(stood));
         stood + (seats[frame].to_floor - stood) * seats[frame].resting
     };
@@ -279,7 +300,8 @@ fn settle(feet: &[Track], seats: &[Seat], timing: &Timing) -> Vec<f32> {
 fn shifts(track: &Track, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
     let samples = &track.samples;
     let body = |frame: usize| samples[frame].carried + Vec3::Y * rise[frame];
-    let from_body: Vec<Option<Vec3>> = track.holds.iter().enumerate().map(|(frame, hold)| Some((*hold)? - body(frame))).collect();
+    let from_body: Vec<Option<Vec3>> =
+        track.holds.iter().enumerate().map(|(frame, hold)| Some((*hold)? - body(frame))).collect();
     let mut shifts = bridge(&from_body, timing.ease, timing.coast);
     shifts.iter_mut().enumerate().for_each(|(frame, shift)| *shift += body(frame));
 
@@ -290,7 +312,11 @@ fn shifts(track: &Track, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
     let needed: Vec<f32> = samples.iter().zip(&shifts).zip(&track.held).map(lack).collect();
     if track.limb.tread.is_none() {
         let lifts = envelope(&needed, timing.body).into_iter().zip(&track.held);
-        return shifts.into_iter().zip(lifts).map(|(shift, (lift, held))| shift + Vec3::Y * lift * (1.0 - held)).collect();
+        return shifts
+            .into_iter()
+            .zip(lifts)
+            .map(|(shift, (lift, held))| shift + Vec3::Y * lift * (1.0 - held))
+            .collect();
     }
     let mut lifts = needed.clone();
     for _ in 0..if needed.iter().any(|needed| *needed > 0.0) { 4 } else { 0 } {

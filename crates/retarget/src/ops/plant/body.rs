@@ -51,7 +51,8 @@ pub fn levelling<const N: usize>(now: Moment<N>) -> Vec3 {
     let pair = now.pair;
     let ([left, right], [source_left, source_right]) = (pair.target.hip_joints(), pair.source.hip_joints());
     let across = now.at(left) - now.at(right);
-    let narrower = pair.ratio * now.source_joint(source_left).1.distance(now.source_joint(source_right).1) / across.length().max(1e-9);
+    let narrower = pair.ratio * now.source_joint(source_left).1.distance(now.source_joint(source_right).1)
+        / across.length().max(1e-9);
     let tilt = scaled_axis(swing(across, level(across)));
     tilt * ease(narrower, 1.0, 0.8) * (1.0 - narrower) * ease(tilt.length().to_degrees(), 50.0, 15.0)
 }

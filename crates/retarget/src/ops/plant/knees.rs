@@ -10,7 +10,7 @@ use crate::geometry::level;
 use crate::signal::smooth;
 
 /// How far a planted foot may come off the floor for a knee's sake, in lengths of its leg.
-const GIVE: f32 = 0.002;
+const GIVE: f32 = 0.0015;
 
 /// The same for the pelvis's own rise and fall.
 const MOST_RISE: f32 = 0.02;
@@ -26,12 +26,17 @@ fn calm_bends(leg: &Track, rise: &[f32], radius: usize) -> Vec<f32> {
         reach.bend(span(leg, rise, frame).length().min(reach.comfortable)) - reach.bent
     };
     let added = smooth(&(0..rise.len()).map(added).collect::<Vec<_>>(), radius);
-    leg.samples.iter().zip(added).map(|(sample, added)| (sample.reach.bent + added).max(sample.reach.bend(sample.reach.comfortable))).collect()
+    leg.samples
+        .iter()
+        .zip(added)
+        .map(|(sample, added)| (sample.reach.bent + added).max(sample.reach.bend(sample.reach.comfortable)))
+        .collect()
 }
 
 pub fn steady(legs: &mut [Track], rise: &mut [f32], pelvis_moves: bool, radius: usize) {
     let bends: Vec<Vec<f32>> = legs.iter().map(|leg| calm_bends(leg, rise, radius)).collect();
-    let firm: Vec<Vec<f32>> = legs.iter().map(|leg| firmness(leg.samples.iter().map(|sample| sample.planted), radius / 2)).collect();
+    let firm: Vec<Vec<f32>> =
+        legs.iter().map(|leg| firmness(leg.samples.iter().map(|sample| sample.planted), radius / 2)).collect();
     for frame in 0..if pelvis_moves { rise.len() } else { 0 } {
         // Least squares in the knees' angles, so the straighter leg has the say.
         let (mut pull, mut total) = (0.0, 1.5);
@@ -48,12 +53,14 @@ pub fn steady(legs: &mut [Track], rise: &mut [f32], pelvis_moves: bool, radius: 
         for (frame, &bend) in bends.iter().enumerate() {
             let (span, sample) = (span(leg, rise, frame), leg.samples[frame]);
             let (lack, shift) = (sample.reach.length(bend) - span.length(), &mut leg.shifts[frame]);
-            let (along, most) = (span.normalize_or_zero(), if sample.planted { GIVE * sample.reach.longest } else { f32::MAX });
+            let (along, most) =
+                (span.normalize_or_zero(), (GIVE + 0.1 * (1.0 - leg.held[frame]).powi(2)) * sample.reach.longest);
             let lowest = if sample.planted { 0.0 } else { (sample.least - shift.y).min(0.0) };
             let lift = (along.y * lack).clamp(lowest, most);
             // What the floor forbids, a foot that is just landing or leaving makes up along it.
             let creep = level(along) * (lack - along.y * lift) / (level(along).length_squared() + 0.02);
-            *shift += Vec3::Y * lift + creep.clamp_length_max(2.0 * GIVE * sample.reach.longest) * (1.0 - firm[frame]);
+            *shift += Vec3::Y * lift
+                + creep.clamp_length_max(3.0 * GIVE * sample.reach.longest) * (leg.held[frame] - firm[frame]);
         }
     }
 }

@@ -78,7 +78,8 @@ impl Limb {
         pair.source.skin(source_chain).filter(|_| is_leg == pair.source.legs.contains(&source_chain))?;
         let undo = |joint: usize| target.t_pose.turn[joint].inverse();
         let sole = target.skin(chain)?.sole.clone();
-        let above_end = |(joint, weight): (usize, f32)| weight > 0.01 && !rig.tree.holds(rig.chains[chain].end(), joint);
+        let above_end =
+            |(joint, weight): (usize, f32)| weight > 0.01 && !rig.tree.holds(rig.chains[chain].end(), joint);
         let toe = rig.toe(&rig.chains[chain]).filter(|_| toes);
         Some(Self {
             chain,
@@ -86,9 +87,14 @@ impl Limb {
             tread: is_leg.then(|| Tread::new(&pair.source, source_chain)),
             toe: toe.map(|joint| Toe { joint, ahead: undo(joint) * Vec3::Z, lift_axis: undo(joint) * Vec3::NEG_X }),
             up: undo(rig.chains[chain].end()) * Vec3::Y,
-            knee: Hinged::of(target, &rig.chains[chain]).filter(|_| is_leg && sole.points.iter().flat_map(|point| point.weights).any(above_end)),
+            knee: Hinged::of(target, &rig.chains[chain])
+                .filter(|_| is_leg && sole.points.iter().flat_map(|point| point.weights).any(above_end)),
             patch: 0.006 * target.leg,
-            size: sole.points.iter().map(|point| point.at.distance(rig.tree.at(rig.chains[chain].end()))).fold(0.0, f32::max),
+            size: sole
+                .points
+                .iter()
+                .map(|point| point.at.distance(rig.tree.at(rig.chains[chain].end())))
+                .fold(0.0, f32::max),
             sole,
         })
     }
@@ -114,7 +120,14 @@ impl Limb {
         self.skin(now, goal, toe_lift, Quat::IDENTITY, points)
     }
 
-    fn skin<const N: usize>(&self, now: Moment<N>, goal: (Quat, Vec3), toe_lift: f32, shin: Quat, points: &mut Vec<Vec3A>) -> f32 {
+    fn skin<const N: usize>(
+        &self,
+        now: Moment<N>,
+        goal: (Quat, Vec3),
+        toe_lift: f32,
+        shin: Quat,
+        points: &mut Vec<Vec3A>,
+    ) -> f32 {
         let (tree, at_goal) = (&now.pair.target.rig.tree, now.joint_at_goal(self.chain, goal));
         let end = now.pair.target.rig.chains[self.chain].end();
         let bend = self.toe.filter(|_| toe_lift != 0.0).map(|toe| {
@@ -134,7 +147,14 @@ impl Limb {
 
     /// The sole's lowest height once the limb is solved, with its base moved by `lift`. Skin at the heel
     /// often follows the shin a little.
-    pub fn lowest_when_solved<const N: usize>(&self, now: Moment<N>, goal: (Quat, Vec3), toe_lift: f32, lift: Vec3, points: &mut Vec<Vec3A>) -> f32 {
+    pub fn lowest_when_solved<const N: usize>(
+        &self,
+        now: Moment<N>,
+        goal: (Quat, Vec3),
+        toe_lift: f32,
+        lift: Vec3,
+        points: &mut Vec<Vec3A>,
+    ) -> f32 {
         let shin = self.knee.map_or(Quat::IDENTITY, |knee| {
             let joints = knee.joints.map(|joint| now.at(joint) + lift);
             let solved = middle_after_solve(joints, now.joint(knee.joints[0]).0 * knee.axis, goal.1, 0.0);
@@ -148,12 +168,15 @@ impl Limb {
     pub fn slip(&self, before: &[Vec3A], after: &[Vec3A], ground: Vec3) -> Vec3 {
         let steps = || before.iter().zip(after).map(|(a, b)| (0.5 * (a.y + b.y), Vec3::from(b - a) - ground));
         let lowest = steps().map(|(height, _)| height).fold(f32::MAX, f32::min);
-        let bearing = || steps().map(|(height, moved)| (1.0 - (height - lowest) / self.patch, moved)).filter(|(load, _)| *load > 0.0);
+        let bearing = || {
+            steps().map(|(height, moved)| (1.0 - (height - lowest) / self.patch, moved)).filter(|(load, _)| *load > 0.0)
+        };
         let speed = |moved: Vec3| level(moved).length_squared() + 1e-8 * self.patch * self.patch;
         let slowest = bearing().map(|(_, moved)| speed(moved)).fold(f32::MAX, f32::min);
         // A foot that turns goes on pivoting about the point where it already nearly does.
         let weighed = bearing().map(|(load, moved)| (moved, load * load * (slowest / speed(moved)).powi(6)));
-        let (moved, total) = weighed.fold((Vec3::ZERO, 1e-30), |(sum, total), (moved, weight)| (sum + moved * weight, total + weight));
+        let (moved, total) =
+            weighed.fold((Vec3::ZERO, 1e-30), |(sum, total), (moved, weight)| (sum + moved * weight, total + weight));
         moved / total
     }
 
@@ -163,7 +186,12 @@ impl Limb {
         let base = now.at(chain.start());
         let length = base.distance(now.at(chain.end()));
         let zone = soft_zone(Real([length]), Real([longest]), SOFTNESS).0[0];
-        let reach = Reach { span: now.goal(self.chain).1 - base, comfortable: longest - zone, longest: longest.max(1e-9), bent: 0.0 };
+        let reach = Reach {
+            span: now.goal(self.chain).1 - base,
+            comfortable: longest - zone,
+            longest: longest.max(1e-9),
+            bent: 0.0,
+        };
         Reach { bent: reach.bend(length), ..reach }
     }
 }

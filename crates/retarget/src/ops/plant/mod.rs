@@ -85,7 +85,11 @@ type = "solve"
             .filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes))
             .collect();
         limbs.sort_by_key(|limb| limb.tread.is_none());
-        (!limbs.is_empty()).then_some(Bound { settings: self, limbs, spine: pair.target.rig.part(crate::part::Part::Spine).map(|chain| chain.start()) })
+        (!limbs.is_empty()).then_some(Bound {
+            settings: self,
+            limbs,
+            spine: pair.target.rig.part(crate::part::Part::Spine).map(|chain| chain.start()),
+        })
     }
 }
 
@@ -135,7 +139,8 @@ impl Op for Bound {
             }
         }
         let (pose, tree) = (&mut frame.state.pose, &rig.tree);
-        let ([left, right], levelling) = (frame.pair.target.hip_joints(), Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
+        let ([left, right], levelling) =
+            (frame.pair.target.hip_joints(), Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
         let (hips, spine) = ((pose.at[left] + pose.at[right]) * 0.5, self.spine.map(|spine| (spine, pose.turn[spine])));
         pose.put(tree, rig.pelvis, hips + rise + levelling.rotate(pose.at[rig.pelvis] - hips));
         pose.rotate(tree, rig.pelvis, levelling);
