@@ -114,7 +114,7 @@ fn material(item: &ufbx::Material, textures: &mut HashMap<u32, Option<Texture>>,
         // In FBX a texture takes the colour's place, where in glTF the two multiply.
         base_color: match texture {
             Some(_) => [1.0, 1.0, 1.0, alpha],
-            None if pbr.base_color.has_value && color.is_finite() => color.extend(alpha).to_array(),
+            None if file.is_none() && pbr.base_color.has_value && color.is_finite() => color.extend(alpha).to_array(),
             None => plain.base_color,
         },
         base_color_texture: texture,
