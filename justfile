@@ -33,3 +33,8 @@ soak:
 # Run all that CI runs.
 ci:
     .ci/run
+
+# Measure speed and memory against the targets: every row, or those named.
+bench *rows:
+    cargo build --release -p rigcast -p rigcast-bench
+    cargo run --release -p rigcast-bench -- {{rows}}

@@ -1,0 +1,10 @@
+//! The measurements, one file each. A new row is one file and one line here.
+
+use crate::{Bench, Report};
+
+type Measure = fn(&Bench, &mut Report) -> anyhow::Result<()>;
+
+/// By name, in the order of the table.
+pub const ROWS: &[(&str, Measure)] = &[
+    // The build system.
+];
