@@ -69,6 +69,7 @@ pub(crate) fn review(review: &JobReview) -> wire::Review {
             layer: finding.layer.name().to_owned(),
             frames: frames.take(MOST_FINDINGS).collect(),
             diagnostic: Some(diagnostic(&told)),
+            clip: short(&finding.clip),
         }
     };
     wire::Review {
@@ -76,6 +77,7 @@ pub(crate) fn review(review: &JobReview) -> wire::Review {
         passed: review.passed,
         findings: review.findings.iter().take(MOST_FINDINGS).map(finding).collect(),
         standing: review.standing.name().to_owned(),
+        standing_reason: short(review.standing.concern().unwrap_or_default()),
     }
 }
 

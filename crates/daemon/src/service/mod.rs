@@ -155,6 +155,9 @@ impl Rigcast for Service {
     type SubscribeStream = Stream<SubscribeResponse>;
     type FetchOutputStream = Stream<FetchOutputResponse>;
     type PreviewStream = Stream<PreviewResponse>;
+    type PreviewSceneStream = Stream<PreviewSceneResponse>;
+    type FetchMeshStream = Stream<FetchMeshResponse>;
+    type ExportPoseStream = Stream<ExportPoseResponse>;
     type RetargetLiveStream = Stream<RetargetLiveResponse>;
 
     async fn get_status(&self, _: Request<GetStatusRequest>) -> Reply<GetStatusResponse> {
@@ -276,6 +279,46 @@ impl Rigcast for Service {
             outputs::preview(engine, plan, &output, &unsaved)
         };
         self.send_parts(place, self.solve(render).await?)
+    }
+
+    async fn list_documents(&self, _: Request<ListDocumentsRequest>) -> Reply<ListDocumentsResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn preview_jobs(&self, _: Request<PreviewJobsRequest>) -> Reply<PreviewJobsResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn preview_scene(&self, _: Request<PreviewSceneRequest>) -> Reply<Self::PreviewSceneStream> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn fetch_mesh(&self, _: Request<FetchMeshRequest>) -> Reply<Self::FetchMeshStream> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn get_schema(&self, _: Request<GetSchemaRequest>) -> Reply<GetSchemaResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn describe_document(&self, _: Request<DescribeDocumentRequest>) -> Reply<DescribeDocumentResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn describe_rig(&self, _: Request<DescribeRigRequest>) -> Reply<DescribeRigResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn describe_map(&self, _: Request<DescribeMapRequest>) -> Reply<DescribeMapResponse> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn export_pose(&self, _: Request<ExportPoseRequest>) -> Reply<Self::ExportPoseStream> {
+        Err(Status::unimplemented(""))
+    }
+
+    async fn draft_edits(&self, _: Request<DraftEditsRequest>) -> Reply<DraftEditsResponse> {
+        Err(Status::unimplemented(""))
     }
 
     async fn get_document(&self, request: Request<GetDocumentRequest>) -> Reply<GetDocumentResponse> {
