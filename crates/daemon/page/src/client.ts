@@ -1,0 +1,59 @@
+// The daemon's service, over gRPC-Web.
+import { ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
+import { createGrpcWebTransport } from "@connectrpc/connect-web";
+
+import { Rigcast } from "./gen/rigcast/v1/rigcast_pb";
+
+const TOKEN = "token";
+
+/** Moves the token out of the address, where a screenshot or the history would show it. */
+export function keepToken(): void {
+  const address = new URL(location.href);
+  const token = address.searchParams.get(TOKEN);
+  if (token === null) return;
+  localStorage.setItem(TOKEN, token);
+  address.searchParams.delete(TOKEN);
+  history.replaceState(null, "", address);
+}
+
+// Read at each call, so that a tab opened with a newer token revives the others.
+const authorize: Interceptor = (next) => (request) => {
+  request.header.set("authorization", `Bearer ${encodeURIComponent(localStorage.getItem(TOKEN) ?? "")}`);
+  return next(request);
+};
+
+export const transport = createGrpcWebTransport({ baseUrl: location.origin, interceptors: [authorize] });
+export const client = createClient(Rigcast, transport);
+
+/** What went wrong, without the status code in front. */
+export function messageOf(error: unknown): string {
+  return ConnectError.from(error).rawMessage;
+}
+
+/** Every page of a list call. */
+export async function allPages<Reply extends { nextPageToken: string }>(
+  list: (request: { page: { size: number; token: string } }) => Promise<Reply>,
+): Promise<Reply[]> {
+  const pages: Reply[] = [];
+  let token = "";
+  do {
+    const reply = await list({ page: { size: 5000, token } });
+    pages.push(reply);
+    token = reply.nextPageToken;
+  } while (token !== "");
+  return pages;
+}
+
+/** The bytes of a call that answers in parts. */
+export async function joinParts(
+  parts: AsyncIterable<{ data: Uint8Array; size: bigint }>,
+): Promise<Uint8Array<ArrayBuffer>> {
+  let whole: Uint8Array<ArrayBuffer> | undefined;
+  let length = 0;
+  for await (const { data, size } of parts) {
+    whole ??= new Uint8Array(Number(size));
+    whole.set(data, length);
+    length += data.length;
+  }
+  return whole ?? new Uint8Array();
+}

@@ -1,0 +1,25 @@
+import { useComputed } from "@preact/signals";
+
+import { totals } from "../state/workspace";
+import { Header } from "./Header";
+import { Inspector } from "./Inspector";
+import { Notices } from "./Notices";
+import { Gate, OfflineBanner } from "./Offline";
+import { ShortcutList } from "./ShortcutList";
+
+export function App() {
+  const beenLive = useComputed(() => totals.value !== undefined);
+  if (!beenLive.value) return <Gate />;
+  return (
+    <div class="app">
+      <Header />
+      <OfflineBanner />
+      <aside class="left column" aria-label="Clips"></aside>
+      <main class="column">
+        <Notices />
+      </main>
+      <Inspector rig={null} pose={null} stack={null} />
+      <ShortcutList />
+    </div>
+  );
+}

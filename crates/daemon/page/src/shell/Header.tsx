@@ -1,0 +1,70 @@
+import { useSignal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+
+import { connection } from "../state/connection";
+import { diagnostics, root, totals } from "../state/workspace";
+import { Button } from "../widgets/Button";
+import { Dialog } from "../widgets/Dialog";
+import { Problems } from "../widgets/Problems";
+import { counted } from "../words";
+import { shortcutListOpen } from "./ShortcutList";
+
+function BuildState() {
+  const now = totals.value;
+  const [tone, text] =
+    connection.value !== "live" || now === undefined
+      ? ["warn", "Offline"]
+      : !now.settled
+        ? ["warn", `Building, ${(now.queued + now.running).toLocaleString("en")} to go`]
+        : now.failed > 0
+          ? ["error", `${counted(now.failed, "output")} failed`]
+          : ["ok", `${counted(now.fresh, "output")} fresh`];
+  return (
+    <span class="row muted" data-testid="build-state">
+      <span class={`dot ${tone}`} />
+      {text}
+    </span>
+  );
+}
+
+function WorkspaceProblems() {
+  const open = useSignal(false);
+  const { errors = 0, warnings = 0 } = totals.value ?? {};
+  if (errors + warnings === 0) return null;
+  const problems = [...diagnostics.value.values()].flat().sort((a, b) => a.severity - b.severity);
+  return (
+    <>
+      <Button icon="alert" tone={errors > 0 ? "danger" : "quiet"} onClick={() => (open.value = true)}>
+        {errors > 0 ? counted(errors, "error") : counted(warnings, "warning")}
+      </Button>
+      {open.value && (
+        <Dialog title="Problems in the workspace" wide onClose={() => (open.value = false)}>
+          <Problems problems={problems} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+export function Header({ children }: { children?: ComponentChildren }) {
+  return (
+    <header class="header row">
+      <h1 class="row">
+        <img src="icon.svg" alt="" width="18" height="18" />
+        rigcast
+      </h1>
+      <span class="muted ellipsis" title={root.value}>
+        {root.value.split(/[\\/]/).at(-1)}
+      </span>
+      <BuildState />
+      <WorkspaceProblems />
+      <span class="grow" />
+      {children}
+      <Button
+        icon="keyboard"
+        label="Keyboard shortcuts (?)"
+        onClick={() => (shortcutListOpen.value = true)}
+      />
+    </header>
+  );
+}

@@ -1,0 +1,52 @@
+// The playhead.
+import { batch, computed, effect, signal } from "@preact/signals";
+
+import { scene } from "./scene";
+
+export const playing = signal(!matchMedia("(prefers-reduced-motion)").matches);
+export const looping = signal(true);
+export const speed = signal(1);
+/** Kept in seconds, so that a change of frame rate leaves it at the same moment. */
+export const seconds = signal(0);
+
+export const fps = computed(() => scene.value?.fps || 30);
+export const lastFrame = computed(() => Math.max((scene.value?.frames ?? 0) - 1, 0));
+/** With a fraction, while playing. */
+export const playhead = computed(() => Math.min(seconds.value * fps.value, lastFrame.value));
+export const frame = computed(() => Math.round(playhead.value));
+
+/** Stops on a frame. */
+export function goTo(wanted: number): void {
+  batch(() => {
+    playing.value = false;
+    seconds.value = Math.max(0, Math.min(Math.round(wanted), lastFrame.value)) / fps.value;
+  });
+}
+
+export function step(frames: number): void {
+  const count = lastFrame.value + 1;
+  const wanted = frame.value + frames;
+  goTo(looping.value ? ((wanted % count) + count) % count : wanted);
+}
+
+export function togglePlaying(): void {
+  if (playing.value) return goTo(frame.value);
+  if (frame.value === lastFrame.value) seconds.value = 0;
+  playing.value = true;
+}
+
+export function runClock(): void {
+  effect(() => {
+    if (!playing.value || lastFrame.value === 0) return;
+    const length = lastFrame.value / fps.value;
+    let before: number | undefined;
+    let request = requestAnimationFrame(function tick(now) {
+      request = requestAnimationFrame(tick);
+      const reached = seconds.value + ((now - (before ?? now)) / 1000) * speed.value;
+      before = now;
+      if (reached < length || looping.value) seconds.value = reached % length;
+      else goTo(lastFrame.value);
+    });
+    return () => cancelAnimationFrame(request);
+  });
+}

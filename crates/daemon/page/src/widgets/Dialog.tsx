@@ -1,0 +1,41 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+import { Button } from "./Button";
+
+interface Props {
+  title: string;
+  wide?: boolean;
+  onClose: () => void;
+  /** With `onSubmit`, the caption of the button that Enter presses. */
+  submit?: string;
+  onSubmit?: () => void;
+  children?: ComponentChildren;
+}
+
+/** A modal form, open for as long as it is rendered. */
+export function Dialog({ title, wide, onClose, submit, onSubmit, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} class={wide ? "dialog wide" : "dialog"} aria-label={title} onClose={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          onSubmit?.();
+        }}
+      >
+        <h2>{title}</h2>
+        {children}
+        <footer class="row">
+          <Button onClick={() => dialog.current?.close()}>{onSubmit ? "Cancel" : "Close"}</Button>
+          {onSubmit && (
+            <Button type="submit" tone="primary">
+              {submit}
+            </Button>
+          )}
+        </footer>
+      </form>
+    </dialog>
+  );
+}
