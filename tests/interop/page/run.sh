@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Drives the daemon's page in a real browser.
+#
+#   run.sh BINARY [STEP]...      both steps, if none is named
+#
+#   lint    tsc, eslint and prettier on the page; eslint and prettier on this folder
+#   specs   Playwright, with Chromium
+#
+# Needs npm, a BINARY that was built where npm was at hand, and Chromium: $CHROMIUM, or `chromium` on
+# PATH, or else Debian's, which root gets installed. The specs on real characters need RIGCAST_CORPUS.
+# The tools, and screenshots of failures, go to $RIGCAST_TOOLS, or else target/tools.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+RIGCAST_REPOSITORY=$(cd "$here/../../.." && pwd)
+tools=${RIGCAST_TOOLS:-$RIGCAST_REPOSITORY/target/tools}/page
+[ $# -gt 0 ] || { echo "usage: $0 BINARY [lint|specs]..." >&2; exit 2; }
+RIGCAST=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+export RIGCAST RIGCAST_REPOSITORY RIGCAST_TEST_RESULTS=$tools/results
+shift
+[ $# -gt 0 ] || set -- lint specs
+
+# Node finds packages beside a script, so each folder is used from a copy that has its packages.
+stage() {
+    local copy=$tools/$2
+    mkdir -p "$copy"
+    find "$copy" -mindepth 1 -maxdepth 1 ! -name node_modules -exec rm -r {} +
+    tar -C "$1" --exclude ./node_modules --exclude ./bundle --exclude ./src/gen -c . | tar -C "$copy" -x
+    if ! cmp -s "$copy/package-lock.json" "$copy.installed"; then
+        npm ci --prefix "$copy" --ignore-scripts --no-audit --no-fund --loglevel error
+        cp "$copy/package-lock.json" "$copy.installed"
+    fi
+}
+
+install_chromium() {
+    if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+        echo "install Chromium, or set CHROMIUM to its program" >&2
+        exit 1
+    fi
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
+}
+
+stage "$here" specs
+for step in "$@"; do
+    case $step in
+    lint)
+        stage "$RIGCAST_REPOSITORY/crates/daemon/page" source
+        (cd "$tools/source" && node generate.mjs "$RIGCAST_REPOSITORY/proto" && npm run --silent lint)
+        (cd "$tools/specs" && node_modules/.bin/eslint . &&
+            ../source/node_modules/.bin/prettier --config ../source/.prettierrc.json --check --log-level warn .)
+        ;;
+    specs)
+        [ -n "${CHROMIUM:-}" ] || command -v chromium >/dev/null || install_chromium
+        (cd "$tools/specs" && node_modules/.bin/playwright test)
+        ;;
+    *) echo "no step \"$step\"" >&2; exit 2 ;;
+    esac
+done
