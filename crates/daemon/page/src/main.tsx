@@ -2,10 +2,11 @@ import "./theme/base.css";
 import "./theme/widgets.css";
 import "./shell/shell.css";
 
-import { signal } from "@preact/signals";
 import { render } from "preact";
 
 import { keepToken } from "./client";
+import { guardEdits } from "./edits/store";
+import { unsaved } from "./edits/texts";
 import { App } from "./shell/App";
 import { listenForShortcuts } from "./shell/shortcuts";
 import { stayConnected } from "./state/connection";
@@ -14,7 +15,8 @@ import { followScene } from "./state/scene";
 
 keepToken();
 listenForShortcuts();
-followScene(signal({}));
+guardEdits();
+followScene(unsaved);
 runClock();
 render(<App />, document.body);
 void stayConnected();

@@ -1,5 +1,6 @@
 import { useComputed } from "@preact/signals";
 
+import { SaveBar } from "../edits/SaveBar";
 import { totals } from "../state/workspace";
 import { Header } from "./Header";
 import { Inspector } from "./Inspector";
@@ -12,7 +13,9 @@ export function App() {
   if (!beenLive.value) return <Gate />;
   return (
     <div class="app">
-      <Header />
+      <Header>
+        <SaveBar />
+      </Header>
       <OfflineBanner />
       <aside class="left column" aria-label="Clips"></aside>
       <main class="column">
