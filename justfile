@@ -21,10 +21,11 @@ interop:
     tests/interop/formats/run.sh target/debug/rigcast
     tests/interop/grpc/run.sh target/debug/rigcast
 
-# Rewrite the generated files that are committed: the op reference and the JSON Schemas.
+# Rewrite the generated files that are committed: the op reference, the JSON Schemas and the sample assets.
 generate:
     RIGCAST_BLESS=1 cargo test -p rigcast-retarget --test retarget reference
-    cargo run -- lsp --write-schemas schemas
+    cargo run -- schemas schemas
+    cargo run -p rigcast-samples --example write_assets
 
 # Run the daemon through thousands of edits and kills.
 soak:

@@ -180,13 +180,13 @@ fn no_place_in_a_mangled_document_makes_a_request_fail() {
 #[test]
 fn the_shipped_schemas_are_current() {
     let sandbox = Sandbox::empty();
-    sandbox.run(&["lsp", "--write-schemas", "schemas"]).ok();
+    sandbox.run(&["schemas", "schemas"]).ok();
     assert_eq!(sandbox.files("schemas").len(), 7);
     for file in sandbox.files("schemas") {
         let shipped = std::fs::read_to_string(repository().join(&file)).unwrap();
         assert!(
             shipped.lines().eq(sandbox.read(&file).lines()),
-            "{file} is out of date: run `cargo run -- lsp --write-schemas schemas`"
+            "{file} is out of date: run `just generate`"
         );
     }
 }

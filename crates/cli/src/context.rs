@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
 use rigcast_config::{Diagnostic, Diagnostics};
 use serde::Serialize;
 use serde_json::json;
@@ -36,6 +37,11 @@ impl Display for Usage {
 }
 
 impl std::error::Error for Usage {}
+
+/// Writes a file whole, with the folders that it needs.
+pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    rigcast_build::write_whole(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
 
 /// Failures to write are ignored throughout: a reader such as `head` may have left.
 pub struct Context {

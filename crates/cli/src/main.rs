@@ -5,6 +5,8 @@
 mod commands;
 mod context;
 mod digest;
+mod examples;
+mod read;
 mod render;
 mod select;
 
@@ -12,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context as _;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::context::{Context, Outcome};
 
@@ -20,10 +22,10 @@ use crate::context::{Context, Outcome};
 #[command(name = "rigcast", version, about)]
 struct Cli {
     /// Run as if started in DIR
-    #[arg(short = 'C', global = true, value_name = "DIR")]
+    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "In every command")]
     directory: Option<PathBuf>,
     /// Print JSON, and nothing else, on standard output
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = "In every command")]
     json: bool,
     #[command(subcommand)]
     command: Command,
@@ -49,6 +51,8 @@ enum Command {
     Build(commands::build::Args),
     /// Keep the outputs up to date as files change, and serve gRPC
     Watch(commands::watch::Args),
+    /// Show the workspace in the browser, starting the daemon if need be
+    Open(commands::open::Args),
     /// Ask the daemon for the state of each job
     Status(commands::status::Args),
     /// End the daemon
@@ -71,6 +75,10 @@ enum Command {
     Setup(commands::setup::Args),
     /// Write a file in another format, with the same skeleton and motion
     Convert(commands::convert::Args),
+    /// Write the JSON Schema of each kind of document
+    Schemas(commands::schemas::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(commands::completions::Args),
 }
 
 fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
@@ -82,10 +90,13 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         Command::Retarget(args) => commands::retarget::run(*args, context),
         Command::Build(args) => commands::build::run(args, context),
         Command::Watch(args) => commands::watch::run(args, context),
+        Command::Open(args) => commands::open::run(args, context),
         Command::Status(args) => commands::status::run(args, context),
         Command::Stop(args) => commands::stop::run(args, context),
         Command::Clean(args) => commands::clean::run(args, context),
-        Command::Lsp(args) => commands::lsp::run(args, context),
+        Command::Lsp(_) => commands::lsp::run(),
+        Command::Schemas(args) => commands::schemas::run(args, context),
+        Command::Completions(args) => commands::completions::run(args, Cli::command(), context),
         Command::Review(args) => commands::review::run(*args, context),
         Command::Accept(args) => commands::approve::accept(args, context),
         Command::Reject(args) => commands::approve::reject(args, context),
@@ -102,7 +113,8 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = examples::attach(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let context = Context { json: cli.json };
     match run(cli, &context) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,

@@ -1,4 +1,4 @@
-//! Diagnostics as people and programs read them.
+//! Diagnostics, counts and tables, as people and programs read them.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use rigcast_config::{Diagnostic, Location, Severity};
@@ -45,4 +45,22 @@ pub fn json<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Value 
 /// `1 clip`, `2 clips`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// One line, with nothing that a terminal or XML would act on.
+pub fn plain(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') { ' ' } else { letter })
+        .collect()
+}
+
+/// Lines with their columns lined up. A column that is empty throughout takes no room.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).filter(|(_, width)| **width > 0);
+        cells.map(|(cell, width)| format!("{:width$}  ", plain(cell))).collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

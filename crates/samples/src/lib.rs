@@ -1,5 +1,5 @@
-//! Generates the sample characters and clips. `cargo run -p rigcast-samples` writes them to
-//! `assets/`, and tests take them from here, with any proportions.
+//! Generates the sample characters and clips. `rigcast init --sample` and the `write_assets` example
+//! write them to files, and tests take them from here, with any proportions.
 //!
 //! Internal to rigcast: no API is promised.
 
@@ -19,6 +19,9 @@ pub use rigcast_puppet::{Motion, Proportions};
 pub use style::Style;
 
 use looks::Paint;
+
+pub const CHARACTER_FOLDER: &str = "assets/characters";
+pub const CLIP_FOLDER: &str = "assets/clips";
 
 /// The motions that are sample clips.
 pub const CLIPS: [Motion; 7] =
@@ -101,14 +104,16 @@ impl Mannequin {
         Scene { clips, meshes, materials, ..scene(skeleton) }
     }
 
-    /// The style's sample rig, less the keys that only a rig's file has.
+    /// The style's rig from the repository, less the keys that only a rig's file has. For tests and examples.
     pub fn rig_toml(&self) -> String {
-        let file = match self.style {
-            Style::Plain => include_str!("../../../rigs/actor.toml"),
-            Style::Mixamo => include_str!("../../../rigs/slim.toml"),
-            Style::Unreal => include_str!("../../../rigs/tall.toml"),
-            Style::Daz => include_str!("../../../rigs/stout.toml"),
+        let name = match self.style {
+            Style::Plain => "actor",
+            Style::Mixamo => "slim",
+            Style::Unreal => "tall",
+            Style::Daz => "stout",
         };
+        let path = format!("{}/../../rigs/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+        let file = std::fs::read_to_string(path).expect("the repository has the sample rigs");
         let kept = file.lines().filter(|line| !line.starts_with("format ") && !line.starts_with("asset "));
         kept.collect::<Vec<_>>().join("\n")
     }
@@ -132,9 +137,9 @@ impl Mannequin {
 /// Each sample asset, by its path in the workspace.
 pub fn files() -> Result<Vec<(String, Vec<u8>)>, WriteError> {
     let characters =
-        Mannequin::CHARACTERS.map(|(name, who)| (format!("assets/characters/{name}.glb"), who.character()));
+        Mannequin::CHARACTERS.map(|(name, who)| (format!("{CHARACTER_FOLDER}/{name}.glb"), who.character()));
     let clips =
-        CLIPS.map(|motion| (format!("assets/clips/{}.glb", motion.name()), Mannequin::ACTOR.performing(motion)));
+        CLIPS.map(|motion| (format!("{CLIP_FOLDER}/{}.glb", motion.name()), Mannequin::ACTOR.performing(motion)));
     characters.into_iter().chain(clips).map(|(file, scene)| Ok((file, glb(scene)?))).collect()
 }
 

@@ -25,7 +25,7 @@ fn the_committed_assets_are_the_generators_and_small() {
     let files = rigcast_samples::files().unwrap();
     for (file, bytes) in &files {
         let committed = std::fs::read(root.join(file)).unwrap();
-        assert!(committed == *bytes, "{file} is out of date: run `cargo run -p rigcast-samples`");
+        assert!(committed == *bytes, "{file} is out of date: run `just generate`");
     }
     assert!(files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() < 2_000_000);
 }

@@ -25,7 +25,7 @@ pub use cure::{Cured, cure};
 pub use diff::{ClipChange, Diff, OutputChange, diff};
 pub use edits::{Change, Edits};
 pub use fix::fix_rig;
-pub use init::{InitRequest, init};
+pub use init::{InitRequest, init, init_sample};
 pub use inspect::{ClipRow, InspectRequest, Inspection, JointFilter, JointRow, inspect};
 pub use new_rig::{NewRig, new_rig};
 pub use pairing::{ChainView, Pairing, PairingRow, RigView, pairing};

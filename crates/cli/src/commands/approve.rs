@@ -8,9 +8,9 @@ use rigcast_config::{Diagnostic, approval_file};
 use rigcast_workspace::{Reviewed, waivable_checks};
 use serde_json::json;
 
-use super::review::{self, text::plain};
-use crate::context::{Context, Outcome, Usage};
-use crate::render::{self, count};
+use super::review;
+use crate::context::{Context, Outcome, Usage, write};
+use crate::render::{self, count, plain};
 use crate::select::SelectArgs;
 
 #[derive(clap::Args)]
@@ -99,7 +99,7 @@ fn record(
     for (job, review) in jobs.iter().zip(&reviewer.all(&jobs)) {
         match decide(&Reviewed { plan: &plan, reviewer: &reviewer, job, review }) {
             Some(Ok(text)) => {
-                review::write(&plan.workspace.path(&approval_file(&job.output)), text.as_bytes())?;
+                write(&plan.workspace.path(&approval_file(&job.output)), text.as_bytes())?;
                 done.push(&job.output);
             }
             Some(Err(refusal)) => refusals.push(refusal),

@@ -9,7 +9,7 @@ use crate::render::count;
 #[derive(clap::Args)]
 pub struct Args {
     /// Only say what would be removed
-    #[arg(long)]
+    #[arg(short = 'n', long)]
     dry_run: bool,
     /// Also remove those that were edited after rigcast wrote them
     #[arg(long)]

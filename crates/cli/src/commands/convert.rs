@@ -1,42 +1,18 @@
 //! `rigcast convert`: the same skeleton and motion in another format.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow, bail};
 use rigcast_anim::{Clip, Scene};
-use rigcast_config::Diagnostic;
-use rigcast_formats::{BvhPositions, Format, Humanoid, Pick, ReadOptions, WriteOptions};
+use rigcast_config::{Diagnostic, slashed};
+use rigcast_formats::{Format, Humanoid, WriteOptions};
 use rigcast_retarget::tooling::Character;
 use serde_json::json;
 
-use crate::context::{Context, Outcome, Usage};
+use crate::context::{Context, Outcome, Usage, write};
+use crate::read::ReadArgs;
 use crate::render;
-
-/// What a file may leave open.
-#[derive(clap::Args)]
-pub struct ReadArgs {
-    /// The character to take from a file that holds several, by name or by number
-    #[arg(long, value_name = "NAME")]
-    character: Option<String>,
-    /// Whether a BVH joint's position channels replace its OFFSET or add to it
-    #[arg(long, value_name = "HOW", value_parser = ["replace", "add"])]
-    bvh_positions: Option<String>,
-    /// A BVH file's frame rate, in place of its Frame Time
-    #[arg(long, value_name = "N")]
-    bvh_fps: Option<f64>,
-}
-
-impl ReadArgs {
-    pub fn options(&self) -> ReadOptions {
-        let adds = self.bvh_positions.as_deref() == Some("add");
-        ReadOptions {
-            character: self.character.clone().map_or(Pick::Only, Pick::Named),
-            bvh_positions: if adds { BvhPositions::Add } else { BvhPositions::Replace },
-            bvh_fps: self.bvh_fps,
-            ..ReadOptions::default()
-        }
-    }
-}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,19 +46,21 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     }
     let clips = chosen(&asset.scene.clips, args.clip.as_deref(), format).with_context(|| input.to_string())?;
     let mut options = WriteOptions { mesh: !args.no_mesh, ..WriteOptions::default() };
+    let mut diagnostics = Vec::new();
     if format == Format::Vrma && asset.scene.hints.roles.is_empty() {
-        find_humanoid(&asset.scene, &mut options, context).with_context(|| input.to_string())?;
+        diagnostics = find_humanoid(&asset.scene, &mut options).with_context(|| input.to_string())?;
     }
     let written = rigcast_formats::write(format, &asset, clips, &options).with_context(|| output.to_string())?;
-    rigcast_build::write_whole(&args.output, &written.bytes).with_context(|| format!("cannot write {output}"))?;
+    write(&args.output, &written.bytes)?;
 
-    let about_input = asset.warnings.iter().map(|warning| format!("{input}: {warning}"));
-    let warnings: Vec<String> =
-        about_input.chain(written.warnings.iter().map(|warning| format!("{output}: {warning}"))).collect();
-    warnings.iter().for_each(|warning| context.report([&Diagnostic::warning(warning)]));
-    context.say(format!("Wrote {output} with {}", render::count(clips.len(), "clip")));
+    let about = |file: &Path, warning: &dyn Display| Diagnostic::warning(warning.to_string()).in_file(slashed(file));
+    diagnostics.extend(asset.warnings.iter().map(|warning| about(&args.input, warning)));
+    diagnostics.extend(written.warnings.iter().map(|warning| about(&args.output, warning)));
+    context.report(&diagnostics);
+    context.say(format!("wrote {output}: {}", render::count(clips.len(), "clip")));
     let names: Vec<&str> = clips.iter().map(|clip| clip.name.as_str()).collect();
-    context.emit(&json!({ "output": output.to_string(), "clips": names, "warnings": warnings }));
+    let outputs = [json!({ "output": output.to_string(), "clips": names })];
+    context.emit(&json!({ "outputs": outputs, "diagnostics": render::json(&diagnostics) }));
     Ok(Outcome::Done)
 }
 
@@ -99,15 +77,14 @@ fn chosen<'a>(clips: &'a [Clip], wanted: Option<&str>, format: Format) -> anyhow
     }
 }
 
-/// VRMA names its joints by role and rests in a T-pose, so the character needs a rig.
-fn find_humanoid(scene: &Scene, options: &mut WriteOptions, context: &Context) -> anyhow::Result<()> {
+/// VRMA names its joints by role and rests in a T-pose, so the character needs a rig. Returns the doubts about it.
+fn find_humanoid(scene: &Scene, options: &mut WriteOptions) -> anyhow::Result<Vec<Diagnostic>> {
     let found = rigcast_autorig::detect(scene)?;
-    found.doubts.iter().for_each(|doubt| context.report([&Diagnostic::warning(doubt.to_string())]));
     let character = Character::bind(&found.rig, &scene.skeleton, &scene.meshes).into_result().map_err(|problems| {
         anyhow!("{}", problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>().join("; "))
     })?;
     let t_pose = character.posed(&character.t_pose());
     options.humanoid = Some(Humanoid { roles: character.roles(), t_pose, floor: character.floor() });
     options.space = Some(found.rig.space());
-    Ok(())
+    Ok(found.doubts.iter().map(|doubt| Diagnostic::warning(doubt.to_string())).collect())
 }

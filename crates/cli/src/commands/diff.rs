@@ -5,9 +5,9 @@ use rigcast_workspace::{ClipChange, OutputChange, diff};
 use serde_json::{Value, json};
 
 use super::review::rounded;
-use super::review::text::{frames, plain};
+use super::review::text::frames;
 use crate::context::{Context, Outcome};
-use crate::render::{self, count};
+use crate::render::{self, count, plain};
 use crate::select::SelectArgs;
 
 const JOINTS_SHOWN: usize = 3;

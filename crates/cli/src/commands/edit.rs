@@ -16,16 +16,3 @@ pub fn apply(edits: &Edits, context: &Context) -> anyhow::Result<Outcome> {
     context.emit(&json!({ "files": files, "summary": edits.summary, "diagnostics": render::json(&edits.diagnostics) }));
     Ok(Outcome::failed_if(edits.diagnostics.iter().any(Diagnostic::is_error)))
 }
-
-/// Rows with their columns lined up.
-pub fn table(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells =
-            row.iter().zip(&widths).filter(|(_, width)| **width > 0).map(|(cell, width)| format!("{cell:width$}  "));
-        // A name from a file must not move the cursor or start a line.
-        cells.collect::<String>().trim_end().replace(char::is_control, " ")
-    };
-    rows.iter().map(line).collect()
-}

@@ -4,8 +4,8 @@ use rigcast_build::review::explain;
 use rigcast_build::{Changes, Engine};
 
 use super::approve::output_named;
-use super::review::text::{plain, table};
 use crate::context::{Context, Outcome};
+use crate::render::{plain, table};
 
 #[derive(clap::Args)]
 pub struct Args {

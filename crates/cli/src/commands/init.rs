@@ -1,24 +1,27 @@
 //! `rigcast init`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rigcast_formats::Format;
-use rigcast_workspace::{InitRequest, init};
+use rigcast_workspace::{InitRequest, init, init_sample};
 
 use crate::context::{Context, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The workspace's folder, which is made if it is not there
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     /// Clips: files, or folders of them. Those outside DIR are copied in
-    #[arg(long, required = true, num_args = 1.., value_name = "PATH")]
+    #[arg(long, required_unless_present = "sample", num_args = 1.., value_name = "PATH")]
     source: Vec<PathBuf>,
     /// The characters to put them on. Those outside DIR are copied in
-    #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
+    #[arg(long, required_unless_present = "sample", num_args = 1.., value_name = "FILE")]
     target: Vec<PathBuf>,
+    /// Start from generated clips and characters, to try rigcast out
+    #[arg(long, conflicts_with_all = ["source", "target"])]
+    sample: bool,
     /// The format of the outputs
     #[arg(long, default_value = "glb", ignore_case = true, value_parser = formats())]
     format: Format,
@@ -30,10 +33,13 @@ fn formats() -> impl TypedValueParser<Value = Format> {
     })
 }
 
-pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
-    let request = InitRequest { folder: args.folder, sources: args.source, targets: args.target, format: args.format };
-    let outcome = super::edit::apply(&init(&request)?, context)?;
-    context
-        .say(format!("Next, in {}: `rigcast build`, or `rigcast watch` to rebuild on save.", request.folder.display()));
+pub fn run(Args { folder, source, target, sample, format }: Args, context: &Context) -> anyhow::Result<Outcome> {
+    let place = if folder == Path::new(".") { String::new() } else { format!(", in {}", folder.display()) };
+    let edits = match sample {
+        true => init_sample(folder, format)?,
+        false => init(&InitRequest { folder, sources: source, targets: target, format, mesh: false })?,
+    };
+    let outcome = super::edit::apply(&edits, context)?;
+    context.say(format!("Next{place}: `rigcast build`, or `rigcast open` to see the clips and rebuild on every save."));
     Ok(outcome)
 }

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use rigcast_workspace::{InspectRequest, Inspection, JointFilter, JointRow, Project, inspect};
 
-use super::convert::ReadArgs;
-use super::edit::table;
 use crate::context::{Context, Outcome};
-use crate::render::{self, count};
+use crate::read::ReadArgs;
+use crate::render::{self, count, table};
 
 /// Deeper joints are indented no further, so that a long tail fits on the screen.
 const DEEPEST_INDENT: usize = 24;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A character or a clip, in any format that rigcast reads
     file: PathBuf,
     /// The rig to read it with. By default the workspace's for this file, or else a detected one
     #[arg(long)]
@@ -64,7 +64,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     context.say(format!("{}: {}", request.file.display(), headline(&found)));
     context.say(format!("\n{}", count(found.joints.len(), if is_whole { "joint" } else { "matching joint" })));
     let joints: Vec<Vec<String>> = found.joints.iter().map(|joint| joint_row(joint, is_whole)).collect();
-    table(&joints).iter().for_each(|line| context.say(line));
+    table(&joints).lines().for_each(|line| context.say(line));
     context.say(format!("\n{}", count(found.clips.len(), "clip")));
     let clips = found.clips.iter().map(|clip| {
         let rate = (clip.fps * 1000.0).round() / 1000.0;
@@ -74,7 +74,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
             format!("{} at {rate} fps", count(clip.frames, "frame")),
         ]
     });
-    table(&clips.collect::<Vec<_>>()).iter().for_each(|line| context.say(line));
+    table(&clips.collect::<Vec<_>>()).lines().for_each(|line| context.say(line));
     context.report(&found.diagnostics);
     Ok(Outcome::Done)
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 use rigcast_config::Diagnostic;
 use rigcast_workspace::{ChainView, Pairing, PairingRow, Project, pairing};
 
-use super::edit::table;
 use crate::context::{Context, Outcome};
-use crate::render;
+use crate::render::{self, table};
 
 const LISTED_JOINTS: usize = 24;
 
@@ -55,7 +54,7 @@ fn lines(Pairing { map, source, target, chains, .. }: &Pairing) -> Vec<String> {
         row([&from, &from_joints, arrow, &to, &to_joints])
     }));
     let mut lines = vec![map.clone().unwrap_or("the automatic map".into()), String::new()];
-    lines.extend(table(&rows));
+    lines.push(table(&rows));
     lines.push(String::new());
     let unmapped = chains.iter().filter(|row| row.source.is_none()).flat_map(|row| &row.target);
     let lists = [
@@ -71,7 +70,7 @@ fn lines(Pairing { map, source, target, chains, .. }: &Pairing) -> Vec<String> {
         let shown = if names.is_empty() { "none".into() } else { names[..names.len().min(LISTED_JOINTS)].join(", ") };
         vec![format!("{title}:"), shown + &more]
     };
-    lines.extend(table(&lists.map(list)));
+    lines.push(table(&lists.map(list)));
     lines
 }
 

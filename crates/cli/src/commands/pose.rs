@@ -6,9 +6,9 @@ use rigcast_config::Diagnostic;
 use rigcast_workspace::{AlignBy, PoseAction, Project, Reference, Selection, edit_pose, export_pose, list_poses};
 use serde_json::json;
 
-use super::edit::{apply, table};
+use super::edit::apply;
 use crate::context::{Context, Outcome};
-use crate::render::count;
+use crate::render::{count, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ struct Pose {
 #[derive(clap::Args)]
 struct Joints {
     /// Only these joints
-    #[arg(long, num_args = 1.., value_name = "JOINT", alias = "joint")]
+    #[arg(long, num_args = 1.., value_name = "JOINT")]
     joints: Vec<String>,
     /// And all below them
     #[arg(long, requires = "joints")]
@@ -88,18 +88,20 @@ enum Action {
     Import {
         #[command(flatten)]
         pose: Pose,
+        /// A pose file (.toml), or a file with a clip
         file: PathBuf,
         /// The clip, where the file has several
-        #[arg(long)]
+        #[arg(long, value_name = "NAME")]
         clip: Option<String>,
-        /// Counted from zero
-        #[arg(long, default_value_t = 0)]
+        /// The frame, counted from zero
+        #[arg(long, value_name = "N", default_value_t = 0)]
         frame: usize,
     },
     /// Write a pose file (.toml), or the posed character (.glb, .fbx, ...)
     Export {
         #[command(flatten)]
         pose: Pose,
+        /// The file to write
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
         /// Replace the file if it is there
@@ -145,7 +147,8 @@ enum Action {
         pose: Pose,
         #[command(flatten)]
         other: Other,
-        #[arg(long, default_value = "direction")]
+        /// What is made alike
+        #[arg(long, value_name = "HOW", default_value = "direction")]
         by: By,
         #[command(flatten)]
         joints: Joints,
@@ -204,7 +207,7 @@ fn list(project: &Project, rig: &str, context: &Context) -> anyhow::Result<Outco
         let users = if maps.is_empty() { "in no map".to_owned() } else { format!("in {}", maps.join(", ")) };
         vec![name.clone(), count(*joints, "joint"), users]
     });
-    table(&rows.collect::<Vec<_>>()).iter().for_each(|line| context.say(line));
+    table(&rows.collect::<Vec<_>>()).lines().for_each(|line| context.say(line));
     if poses.is_empty() {
         context.say("no poses");
     }

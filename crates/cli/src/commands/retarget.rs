@@ -7,9 +7,9 @@ use rigcast_config::Diagnostic;
 use rigcast_formats::Pick;
 use serde_json::json;
 
-use crate::commands::convert::ReadArgs;
 use crate::context::{Context, Outcome};
 use crate::digest::{OpCosts, brief};
+use crate::read::ReadArgs;
 use crate::render::{self, count};
 
 #[derive(clap::Args)]

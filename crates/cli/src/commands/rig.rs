@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rigcast_workspace::{NewRig, Project, fix_rig, new_rig, write_shapes};
 
-use super::convert::ReadArgs;
 use crate::context::{Context, Outcome};
+use crate::read::ReadArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +40,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct New {
+    /// A character or a clip
     file: PathBuf,
     /// The rig's name; by default the file's
     #[arg(long)]
@@ -47,12 +48,9 @@ struct New {
     /// Write the rig here, with no workspace
     #[arg(short, long, value_name = "FILE.toml", conflicts_with = "name")]
     output: Option<PathBuf>,
-    /// A rig for clips, which names no asset. The default for a file with no mesh
-    #[arg(long, conflicts_with = "target")]
-    source: bool,
-    /// A rig for a character, whose file is copied in if it lies outside. The default for a file with a mesh
-    #[arg(long)]
-    target: bool,
+    /// What the rig is for [default: a target if the file has a mesh, or else a source]
+    #[arg(long = "for", value_name = "SIDE")]
+    side: Option<Side>,
     /// Take another rig's chains and poses, matching joints by name
     #[arg(long, value_name = "RIG")]
     like: Option<String>,
@@ -63,13 +61,21 @@ struct New {
     read: ReadArgs,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Side {
+    /// Clips: the rig names no asset
+    Source,
+    /// A character, whose file is copied in if it lies outside the workspace
+    Target,
+}
+
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let project = Project::around(Path::new("."));
     let edits = match args.action {
         Action::Shapes { rig, asset, force } => write_shapes(&project, &rig, asset.as_deref(), force)?,
         Action::Fix { rig, asset } => fix_rig(&project, &rig, asset.as_deref())?,
-        Action::New(New { file, name, output, source, target, like, force, read }) => {
-            let is_target = (source || target).then_some(target);
+        Action::New(New { file, name, output, side, like, force, read }) => {
+            let is_target = side.map(|side| matches!(side, Side::Target));
             new_rig(&project, &NewRig { file, read: read.options(), name, out: output, is_target, like, force })?
         }
     };

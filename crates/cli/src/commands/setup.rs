@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context as _;
-use rigcast_build::{Changes, Engine, SetupRequest, write_whole};
+use rigcast_build::{Changes, Engine, SetupRequest};
 use serde_json::json;
 
-use crate::context::{Context, Outcome};
+use crate::context::{Context, Outcome, write};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +35,7 @@ pub fn run(Args { source, target, output, stack, map, clip }: Args, context: &Co
     let file = plan.workspace.file_name(&std::path::absolute(&output)?);
     let is_input = file.is_some_and(|file| plan.inputs().contains(&file) || rigcast_config::Kind::of(&file).is_some());
     anyhow::ensure!(!is_input, "{} is an input, and is never written over", output.display());
-    write_whole(&output, &bytes).with_context(|| format!("cannot write {}", output.display()))?;
+    write(&output, &bytes)?;
     context.say(format!("wrote {}", output.display()));
     context.emit(&json!({ "output": output.to_string_lossy(), "bytes": bytes.len() }));
     Ok(Outcome::Done)

@@ -1,5 +1,6 @@
 //! Makes a workspace that builds some clips for some characters, with every guess written down.
 
+mod sample;
 mod sources;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use rigcast_config::{Diagnostic, Diagnostics, Kind, MANIFEST, read_text, safe_na
 use rigcast_formats::{Format, ReadOptions};
 use rigcast_retarget::tooling::{RigSpec, StackSpec};
 
+pub use self::sample::init_sample;
 use self::sources::{Batch, Hierarchy, Sources};
 use crate::compose::{self, Page};
 use crate::new_rig::{CHARACTERS, describe, rig_text};
@@ -25,6 +27,8 @@ pub struct InitRequest {
     /// The characters' files.
     pub targets: Vec<PathBuf>,
     pub format: Format,
+    /// Whether each output holds its character's mesh.
+    pub mesh: bool,
 }
 
 /// The rigs written so far, by name.
@@ -59,7 +63,7 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
     let names: Vec<String> = targets.iter().map(|(name, _)| name.clone()).collect();
     for batch in &sources.batches {
         let file = Kind::Export.file(batch.subfolder.as_deref().unwrap_or("clips"));
-        edits.write(root.join(file), export_rule(batch, &sources, &names, request.format));
+        edits.write(root.join(file), export_rule(batch, &sources, &names, request));
     }
     edits.write(root.join(MANIFEST), Page::new("Marks the root of a rigcast workspace.").finish());
     refuse_overwrites(&edits)?;
@@ -156,7 +160,8 @@ fn add_maps(
     Ok(())
 }
 
-fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], format: Format) -> String {
+fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], request: &InitRequest) -> String {
+    let InitRequest { format, mesh, .. } = *request;
     let mut page = Page::new(match batch.subfolder {
         None => "Every clip on every character. A new file in these folders is picked up by itself.",
         Some(_) => "These clips share their names with others, so their outputs have a folder of their own.",
@@ -165,7 +170,7 @@ fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], format: For
     page.list("clips", &batch.globs).list("exclude", &sources.exclude).list("targets", targets).set("stack", STACK);
     page.set("to", format!("out/{{target}}/{subfolder}{{clip}}.{}", format.extension()));
     if format.holds_meshes() {
-        page.set_with("mesh", false, "true puts the character's mesh into each file, so that it plays in a viewer");
+        page.set_with("mesh", mesh, "true puts the character's mesh into each file, so that it plays in a viewer");
     }
     page.finish()
 }

@@ -8,8 +8,8 @@ use rigcast_review::Check;
 use serde_json::{Value, json};
 
 use super::rounded;
-use super::text::{plain, table};
 use crate::context::Context;
+use crate::render::{plain, table};
 
 /// A rig or a stack serves more than the chosen jobs, so all are weighed.
 pub fn run(engine: &Engine, plan: &Plan, chosen: &[Arc<Job>], context: &Context) -> anyhow::Result<Value> {

@@ -2,7 +2,8 @@
 
 use rigcast_build::review::{JobReview, Row};
 
-use super::text::{example, plain, summary};
+use super::text::{example, summary};
+use crate::render::plain;
 
 /// Of each table. GitHub takes 65,536 characters in a comment.
 const MOST_ROWS: usize = 30;

@@ -9,17 +9,16 @@ mod probe;
 mod terminal;
 pub mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Context as _;
 use rayon::prelude::*;
 use rigcast_build::review::{JobReview, Reviewer, Rules};
 use rigcast_build::{Changes, Engine, Job, Plan, RunOptions, Selection};
 use rigcast_config::{Diagnostic, Diagnostics, REVIEW_FILE, safe_name};
 use rigcast_review::draw::{Shot, View};
 
-use crate::context::{Context, Outcome};
+use crate::context::{Context, Outcome, write};
 use crate::select::SelectArgs;
 
 pub use terminal::rounded;
@@ -162,8 +161,4 @@ fn write_reports(args: &Args, reviewer: &Reviewer, reviews: &[JobReview], contex
     })?;
     context.log(format!("drew {} in {}", crate::render::count(clips.len(), "clip"), folder.display()));
     Ok(())
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    rigcast_build::write_whole(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -7,8 +7,9 @@ use rigcast_review::{Check, Measured};
 use serde_json::{Map, Value, json};
 
 use super::rounded;
-use super::text::{frames, plain, table};
+use super::text::frames;
 use crate::context::Context;
+use crate::render::{plain, table};
 
 fn each_clip<T: Send>(
     reviews: &[JobReview],

@@ -3,7 +3,8 @@
 use rigcast_build::review::{ClipReview, Finding, JobReview, Row};
 use serde_json::{Map, Value, json};
 
-use super::text::{example, plain, summary, table};
+use super::text::{example, summary};
+use crate::render::{plain, table};
 
 const MOST_ROWS: usize = 12;
 

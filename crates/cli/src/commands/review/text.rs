@@ -1,15 +1,8 @@
-//! Words and tables that the reports share, and what keeps users' names and reasons plain text in each.
+//! Words that the reports share.
 
 use rigcast_build::review::{Finding, JobReview, Row};
 
-use crate::render::count;
-
-/// One line, with nothing that a terminal or XML would act on.
-pub fn plain(text: &str) -> String {
-    text.chars()
-        .map(|letter| if letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}') { ' ' } else { letter })
-        .collect()
-}
+use crate::render::{count, plain};
 
 /// For HTML and XML, in text or in a quoted attribute.
 pub fn markup(text: &str) -> String {
@@ -50,17 +43,4 @@ pub fn summary(reviews: &[JobReview]) -> String {
     let others = ["accepted", "stale", "rejected"].map(standing).into_iter().chain([(waived, "with waivers")]);
     parts.extend(others.filter(|(number, _)| *number > 0).map(|(number, name)| format!("{number} {name}")));
     format!("{}: {}", count(reviews.len(), "output"), parts.join(", "))
-}
-
-/// Lines with their columns lined up.
-pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{:width$}", plain(cell)));
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
