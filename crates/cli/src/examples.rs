@@ -44,6 +44,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("build --target knight --clip 'walk*'", "Some jobs"),
     ("watch", "Until Ctrl-C"),
     ("watch --detach --poll", "In the background, on a network drive"),
+    ("open", "Prints the address too"),
     ("status --wait", "Once all that you have saved is built"),
     ("status --follow --json", "A line for each change"),
     ("stop", "The daemon of this workspace"),
