@@ -2,3 +2,5 @@
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+export const SIDE_CAPTIONS = { source: "Source", target: "Target" };

@@ -1,7 +1,10 @@
 import { useComputed } from "@preact/signals";
 
 import { SaveBar } from "../edits/SaveBar";
+import { PosePanel } from "../pose/PosePanel";
 import { totals } from "../state/workspace";
+import { Timeline } from "../timeline/Timeline";
+import { Viewport } from "../viewport/Viewport";
 import { Header } from "./Header";
 import { Inspector } from "./Inspector";
 import { Notices } from "./Notices";
@@ -19,9 +22,11 @@ export function App() {
       <OfflineBanner />
       <aside class="left column" aria-label="Clips"></aside>
       <main class="column">
+        <Viewport />
+        <Timeline />
         <Notices />
       </main>
-      <Inspector rig={null} pose={null} stack={null} />
+      <Inspector rig={null} pose={<PosePanel />} stack={null} />
       <ShortcutList />
     </div>
   );

@@ -1,9 +1,15 @@
-// The playhead.
+// The playhead, and whether the characters follow it.
 import { batch, computed, effect, signal } from "@preact/signals";
 
 import { scene } from "./scene";
+import { panel, type PanelName } from "./selection";
+
+/** What the characters do: play the clip, or stand in their retarget pose or their rest pose. */
+export type Stance = "motion" | "pose" | "rest";
+export const stance = signal<Stance>("motion");
 
 export const playing = signal(!matchMedia("(prefers-reduced-motion)").matches);
+export const running = computed(() => playing.value && stance.value === "motion");
 export const looping = signal(true);
 export const speed = signal(1);
 /** Kept in seconds, so that a change of frame rate leaves it at the same moment. */
@@ -18,6 +24,7 @@ export const frame = computed(() => Math.round(playhead.value));
 /** Stops on a frame. */
 export function goTo(wanted: number): void {
   batch(() => {
+    stance.value = "motion";
     playing.value = false;
     seconds.value = Math.max(0, Math.min(Math.round(wanted), lastFrame.value)) / fps.value;
   });
@@ -30,14 +37,21 @@ export function step(frames: number): void {
 }
 
 export function togglePlaying(): void {
-  if (playing.value) return goTo(frame.value);
+  if (running.value) return goTo(frame.value);
+  stance.value = "motion";
   if (frame.value === lastFrame.value) seconds.value = 0;
   playing.value = true;
 }
 
+/** What each panel opens with. */
+const STANCES: Record<PanelName, Stance> = { rig: "rest", pose: "pose", stack: "motion" };
+
 export function runClock(): void {
   effect(() => {
-    if (!playing.value || lastFrame.value === 0) return;
+    stance.value = STANCES[panel.value];
+  });
+  effect(() => {
+    if (!running.value || lastFrame.value === 0) return;
     const length = lastFrame.value / fps.value;
     let before: number | undefined;
     let request = requestAnimationFrame(function tick(now) {

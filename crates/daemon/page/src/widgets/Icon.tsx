@@ -20,6 +20,7 @@ const PATHS = {
   keyboard: "M1.5 4h13v8h-13zM4 6.7h.1M6.6 6.7h.1M9.3 6.7h.1M11.9 6.7h.1M5 9.5h6",
   left: "M10 4 6 8l4 4",
   loop: "M2.5 8V7.5a3 3 0 0 1 3-3H13M11 2.5l2 2-2 2M13.5 8v.5a3 3 0 0 1-3 3H3M5 13.5l-2-2 2-2",
+  overlay: `${ring(6, 8, 4)}${ring(10, 8, 4)}`,
   pause: "M5.5 3.5v9M10.5 3.5v9",
   play: "M5 3v10l8-5z",
   redo: "M10.5 3l3 3-3 3M13.5 6H6a3.5 3.5 0 0 0 0 7h3",
@@ -28,6 +29,7 @@ const PATHS = {
   trash: "M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9",
   undo: "M5.5 3l-3 3 3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7",
   up: "M4 10l4-4 4 4",
+  upload: "M8 11V3M4.5 6 8 2.5 11.5 6M3 13.5h10",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -1,0 +1,157 @@
+// Chooses the pose, and makes, names, blends and removes poses.
+import { useSignal } from "@preact/signals";
+
+import type { Action } from "../edits/actions";
+import { UnsavedMark } from "../edits/SaveBar";
+import { apply } from "../edits/store";
+import { type Option, Select } from "../forms/Select";
+import { stance } from "../state/playback";
+import { Button } from "../widgets/Button";
+import { Dialog } from "../widgets/Dialog";
+import { Section } from "../widgets/Section";
+import { TextField } from "../widgets/TextField";
+import type { PoseEditor } from "./editor";
+import { blend } from "./preview";
+import { ExportDialog, ImportDialog } from "./transfer";
+
+interface Naming {
+  title: string;
+  suggestion: string;
+  actions: (name: string) => Action[];
+}
+
+function NameDialog({ naming, onClose }: { naming: Naming; onClose: () => void }) {
+  const name = useSignal(naming.suggestion);
+  const submit = async () => {
+    if (await apply(naming.actions(name.value.trim()), naming.title)) {
+      blend.value = 1;
+      onClose();
+    }
+  };
+  return (
+    <Dialog title={naming.title} submit="OK" onSubmit={() => void submit()} onClose={onClose}>
+      <TextField caption="Name" text={name} required autofocus />
+    </Dialog>
+  );
+}
+
+function Blend({ editor, ask }: { editor: PoseEditor; ask: (naming: Naming) => void }) {
+  const share = blend.value;
+  const percent = Math.round(share * 100);
+  const command = { case: "blend", value: { share } } as const;
+  const asNew = () =>
+    ask({
+      title: "Keep the blend as a new pose",
+      suggestion: editor.freeName(`${editor.name}-${percent}`),
+      actions: (name) => [...editor.copyAs(name), editor.action(command, name)],
+    });
+  return (
+    <>
+      <label class="field" title="From the rest pose to this one. It changes no file until it is applied.">
+        <span>Blend</span>
+        <span class="row">
+          <input
+            type="range"
+            class="grow"
+            aria-label="Blend"
+            min={0}
+            max={100}
+            value={percent}
+            onInput={(event) => {
+              stance.value = "pose";
+              blend.value = event.currentTarget.valueAsNumber / 100;
+            }}
+          />
+          <span class="percent">{percent}%</span>
+        </span>
+      </label>
+      {share < 1 && (
+        <div class="field">
+          <span />
+          <div class="row">
+            <Button onClick={() => void editor.run(command, "Blend the pose").then(() => (blend.value = 1))}>
+              Apply
+            </Button>
+            <Button onClick={asNew}>As a new pose…</Button>
+          </div>
+        </div>
+      )}
+    </>
+  );
+}
+
+export function Library({ editor }: { editor: PoseEditor }) {
+  const open = useSignal<Naming | "import" | "export" | undefined>(undefined);
+  const close = () => (open.value = undefined);
+  const ask = (naming: Naming) => (open.value = naming);
+  const { name, written } = editor;
+  const { rig, map } = editor.documents;
+  const options: Option[] = [["auto", "Automatic"], ["rest", "Rest"], ...rig.poses.map((pose) => pose.name)];
+  const users = rig.poses.find((pose) => pose.name === name)?.maps ?? [];
+
+  const create = () =>
+    ask({
+      title: "New pose",
+      suggestion: editor.freeName("pose"),
+      actions: (pose) => [editor.action({ case: "create", value: {} }, pose), ...editor.use(pose)],
+    });
+  const duplicate = () =>
+    ask({
+      title: "Duplicate the pose",
+      suggestion: editor.freeName(`${name}-copy`),
+      actions: (pose) => editor.copyAs(pose),
+    });
+  const rename = () =>
+    ask({
+      title: "Rename the pose",
+      suggestion: name,
+      actions: (pose) => [editor.action({ case: "rename", value: pose })],
+    });
+  const remove = () =>
+    void apply([...editor.use("auto"), editor.action({ case: "delete", value: {} })], `Delete ${name}`);
+
+  return (
+    <Section
+      title="Retarget pose"
+      actions={
+        <span class="row tight">
+          <Button icon="add" label="New pose" onClick={create} />
+          <Button icon="copy" label="Duplicate the pose" onClick={duplicate} />
+          <Button icon="edit" label="Rename the pose" disabled={!written} onClick={rename} />
+          <Button icon="trash" label="Delete the pose" disabled={!written} onClick={remove} />
+          <Button icon="upload" label="Import a pose" onClick={() => (open.value = "import")} />
+          <Button icon="download" label="Export the pose" onClick={() => (open.value = "export")} />
+        </span>
+      }
+    >
+      <div class="field">
+        <span>Rig</span>
+        <span class="row">
+          <span class="mono ellipsis">{rig.file}</span>
+          <UnsavedMark path={rig.file} />
+        </span>
+      </div>
+      <div class="field">
+        <span>Pose in use</span>
+        <span class="row">
+          <Select
+            label="Pose in use"
+            value={name}
+            options={options}
+            onChange={(pose) => void apply(editor.use(pose), `Use ${pose}`)}
+          />
+          <UnsavedMark path={map.file} />
+        </span>
+      </div>
+      {users.length > 1 && (
+        <p class="muted">
+          An edit changes {users.length} maps: {users.join(", ")}.
+        </p>
+      )}
+      <Blend editor={editor} ask={ask} />
+      {typeof open.value === "object" && <NameDialog naming={open.value} onClose={close} />}
+      {open.value === "import" && <ImportDialog editor={editor} onClose={close} />}
+      {open.value === "export" && <ExportDialog editor={editor} onClose={close} />}
+    </Section>
+  );
+}

@@ -1,0 +1,121 @@
+// Brings a pose in from a file, and sends one out.
+import { useSignal } from "@preact/signals";
+
+import { client, joinParts } from "../client";
+import { apply } from "../edits/store";
+import { unsaved } from "../edits/texts";
+import { Select } from "../forms/Select";
+import { attempt } from "../state/notices";
+import { frame, stance } from "../state/playback";
+import { selectedJob } from "../state/selection";
+import { Dialog } from "../widgets/Dialog";
+import { Segmented } from "../widgets/Segmented";
+import { TextField } from "../widgets/TextField";
+import type { PoseEditor } from "./editor";
+
+interface Props {
+  editor: PoseEditor;
+  onClose: () => void;
+}
+
+export function ImportDialog({ editor, onClose }: Props) {
+  const from = useSignal<"clip" | "upload">("clip");
+  const name = useSignal(editor.freeName("imported"));
+  const file = useSignal(
+    editor.side === "source" ? editor.character.asset : (selectedJob.peek()?.output ?? ""),
+  );
+  const clip = useSignal("");
+  const at = useSignal(String(frame.peek()));
+  const upload = useSignal<File | undefined>(undefined);
+
+  async function submit(): Promise<void> {
+    const value =
+      from.value === "upload"
+        ? { from: { case: "text", value: (await upload.value?.text()) ?? "" } as const }
+        : { from: { case: "file", value: file.value } as const, clip: clip.value, frame: Number(at.value) };
+    const pose = name.value.trim();
+    if (
+      !(await apply([editor.action({ case: "import", value }, pose), ...editor.use(pose)], `Import ${pose}`))
+    )
+      return;
+    stance.value = "pose";
+    onClose();
+  }
+
+  return (
+    <Dialog title="Import a pose" submit="Import" onSubmit={() => attempt(submit())} onClose={onClose}>
+      <TextField caption="Name" text={name} required autofocus />
+      <div class="field">
+        <span>From</span>
+        <Segmented
+          label="From"
+          choices={[
+            ["clip", "A frame of a clip"],
+            ["upload", "A pose file"],
+          ]}
+          value={from.value}
+          onChange={(chosen) => (from.value = chosen)}
+        />
+      </div>
+      {from.value === "clip" ? (
+        <>
+          <TextField caption="File" text={file} placeholder="A path in the workspace" required />
+          <TextField caption="Take" text={clip} placeholder="Where the file has several" />
+          <TextField caption="Frame" text={at} type="number" min={0} required />
+        </>
+      ) : (
+        <label class="field">
+          <span>Pose file</span>
+          <input
+            type="file"
+            accept=".toml"
+            required
+            onChange={(event) => (upload.value = event.currentTarget.files?.[0])}
+          />
+        </label>
+      )}
+    </Dialog>
+  );
+}
+
+const FORMATS = [
+  ["toml", "A pose file (.toml)"],
+  ...["glb", "fbx", "usda", "bvh"].map((format) => [format, `The posed character (.${format})`] as const),
+] as const;
+
+async function download(editor: PoseEditor, format: string): Promise<void> {
+  const { rig, asset } = editor.character;
+  // The automatic pose is written only into texts that are thrown away.
+  const pose = editor.name === "auto" ? editor.freeName("automatic") : editor.name;
+  const texts = { ...unsaved.value };
+  if (pose !== editor.name) {
+    const { drafts } = await client.draftEdits({ actions: editor.copyAs(pose), unsaved: texts });
+    for (const { path, text } of drafts) texts[path] = text;
+  }
+  const bytes = await joinParts(client.exportPose({ rig, asset, pose, format, unsaved: texts }));
+  const href = URL.createObjectURL(new Blob([bytes]));
+  Object.assign(document.createElement("a"), { href, download: `${rig}-${pose}.${format}` }).click();
+  URL.revokeObjectURL(href);
+}
+
+export function ExportDialog({ editor, onClose }: Props) {
+  const format = useSignal("toml");
+  return (
+    <Dialog
+      title="Export the pose"
+      submit="Export"
+      onSubmit={() => attempt(download(editor, format.value).then(onClose))}
+      onClose={onClose}
+    >
+      <div class="field">
+        <span>As</span>
+        <Select
+          label="Format"
+          value={format.value}
+          options={FORMATS}
+          onChange={(chosen) => (format.value = chosen)}
+        />
+      </div>
+    </Dialog>
+  );
+}

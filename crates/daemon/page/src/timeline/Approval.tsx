@@ -1,0 +1,88 @@
+// What review made of the output, and the user's own verdict on it.
+import { signal } from "@preact/signals";
+
+import { unsaved } from "../edits/texts";
+import { JobState } from "../gen/rigcast/v1/types_pb";
+import { addShortcuts } from "../shell/shortcuts";
+import { connection } from "../state/connection";
+import { notify } from "../state/notices";
+import { selectedJob } from "../state/selection";
+import { Button } from "../widgets/Button";
+import { counted } from "../words";
+import { review } from "./review";
+import { accept, RejectDialog, WaiveDialog } from "./verdicts";
+
+const asking = signal<"waive" | "reject" | undefined>(undefined);
+const STANDING_TONES: Record<string, string> = { accepted: "ok", stale: "warn", rejected: "error" };
+
+/** Why no verdict can be given now. */
+function hindrance(): string | undefined {
+  if (connection.value !== "live") return "The daemon is not running.";
+  if (Object.keys(unsaved.value).length > 0)
+    return "Save first: a verdict is on the output that the saved files make.";
+  if (review.value === undefined) return "The output has not been reviewed yet.";
+  return undefined;
+}
+
+function give(verdict: "accept" | "reject"): void {
+  const why = hindrance();
+  if (why !== undefined) notify(why, "error");
+  else if (verdict === "reject") asking.value = "reject";
+  else if (review.value?.passed) void accept(review.value.output);
+  else asking.value = "waive";
+}
+
+addShortcuts("Timeline", [
+  { keys: "Shift+A", does: "Accept", run: () => give("accept") },
+  { keys: "Shift+R", does: "Reject", run: () => give("reject") },
+]);
+
+function Badges() {
+  const job = selectedJob.value;
+  if (job?.state === JobState.FAILED) return <span class="badge error">Build failed</span>;
+  if (review.value === undefined)
+    return <span class="muted">{job?.state === JobState.FRESH ? "Reviewing…" : "Building…"}</span>;
+  const { passed, findings, standing, standingReason } = review.value;
+  return (
+    <>
+      <span class={`badge ${passed ? "ok" : "error"}`}>
+        {passed ? "Passes" : counted(findings.length, "finding")}
+      </span>
+      {standing in STANDING_TONES && (
+        <span class={`badge standing ${STANDING_TONES[standing]}`} title={standingReason}>
+          {standing}
+        </span>
+      )}
+      <span class="muted ellipsis" title={standingReason}>
+        {standingReason}
+      </span>
+    </>
+  );
+}
+
+export function Approval() {
+  if (selectedJob.value === undefined) return null;
+  const why = hindrance();
+  const close = () => (asking.value = undefined);
+  return (
+    <div class="row grow approval">
+      <Badges />
+      <Button
+        label={why ?? "Accept the output (Shift+A)"}
+        disabled={why !== undefined}
+        onClick={() => give("accept")}
+      >
+        Accept
+      </Button>
+      <Button
+        label={why ?? "Reject frames (Shift+R)"}
+        disabled={why !== undefined}
+        onClick={() => give("reject")}
+      >
+        Reject…
+      </Button>
+      {review.value && asking.value === "waive" && <WaiveDialog review={review.value} onClose={close} />}
+      {review.value && asking.value === "reject" && <RejectDialog review={review.value} onClose={close} />}
+    </div>
+  );
+}

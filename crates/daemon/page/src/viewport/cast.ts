@@ -1,0 +1,73 @@
+// The figures on the stage, kept in step with the scene.
+import { batch, effect, signal } from "@preact/signals";
+import type { Object3D } from "three";
+
+import { messageOf } from "../client";
+import type { Character, Scene } from "../gen/rigcast/v1/scene_pb";
+import { notify } from "../state/notices";
+import { characters, previous, scene } from "../state/scene";
+import { Figure } from "./figure";
+import { loadParts, type Part } from "./meshes";
+
+export interface Cast {
+  source?: Figure;
+  target?: Figure;
+  /** The target, as the previous result had it. */
+  ghost?: Figure;
+  /** What they play. It trails the newest scene while a mesh loads. */
+  scene?: Scene;
+}
+
+export const cast = signal<Cast>({});
+export const loadingMeshes = signal(false);
+
+const ROLES = ["source", "target", "ghost"] as const;
+const NO_PARTS: readonly Part[] = [];
+
+async function partsOf(character: Character | undefined): Promise<readonly Part[]> {
+  if (!character?.meshVersion) return NO_PARTS;
+  try {
+    return await loadParts(character.meshVersion, character.skeleton?.joints.length ?? 0);
+  } catch (error) {
+    notify(`The mesh of ${character.asset} cannot be shown: ${messageOf(error)}`, "error");
+    return NO_PARTS;
+  }
+}
+
+export function followCast(stage: Object3D): void {
+  // Figures wait here between clips, so that the next on the same character is shown at once.
+  const built: Omit<Cast, "scene"> = {};
+  const figureFor = (role: (typeof ROLES)[number], character: Character, parts: readonly Part[]): Figure => {
+    const old = built[role];
+    if (old?.fits(character, parts)) {
+      if (old.character !== character) old.play(character);
+      return old;
+    }
+    old?.dispose();
+    return (built[role] = new Figure(character, parts));
+  };
+
+  effect(() => {
+    const wanted = { ...characters.value, ghost: previous.value?.target };
+    const next: Cast = { scene: scene.value };
+    let current = true;
+    loadingMeshes.value = true;
+    void Promise.all(ROLES.map((role) => partsOf(wanted[role]))).then((parts) => {
+      if (!current) return;
+      ROLES.forEach((role, index) => {
+        const character = wanted[role];
+        built[role]?.root.removeFromParent();
+        if (character === undefined) return;
+        const figure = (next[role] = figureFor(role, character, parts[index] ?? NO_PARTS));
+        stage.add(figure.root);
+      });
+      batch(() => {
+        cast.value = next;
+        loadingMeshes.value = false;
+      });
+    });
+    return () => {
+      current = false;
+    };
+  });
+}

@@ -1,0 +1,147 @@
+// Poses, dresses and frames the cast whenever anything that shows has changed.
+import { computed, effect, untracked } from "@preact/signals";
+import { Box3, type Color, Sphere } from "three";
+
+import { blendedPoseOf } from "../pose/preview";
+import { frame, playhead, stance } from "../state/playback";
+import { highlightedJoints, pickedJoints, type Side, side, SIDES } from "../state/selection";
+import { type Cast, cast, followCast } from "./cast";
+import type { Figure } from "./figure";
+import { Gizmo } from "./gizmo";
+import { restOf, retargetPoseOf } from "./motion";
+import { Orbit } from "./orbit";
+import { hoveredJoint, listenForPicks } from "./picking";
+import { anchorOf, boundsOf, place } from "./placement";
+import { following, GHOST_COLOUR, ghostShown, looks, matchSize, overlaid, skeletonShown } from "./settings";
+import { drawDebugShapes, drawTrails } from "./shapes";
+import { drawSkeleton, HIGHLIGHTED, PICKED } from "./skeleton";
+import { Sketch } from "./sketch";
+import { Stage } from "./stage";
+
+/** The frame to show; unset while the figures stand still. */
+const moment = computed(() => (stance.value === "motion" && cast.value.scene ? playhead.value : undefined));
+
+function pose(figure: Figure, owner: Side | "ghost"): void {
+  const { character, motion } = figure;
+  const at = moment.value;
+  figure.morph(at);
+  figure.pose((joint, into) => {
+    if (at !== undefined) motion.sample(joint, at, into);
+    else if (stance.value !== "pose") restOf(character, joint, into);
+    else if (owner === "ghost") retargetPoseOf(character, joint, into);
+    else blendedPoseOf(character, owner, joint, into);
+  });
+}
+
+function marksOf(owner: Side): Map<string, Color> {
+  const marks = new Map<string, Color>();
+  if (owner === side.value) for (const joint of highlightedJoints.value) marks.set(joint, HIGHLIGHTED);
+  const hovered = hoveredJoint(owner);
+  if (hovered !== undefined) marks.set(hovered, HIGHLIGHTED);
+  if (owner === side.value) for (const joint of pickedJoints.value) marks.set(joint, PICKED);
+  return marks;
+}
+
+function figuresOf(now: Cast): Figure[] {
+  return SIDES.flatMap((owner) => now[owner] ?? []);
+}
+
+export class Director {
+  readonly orbit: Orbit;
+  private readonly stage: Stage;
+  private readonly gizmo: Gizmo;
+  /** Among the meshes, and over them. */
+  private readonly among = new Sketch();
+  private readonly over = new Sketch();
+  /** What the camera was last set for. */
+  private seen = { framing: "", spot: "" };
+
+  constructor(canvas: HTMLCanvasElement) {
+    this.stage = new Stage(canvas);
+    this.orbit = new Orbit(this.stage);
+    this.gizmo = new Gizmo(this.stage, this.orbit);
+    this.stage.world.add(this.among.group);
+    this.stage.overlay.add(this.over.group);
+    listenForPicks(this.stage);
+    followCast(this.stage.world);
+    effect(() => this.arrange(cast.value));
+  }
+
+  /** Frames the picked joints, or else the characters. */
+  focus(): void {
+    const figure = cast.value[side.value];
+    const names = figure?.character.skeleton?.joints ?? [];
+    const picked = pickedJoints.value.map((name) => names.indexOf(name)).filter((joint) => joint >= 0);
+    if (!figure || picked.length === 0) return this.frameAll(cast.value);
+    const box = new Box3().setFromPoints(picked.map((joint) => figure.positionOf(joint)));
+    this.orbit.frame(box.expandByScalar((figure.size * figure.root.scale.x) / 8));
+  }
+
+  private frameAll(now: Cast): void {
+    if (now.target) this.orbit.frame(boundsOf(figuresOf(now)));
+  }
+
+  private arrange(now: Cast): void {
+    this.among.clear();
+    this.over.clear();
+    place(now, moment.value !== undefined);
+    for (const owner of SIDES) if (now[owner]) this.show(now[owner], owner);
+    if (now.ghost) this.showGhost(now.ghost);
+    if (now.target) {
+      if (now.scene && moment.value !== undefined) {
+        drawTrails(this.among, now.scene, now.target, frame.value);
+        drawDebugShapes(this.over, now.scene, now.target, frame.value);
+      }
+      this.gizmo.follow();
+      this.aim(now, now.target);
+    }
+    this.stage.redraw();
+  }
+
+  private show(figure: Figure, owner: Side): void {
+    const look = looks.value[owner];
+    const meshShown = look.mesh && figure.parts.length > 0;
+    figure.clay.color.set(look.colour);
+    figure.dress(!meshShown ? "bare" : look.tinted ? "clay" : "own");
+    pose(figure, owner);
+    if (!skeletonShown(owner, figure.parts.length > 0)) return;
+    drawSkeleton(meshShown || overlaid.value ? this.over : this.among, figure, look.colour, marksOf(owner));
+  }
+
+  private showGhost(ghost: Figure): void {
+    const shown = ghostShown.value && stance.value !== "rest";
+    const asMesh = looks.value.target.mesh && ghost.parts.length > 0;
+    // Pushed back, so that it shows only where the new result has moved away from it.
+    const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 40 };
+    ghost.clay.setValues({ color: GHOST_COLOUR, transparent: true, opacity: 0.45, ...behind });
+    ghost.dress(shown && asMesh ? "clay" : "bare");
+    if (!shown) return;
+    pose(ghost, "ghost");
+    if (!asMesh) drawSkeleton(this.among, ghost, GHOST_COLOUR);
+  }
+
+  /** A new result leaves the camera alone. A new character, stance or layout is framed, and a new clip found. */
+  private aim(now: Cast, target: Figure): void {
+    const still = moment.value === undefined;
+    const order = Math.round(Math.log10(target.size));
+    const framing = JSON.stringify([
+      target.character.asset,
+      order,
+      !now.source,
+      still,
+      overlaid.value,
+      matchSize.value,
+    ]);
+    const spot = now.scene?.clip ?? "";
+    const anchor = anchorOf(now, moment.value);
+    const along = following.value || spot !== this.seen.spot;
+    untracked(() => {
+      this.orbit.track(anchor, along);
+      if (framing !== this.seen.framing) this.frameAll(now);
+    });
+    this.seen = { framing, spot };
+
+    const { center, radius } = boundsOf(figuresOf(now)).getBoundingSphere(new Sphere());
+    this.stage.floor.surround(center, radius * 1.2, target.size);
+  }
+}

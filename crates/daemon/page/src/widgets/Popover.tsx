@@ -1,0 +1,26 @@
+import type { ComponentChildren } from "preact";
+import { useId, useRef } from "preact/hooks";
+
+import { Button } from "./Button";
+import { Icon } from "./Icon";
+
+/** A button that opens settings below itself. Escape or a click elsewhere closes them. */
+export function Popover({ caption, children }: { caption: string; children: ComponentChildren }) {
+  const id = useId();
+  const sheet = useRef<HTMLDivElement>(null);
+  const placeUnder = (button: HTMLElement) => {
+    const { bottom, right } = button.getBoundingClientRect();
+    sheet.current?.style.setProperty("inset", `${bottom + 6}px ${innerWidth - right}px auto auto`);
+  };
+  return (
+    <>
+      <Button tone="quiet" popovertarget={id} onClick={(event) => placeUnder(event.currentTarget)}>
+        {caption}
+        <Icon name="down" />
+      </Button>
+      <div class="popover" id={id} popover="auto" ref={sheet} role="group" aria-label={caption}>
+        {children}
+      </div>
+    </>
+  );
+}
