@@ -1,0 +1,5 @@
+"""The one error that the add-on expects."""
+
+
+class LinkError(Exception):
+    """Its text is shown in the panel."""

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Packs the add-on with Blender's own tool, installs it in a headless Blender, and links it to real daemons.
+#
+#   run.sh BINARY [PYTEST ARGUMENT]...
+#
+# Needs Python 3.11 (Blender's wheel is for no other). It shares the install of tests/interop/formats, in
+# $RIGCAST_TOOLS or else target/tools. The tests on real characters need RIGCAST_CORPUS.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+repository=$(cd "$here/../../.." && pwd)
+tools=${RIGCAST_TOOLS:-$repository/target/tools}/formats
+[ $# -gt 0 ] || { echo "usage: $0 BINARY [PYTEST ARGUMENT]..." >&2; exit 2; }
+RIGCAST=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+export RIGCAST
+
+[ -x "$tools/python/bin/python" ] || "$(command -v python3.11 || echo python3)" -m venv "$tools/python"
+PATH=$tools/python/bin:$PATH
+pip install --quiet --no-compile --disable-pip-version-check \
+    --requirement "$here/../formats/requirements.txt" --requirement "$here/../formats/requirements-blender.txt"
+
+cd "$repository"
+ruff check --quiet --no-cache blender "$here"
+ruff format --quiet --no-cache --check blender "$here"
+python -m mypy --cache-dir "$tools/mypy-add-on" --python-version 3.11 blender/rigcast_link
+
+# Keeps Blender away from the user's own preferences and extensions.
+BLENDER_USER_RESOURCES=$(mktemp -d)
+export BLENDER_USER_RESOURCES
+trap 'rm -rf "$BLENDER_USER_RESOURCES"' EXIT
+OPENBLAS_NUM_THREADS=1 python -B -m pytest --quiet -rs -p no:cacheprovider --rootdir "$here" --confcutdir "$here" "$here" "${@:2}"
