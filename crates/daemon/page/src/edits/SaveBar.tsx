@@ -29,15 +29,12 @@ export async function saveEdits(): Promise<boolean> {
   return saved === true;
 }
 
-/** Also for dialogs that edit, since they keep keys from the page. */
-export const EDIT_SHORTCUTS = [
+addShortcuts("Edits", [
   { keys: "Ctrl+S", does: "Save", run: () => void saveEdits(), whileTyping: true },
   { keys: "Ctrl+Z", does: "Undo", run: undo },
   { keys: "Ctrl+Shift+Z", does: "Redo", run: redo },
   { keys: "Ctrl+Y", does: "Redo", run: redo },
-];
-
-addShortcuts("Edits", EDIT_SHORTCUTS);
+]);
 
 export function SaveBar() {
   const files = Object.keys(unsaved.value).length;

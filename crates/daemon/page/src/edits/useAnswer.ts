@@ -16,8 +16,13 @@ export interface Answer<Value> {
 /**
  * Asks the daemon, and again whenever a file or an unsaved text changes: one call at a time, skipping to
  * the newest. `subject` names what is asked; the last answer about it stays until the next has come.
+ * A question that `reads` only what is saved is not asked again for an edit.
  */
-export function useAnswer<Value>(subject: string, ask: (unsaved: Texts) => Promise<Value>): Answer<Value> {
+export function useAnswer<Value>(
+  subject: string,
+  ask: (unsaved: Texts) => Promise<Value>,
+  reads: "unsaved" | "saved" = "unsaved",
+): Answer<Value> {
   const latest = useSignal<Answer<Value> & { subject?: string }>({});
   const asking = useMemo(() => ({ ask, busy: false, again: false, ended: false }), [subject]);
   asking.ask = ask;
@@ -39,7 +44,7 @@ export function useAnswer<Value>(subject: string, ask: (unsaved: Texts) => Promi
 
   useEffect(() => {
     const stop = effect(() => {
-      void [unsaved.value, fileChange.value, saves.value];
+      void [reads === "unsaved" && unsaved.value, fileChange.value, saves.value];
       if (connection.value === "live") untracked(() => void refresh());
     });
     return () => {

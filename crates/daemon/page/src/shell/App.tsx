@@ -1,7 +1,10 @@
 import { useComputed } from "@preact/signals";
 
+import { ClipsPanel } from "../clips/ClipsPanel";
 import { SaveBar } from "../edits/SaveBar";
 import { PosePanel } from "../pose/PosePanel";
+import { RigPanel } from "../rig/RigPanel";
+import { StackPanel } from "../stack/StackPanel";
 import { totals } from "../state/workspace";
 import { Timeline } from "../timeline/Timeline";
 import { Viewport } from "../viewport/Viewport";
@@ -20,13 +23,15 @@ export function App() {
         <SaveBar />
       </Header>
       <OfflineBanner />
-      <aside class="left column" aria-label="Clips"></aside>
+      <aside class="left column" aria-label="Clips">
+        <ClipsPanel />
+      </aside>
       <main class="column">
         <Viewport />
         <Timeline />
         <Notices />
       </main>
-      <Inspector rig={null} pose={<PosePanel />} stack={null} />
+      <Inspector rig={<RigPanel />} pose={<PosePanel />} stack={<StackPanel />} />
       <ShortcutList />
     </div>
   );

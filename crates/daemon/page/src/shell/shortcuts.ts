@@ -28,6 +28,8 @@ function keysOf(event: KeyboardEvent): string {
 
 /** Whether the focused control has its own use for the key. */
 function takenBy(target: Element, keys: string): boolean {
+  // A field with nothing typed in it has nothing of its own to undo.
+  if (keys.startsWith("Ctrl+") && target.matches("select, [data-settled=true]")) return false;
   if (target.matches("input[type=range], input[type=radio]")) return /Arrow|Home|End/.test(keys);
   if (target.matches("button, summary, input[type=checkbox], input[type=color]")) return keys === "Space";
   return target.matches("input, textarea, select");
@@ -35,9 +37,9 @@ function takenBy(target: Element, keys: string): boolean {
 
 export function listenForShortcuts(): void {
   addEventListener("keydown", (event) => {
-    if (event.defaultPrevented || !(event.target instanceof Element) || event.target.closest("dialog"))
-      return;
+    if (event.defaultPrevented || !(event.target instanceof Element)) return;
     const keys = keysOf(event);
+    if (event.target.closest("dialog") && !keys.startsWith("Ctrl+")) return;
     const shortcut = [...shortcuts.peek().values()].flat().find((one) => one.keys === keys);
     if (shortcut === undefined || (!shortcut.whileTyping && takenBy(event.target, keys))) return;
     event.preventDefault();

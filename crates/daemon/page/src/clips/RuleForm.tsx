@@ -1,0 +1,37 @@
+import { useMemo } from "preact/hooks";
+
+import { pathOf, useDocument, useNames, useRigs, useSchema } from "../forms/documents";
+import { Form, pick } from "../forms/Form";
+import { asTable, asText } from "../forms/json";
+import { fieldsOf } from "../forms/schema";
+import type { Slot } from "../forms/slot";
+import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
+
+/** The schema's other keys follow these. */
+const GROUPS = [
+  ["clips", "exclude", "takes", "targets"],
+  ["to", "prefix", "suffix", "replace", "mesh"],
+  ["stack", "profiles", "lod", "fps", "root_lock", "close_loop", "mirror"],
+];
+
+export function RuleForm({ rule }: { rule: Slot }) {
+  const schema = useSchema(DocumentKind.EXPORT_RULE);
+  const groups = useMemo(() => {
+    const fields = fieldsOf(schema, schema ?? {});
+    return [
+      ...GROUPS.map((keys) => pick(fields, keys)),
+      fields.filter(({ key }) => !GROUPS.flat().includes(key)),
+    ];
+  }, [schema]);
+  const rigs = useRigs();
+  const stack = useDocument(pathOf(DocumentKind.STACK, asText(asTable(rule.value).stack))).root;
+  const names = {
+    targets: rigs.filter(({ asset }) => asset !== "").map(({ name }) => name),
+    sources: rigs.map(({ name }) => name),
+    chain: [...new Set(rigs.flatMap(({ chains }) => chains))],
+    maps: useNames(DocumentKind.MAP) ?? [],
+    stack: useNames(DocumentKind.STACK),
+    profiles: Object.keys(asTable(asTable(stack?.value).profiles)),
+  };
+  return <Form groups={groups} slot={rule} names={names} about={schema?.description} live />;
+}
