@@ -1,6 +1,7 @@
 //! A temporary folder, and the binary run in it.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -104,13 +105,30 @@ impl Sandbox {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rigcast"));
         command.args(args).current_dir(self.root()).env("NO_COLOR", "1").stdin(Stdio::null());
+        // A developer's own store is none of the tests' business.
+        command.env_remove("RIGCAST_SHARED_CACHE").env_remove("RIGCAST_SHARED_CACHE_WRITE");
         command
     }
 
+    /// Runs git in a folder of the sandbox, with none of the user's settings.
+    pub fn git(&self, folder: &str, args: &[impl AsRef<OsStr>]) {
+        let mut git = Command::new("git");
+        git.current_dir(self.path(folder)).env("GIT_CONFIG_GLOBAL", self.path("no-config"));
+        git.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        Run::of(git.args(args)).ok();
+    }
+
     pub fn run(&self, args: &[&str]) -> Run {
-        let output = self.command(args).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Run { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Run::of(&mut self.command(args))
+    }
+}
+
+/// A sandbox whose detached daemon, if it has one, ends with it.
+pub struct Reaped(pub Sandbox);
+
+impl Drop for Reaped {
+    fn drop(&mut self) {
+        self.0.run(&["stop"]);
     }
 }
 
@@ -122,6 +140,12 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);

@@ -1,27 +1,14 @@
 //! `rigcast diff` and `rigcast explain`.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::harness::Sandbox;
 use crate::review::{RULE, STACK, WALK, stack_of, stout};
 
-fn git(sandbox: &Sandbox, arguments: &[&str]) {
-    let mut command = Command::new("git");
-    command
-        .current_dir(sandbox.root())
-        .env("GIT_CONFIG_GLOBAL", sandbox.path("no-config"))
-        .env("GIT_CONFIG_NOSYSTEM", "1");
-    let output =
-        command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-}
-
 fn commit(sandbox: &Sandbox, ignored: &str) {
     sandbox.write(".gitignore", format!("out/\n.rigcast/\n{ignored}\n"));
     for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Set up"]] {
-        git(sandbox, arguments);
+        sandbox.git(".", arguments);
     }
 }
 

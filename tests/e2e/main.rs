@@ -5,14 +5,17 @@ mod project;
 
 mod approval;
 mod check;
+mod compat;
 mod convert;
 mod daemon;
 mod exports;
 mod history;
 mod incremental;
 mod lsp;
+mod manual;
 mod retarget;
 mod review;
 mod rigging;
 mod safety;
+mod shared_cache;
 mod usage;

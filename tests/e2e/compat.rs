@@ -1,0 +1,110 @@
+//! What was stored or written against the first release still works. See `tests/compat/README.md`.
+
+use rigcast_retarget::{Error, JointPose, Retargeter};
+use serde_json::Value;
+
+use crate::harness::{Reaped, Sandbox, repository};
+
+fn frozen() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox.copy_in(repository().join("tests/compat/format-1"), ".");
+    sandbox
+}
+
+/// Each line's command, and the words after its colon.
+fn promises(file: &str) -> Vec<(Vec<String>, Vec<String>)> {
+    let text = std::fs::read_to_string(repository().join("tests/compat").join(file)).unwrap();
+    let words = |text: &str| text.split_whitespace().map(str::to_owned).collect();
+    let lines = text.lines().filter(|line| !line.starts_with('#')).map(|line| line.split_once(':').unwrap());
+    lines.map(|(command, promised)| (words(command), words(promised))).collect()
+}
+
+#[test]
+fn the_workspace_builds_over_its_old_output_and_keeps_its_verdicts() {
+    let sandbox = frozen();
+    assert_eq!(sandbox.run(&["check", "--json"]).ok().json()["warnings"], 0);
+    assert_eq!(
+        sandbox.run(&["build", "--json"]).ok().json()["jobs"].as_array().map(|jobs| jobs.len() >= 7),
+        Some(true)
+    );
+    let review = sandbox.run(&["review", "--json"]).fails().json();
+    let jobs = review["jobs"].as_array().unwrap();
+    assert_eq!(jobs.len(), 8);
+    for job in jobs {
+        let (output, standing) = (job["output"].as_str().unwrap(), job["standing"].as_str().unwrap());
+        match output {
+            "out/plain/tall/walk/A_loop_v1.glb" => assert_eq!(standing, "rejected"),
+            // A release may plant a foot better, and then the verdict must go stale rather than missing.
+            _ if output.starts_with("out/planted") => assert!(["accepted", "stale"].contains(&standing), "{job}"),
+            _ => assert!(standing == "accepted" && job["passed"] == true, "{job}"),
+        }
+    }
+}
+
+#[test]
+fn a_pose_file_is_imported_whole() {
+    let sandbox = frozen();
+    sandbox.run(&["pose", "import", "tall", "again", "stored/hunched.toml"]).ok();
+    let rig: toml::Table = sandbox.read("rigs/tall.toml").parse().unwrap();
+    assert_eq!(rig["poses"]["again"], rig["poses"]["hunched"]);
+}
+
+#[test]
+fn a_game_loads_its_set_up_files() -> Result<(), Error> {
+    let sandbox = frozen();
+    let pelvis_drop = |file: &str, profile: Option<&str>| -> Result<f32, Error> {
+        let retargeter = Retargeter::from_setup(&sandbox.bytes(file))?;
+        assert!(profile.is_none_or(|profile| retargeter.profiles().any(|known| known == profile)));
+        let source: Vec<JointPose> = retargeter.source_joints().map(|joint| joint.rest).collect();
+        let rest: Vec<JointPose> = retargeter.target_joints().map(|joint| joint.rest).collect();
+        let pelvis = retargeter.target_joints().position(|joint| joint.name == "pelvis" && joint.parent.is_some());
+        let (pelvis, mut live, mut prepared) = (pelvis.unwrap(), rest.clone(), rest.clone());
+        let mut instance = retargeter.instance();
+        instance.set_lod(0);
+        instance.set_profile(profile)?;
+        instance.retarget(&source, 1.0 / 30.0, &mut live)?;
+        instance.reset();
+        let controls = instance.prepare(&[&source, &source], 30.0)?;
+        instance.retarget_prepared(&source, &controls, 1, &mut prepared)?;
+        let place = |pose: &[JointPose]| glam::Vec3::from(pose[pelvis].translation);
+        assert!(place(&live).distance(place(&prepared)) < 0.01 * place(&rest).length());
+        Ok(place(&live).distance(place(&rest)) / place(&rest).length())
+    };
+    assert!(pelvis_drop("stored/default.json", None)? < 0.01);
+    assert!(pelvis_drop("stored/plain.json", None)? < 0.01);
+    assert!((0.04..0.06).contains(&pelvis_drop("stored/plain.json", Some("short"))?));
+    Ok(())
+}
+
+#[test]
+fn every_command_keeps_its_flags() {
+    let sandbox = Sandbox::empty();
+    for (command, flags) in promises("flags.txt") {
+        let args: Vec<&str> = command.iter().map(String::as_str).chain(["--help"]).collect();
+        let help = sandbox.run(&args).ok().stdout;
+        let listed = help.lines().filter(|line| line.trim_start().starts_with('-'));
+        let listed: Vec<&str> =
+            listed.flat_map(|line| line.split([' ', ',']).filter(|w| !w.is_empty()).take(2)).collect();
+        flags.iter().for_each(|flag| assert!(listed.contains(&flag.as_str()), "{command:?} has lost {flag}"));
+    }
+}
+
+#[test]
+fn every_answer_keeps_its_keys() {
+    fn has(value: &Value, path: &[&str]) -> bool {
+        match (value, path) {
+            (_, []) => true,
+            // What is found may differ between releases, so an empty list has every key.
+            (Value::Array(items), _) => items.is_empty() || items.iter().any(|item| has(item, path)),
+            (_, [key, rest @ ..]) => value.get(key).is_some_and(|inner| has(inner, rest)),
+        }
+    }
+    let Reaped(sandbox) = &Reaped(frozen());
+    for (command, keys) in promises("answers.txt") {
+        let args: Vec<&str> = command.iter().map(String::as_str).chain(["--json"]).collect();
+        let answer = sandbox.run(&args).json();
+        for key in keys {
+            assert!(has(&answer, &key.split('.').collect::<Vec<_>>()), "{command:?} has lost {key}: {answer}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Runs the TOML and the commands of the README and of `docs/`.
+//!
+//! A TOML block names its file in its first line. With a `format` it is that whole file, and without
+//! one it is added to the file's end. In an `sh` block each line is a command; in a `console` block
+//! each line after `$` is, and must print the lines below it. A comment with "fails" in it expects
+//! status 1.
+
+mod pages;
+mod stand_ins;
+
+use rayon::prelude::*;
+
+use self::pages::{Page, Step, pages};
+use crate::harness::{Reaped, Run, Sandbox};
+
+const TUTORIAL: &str = "docs/tutorial.md";
+
+#[test]
+fn the_tutorial_works_from_an_empty_folder() {
+    let (sandbox, mut folder) = (Sandbox::empty(), String::from("."));
+    for step in Page::read(TUTORIAL).steps() {
+        match step {
+            Step::Save { file, text } => save(&sandbox, &format!("{folder}/{file}"), &text),
+            Step::Run { words, .. } if words[0] == "cd" => folder = format!("{folder}/{}", words[1]),
+            Step::Run { words, .. } if words[0] == "git" => sandbox.git(&folder, &words[1..]),
+            Step::Run { words, fails, prints } => rigcast(&sandbox, &folder, &words, fails, &prints),
+        }
+    }
+    assert_eq!(sandbox.files("demo/out").len(), 21);
+}
+
+#[test]
+fn every_document_passes_the_check_in_the_sample_workspace() {
+    let steps = pages().into_iter().filter(|page| page.name != TUTORIAL).flat_map(|page| page.steps());
+    let documents: Vec<_> = steps.filter(|step| matches!(step, Step::Save { .. })).collect();
+    assert!(documents.len() >= 10);
+    documents.par_iter().for_each(|step| {
+        let (Step::Save { file, text }, sandbox) = (step, Sandbox::samples()) else { return };
+        save(&sandbox, file, text);
+        let run = sandbox.run(&["check"]);
+        assert!(run.code == Some(0) && !run.stderr.contains("warning"), "{text}\n{}", run.stderr);
+    });
+}
+
+#[test]
+fn every_command_runs_in_the_sample_workspace() {
+    let template = stand_ins::sample_workspace_with_stand_ins();
+    pages().par_iter().filter(|page| page.name != TUTORIAL).for_each(|page| {
+        let Reaped(sandbox) = &Reaped(Sandbox::empty());
+        sandbox.copy_in(template.root(), ".");
+        for step in page.steps() {
+            if let Step::Run { words, fails, prints } = step
+                && words[0] == "rigcast"
+            {
+                rigcast(sandbox, ".", &words, fails, &prints);
+            }
+        }
+    });
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let broken: Vec<String> = pages().iter().flat_map(Page::broken_links).collect();
+    assert_eq!(broken, [""; 0]);
+}
+
+fn save(sandbox: &Sandbox, file: &str, text: &str) {
+    if text.contains("\nformat = ") { sandbox.write(file, text) } else { sandbox.append(file, text) }
+}
+
+/// A command that would not end, or would open a browser, only has its flags checked.
+fn rigcast(sandbox: &Sandbox, folder: &str, words: &[String], fails: bool, prints: &[String]) {
+    assert_eq!(words[0], "rigcast");
+    let mut args: Vec<&str> = words[1..].iter().map(String::as_str).collect();
+    let has = |word| args.contains(&word);
+    if has("open") || has("lsp") || has("--follow") || (has("watch") && !has("--detach")) {
+        args.push("--help");
+    }
+    let Run { code, stdout, stderr } = Run::of(sandbox.command(&args).current_dir(sandbox.path(folder)));
+    let said = stdout + &stderr;
+    assert_eq!(code, Some(i32::from(fails)), "{}:\n{said}", words.join(" "));
+    for line in prints {
+        assert!(said.contains(line), "{} did not print {line:?}:\n{said}", words.join(" "));
+    }
+}
