@@ -139,12 +139,16 @@ pub(crate) fn map(source: &str, target: &str, map: &MapSpec) -> String {
     page.finish()
 }
 
+fn first_sentence(text: &str) -> &str {
+    [". ", ".\n"].iter().filter_map(|end| text.find(end)).min().map_or(text, |stop| &text[..=stop])
+}
+
 pub(crate) fn stack(stack: &StackSpec) -> String {
     let (mut page, catalog) = (Page::new("What is done to each pose. The ops run in this order."), op_catalog());
     for op in &stack.op {
         page.line("");
         let about = catalog.iter().filter(|info| op.0.get("type").is_some_and(|kind| *kind == *info.name));
-        about.for_each(|info| _ = page.comment(info.summary.lines().next().unwrap_or_default()));
+        about.flat_map(|info| first_sentence(&info.summary).lines()).for_each(|line| _ = page.comment(line));
         page.line("[[op]]");
         op.0.iter().for_each(|(key, value)| _ = page.set(key, value_of(value)));
     }
