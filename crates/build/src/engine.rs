@@ -45,6 +45,7 @@ struct Planning {
 /// worker of that pool may ask for a plan or for a job's state.
 pub struct Engine {
     root: PathBuf,
+    state: PathBuf,
     planning: Mutex<Planning>,
     pub(crate) assets: Assets,
     pub(crate) cache: Cache,
@@ -59,9 +60,13 @@ struct Turn {
 impl Engine {
     /// `root` is absolute. Nothing is read before the first plan.
     pub fn open(root: impl AsRef<Path>) -> Self {
-        let (root, state) = (root.as_ref().to_owned(), root.as_ref().join(STATE_FOLDER));
+        Self::open_with_state(root.as_ref(), &root.as_ref().join(STATE_FOLDER))
+    }
+
+    pub(crate) fn open_with_state(root: &Path, state: &Path) -> Self {
+        let (root, state) = (root.to_owned(), state.to_owned());
         let (cache, outputs) = (Cache::new(state.join("cache")), Mutex::new(Outputs::new(state.join("records"))));
-        Self { root, planning: Mutex::default(), assets: Assets::new(state), cache, outputs }
+        Self { root, planning: Mutex::default(), assets: Assets::new(state.clone()), state, cache, outputs }
     }
 
     pub fn root(&self) -> &Path {
@@ -73,7 +78,7 @@ impl Engine {
     }
 
     fn state_file(&self, name: &str) -> PathBuf {
-        self.root.join(STATE_FOLDER).join(name)
+        self.state.join(name)
     }
 
     fn planning<T>(&self, work: impl FnOnce(&mut Option<Planner>, &mut Stores) -> T) -> T {
@@ -96,6 +101,11 @@ impl Engine {
             };
             kept.insert(planner).plan.clone()
         })
+    }
+
+    /// A plan of these source files alone, which lists no folder and looks at no output.
+    pub(crate) fn plan_only(&self, files: Vec<String>) -> Arc<Plan> {
+        self.planning(|_, stores| Planner::only(&self.root, files, stores).plan)
     }
 
     /// The last plan, as it would be with some documents' unsaved text.

@@ -115,6 +115,7 @@ impl<'a> Run<'a> {
                 }
             }
         }
+        let _sharing = engine.share(run.pending.iter().map(|pending| pending.job), options.force || options.time_ops);
         let (queue, budget) = (Mutex::new(Queue::new(&run.pending)), Budget::new(engine.assets.memory.cap()));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let solves = run.pending.iter().map(|pending| pending.job.solves.len().max(1)).sum();

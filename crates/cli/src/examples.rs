@@ -42,6 +42,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("build", "All that is out of date"),
     ("build --dry-run", "What would be built, and why"),
     ("build --target knight --clip 'walk*'", "Some jobs"),
+    ("upload", "From the local cache, or else by solving"),
     ("watch", "Until Ctrl-C"),
     ("watch --detach --poll", "In the background, on a network drive"),
     ("open", "Prints the address too"),
@@ -105,7 +106,7 @@ mod tests {
             for argument in command.get_arguments() {
                 assert!(argument.get_help().is_some(), "{name}: {} has no help", argument.get_id());
             }
-            commands.extend(command.get_subcommands().cloned());
+            commands.extend(command.get_subcommands().filter(|below| !below.is_hide_set()).cloned());
         }
     }
 }

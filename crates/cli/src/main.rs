@@ -49,6 +49,10 @@ enum Command {
     Check(commands::check::Args),
     /// Bring the outputs up to date
     Build(commands::build::Args),
+    /// Put into the shared cache whatever it lacks
+    Upload(commands::upload::Args),
+    #[command(hide = true)]
+    Batch(commands::batch::Args),
     /// Keep the outputs up to date as files change, and serve gRPC
     Watch(commands::watch::Args),
     /// Show the workspace in the browser, starting the daemon if need be
@@ -89,6 +93,8 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         Command::Convert(args) => commands::convert::run(args, context),
         Command::Retarget(args) => commands::retarget::run(*args, context),
         Command::Build(args) => commands::build::run(args, context),
+        Command::Upload(args) => commands::upload::run(args, context),
+        Command::Batch(args) => commands::batch::run(args, context),
         Command::Watch(args) => commands::watch::run(args, context),
         Command::Open(args) => commands::open::run(args, context),
         Command::Status(args) => commands::status::run(args, context),

@@ -5,6 +5,8 @@ use rigcast_retarget::tooling::{ClipSpec, MapSpec, RigSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::SharedCache;
+
 /// Marks the root of a workspace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -15,11 +17,13 @@ pub struct Manifest {
     pub cache_mb: u32,
     /// About the most memory that clips may take during a build, in megabytes.
     pub memory_mb: u32,
+    /// A cache that several machines share, in a folder or an S3 bucket.
+    pub shared_cache: SharedCache,
 }
 
 impl Default for Manifest {
     fn default() -> Self {
-        Self { folders: Vec::new(), cache_mb: 4096, memory_mb: 384 }
+        Self { folders: Vec::new(), cache_mb: 4096, memory_mb: 384, shared_cache: SharedCache::default() }
     }
 }
 

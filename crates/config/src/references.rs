@@ -58,6 +58,7 @@ impl Workspace {
     /// Every problem that shows without reading an asset.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut found = self.manifest.diagnostics.clone();
+        found.extend(self.shared_cache().err());
         found.extend(own_problems(&self.exports).chain(own_problems(&self.maps)).chain(own_problems(&self.clips)));
         found.extend(self.rigs.values().flat_map(|rig| self.rig_problems(rig)));
         found.extend(self.maps.values().flat_map(|map| self.map_problems(map)));

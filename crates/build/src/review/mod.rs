@@ -58,12 +58,13 @@ impl<'a> Reviewer<'a> {
 
     /// As [`Self::job`], if that takes no measuring.
     pub fn cached(&self, job: &Job) -> Option<JobReview> {
-        let figures = self.errors(job).map(Err).or_else(|| self.recall(self.key(job)).map(Ok))?;
+        let figures = self.errors(job).map(Err).or_else(|| self.recall(Self::key(job)).map(Ok))?;
         Some(self.alone(job, figures))
     }
 
     /// Jobs together, which also shows the seams between them and a set-up that is tuned to one.
     pub fn all(&self, jobs: &[Arc<Job>]) -> Vec<JobReview> {
+        let _sharing = self.engine.cache.share(&self.plan.workspace, jobs.iter().map(|job| Self::key(job)), false);
         let clips: Vec<_> =
             jobs.par_iter().map(|job| self.figures(job).map(|figures| self.clips(job, figures))).collect();
         let cuts = Cuts::among(clips.iter().flatten().flatten());
@@ -124,7 +125,7 @@ impl<'a> Reviewer<'a> {
     }
 
     /// A job's key leaves the target's mesh out where the file does, but measures read it.
-    fn key(&self, job: &Job) -> Key {
+    pub(crate) fn key(job: &Job) -> Key {
         let mesh = job.export.rig.as_ref().and_then(|rig| Some(rig.contents().ok()?.1.body));
         Key::of(&("review", job.key, mesh))
     }
@@ -139,7 +140,9 @@ impl<'a> Reviewer<'a> {
         };
         let measure_all =
             || job.solves.par_iter().zip(contain(&job.output, || self.played(job))?).map(measure).collect();
-        self.errors(job).map_or_else(|| self.remembered(self.key(job), measure_all), Err)
+        let key = Self::key(job);
+        let _sharing = self.engine.cache.share(&self.plan.workspace, std::iter::once(key), false);
+        self.errors(job).map_or_else(|| self.remembered(key, measure_all), Err)
     }
 
     fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<T> {

@@ -17,8 +17,8 @@ use crate::select::SelectArgs;
 #[derive(clap::Args)]
 pub struct Args {
     /// Use N threads [default: one a core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(short = 'j', long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
     /// Say what would be built, and why
     #[arg(short = 'n', long)]
     dry_run: bool,
@@ -41,8 +41,9 @@ struct Told {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
-    let (began, engine, selection) = (Instant::now(), Engine::open(context.root()?), args.select.selection());
-    let threads = args.jobs.map(usize::from);
+    let (began, selection) = (Instant::now(), args.select.selection());
+    let engine = Engine::open(context.root()?).sharing(rigcast_store::connect);
+    let threads = args.threads.map(usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or_default()).build_global()?;
     if args.dry_run {
         return dry_run(&engine, &selection, args.force, context);
@@ -52,6 +53,8 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let told = Mutex::new(Told::default());
     let options = RunOptions { force: args.force, threads, time_ops: args.profile_ops, ..RunOptions::default() };
     let result = engine.build(&selection, &options, &|event| follow(event, &bar, &told, context));
+    bar.set_message("uploading");
+    let traffic = engine.cache().finish();
     bar.finish_and_clear();
     let (plan, summary) = result?;
 
@@ -60,6 +63,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     // Notes on the set-up are for `check`: here they would come with every build.
     diagnostics.retain(|found| !plan.diagnostics.contains(found));
     diagnostics.extend(plan.diagnostics.iter().filter(|found| found.severity != Severity::Note).cloned());
+    diagnostics.extend(traffic.iter().flat_map(|traffic| traffic.warnings.clone()));
     Diagnostic::tidy(&mut diagnostics);
     context.report(&brief(&diagnostics));
     list(&jobs, context);
@@ -71,6 +75,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         let some = count(orphans.len(), "output");
         context.log(format!("no job makes {some} any more, such as {}; `rigcast clean` removes them", first.output));
     }
+    if let Some(traffic) = traffic.as_ref().filter(|traffic| traffic.downloaded + traffic.uploaded > 0) {
+        context.say(format!("shared cache: {} downloaded, {} uploaded", traffic.downloaded, traffic.uploaded));
+    }
     let counts = format!(
         "{} built, {} restored, {} fresh, {} failed",
         summary.built, summary.restored, summary.fresh, summary.failed
@@ -80,6 +87,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     result["jobs"] = jobs.iter().map(|(output, outcome)| json!({ "output": output, "outcome": outcome })).collect();
     result["orphans"] = orphans.iter().map(|orphan| orphan.output.as_str()).collect();
     result["diagnostics"] = render::json(&diagnostics);
+    if let Some(traffic) = traffic {
+        result["shared_cache"] = json!(traffic);
+    }
     if args.profile_ops {
         result["ops"] = costs.json();
     }

@@ -1,6 +1,7 @@
 //! One module a command, each with its `Args` and its `run`.
 
 pub mod approve;
+pub mod batch;
 pub mod build;
 pub mod check;
 pub mod clean;
@@ -22,4 +23,5 @@ pub mod schemas;
 pub mod setup;
 pub mod status;
 pub mod stop;
+pub mod upload;
 pub mod watch;

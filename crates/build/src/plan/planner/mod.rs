@@ -10,7 +10,7 @@ use rigcast_config::{ClipDoc, Diagnostic, Document, Kind, Overlay, Rule, Workspa
 
 use super::assemble::{Unknowns, assemble};
 use super::exports::{Outlets, compile, target_rig};
-use super::listing::{Listing, no_such_file};
+use super::listing::{Listing, is_source, no_such_file};
 use super::parts::{Context, Parts};
 use super::{Job, Plan, Rig};
 use crate::assets::Assets;
@@ -24,6 +24,14 @@ pub(crate) struct Stores<'a> {
     pub assets: &'a Assets,
     pub index: &'a mut Index,
     pub outputs: &'a Mutex<Outputs>,
+}
+
+/// Where a plan's list of source files comes from.
+enum Sources<'a> {
+    Anew,
+    /// That of an earlier plan, if it still holds.
+    As(&'a Planner),
+    Only(Vec<String>),
 }
 
 pub(crate) struct Planner {
@@ -45,15 +53,14 @@ impl Planner {
             outputs.look_at_all(&workspace, doubt == Doubt::Reread, |_| true);
         }
         drop(outputs);
-        Self::new(workspace, None, &|_| doubt, stores)
+        Self::new(workspace, Sources::Anew, &|_| doubt, stores)
     }
 
-    fn new(
-        workspace: Workspace,
-        earlier: Option<&Self>,
-        doubt: &dyn Fn(&Reading) -> Doubt,
-        stores: &mut Stores,
-    ) -> Self {
+    pub fn only(root: &Path, files: Vec<String>, stores: &mut Stores) -> Self {
+        Self::new(Workspace::load(root, &Overlay::new()), Sources::Only(files), &|_| Doubt::Stat, stores)
+    }
+
+    fn new(workspace: Workspace, sources: Sources, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) -> Self {
         let workspace = Arc::new(workspace);
         let memory_mb = workspace.manifest.value.clone().unwrap_or_default().memory_mb;
         // Half is for what is kept, and as much again for what is at work.
@@ -86,9 +93,13 @@ impl Planner {
         }
         diagnostics.extend(Self::cross_check(&workspace, &rigs, stores));
 
-        let listing = match earlier.filter(|earlier| earlier.looks_in_the_same_places(&workspace, &rules)) {
-            Some(earlier) => earlier.listing.clone(),
-            None => {
+        let listing = match sources {
+            Sources::As(earlier) if earlier.looks_in_the_same_places(&workspace, &rules) => earlier.listing.clone(),
+            Sources::Only(files) => {
+                let files = files.into_iter().filter(|file| is_source(&rules, file)).collect();
+                Listing { files, ..Listing::default() }
+            }
+            Sources::As(_) | Sources::Anew => {
                 let (mut listing, outputs) = (Listing::default(), lock(stores.outputs));
                 listing.scan(&workspace, &rules, None, |file| outputs.is_listed(file));
                 listing

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rigcast_config::{Kind, Overlay, Workspace};
 
-use super::{Planner, Stores};
+use super::{Planner, Sources, Stores};
 use crate::facts::Reading;
 use crate::index::Doubt;
 use crate::memory::lock;
@@ -36,7 +36,7 @@ impl Planner {
     /// The plan that unsaved text would give.
     pub fn overlaid(&self, overlay: &Overlay, stores: &mut Stores) -> Self {
         let workspace = Workspace::clone(&self.context.workspace).overlaid(overlay);
-        Self::new(workspace, Some(self), &|reading| self.doubt(reading, &Touched::default()), stores)
+        Self::new(workspace, Sources::As(self), &|reading| self.doubt(reading, &Touched::default()), stores)
     }
 
     /// A file that this plan has not been following may have changed unseen.
@@ -74,7 +74,7 @@ impl Planner {
         let mut assets = self.context.rigs.values().flat_map(|rig| &rig.asset);
         if documents.is_some() || assets.any(|(reading, _)| self.doubt(reading, &touched) != Doubt::None) {
             let workspace = documents.unwrap_or_else(|| Workspace::clone(&workspace));
-            *self = Self::new(workspace, Some(self), &|reading| self.doubt(reading, &touched), stores);
+            *self = Self::new(workspace, Sources::As(self), &|reading| self.doubt(reading, &touched), stores);
             return;
         }
         let doubts = self.doubted_sources(&touched);

@@ -72,7 +72,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
-    let engine = Engine::open(&context.root()?);
+    let engine = Engine::open(&context.root()?).sharing(rigcast_store::connect);
     let mut plan = engine.plan(Changes::Scan);
     let (rules, selection) = (rules(&plan)?, args.select.selection());
     let chosen = |plan: &Plan| -> Result<Vec<Arc<Job>>, Diagnostic> {
@@ -104,9 +104,14 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     }
     // A mistake that leaves no job behind, such as a rule that cannot be read, must not pass for a clean review.
     let errors: Vec<&Diagnostic> = plan.diagnostics.iter().filter(|found| found.is_error() && !args.built_in).collect();
-    context.report(errors.iter().copied());
+    let traffic = engine.cache().finish();
+    let mistake = plan.workspace.shared_cache().err();
+    let warnings = traffic.iter().flat_map(|traffic| &traffic.warnings).chain(&mistake);
+    let diagnostics: Vec<&Diagnostic> = errors.iter().copied().chain(warnings).collect();
+    extra.extend(traffic.iter().map(|traffic| ("shared_cache".into(), serde_json::json!(traffic))));
+    context.report(diagnostics.iter().copied());
     context.say(terminal::text(&reviews));
-    extra.insert("diagnostics".into(), crate::render::json(errors.iter().copied()));
+    extra.insert("diagnostics".into(), crate::render::json(diagnostics));
     context.emit(&terminal::json(&reviews, args.locked).into_iter().chain(extra).collect::<serde_json::Map<_, _>>());
     write_reports(&args, &reviewer, &reviews, context)?;
     let is_whole = selection.is_everything() && !args.pilots;

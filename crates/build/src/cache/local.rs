@@ -1,4 +1,4 @@
-//! Results on disk, named by key. Losing any of them costs time and nothing else.
+//! Results on this machine's disk, named by key.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -13,21 +13,25 @@ use crate::Key;
 use crate::disk::{fetch, read_sealed, store, write_sealed};
 use crate::memory::lock;
 
-pub struct Cache {
+pub(super) struct Local {
     folder: PathBuf,
     /// Bytes written since the last trim.
     added: AtomicU64,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
-impl Cache {
-    pub(crate) fn new(folder: PathBuf) -> Self {
+impl Local {
+    pub fn new(folder: PathBuf) -> Self {
         Self { folder, added: AtomicU64::new(0), warnings: Mutex::default() }
     }
 
     fn path(&self, key: Key) -> PathBuf {
         let name = key.to_string();
         self.folder.join(&name[..2]).join(&name[2..])
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.path(key).is_file()
     }
 
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
@@ -61,12 +65,12 @@ impl Cache {
         }
     }
 
-    pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut lock(&self.warnings))
     }
 
     /// Drops the entries that were used longest ago. A running total spares most calls the listing.
-    pub(crate) fn trim(&self, cap: u64) {
+    pub fn trim(&self, cap: u64) {
         let total_path = self.folder.join("size");
         let known: Option<u64> = fetch(&total_path, Key::default());
         let added = self.added.swap(0, Ordering::Relaxed);

@@ -1,0 +1,88 @@
+//! Results by key, on this disk and in a store that machines share. Losing any costs time and nothing else.
+
+mod local;
+mod shared;
+mod store;
+
+use std::path::PathBuf;
+use std::sync::{Arc, RwLock};
+
+use rigcast_config::{Diagnostic, StoreSettings, Workspace};
+
+use crate::Key;
+use local::Local;
+pub use shared::Traffic;
+pub(crate) use shared::{Shared, Sharing};
+pub use store::{Connect, LARGEST_ENTRY, Store, StoreError, release};
+
+pub struct Cache {
+    local: Arc<Local>,
+    /// False on a farm's worker, whose results only pass through on their way to the store.
+    pub(crate) keeps: bool,
+    /// With none, the shared cache is left alone whatever the settings say.
+    pub(crate) connect: Option<Connect>,
+    shared: RwLock<Option<Arc<Shared>>>,
+}
+
+impl Cache {
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self { local: Arc::new(Local::new(folder)), keeps: true, connect: None, shared: RwLock::default() }
+    }
+
+    fn shared(&self) -> Option<Arc<Shared>> {
+        self.shared.read().ok()?.clone()
+    }
+
+    /// Waits for the shared cache, if the key is being [shared](Self::share).
+    pub(crate) fn get(&self, key: Key) -> Option<Vec<u8>> {
+        self.local.get(key).or_else(|| self.shared()?.wait_for(key).then(|| self.local.get(key))?)
+    }
+
+    pub(crate) fn has_locally(&self, key: Key) -> bool {
+        self.local.has(key)
+    }
+
+    pub(crate) fn put(&self, key: Key, bytes: &[u8]) {
+        if self.keeps {
+            self.local.put(key, bytes);
+        }
+        if let Some(shared) = self.shared() {
+            shared.upload(key, bytes);
+        }
+    }
+
+    /// Until the guard is dropped, these keys are downloaded in the order given, unless they are to be made
+    /// `afresh`, and uploaded when they are put. Others, such as a preview's, never leave this machine.
+    pub(crate) fn share(
+        &self,
+        workspace: &Workspace,
+        keys: impl Iterator<Item = Key>,
+        afresh: bool,
+    ) -> Option<Sharing> {
+        // The plan reports a mistake in the settings.
+        let settings = self.connect.and_then(|_| workspace.shared_cache().ok()?)?;
+        Some(self.shared_under(settings)?.share(keys, afresh))
+    }
+
+    /// The connection lasts, and so does the memory of a failure, for as long as the settings do.
+    pub(crate) fn shared_under(&self, settings: StoreSettings) -> Option<Arc<Shared>> {
+        let (connect, mut shared) = (self.connect?, self.shared.write().ok()?);
+        shared.take_if(|shared| shared.settings != settings);
+        Some(shared.get_or_insert_with(|| Arc::new(Shared::new(settings, connect, self.local.clone()))).clone())
+    }
+
+    /// Waits for the uploads, and tells all that has happened with the shared cache, if one was asked.
+    pub fn finish(&self) -> Option<Traffic> {
+        self.shared().map(|shared| shared.finish())
+    }
+
+    pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = self.local.take_warnings();
+        warnings.extend(self.shared().into_iter().flat_map(|shared| shared.take_warnings()));
+        warnings
+    }
+
+    pub(crate) fn trim(&self, cap: u64) {
+        self.local.trim(cap);
+    }
+}
