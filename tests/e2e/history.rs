@@ -71,7 +71,7 @@ fn explain_tells_the_inputs_and_the_last_cause_and_the_file_agrees() {
     let told = sandbox.run(&["-C", "out/stout", "explain", "walk.glb", "--json"]).ok().json();
     assert!(told["last_rebuilt"].as_str().unwrap().contains("the stack"), "{told}");
     let file = String::from_utf8_lossy(&sandbox.bytes(WALK)).into_owned();
-    for ingredient in told["made_from"].as_array().unwrap() {
+    for ingredient in told["inputs"].as_array().unwrap() {
         assert!(file.contains(ingredient["version"].as_str().unwrap()), "the file lacks {ingredient}");
     }
     sandbox.run(&["explain", WALK]).ok().says("configs/maps/actor-to-stout.toml").says("assets/characters/stout.glb");

@@ -24,7 +24,7 @@ use rigcast_retarget::tooling::RigSpec;
 pub use adapt::{Adapted, Likeness, adapt, match_joints, mentioned_joints};
 use evidence::Evidence;
 pub use map::{BodyPlan, Mismatch, auto_map};
-pub use roles::{REQUIRED_ROLES, role_of_name};
+pub use roles::{REQUIRED_ROLES, role_of_name, roles_of};
 use tree::Tree;
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The VRM 1.0 role names.
 
-use rigcast_retarget::tooling::{Digit, Side};
+use rigcast_retarget::tooling::{Digit, Part, Side};
 
 use crate::words::{Name, Slot};
 
@@ -37,6 +37,22 @@ pub(crate) fn finger_roles(side: Side, digit: Digit) -> [String; 3] {
     };
     let finger = ["Thumb", "Index", "Middle", "Ring", "Little"][digit as usize];
     joints.map(|joint| sided(side, &format!("{finger}{joint}")))
+}
+
+/// The roles that a standard chain gives its joints, first to last.
+pub fn roles_of(part: Part) -> Vec<String> {
+    let on = |side: Side, roles: &[&str]| roles.iter().map(|role| sided(side, role)).collect();
+    match part {
+        Part::Spine => ["spine", "chest", "upperChest"].map(str::to_owned).to_vec(),
+        Part::Neck => vec!["neck".into()],
+        Part::Head => vec!["head".into()],
+        Part::Clavicle(side) => on(side, &["Shoulder"]),
+        Part::Arm(side) => on(side, &ARM_ROLES),
+        Part::Leg(side) => on(side, &LEG_ROLES),
+        Part::Toe(side) => on(side, &["Toes"]),
+        Part::Finger(side, digit) => finger_roles(side, digit).to_vec(),
+        Part::Metacarpal(..) => Vec::new(),
+    }
 }
 
 /// The role of a limb or finger joint that a name can only mean, such as `lForearmBend`.

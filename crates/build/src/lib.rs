@@ -22,6 +22,7 @@ mod rest;
 pub mod review;
 mod rig;
 mod run;
+pub mod scene;
 mod selection;
 mod setup;
 mod solve;

@@ -21,6 +21,8 @@ pub struct Contact {
     pub address: SocketAddr,
     pub token: String,
     pub pid: u32,
+    /// The page's address, with its own token.
+    pub page: String,
     /// Where the daemon also serves other machines, over TLS.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remote_address: Option<SocketAddr>,
@@ -83,16 +85,7 @@ impl Claim {
     }
 
     pub fn announce(&self, contact: &Contact) -> Result<(), Error> {
-        let write = || -> io::Result<()> {
-            // On Unix a temporary file starts with mode 600.
-            let mut file = tempfile::NamedTempFile::new_in(self.root.join(STATE_FOLDER))?;
-            #[cfg(windows)]
-            keep_to_owner(file.path())?;
-            file.write_all(&serde_json::to_vec(contact)?)?;
-            file.persist(self.root.join(CONTACT_FILE))?;
-            Ok(())
-        };
-        write().map_err(Error::file(CONTACT_FILE))
+        write_private(&self.root, CONTACT_FILE, contact)
     }
 
     /// Puts lock and contact back after `git clean` or the like has removed them. It fails only where
@@ -124,6 +117,20 @@ impl Claim {
     fn holds(&self) -> bool {
         same_file::Handle::from_path(self.root.join(LOCK_FILE)).is_ok_and(|on_disk| on_disk == self.lock)
     }
+}
+
+/// Replaces a file of the state folder with JSON that only its owner can read.
+pub(crate) fn write_private(root: &Path, name: &str, value: &impl Serialize) -> Result<(), Error> {
+    let write = || -> io::Result<()> {
+        // On Unix a temporary file starts with mode 600.
+        let mut file = tempfile::NamedTempFile::new_in(root.join(STATE_FOLDER))?;
+        #[cfg(windows)]
+        keep_to_owner(file.path())?;
+        file.write_all(&serde_json::to_vec(value)?)?;
+        file.persist(root.join(name))?;
+        Ok(())
+    };
+    write().map_err(Error::file(name))
 }
 
 /// Drops the access that a file inherits from its folder. S-1-3-4 stands for the file's owner.

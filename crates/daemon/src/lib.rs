@@ -1,4 +1,4 @@
-//! `rigcast watch`: the watcher, the scheduler and the gRPC service. The building is the engine's.
+//! `rigcast watch`: the watcher, the scheduler, the gRPC service and the page. The building is the engine's.
 //!
 //! Internal to rigcast: no API is promised.
 
@@ -15,6 +15,7 @@ mod server;
 mod service;
 mod token;
 mod watch;
+mod web;
 pub mod wire;
 
 pub use client::{Client, connect};

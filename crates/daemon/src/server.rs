@@ -11,6 +11,7 @@ use rigcast_proto::v1::DESCRIPTORS;
 use rigcast_proto::v1::rigcast_server::RigcastServer;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
+use tokio_stream::StreamExt;
 use tonic::service::Routes;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::TcpIncoming;
@@ -21,6 +22,7 @@ use crate::contact::Claim;
 use crate::scheduler::{Command, Scheduler, Shared};
 use crate::service::Service;
 use crate::token::{RequireToken, random_hex};
+use crate::web::{self, Door};
 use crate::{Contact, Error};
 
 const LARGEST_MESSAGE: usize = 4 << 20;
@@ -32,7 +34,7 @@ const GRACE_FOR_JOBS: Duration = Duration::from_secs(4);
 pub struct Options {
     /// Canonical.
     pub root: PathBuf,
-    /// On loopback; any free one if zero.
+    /// On loopback; if zero, the last daemon's, or else any free one.
     pub port: u16,
     pub remote: Option<Remote>,
     /// Looks for changes this often, in place of asking the system for events.
@@ -60,28 +62,38 @@ impl Daemon {
     /// Returns once it is serving; it reads and builds from then on.
     pub async fn start(options: Options) -> Result<Self, Error> {
         let claim = Claim::take(&options.root)?;
-        let (local, address) = listen((Ipv4Addr::LOCALHOST, options.port).into())?;
-        let mut listeners = vec![(builder(), local)];
-        let mut contact =
-            Contact { address, token: random_hex::<32>()?, pid: std::process::id(), remote_address: None };
+        let (on_loopback, last) = (|port| listen((Ipv4Addr::LOCALHOST, port).into()), Door::recall(&options.root));
+        let again = last.as_ref().filter(|_| options.port == 0).and_then(|last| on_loopback(last.port).ok());
+        let (local, address) = again.map_or_else(|| on_loopback(options.port), Ok)?;
+        let door = Door::open(&options.root, address.port(), last)?;
+        let (token, page) = (random_hex::<32>()?, door.url(address));
+        let mut contact = Contact { address, token, pid: std::process::id(), page, remote_address: None };
+        let mut remote_listener = None;
         if let Some(remote) = &options.remote {
             let read = |path: &PathBuf| std::fs::read(path).map_err(Error::file(path));
             let tls =
                 ServerTlsConfig::new().identity(Identity::from_pem(read(&remote.certificate)?, read(&remote.key)?));
             let server = builder().tls_config(tls.timeout(Duration::from_secs(10))).map_err(Error::Tls)?;
             let (incoming, address) = listen(remote.address)?;
-            listeners.push((server, incoming));
+            remote_listener = Some((server, incoming));
             contact.remote_address = Some(address);
         }
 
-        let (scheduler, shared) = Scheduler::new(Engine::open(&options.root), Board::new(random_hex::<8>()?), &options);
+        let engine = Engine::open(&options.root).sharing(rigcast_store::connect);
+        let (scheduler, shared) = Scheduler::new(engine, Board::new(random_hex::<8>()?), &options);
         let stopping = watch::Sender::new(false);
-        let routes = routes(Service::new(options.root, shared.clone(), stopping.clone()), &contact.token).await;
+        let service = Service::new(options.root, shared.clone(), stopping.clone());
+        let with_page = web::with_page(routes(service.clone(), &[&contact.token, &door.token]).await);
+        let mut listeners = vec![(builder().accept_http1(true), local, with_page)];
+        if let Some((server, incoming)) = remote_listener {
+            listeners.push((server, incoming, routes(service, &[&contact.token]).await));
+        }
         let mut servers = JoinSet::new();
-        for (mut server, incoming) in listeners {
+        for (mut server, incoming, routes) in listeners {
             let mut stopping = stopping.subscribe();
             let stopped = async move { _ = stopping.wait_for(|stopping| *stopping).await };
-            servers.spawn(server.add_routes(routes.clone()).serve_with_incoming_shutdown(incoming, stopped));
+            let incoming = incoming.then(pause_on_error);
+            servers.spawn(server.add_routes(routes).serve_with_incoming_shutdown(incoming, stopped));
         }
         claim.announce(&contact)?;
 
@@ -142,18 +154,26 @@ fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
     bind().map_err(|source| Error::Listen { address, source })
 }
 
+/// tonic tries again at once, which takes a whole core for as long as the process is out of files.
+async fn pause_on_error<T>(accepted: std::io::Result<T>) -> std::io::Result<T> {
+    if accepted.is_err() {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    accepted
+}
+
 fn builder() -> Server {
     Server::builder().max_concurrent_streams(MOST_STREAMS_OF_A_CONNECTION)
 }
 
-async fn routes(service: Service, token: &str) -> Routes {
+async fn routes(service: Service, tokens: &[&str]) -> Routes {
     let (reporter, health) = tonic_health::server::health_reporter();
     reporter.set_serving::<RigcastServer<Service>>().await;
     let reflection = || {
         let builder = tonic_reflection::server::Builder::configure().register_encoded_file_descriptor_set(DESCRIPTORS);
         builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let (guard, valid) = (RequireToken::new(token), "the descriptors were compiled with the program");
+    let (guard, valid) = (RequireToken::one_of(tokens), "the descriptors were compiled with the program");
     let rigcast = RigcastServer::new(service).max_decoding_message_size(LARGEST_MESSAGE);
     Routes::new(health)
         .add_service(InterceptedService::new(reflection().build_v1().expect(valid), guard.clone()))

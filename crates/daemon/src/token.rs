@@ -1,5 +1,7 @@
 //! The secret that every call carries.
 
+use std::sync::Arc;
+
 use tonic::service::Interceptor;
 use tonic::{Request, Status};
 
@@ -14,11 +16,11 @@ pub(crate) fn random_hex<const BYTES: usize>() -> std::io::Result<String> {
 
 /// The server's side. It compares hashes, whose equality takes constant time.
 #[derive(Clone)]
-pub(crate) struct RequireToken(blake3::Hash);
+pub(crate) struct RequireToken(Arc<[blake3::Hash]>);
 
 impl RequireToken {
-    pub fn new(token: &str) -> Self {
-        Self(blake3::hash(token.as_bytes()))
+    pub fn one_of(tokens: &[&str]) -> Self {
+        Self(tokens.iter().map(|token| blake3::hash(token.as_bytes())).collect())
     }
 }
 
@@ -26,7 +28,7 @@ impl Interceptor for RequireToken {
     fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
         let header = request.metadata().get(HEADER).and_then(|value| value.to_str().ok()?.split_once(' '));
         match header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, token)) if blake3::hash(token.trim().as_bytes()) == self.0 => Ok(request),
+            Some((_, token)) if self.0.contains(&blake3::hash(token.trim().as_bytes())) => Ok(request),
             Some(_) => Err(Status::unauthenticated("wrong token; each start writes a new one to .rigcast/daemon.json")),
             None => Err(Status::unauthenticated("send `authorization: Bearer TOKEN`; it is in .rigcast/daemon.json")),
         }

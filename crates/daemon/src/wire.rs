@@ -5,6 +5,7 @@ use rigcast_config::{Diagnostic, Severity};
 use rigcast_proto::v1 as wire;
 
 const LONGEST_TEXT: usize = 2000;
+const LONGEST_LOG: usize = 200;
 const MOST_DIAGNOSTICS: usize = 20;
 const MOST_FINDINGS: usize = 100;
 const MOST_CLIPS: usize = 5000;
@@ -39,11 +40,20 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic) -> wire::Diagnostic {
     }
 }
 
-/// Errors first.
+/// Of a job.
 pub(crate) fn few_diagnostics<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<wire::Diagnostic> {
+    errors_first(all, MOST_DIAGNOSTICS)
+}
+
+/// For an editor.
+pub(crate) fn many_diagnostics(all: &[Diagnostic]) -> Vec<wire::Diagnostic> {
+    errors_first(all, LONGEST_LOG)
+}
+
+fn errors_first<'a>(all: impl IntoIterator<Item = &'a Diagnostic>, most: usize) -> Vec<wire::Diagnostic> {
     let mut all: Vec<&Diagnostic> = all.into_iter().collect();
     all.sort_by_key(|diagnostic| !diagnostic.is_error());
-    all.into_iter().take(MOST_DIAGNOSTICS).map(diagnostic).collect()
+    all.into_iter().take(most).map(diagnostic).collect()
 }
 
 /// What a job is, with nothing yet of its state.

@@ -35,6 +35,7 @@ mod pair;
 mod part;
 mod pose;
 mod problem;
+mod retarget_poses;
 mod rig;
 mod runtime;
 mod setup;

@@ -1,10 +1,10 @@
 //! Accepting and rejecting an output, each as the new text of its approval.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rigcast_build::review::{BUILD_CHECK, JobReview, Reviewer, approval_of, input_versions};
 use rigcast_build::{Job, Plan};
-use rigcast_config::{ApprovalDoc, ClipRecord, Decision, Diagnostic, FORMAT, Waiver};
+use rigcast_config::{APPROVALS_FOLDER, ApprovalDoc, ClipRecord, Decision, Diagnostic, FORMAT, Waiver, approval_file};
 use rigcast_review::{Check, UNMEASURED};
 
 /// An output as it has just been reviewed.
@@ -18,6 +18,17 @@ pub struct Reviewed<'a> {
 /// The names that findings can be waived under.
 pub fn waivable_checks() -> impl Iterator<Item = &'static str> {
     Check::ALL.iter().map(|check| check.name()).chain(UNMEASURED)
+}
+
+/// A warning for each approval whose output no job makes any more, as after a clip is renamed.
+pub fn stray_approvals(plan: &Plan) -> Vec<Diagnostic> {
+    let wanted: HashSet<String> = plan.jobs.iter().map(|job| approval_file(&job.output).to_lowercase()).collect();
+    let entries = walkdir::WalkDir::new(plan.workspace.path(APPROVALS_FOLDER)).sort_by_file_name().into_iter();
+    let files = entries.flatten().filter_map(|entry| plan.workspace.file_name(entry.path()));
+    let strays = files.filter(|file| file.ends_with(".toml") && !wanted.contains(&file.to_lowercase()));
+    let warning = Diagnostic::warning("no job makes the output that this approval is for")
+        .with_help("delete it; if the clip was renamed, accept it again under its new name");
+    strays.map(|file| warning.clone().in_file(file)).collect()
 }
 
 impl Reviewed<'_> {

@@ -2,9 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rigcast_autorig::Detection;
+use rigcast_anim::Skeleton;
+use rigcast_autorig::{Detection, match_joints};
 use rigcast_config::{Diagnostic, slashed};
 use rigcast_formats::{Asset, ReadOptions};
+use rigcast_retarget::tooling::joint_labels;
 
 use crate::{Change, Edits};
 
@@ -25,6 +27,12 @@ pub(crate) fn read(path: &Path, file: &str, options: &ReadOptions) -> Result<Ass
 
 pub(crate) fn detect(asset: &Asset, file: &str) -> Result<Detection, Diagnostic> {
     rigcast_autorig::detect(&asset.scene).map_err(|error| Diagnostic::error(error.to_string()).in_file(file))
+}
+
+/// By any spelling that a rig could use.
+pub(crate) fn find_joint(skeleton: &Skeleton, name: &str) -> Result<usize, Diagnostic> {
+    let found = match_joints(&[name.to_owned()].into(), skeleton).get(name).map(|found| found.0);
+    found.ok_or_else(|| Diagnostic::unknown("joint", name, joint_labels(skeleton).iter().map(String::as_str)))
 }
 
 /// What the user should know of a detection, placed in `file`.

@@ -8,13 +8,12 @@ use indexmap::IndexSet;
 use rigcast_anim::{Skeleton, Space};
 use rigcast_autorig::{Detection, match_joints, role_of_name};
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc};
-use rigcast_formats::ReadOptions;
 use rigcast_retarget::tooling::{Character, RigSpec, joint_labels};
 use toml_edit::{DocumentMut, Item};
 
 use crate::compose::chain_value;
 use crate::mentions::{Site, rewrite};
-use crate::text::{TomlFile, number, set, table_at};
+use crate::text::{number, set, table_at};
 use crate::{Edits, Project, assets};
 
 /// `asset` is a file with the rig's skeleton, for a rig that names none. Mentions that cannot be
@@ -22,8 +21,9 @@ use crate::{Edits, Project, assets};
 pub fn fix_rig(project: &Project, rig: &str, asset: Option<&Path>) -> Result<Edits, Diagnostics> {
     let rig = project.rig_file(rig)?;
     let file = &rig.document.file;
-    let mut toml = TomlFile::read(&rig.path, file)?;
-    let asset = asset.map_or_else(|| project.asset_for(&rig), |path| project.read(path, &ReadOptions::default()))?;
+    let mut toml = rig.toml()?;
+    let (path, options) = project.skeleton_file(&rig, asset)?;
+    let asset = project.read(&path, &options)?;
     let (scene, found) = (&asset.scene, assets::detect(&asset, file)?);
     let mut edits = Edits::default();
 

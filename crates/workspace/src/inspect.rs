@@ -37,6 +37,9 @@ pub struct InspectRequest {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct JointRow {
+    /// In the skeleton.
+    #[serde(skip)]
+    pub index: usize,
     pub name: String,
     pub parent: Option<String>,
     /// What a rig must call it.
@@ -98,7 +101,7 @@ pub fn inspect(project: &Project, request: &InspectRequest) -> Result<Inspection
     let is_keyed = |joint: usize| asset.scene.clips.iter().any(|clip| !clip.joints[joint].is_empty());
     let wanted: Vec<bool> = (0..skeleton.len()).map(|joint| request.all_nodes || is_keyed(joint)).collect();
     let subject = match &request.rig {
-        Some(rig) => Ok(Subject::bind(&project.rig_file(rig)?, asset)?),
+        Some(rig) => Ok(Subject::bind(&project.rig_file(rig)?, asset.into())?),
         None => project.subject_of_file(&request.file, asset),
     };
     match subject {
@@ -128,6 +131,7 @@ fn bare_rows(skeleton: &Skeleton) -> Vec<JointRow> {
     let mut rows: Vec<JointRow> = Vec::with_capacity(skeleton.len());
     for (joint, label) in skeleton.joints().iter().zip(joint_labels(skeleton)) {
         rows.push(JointRow {
+            index: rows.len(),
             name: joint.name.clone(),
             parent: joint.parent.map(|parent| skeleton.name(parent).to_owned()),
             label,
@@ -161,6 +165,17 @@ fn listed(skeleton: &Skeleton, rows: &[JointRow], wanted: &[bool]) -> Vec<usize>
     order
 }
 
+/// The joints that are worth listing, with what a rig makes of each.
+pub(crate) fn rows_of(
+    skeleton: &Skeleton,
+    subject: Option<&Subject>,
+    is_driven: &dyn Fn(&str) -> bool,
+) -> Vec<JointRow> {
+    let mut rows = bare_rows(skeleton);
+    subject.into_iter().for_each(|subject| annotate(subject, is_driven, &mut rows));
+    listed(skeleton, &rows, &vec![false; rows.len()]).into_iter().map(|joint| rows[joint].clone()).collect()
+}
+
 fn describe(
     project: &Project,
     request: &InspectRequest,
@@ -168,18 +183,41 @@ fn describe(
     inspection: &mut Inspection,
     rows: &mut [JointRow],
 ) -> Result<(), Diagnostics> {
-    let (rig, plan) = (&subject.spec, BodyPlan::of(&subject.spec));
     let source = request.source.as_ref().map(|source| project.subject(source, None)).transpose()?;
     let driver =
         source.as_ref().map(|source| project.map(source, subject).map(|(map, _)| (source, map))).transpose()?;
-    let index: HashMap<String, usize> =
-        rows.iter().enumerate().map(|(joint, row)| (row.label.clone(), joint)).collect();
+    let is_driven = |name: &str| {
+        driver
+            .as_ref()
+            .is_none_or(|(source, map)| map.source_of(name).is_some_and(|chain| source.spec.chains.contains_key(chain)))
+    };
+    annotate(subject, &is_driven, rows);
+    inspection.roles = roles(subject).into_iter().map(|(role, joint)| (role, rows[joint].name.clone())).collect();
+    if !inspection.roles.is_empty() {
+        let is_missing = |role: &&str| !inspection.roles.contains_key(*role);
+        inspection.missing_roles = REQUIRED_ROLES.into_iter().filter(is_missing).collect();
+    }
+    inspection.rig = subject.detection.is_none().then(|| subject.title.clone());
+    inspection.family = subject.detection.as_ref().and_then(|detection| detection.family);
+    (inspection.body, inspection.space) = (Some(BodyPlan::of(&subject.spec).to_string()), Some(subject.spec.space()));
+    inspection.diagnostics.extend(subject.diagnostics.iter().cloned());
+    Ok(())
+}
+
+fn roles(subject: &Subject) -> BTreeMap<String, usize> {
+    match (&subject.detection, BodyPlan::of(&subject.spec)) {
+        (Some(detection), _) => detection.roles.clone(),
+        (None, BodyPlan::Humanoid | BodyPlan::Other) => subject.character.roles(),
+        (None, _) => BTreeMap::new(),
+    }
+}
+
+fn annotate(subject: &Subject, is_driven: &dyn Fn(&str) -> bool, rows: &mut [JointRow]) {
+    let rig = &subject.spec;
+    let index: HashMap<String, usize> = rows.iter().map(|row| (row.label.clone(), row.index)).collect();
     for name in rig.chains.keys() {
-        let is_driven = driver.as_ref().is_none_or(|(source, map)| {
-            map.source_of(name).is_some_and(|chain| source.spec.chains.contains_key(chain))
-        });
         for joint in subject.chain(name) {
-            (rows[joint].chain, rows[joint].retargeted) = (Some(name.clone()), is_driven);
+            (rows[joint].chain, rows[joint].retargeted) = (Some(name.clone()), is_driven(name));
         }
     }
     let goals = rig.chains.values().filter(|chain| chain.goal).map(|chain| (&chain.to, "goal".to_owned()));
@@ -195,21 +233,5 @@ fn describe(
     for joint in subject.character.root().into_iter().chain([subject.character.pelvis()]) {
         rows[joint].retargeted = true;
     }
-    let roles = match &subject.detection {
-        Some(detection) => detection.roles.clone(),
-        None if plan == BodyPlan::Humanoid || plan == BodyPlan::Other => subject.character.roles(),
-        None => BTreeMap::new(),
-    };
-    if !roles.is_empty() {
-        inspection.missing_roles = REQUIRED_ROLES.into_iter().filter(|role| !roles.contains_key(*role)).collect();
-    }
-    for (role, joint) in roles {
-        inspection.roles.insert(role.clone(), rows[joint].name.clone());
-        rows[joint].role = Some(role);
-    }
-    inspection.rig = subject.detection.is_none().then(|| subject.title.clone());
-    inspection.family = subject.detection.as_ref().and_then(|detection| detection.family);
-    (inspection.body, inspection.space) = (Some(plan.to_string()), Some(rig.space()));
-    inspection.diagnostics.extend(subject.diagnostics.iter().cloned());
-    Ok(())
+    roles(subject).into_iter().for_each(|(role, joint)| rows[joint].role = Some(role));
 }

@@ -5,16 +5,19 @@ use std::sync::Arc;
 
 use rigcast_anim::Scene;
 use rigcast_autorig::{Detection, adapt, auto_map};
-use rigcast_build::{Changes, Engine};
+use rigcast_build::{Changes, Engine, Plan};
 use rigcast_config::{Diagnostic, Diagnostics, Document, Kind, MapDoc, Overlay, RigDoc, Workspace, find_root, slashed};
 use rigcast_formats::{Asset, Pick, ReadOptions, is_readable};
 use rigcast_retarget::tooling::{Character, MapSpec, RigSpec};
 
 use crate::assets;
+use crate::text::TomlFile;
 
 /// Paths given to actions are taken from the current folder.
 pub struct Project {
     workspace: Result<Workspace, Diagnostic>,
+    /// A daemon's, which has the assets in memory and knows the clips.
+    engine: Option<(Arc<Engine>, Arc<Plan>)>,
 }
 
 /// A rig's file.
@@ -33,7 +36,7 @@ pub(crate) struct Subject {
     pub name: Option<String>,
     /// With the asset's own labels.
     pub spec: RigSpec,
-    pub asset: Asset,
+    pub asset: Arc<Asset>,
     pub character: Character,
     /// Where no file states the rig.
     pub detection: Option<Detection>,
@@ -42,14 +45,19 @@ pub(crate) struct Subject {
 
 impl From<Workspace> for Project {
     fn from(workspace: Workspace) -> Self {
-        Self { workspace: Ok(workspace) }
+        Self { workspace: Ok(workspace), engine: None }
     }
 }
 
 impl Project {
     /// The workspace that `folder` is in. Actions that need one fail later if there is none.
     pub fn around(folder: &Path) -> Self {
-        Self { workspace: find_root(folder).map(|root| Workspace::load(&root, &Overlay::new())) }
+        Self { workspace: find_root(folder).map(|root| Workspace::load(&root, &Overlay::new())), engine: None }
+    }
+
+    /// `workspace` may hold unsaved text that `plan` does not.
+    pub fn served(workspace: Workspace, engine: Arc<Engine>, plan: Arc<Plan>) -> Self {
+        Self { workspace: Ok(workspace), engine: Some((engine, plan)) }
     }
 
     pub(crate) fn workspace(&self) -> Result<&Workspace, Diagnostic> {
@@ -85,12 +93,22 @@ impl Project {
         }
     }
 
-    /// The file whose skeleton a rig describes: its asset, or else a clip that takes it.
-    pub(crate) fn asset_for(&self, rig: &RigFile) -> Result<Asset, Diagnostic> {
+    /// The file whose skeleton a rig describes, and how to read it: the one that is `given`, or else
+    /// its asset, or else a clip that takes it.
+    pub(crate) fn skeleton_file(
+        &self,
+        rig: &RigFile,
+        given: Option<&Path>,
+    ) -> Result<(PathBuf, ReadOptions), Diagnostic> {
         let document = &rig.document;
         let character = document.loose_string("character").map_or(Pick::Only, Pick::Named);
         let options = ReadOptions { character, ..ReadOptions::default() };
         let workspace = self.workspace.as_ref().ok().filter(|_| rig.name.is_some());
+        if let Some(given) = given {
+            let own = workspace.and_then(|workspace| workspace.asset_of(document)?.ok());
+            let is_own = own.is_some() && own == self.file_name(given);
+            return Ok((given.to_owned(), if is_own { options } else { ReadOptions::default() }));
+        }
         let path = match (document.loose_string("asset"), workspace) {
             (Some(asset), Some(workspace)) => {
                 let file =
@@ -108,13 +126,37 @@ impl Project {
                 .in_file(&document.file)
                 .with_help("name a file with its skeleton: `--asset FILE`")
         };
-        self.read(&path.ok_or_else(unknown)?, &options)
+        Ok((path.ok_or_else(unknown)?, options))
+    }
+
+    /// That file, read. It may lack its clips.
+    pub(crate) fn skeleton_of(
+        &self,
+        rig: &RigFile,
+        given: Option<&Path>,
+    ) -> Result<(PathBuf, Arc<Asset>), Diagnostics> {
+        let (path, options) = self.skeleton_file(rig, given)?;
+        let character = if let Pick::Named(name) = &options.character { Some(name.clone()) } else { None };
+        let asset = match self.engine.as_ref().zip(self.file_name(&path)) {
+            Some(((engine, plan), file)) => engine.asset(plan, &file, character)?.1,
+            None => Arc::new(self.read(&path, &options)?),
+        };
+        Ok((path, asset))
+    }
+
+    /// As [`Subject::bind`]. In a daemon, a clip's skeleton rests as it does in that clip's scene.
+    pub(crate) fn bind(&self, rig: &RigFile, asset: Arc<Asset>) -> Result<Subject, Diagnostics> {
+        let subject = Subject::bind(rig, asset)?;
+        let lent = self.engine.as_ref().zip(rig.name.as_ref());
+        let rested = lent.and_then(|((engine, plan), name)| engine.rested(plan, name, &subject.character));
+        Ok(Subject { character: rested.unwrap_or(subject.character), ..subject })
     }
 
     /// The first clip that takes a rig. Where a broken rule or stack leaves no solves to ask, the
     /// files are tried one by one.
     fn clip_on(&self, workspace: &Workspace, rig: &str) -> Option<PathBuf> {
-        let plan = Engine::open(&workspace.root).plan(Changes::Scan);
+        let planned = self.engine.as_ref().map(|(_, plan)| plan.clone());
+        let plan = planned.unwrap_or_else(|| Engine::open(&workspace.root).plan(Changes::Scan));
         if let Some(solve) = plan.jobs.iter().flat_map(|job| &job.solves).find(|solve| solve.source_rig().name == rig) {
             return Some(workspace.path(&solve.source));
         }
@@ -133,14 +175,13 @@ impl Project {
             return self.subject_of_file(Path::new(what), self.read(Path::new(what), &ReadOptions::default())?);
         }
         let rig = self.rig_file(what)?;
-        let asset = asset.map_or_else(|| self.asset_for(&rig), |path| self.read(path, &ReadOptions::default()))?;
-        Subject::bind(&rig, asset)
+        self.bind(&rig, self.skeleton_of(&rig, asset)?.1)
     }
 
     /// A file with the rig that the workspace has for it, or else a detected one.
     pub(crate) fn subject_of_file(&self, path: &Path, asset: Asset) -> Result<Subject, Diagnostics> {
         match self.rig_for(path, &asset.scene) {
-            Some(rig) => Subject::bind(&rig, asset),
+            Some(rig) => Subject::bind(&rig, Arc::new(asset)),
             None => Subject::detect(slashed(path), asset),
         }
     }
@@ -179,8 +220,19 @@ pub(crate) fn valid<T>(document: &Document<T>) -> Result<&T, Diagnostics> {
     document.valid().ok_or_else(|| Diagnostics(document.diagnostics.clone()))
 }
 
+impl RigFile {
+    pub fn toml(&self) -> Result<TomlFile, Diagnostics> {
+        let document = &self.document;
+        // A file that could not be read has no text either, and must not be written over.
+        if document.text.is_empty() {
+            return Err(Diagnostics(document.diagnostics.clone()));
+        }
+        Ok(TomlFile::parse(self.path.clone(), &document.file, &document.text)?)
+    }
+}
+
 impl Subject {
-    pub fn bind(rig: &RigFile, asset: Asset) -> Result<Self, Diagnostics> {
+    pub fn bind(rig: &RigFile, asset: Arc<Asset>) -> Result<Self, Diagnostics> {
         let (document, scene) = (&rig.document, &asset.scene);
         let stated = &valid(document)?.spec;
         // A rig that does not fit is bound as it stands, for errors that point into its file.
@@ -202,7 +254,7 @@ impl Subject {
         diagnostics.extend(bound.problems.iter().map(|problem| Diagnostic::from(problem).in_file(&title)));
         let Some(character) = bound.value else { return Err(Diagnostics(diagnostics)) };
         let spec = detection.rig.clone();
-        Ok(Self { title, name: None, spec, asset, character, detection: Some(detection), diagnostics })
+        Ok(Self { title, name: None, spec, asset: Arc::new(asset), character, detection: Some(detection), diagnostics })
     }
 
     pub fn chain(&self, name: &str) -> Vec<usize> {

@@ -1,8 +1,8 @@
 //! A TOML file under edit, with its comments and layout kept.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use rigcast_config::{Diagnostic, Location, Span, read_text};
+use rigcast_config::{Diagnostic, Location, Span};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
 
 use crate::Edits;
@@ -21,12 +21,6 @@ impl TomlFile {
             Diagnostic::error(error.message()).at(Location { file: file.to_owned(), span })
         })?;
         Ok(Self { path, original: text.to_owned(), document })
-    }
-
-    pub fn read(path: &Path, file: &str) -> Result<Self, Diagnostic> {
-        let text =
-            read_text(path).map_err(|error| Diagnostic::error(format!("cannot be read: {error}")).in_file(file))?;
-        Self::parse(path.to_owned(), file, &text)
     }
 
     /// With the line endings that it came with.

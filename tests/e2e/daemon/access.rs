@@ -81,6 +81,9 @@ fn no_call_leaves_the_workspace() {
     let wider = format!("format = 1\nfolders = [\"{up}\"]\n");
     assert_eq!(edit("rigcast.toml", wider.clone()), Err(Code::PermissionDenied));
     assert_eq!(preview("rigcast.toml", wider).unwrap_err().code(), Code::PermissionDenied);
+    for line in [format!("location = '{up}'"), "write = true".into()] {
+        assert_eq!(edit("rigcast.toml", format!("format = 1\n[shared_cache]\n{line}")), Err(Code::PermissionDenied));
+    }
     edit("rigcast.toml", "format = 1\ncache_mb = 100\n".into()).unwrap();
 
     #[cfg(unix)]

@@ -9,7 +9,7 @@ use crate::{Engine, Input, Plan, Solve, State};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Ingredient {
-    pub input: String,
+    pub name: String,
     /// The files that it comes from, or words for what stands in for one.
     pub files: Vec<String>,
     /// A hash of its meaning.
@@ -20,7 +20,7 @@ pub struct Ingredient {
 pub struct Explanation {
     pub output: String,
     /// What a build would use now, which for a fresh output is what it was made from.
-    pub made_from: Vec<Ingredient>,
+    pub inputs: Vec<Ingredient>,
     /// Why; nothing if it was never built here.
     pub last_rebuilt: Option<String>,
     pub state: String,
@@ -49,7 +49,7 @@ pub fn explain(engine: &Engine, plan: &Plan, output: &str) -> Result<Explanation
     };
     let ingredient = |(input, key): (Input, crate::Key)| {
         let files: IndexSet<String> = job.solves.iter().flat_map(|solve| files(input, solve)).collect();
-        Ingredient { input: input_name(input).into(), files: files.into_iter().collect(), version: key.to_string() }
+        Ingredient { name: input_name(input).into(), files: files.into_iter().collect(), version: key.to_string() }
     };
     let state = match engine.state(job) {
         State::Fresh => "fresh".to_owned(),
@@ -63,7 +63,7 @@ pub fn explain(engine: &Engine, plan: &Plan, output: &str) -> Result<Explanation
         .map(|last| format!("{}{}", last.reason, if last.restored { " (taken from the cache)" } else { "" }));
     Ok(Explanation {
         output: output.to_owned(),
-        made_from: job.keys.iter().map(ingredient).collect(),
+        inputs: job.keys.iter().map(ingredient).collect(),
         last_rebuilt,
         state,
     })

@@ -18,9 +18,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let plan = engine.plan(Changes::Scan);
     let told = explain(&engine, &plan, &output_named(&plan, &args.output))?;
     let rows = told
-        .made_from
+        .inputs
         .iter()
-        .map(|part| vec![format!("  {}", part.input), part.version[..12].to_owned(), part.files.join(", ")]);
+        .map(|part| vec![format!("  {}", part.name), part.version[..12].to_owned(), part.files.join(", ")]);
     context.say(plain(&format!("{} is {}", told.output, told.state)));
     context.say(plain(
         &told.last_rebuilt.as_ref().map_or("never built here".to_owned(), |why| format!("last rebuilt: {why}")),

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use rigcast_config::{Kind, Overlay, Workspace, safe_name};
+use rigcast_config::{APPROVALS_FOLDER, Kind, Overlay, Workspace, safe_name};
 use rigcast_proto::v1::{EditDocumentRequest, EditDocumentResponse, GetDocumentResponse};
 use tonic::Status;
 
@@ -51,6 +51,11 @@ pub fn check_unsaved(workspace: &Workspace, unsaved: &Overlay) -> Result<(), Sta
     }
     let manifest = unsaved.iter().filter(|(file, _)| **file == workspace.manifest.file);
     let changed = workspace.clone().overlaid(&manifest.map(|(file, text)| (file.clone(), text.clone())).collect());
+    if changed.shares_more_than(workspace) {
+        return Err(Status::permission_denied(
+            "no call may move the shared cache or let it be written; edit rigcast.toml itself",
+        ));
+    }
     if changed.folders().iter().all(|folder| workspace.file_name(folder).is_some()) {
         Ok(())
     } else {
@@ -72,11 +77,15 @@ pub fn failure(file: &str, error: &io::Error) -> Status {
     }
 }
 
-fn check_name(file: &str) -> Result<(), Status> {
-    if Kind::of(file).is_some() && file.len() < 1024 && file.split('/').all(|part| safe_name(part) == part) {
+pub fn check_name(file: &str) -> Result<(), Status> {
+    let is_approval = rigcast_config::path_below(APPROVALS_FOLDER, file).is_some() && file.ends_with(".toml");
+    if (Kind::of(file).is_some() || is_approval)
+        && file.len() < 1024
+        && file.split('/').all(|part| safe_name(part) == part)
+    {
         return Ok(());
     }
-    let places = "rigcast.toml, or a .toml file below rigs/ or configs/{maps,stacks,exports,clips}/";
+    let places = "rigcast.toml, or a .toml file below rigs/ or configs/{maps,stacks,exports,clips,approvals}/";
     Err(Status::invalid_argument(format!(
         "\"{}\" is no document: one is {places}",
         &file[..file.floor_char_boundary(200)]

@@ -1,21 +1,35 @@
 //! `rigcast.v1.Rigcast`. Each call is checked and bounded here, and done in a module of its own.
 
+mod actions;
+mod characters;
+mod describe;
 mod documents;
+mod editing;
 mod lists;
 mod live;
 mod outputs;
+mod poses;
+mod scene;
 mod subscribe;
 
+use std::collections::HashMap;
+use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use prost::Message;
 use rigcast_build::{Engine, Plan};
+use rigcast_config::{Kind, Workspace};
 use rigcast_proto::v1::rigcast_server::Rigcast;
 use rigcast_proto::v1::*;
+use rigcast_workspace::text_of;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
+use self::characters::Meshes;
+use self::editing::Editing;
 use self::subscribe::Subscriber;
 use crate::filter::Filter;
 use crate::scheduler::{Command, Shared};
@@ -26,6 +40,10 @@ const MOST_OPEN: usize = 1024;
 const MOST_HEAVY: usize = 64;
 /// Previews and set-ups being worked out at once. The others wait their turn.
 const MOST_SOLVING: usize = 2;
+/// Descriptions and drafts being worked out at once. They have their own turns, so no solve holds them up.
+const MOST_EDITING: usize = 4;
+/// As long as the watcher may hold a change back.
+const LONGEST_WAIT_FOR_A_SAVE: Duration = Duration::from_secs(3);
 
 type Reply<T> = Result<Response<T>, Status>;
 type Stream<T> = ReceiverStream<Result<T, Status>>;
@@ -39,12 +57,15 @@ pub struct Service {
     open: Arc<Semaphore>,
     heavy: Arc<Semaphore>,
     solving: Arc<Semaphore>,
+    editing: Arc<Semaphore>,
+    meshes: Arc<Meshes>,
 }
 
 impl Service {
     pub fn new(root: PathBuf, shared: Arc<Shared>, stopping: watch::Sender<bool>) -> Self {
-        let [open, heavy, solving] = [MOST_OPEN, MOST_HEAVY, MOST_SOLVING].map(|count| Arc::new(Semaphore::new(count)));
-        Self { root, shared, stopping, open, heavy, solving }
+        let [open, heavy, solving, editing] =
+            [MOST_OPEN, MOST_HEAVY, MOST_SOLVING, MOST_EDITING].map(|count| Arc::new(Semaphore::new(count)));
+        Self { root, shared, stopping, open, heavy, solving, editing, meshes: Arc::default() }
     }
 
     async fn stopped(&self) -> Status {
@@ -77,6 +98,25 @@ impl Service {
     ) -> Result<T, Status> {
         let turn = self.solving.clone().acquire_owned().await;
         self.with_plan(move |engine, plan| (work(engine, plan), turn).0).await
+    }
+
+    async fn editing<T: Send + 'static>(
+        &self,
+        unsaved: HashMap<String, String>,
+        work: impl FnOnce(Editing) -> Result<T, Status> + Send + 'static,
+    ) -> Reply<T> {
+        let (_place, engine) = (admit(&self.open)?, self.shared.engine.clone());
+        let turn = self.editing.clone().acquire_owned().await;
+        self.with_plan(move |_, _| (Editing::new(engine, unsaved).and_then(work), turn).0).await.map(Response::new)
+    }
+
+    /// Someone is looking at this output.
+    async fn put_first(&self, output: &str) -> Result<(), Status> {
+        if self.plan().await?.job(output).is_some() {
+            self.shared.previews.add_call(output);
+            self.reorder();
+        }
+        Ok(())
     }
 
     async fn ask<T>(&self, command: impl FnOnce(oneshot::Sender<Result<T, Status>>) -> Command) -> Result<T, Status> {
@@ -135,6 +175,17 @@ impl Service {
     fn reorder(&self) {
         _ = self.shared.commands.try_send(Command::Reorder);
     }
+}
+
+/// An empty field was not given.
+fn given(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
+/// A file that a call names, as a document could. Nothing, if it is empty.
+fn workspace_file(workspace: &Workspace, file: &str) -> Result<Option<String>, Status> {
+    let admitted = given(file).map(|file| workspace.admit(file)).transpose();
+    admitted.map_err(|error| Status::permission_denied(crate::wire::short(&error.message)))
 }
 
 fn admit(limit: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Status> {
@@ -269,10 +320,7 @@ impl Rigcast for Service {
 
     async fn preview(&self, request: Request<PreviewRequest>) -> Reply<Self::PreviewStream> {
         let (place, PreviewRequest { output, unsaved }) = (admit(&self.heavy)?, request.into_inner());
-        if self.plan().await?.job(&output).is_some() {
-            self.shared.previews.add_call(&output);
-            self.reorder();
-        }
+        self.put_first(&output).await?;
         let render = move |engine: &Engine, plan: &Plan| {
             let unsaved = unsaved.into_iter().collect();
             documents::check_unsaved(&plan.workspace, &unsaved)?;
@@ -281,44 +329,61 @@ impl Rigcast for Service {
         self.send_parts(place, self.solve(render).await?)
     }
 
-    async fn list_documents(&self, _: Request<ListDocumentsRequest>) -> Reply<ListDocumentsResponse> {
-        Err(Status::unimplemented(""))
+    async fn preview_jobs(&self, request: Request<PreviewJobsRequest>) -> Reply<PreviewJobsResponse> {
+        let PreviewJobsRequest { selection, unsaved, page } = request.into_inner();
+        let filter = Filter::new(selection)?;
+        self.editing(unsaved, move |Editing { engine, unsaved, .. }| {
+            Ok(outputs::preview_jobs(&engine.plan_with(&unsaved), &filter, &unsaved, page))
+        })
+        .await
     }
 
-    async fn preview_jobs(&self, _: Request<PreviewJobsRequest>) -> Reply<PreviewJobsResponse> {
-        Err(Status::unimplemented(""))
+    async fn preview_scene(&self, request: Request<PreviewSceneRequest>) -> Reply<Self::PreviewSceneStream> {
+        let (place, request, meshes) = (admit(&self.heavy)?, request.into_inner(), self.meshes.clone());
+        if let Some(preview_scene_request::Motion::Job(job)) = &request.motion {
+            self.put_first(&job.output).await?;
+        }
+        let bytes = self.solve(move |engine, plan| Ok(scene::preview(engine, plan, &meshes, request)?.encode_to_vec()));
+        self.send_parts(place, outputs::parts(bytes.await?, |data, size| PreviewSceneResponse { data, size }))
     }
 
-    async fn preview_scene(&self, _: Request<PreviewSceneRequest>) -> Reply<Self::PreviewSceneStream> {
-        Err(Status::unimplemented(""))
+    async fn fetch_mesh(&self, request: Request<FetchMeshRequest>) -> Reply<Self::FetchMeshStream> {
+        let (place, glb) = (admit(&self.heavy)?, self.meshes.fetch(&request.get_ref().version)?);
+        self.send_parts(place, outputs::parts(glb, |data, size| FetchMeshResponse { data, size }))
     }
 
-    async fn fetch_mesh(&self, _: Request<FetchMeshRequest>) -> Reply<Self::FetchMeshStream> {
-        Err(Status::unimplemented(""))
+    async fn list_documents(&self, request: Request<ListDocumentsRequest>) -> Reply<ListDocumentsResponse> {
+        self.editing(HashMap::new(), |editing| Ok(describe::documents(&editing.workspace, request.into_inner()))).await
     }
 
-    async fn get_schema(&self, _: Request<GetSchemaRequest>) -> Reply<GetSchemaResponse> {
-        Err(Status::unimplemented(""))
+    async fn get_schema(&self, request: Request<GetSchemaRequest>) -> Reply<GetSchemaResponse> {
+        blocking(move || describe::schema(request.get_ref().kind())).await?.map(Response::new)
     }
 
-    async fn describe_document(&self, _: Request<DescribeDocumentRequest>) -> Reply<DescribeDocumentResponse> {
-        Err(Status::unimplemented(""))
+    async fn describe_document(&self, request: Request<DescribeDocumentRequest>) -> Reply<DescribeDocumentResponse> {
+        let DescribeDocumentRequest { path, unsaved } = request.into_inner();
+        self.editing(unsaved, move |editing| describe::document(&editing, &path)).await
     }
 
-    async fn describe_rig(&self, _: Request<DescribeRigRequest>) -> Reply<DescribeRigResponse> {
-        Err(Status::unimplemented(""))
+    async fn describe_rig(&self, request: Request<DescribeRigRequest>) -> Reply<DescribeRigResponse> {
+        let (mut request, meshes) = (request.into_inner(), self.meshes.clone());
+        self.editing(take(&mut request.unsaved), move |editing| describe::rig(&editing, &meshes, &request)).await
     }
 
-    async fn describe_map(&self, _: Request<DescribeMapRequest>) -> Reply<DescribeMapResponse> {
-        Err(Status::unimplemented(""))
+    async fn describe_map(&self, request: Request<DescribeMapRequest>) -> Reply<DescribeMapResponse> {
+        let mut request = request.into_inner();
+        self.editing(take(&mut request.unsaved), move |editing| describe::map(&editing, &request)).await
     }
 
-    async fn export_pose(&self, _: Request<ExportPoseRequest>) -> Reply<Self::ExportPoseStream> {
-        Err(Status::unimplemented(""))
+    async fn export_pose(&self, request: Request<ExportPoseRequest>) -> Reply<Self::ExportPoseStream> {
+        let (place, mut request) = (admit(&self.heavy)?, request.into_inner());
+        let bytes = self.editing(take(&mut request.unsaved), move |editing| poses::export(&editing, &request)).await?;
+        self.send_parts(place, outputs::parts(bytes.into_inner(), |data, size| ExportPoseResponse { data, size }))
     }
 
-    async fn draft_edits(&self, _: Request<DraftEditsRequest>) -> Reply<DraftEditsResponse> {
-        Err(Status::unimplemented(""))
+    async fn draft_edits(&self, request: Request<DraftEditsRequest>) -> Reply<DraftEditsResponse> {
+        let DraftEditsRequest { actions, unsaved } = request.into_inner();
+        self.editing(unsaved, move |editing| actions::draft(editing, &actions)).await
     }
 
     async fn get_document(&self, request: Request<GetDocumentRequest>) -> Reply<GetDocumentResponse> {
@@ -326,7 +391,16 @@ impl Rigcast for Service {
     }
 
     async fn edit_document(&self, request: Request<EditDocumentRequest>) -> Reply<EditDocumentResponse> {
-        self.with_plan(move |_, plan| documents::edit(&plan.workspace, request.get_ref())).await.map(Response::new)
+        let (request, mut plans) = (Arc::new(request.into_inner()), self.shared.plan.subscribe());
+        let asked = request.clone();
+        let saved = self.with_plan(move |_, plan| documents::edit(&plan.workspace, &asked)).await?;
+        // So that the client's next call sees what it has saved.
+        let (file, text) = (&request.path, request.text.trim_start_matches('\u{feff}'));
+        let has_it = |plan: &Option<Arc<Plan>>| {
+            Kind::of(file).is_none() || plan.as_ref().is_some_and(|plan| text_of(&plan.workspace, file) == Some(text))
+        };
+        _ = tokio::time::timeout(LONGEST_WAIT_FOR_A_SAVE, plans.wait_for(has_it)).await;
+        Ok(Response::new(saved))
     }
 
     async fn retarget_live(&self, request: Request<Streaming<RetargetLiveRequest>>) -> Reply<Self::RetargetLiveStream> {

@@ -2,19 +2,24 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::sync::Arc;
 
 use rigcast_build::{Engine, Job, Plan, State};
 use rigcast_config::{Diagnostic, Overlay};
-use rigcast_proto::v1::{ExplainResponse, FetchOutputResponse, Input, PreviewResponse};
+use rigcast_proto::v1::{
+    self, ExplainResponse, FetchOutputResponse, Input, JobState, Page, PreviewJobsResponse, PreviewResponse,
+};
 use tonic::Status;
 
 use super::documents::{failure, is_inside};
-use crate::wire::{few_diagnostics, short};
+use crate::filter::Filter;
+use crate::paging::page;
+use crate::wire::{few_diagnostics, many_diagnostics, short};
 
 const PART: usize = 256 << 10;
 const MOST_FILES: usize = 100;
 
-fn job<'a>(plan: &'a Plan, output: &str) -> Result<&'a Job, Status> {
+pub fn job<'a>(plan: &'a Plan, output: &str) -> Result<&'a Job, Status> {
     let unknown = || Status::not_found(format!("no job makes \"{}\"", &output[..output.floor_char_boundary(200)]));
     plan.job(output).map(AsRef::as_ref).ok_or_else(unknown)
 }
@@ -50,8 +55,7 @@ pub fn preview(
     unsaved: &Overlay,
 ) -> Result<impl Iterator<Item = Result<PreviewResponse, Status>> + use<>, Status> {
     let plan = engine.plan_with(unsaved);
-    let mut diagnostics = crate::scheduler::problems(&plan);
-    diagnostics.retain(|diagnostic| diagnostic.file().is_some_and(|file| unsaved.contains_key(file)));
+    let mut diagnostics = problems_of(&plan, unsaved);
     let rendered = match job(&plan, output) {
         Ok(job) => engine.render(job, None, None).map_err(|errors| diagnostics.extend(errors.0)).ok(),
         Err(unknown) => {
@@ -63,10 +67,40 @@ pub fn preview(
     Diagnostic::tidy(&mut diagnostics);
     let (failed, bytes, mut diagnostics) =
         (rendered.is_none(), rendered.unwrap_or_default(), few_diagnostics(&diagnostics));
-    Ok((0..bytes.len().max(1)).step_by(PART).map(move |start| {
-        let data = bytes[start..bytes.len().min(start + PART)].to_vec();
-        Ok(PreviewResponse { data, size: bytes.len() as u64, diagnostics: std::mem::take(&mut diagnostics), failed })
+    Ok(parts(bytes, move |data, size| PreviewResponse {
+        data,
+        size,
+        diagnostics: std::mem::take(&mut diagnostics),
+        failed,
     }))
+}
+
+/// At least one message, each made of some of the bytes and their whole length.
+pub fn parts<T>(
+    bytes: impl AsRef<[u8]>,
+    mut message: impl FnMut(Vec<u8>, u64) -> T,
+) -> impl Iterator<Item = Result<T, Status>> {
+    let size = bytes.as_ref().len();
+    let part = move |start: usize| Ok(message(bytes.as_ref()[start..size.min(start + PART)].to_vec(), size as u64));
+    (0..size.max(1)).step_by(PART).map(part)
+}
+
+pub fn preview_jobs(plan: &Plan, filter: &Filter, unsaved: &Overlay, asked: Option<Page>) -> PreviewJobsResponse {
+    let planned = |job: &Arc<Job>| {
+        let state = if job.errors.is_empty() { JobState::Unspecified } else { JobState::Failed };
+        v1::Job { state: state.into(), diagnostics: few_diagnostics(&job.errors), ..crate::wire::job(job) }
+    };
+    let mut chosen: Vec<v1::Job> = plan.jobs.iter().map(planned).filter(|job| filter.matches(job)).collect();
+    chosen.sort_by(|a, b| a.output.cmp(&b.output));
+    let total = chosen.len() as u32;
+    let (jobs, next_page_token) = page(asked, chosen.into_iter().map(|job| (job.output.clone(), job)));
+    PreviewJobsResponse { jobs, next_page_token, total, diagnostics: many_diagnostics(&problems_of(plan, unsaved)) }
+}
+
+fn problems_of(plan: &Plan, unsaved: &Overlay) -> Vec<Diagnostic> {
+    let mut diagnostics = crate::scheduler::problems(plan);
+    diagnostics.retain(|diagnostic| diagnostic.file().is_some_and(|file| unsaved.contains_key(file)));
+    diagnostics
 }
 
 /// The caller adds the job, as the board has it.
@@ -74,8 +108,8 @@ pub fn explain(engine: &Engine, plan: &Plan, output: &str) -> Result<ExplainResp
     job(plan, output)?;
     let told = rigcast_build::review::explain(engine, plan, output)
         .map_err(|error| Status::not_found(short(&error.to_string())))?;
-    let inputs = told.made_from.into_iter().map(|part| Input {
-        role: part.input,
+    let inputs = told.inputs.into_iter().map(|part| Input {
+        name: part.name,
         files: part.files.into_iter().take(MOST_FILES).collect(),
         version: part.version,
     });

@@ -9,8 +9,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use glam::{Quat, Vec3};
 use indexmap::IndexMap;
-use rigcast_autorig::match_joints;
+use rigcast_autorig::{match_joints, mentioned_joints};
 use rigcast_config::{Diagnostic, Diagnostics, Document, MapDoc, slashed};
 use rigcast_retarget::tooling::{MapSpec, PoseSpec, RigSpec};
 
@@ -19,7 +20,7 @@ use self::posed::Posed;
 use self::table::write_pose;
 use crate::project::{RigFile, Subject, valid};
 use crate::text::{TomlFile, rename_keys, set, table_at};
-use crate::{Edits, Project};
+use crate::{Edits, Project, assets};
 
 /// Joints by name; all, where there are none.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +30,19 @@ pub struct Selection {
 }
 
 /// Another rig, or any file with a skeleton, in one of its poses; at rest, unless one is named.
+/// `auto` is its automatic T-pose.
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub rig: String,
     pub pose: Option<String>,
+}
+
+/// A joint's transform in its parent, in its file's own axes and unit.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub joint: String,
+    pub rotation: Quat,
+    pub translation: Option<Vec3>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +62,11 @@ pub enum PoseAction {
         clip: Option<String>,
         frame: usize,
     },
+    /// From the text of a pose file.
+    Paste {
+        text: String,
+    },
+    Place(Vec<Placement>),
     /// From 0, the rest pose, to 1. The result replaces the pose, unless it has a name of its own.
     Blend {
         share: f32,
@@ -75,7 +90,7 @@ pub enum PoseAction {
 /// Each pose's name, with the number of joints that it changes and the maps that use it.
 pub fn list_poses(project: &Project, rig: &str) -> Result<Vec<(String, usize, Vec<String>)>, Diagnostics> {
     let rig = project.rig_file(rig)?;
-    let users = |name: &str| users(project, &rig, name).into_iter().map(|(map, _)| map.name.clone()).collect();
+    let users = |name: &str| maps_using(project, &rig, name);
     Ok(valid(&rig.document)?.spec.poses.iter().map(|(name, pose)| (name.clone(), pose.len(), users(name))).collect())
 }
 
@@ -112,7 +127,7 @@ pub fn edit_pose(
 ) -> Result<Edits, Diagnostics> {
     let file = project.rig_file(rig)?;
     let spec = &valid(&file.document)?.spec;
-    let mut toml = TomlFile::parse(file.path.clone(), &file.document.file, &file.document.text)?;
+    let mut toml = file.toml()?;
     let poses = table_at(toml.document.as_table_mut(), "poses");
     let mut edits = Edits::default();
     let stored =
@@ -165,7 +180,7 @@ pub fn edit_pose(
     Ok(edits)
 }
 
-fn pose_of(rig: &RigSpec, name: &str) -> Result<PoseSpec, Diagnostic> {
+pub(crate) fn pose_of(rig: &RigSpec, name: &str) -> Result<PoseSpec, Diagnostic> {
     let known = || rig.poses.keys().map(String::as_str).chain([MapSpec::REST]);
     let pose = rig.poses.get(name).cloned().or_else(|| (name == MapSpec::REST).then(PoseSpec::new));
     pose.ok_or_else(|| Diagnostic::unknown("pose", name, known()))
@@ -189,6 +204,10 @@ fn users<'a>(project: &'a Project, rig: &RigFile, pose: &str) -> Vec<(&'a Arc<Do
         rig.name.is_some() && map.loose_string(side) == rig.name && map.loose_string(key).as_deref() == Some(pose)
     };
     sides.filter(uses).map(|(map, (_, key))| (map, key)).collect()
+}
+
+pub(crate) fn maps_using(project: &Project, rig: &RigFile, pose: &str) -> Vec<String> {
+    users(project, rig, pose).into_iter().map(|(map, _)| map.name.clone()).collect()
 }
 
 fn refuse_if_used(project: &Project, rig: &RigFile, pose: &str) -> Result<(), Diagnostics> {
@@ -222,12 +241,24 @@ fn reposed(
     let mut posed = Posed::new(subject, subject.spec.poses.get(name).cloned().unwrap_or_default());
     let reference = |reference: &Reference| -> Result<(Subject, PoseSpec), Diagnostics> {
         let other = project.subject(&reference.rig, None)?;
-        let pose = pose_of(&other.spec, reference.pose.as_deref().unwrap_or(MapSpec::REST))?;
+        let pose = match reference.pose.as_deref().unwrap_or(MapSpec::REST) {
+            MapSpec::AUTO => other.character.t_pose(),
+            name => pose_of(&other.spec, name)?,
+        };
         Ok((other, pose))
     };
     match action {
         PoseAction::Import { file, .. } if transfer::is_pose_file(file) => {
-            return transfer::from_pose_file(subject, file, edits);
+            return transfer::from_pose_file(subject, &Document::load(file, &slashed(file)), edits);
+        }
+        PoseAction::Paste { text } => {
+            return transfer::from_pose_file(subject, &Document::parse("the pose file", text), edits);
+        }
+        PoseAction::Place(placements) => {
+            let index =
+                |name: &str| posed.labels.iter().position(|label| label == name).map_or_else(|| find(&posed, name), Ok);
+            let joints: Vec<usize> = placements.iter().map(|placed| index(&placed.joint)).collect::<Result<_, _>>()?;
+            posed.place(&joints, placements);
         }
         PoseAction::Import { file, clip, frame } => {
             return Ok(transfer::from_frame(project, subject, file, clip.as_deref(), *frame)?);
@@ -282,9 +313,7 @@ fn paired_chains(project: &Project, own: &Subject, other: &Subject) -> Result<Ve
 }
 
 fn find(posed: &Posed<'_>, name: &str) -> Result<usize, Diagnostic> {
-    let found = match_joints(&[name.to_owned()].into(), posed.subject.character.skeleton());
-    let unknown = || Diagnostic::unknown("joint", name, posed.labels.iter().map(String::as_str));
-    found.get(name).map(|found| found.0).ok_or_else(unknown)
+    assets::find_joint(posed.subject.character.skeleton(), name)
 }
 
 fn choose(posed: &Posed<'_>, selection: &Selection) -> Result<HashSet<usize>, Diagnostic> {
@@ -299,7 +328,7 @@ fn as_rig_spells(rig: &RigSpec, subject: &Subject, name: &str, pose: &PoseSpec) 
     let skeleton = subject.character.skeleton();
     let old = rig.poses.get(name).cloned().unwrap_or_default();
     let (found, labels) =
-        (match_joints(&old.keys().cloned().collect(), skeleton), rigcast_retarget::tooling::joint_labels(skeleton));
+        (match_joints(&mentioned_joints(rig), skeleton), rigcast_retarget::tooling::joint_labels(skeleton));
     let spellings: HashMap<&String, &String> = found.iter().map(|(spelt, found)| (&labels[found.0], spelt)).collect();
     let changed =
         pose.iter().map(|(label, change)| (spellings.get(label).map_or(label, |spelt| *spelt).clone(), *change));

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use rigcast_retarget::tooling::{JointPose, PoseSpec, joint_labels};
 
+use super::Placement;
 use crate::project::Subject;
 
 /// Positions and turns are in model space.
@@ -71,6 +72,24 @@ impl<'a> Posed<'a> {
         locals[joint].rotation = (in_parent * locals[joint].rotation).normalize();
         locals[joint].translation += parent.inverse() * shift;
         self.set(joint, character.pose_from(&locals).get(&self.labels[joint]).copied());
+    }
+
+    /// Gives each of `joints` its placement. The other joints' lines stay as they are.
+    pub fn place(&mut self, joints: &[usize], placements: &[Placement]) {
+        let character = &self.subject.character;
+        let mut locals = character.posed(&self.pose);
+        for (&joint, placed) in joints.iter().zip(placements) {
+            locals[joint].rotation = placed.rotation;
+            locals[joint].translation = placed.translation.unwrap_or(locals[joint].translation);
+        }
+        let changes = character.pose_from(&locals);
+        for label in joints.iter().map(|&joint| &self.labels[joint]) {
+            match changes.get(label) {
+                Some(change) => _ = self.pose.insert(label.clone(), *change),
+                None => _ = self.pose.shift_remove(label),
+            }
+        }
+        self.world = world(self.subject, &self.pose);
     }
 
     pub fn rotate(&mut self, joint: usize, by: Quat) {

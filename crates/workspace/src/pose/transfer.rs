@@ -20,7 +20,7 @@ use crate::text::TomlFile;
 use crate::{Edits, Project};
 
 #[derive(Deserialize, JsonSchema)]
-struct PoseFile {
+pub(super) struct PoseFile {
     /// Changes from the rest pose, by joint.
     pose: PoseSpec,
 }
@@ -29,9 +29,12 @@ pub(super) fn is_pose_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
-pub(super) fn from_pose_file(subject: &Subject, path: &Path, edits: &mut Edits) -> Result<PoseSpec, Diagnostics> {
-    let document = Document::<PoseFile>::load(path, &slashed(path));
-    let (stated, skeleton) = (&valid(&document)?.pose, subject.character.skeleton());
+pub(super) fn from_pose_file(
+    subject: &Subject,
+    document: &Document<PoseFile>,
+    edits: &mut Edits,
+) -> Result<PoseSpec, Diagnostics> {
+    let (stated, skeleton) = (&valid(document)?.pose, subject.character.skeleton());
     let (found, labels) = (match_joints(&stated.keys().cloned().collect(), skeleton), joint_labels(skeleton));
     let unknown = stated.keys().filter(|name| !found.contains_key(*name)).map(|name| {
         let message = format!("{} has no joint \"{name}\"", subject.title);

@@ -1,6 +1,6 @@
 //! `rigcast watch`: the daemon.
 
-mod detach;
+pub(super) mod detach;
 mod hint;
 
 use std::io::IsTerminal;
@@ -14,7 +14,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::context::{Context, Outcome};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// Run in the background, with the log in .rigcast/daemon.log
     #[arg(long)]
@@ -28,7 +28,7 @@ pub struct Args {
     /// Build with N threads [default: one a core]
     #[arg(short = 'j', long = "jobs", value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// Serve on this port of 127.0.0.1 [default: any free one]
+    /// Serve on this port of 127.0.0.1 [default: the same as last time, or else any free one]
     #[arg(long)]
     port: Option<u16>,
     /// Also serve other machines at IP:PORT, over TLS
@@ -100,9 +100,10 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     Ok(served.map(|()| Outcome::Done)?)
 }
 
-/// The token stays in its file.
+/// On standard output, so that the page's token stays out of the log. That of other clients stays in its file.
 fn announce(contact: &Contact, context: &Context) {
-    context.emit(&serde_json::json!({ "address": contact.address, "pid": contact.pid }));
+    context.say(format_args!("see and edit it at {}", contact.page));
+    context.emit(&serde_json::json!({ "address": contact.address, "pid": contact.pid, "page": contact.page }));
 }
 
 #[cfg(unix)]

@@ -1,0 +1,65 @@
+//! Characters for a viewer, which asks for the same ones again and again.
+
+use std::sync::Arc;
+
+use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc};
+use rigcast_formats::Asset;
+use rigcast_retarget::tooling::{Character, Problem};
+
+use crate::disk::Stamp;
+use crate::facts::{Reading, weight};
+use crate::memory::contain;
+use crate::rest::lent_by;
+use crate::{BoundRig, Engine, Key, Plan};
+
+impl Engine {
+    /// A file of the workspace without its clips, from memory if it has not changed, and its key.
+    pub fn asset(&self, plan: &Plan, file: &str, character: Option<String>) -> Result<(Key, Arc<Asset>), Diagnostics> {
+        let workspace = &plan.workspace;
+        let reading = Reading { file: file.to_owned(), for_rig: true, character, ..Reading::default() };
+        let mut of_rigs = plan.rigs.values().filter_map(|rig| rig.contents().ok());
+        if let Some((_, contents)) = of_rigs.find(|(known, _)| **known == reading) {
+            return Ok((contents.bytes, self.assets.load(workspace, &reading, contents)?));
+        }
+        let path = workspace.path(file);
+        let stamp = Stamp::of(&path).ok_or_else(|| Diagnostic::error("there is no such file").in_file(file))?;
+        let key = Key::of(&(&reading, stamp));
+        let read = || {
+            let asset = rigcast_formats::read(&path, &reading.options(workspace))
+                .map_err(|error| Diagnostic::error(error.message).in_file(file))?;
+            let bytes = weight(&asset.scene, stamp.size);
+            Ok((Arc::new(asset), bytes))
+        };
+        Ok((key, self.assets.memory.get_or_make(key, || contain(file, read))?))
+    }
+
+    /// A character in the rest pose of its rig's asset, where a solve would lend it that.
+    pub fn rested(&self, plan: &Plan, rig: &str, own: &Character) -> Option<Character> {
+        let lender = (!own.has_neutral_rest()).then(|| self.rig(plan, rig).ok())??;
+        Character::bind(own.spec(), &lent_by(&lender.character, own.skeleton())?, &[]).value
+    }
+
+    /// A rig on another file than its asset, and a key of the two.
+    pub(super) fn rig_on(
+        &self,
+        plan: &Plan,
+        rig: &Document<RigDoc>,
+        file: &str,
+        add_root: bool,
+    ) -> Result<(Key, Arc<BoundRig>), Diagnostics> {
+        let stated = rig.valid().ok_or_else(|| Diagnostics(rig.diagnostics.clone()))?;
+        let is_own = plan.workspace.asset_of(rig).is_some_and(|own| own.is_ok_and(|own| own == file));
+        let (key, asset) = self.asset(plan, file, stated.character.clone().filter(|_| is_own))?;
+        let misfit = |problems: Vec<Problem>| {
+            let error = Diagnostic::error(format!("its joints do not fit the rig \"{}\"", rig.name)).in_file(file);
+            Diagnostics([error].into_iter().chain(problems.iter().take(3).map(|found| rig.diagnose(found))).collect())
+        };
+        let key = Key::of(&(key, &stated.spec, add_root));
+        let bound = self.assets.memory.get_or_make(key, || {
+            let (bytes, bound) = (weight(&asset.scene, 0), BoundRig::new(asset, &stated.spec));
+            let bound = bound.into_result().map_err(misfit)?;
+            Ok((Arc::new(if add_root { bound.with_root().into_result().map_err(misfit)? } else { bound }), bytes))
+        })?;
+        Ok((key, bound))
+    }
+}

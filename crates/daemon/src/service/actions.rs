@@ -1,0 +1,158 @@
+//! A client's actions, as the new texts of documents. The actions themselves are the command line's.
+
+use std::collections::BTreeMap;
+
+use rigcast_build::review::Reviewer;
+use rigcast_config::{Diagnostic, Kind, Overlay, approval_file};
+use rigcast_proto::v1::action::Action as Asked;
+use rigcast_proto::v1::patch::Change as Patched;
+use rigcast_proto::v1::{Accept, Action, Draft, DraftEditsResponse, Patch, Reject};
+use rigcast_workspace::{self as actions, Change, Edits, Reviewed, waivable_checks};
+use tonic::{Code, Status};
+
+use super::editing::{Editing, refused};
+use super::{documents, given, outputs, poses};
+use crate::wire::{many_diagnostics, short};
+
+const MOST_ACTIONS: usize = 100;
+const MOST_SUMMARY_LINES: usize = 200;
+/// A file that is being written to without a pause is left to `EditDocument` to refuse.
+const MOST_TRIES: usize = 3;
+
+pub fn draft(mut editing: Editing, actions: &[Action]) -> Result<DraftEditsResponse, Status> {
+    if actions.len() > MOST_ACTIONS {
+        return Err(Status::invalid_argument(format!("a call takes at most {MOST_ACTIONS} actions")));
+    }
+    // A draft must be made from the very text whose version it carries, and the plan may lag the disk.
+    for _ in 0..MOST_TRIES {
+        let (texts, told) = run(editing.clone(), actions)?;
+        let (mut versions, mut is_current) = (BTreeMap::new(), true);
+        for file in texts.keys().filter(|file| !editing.unsaved.contains_key(*file)) {
+            let (text, version) = match documents::get(&editing.workspace, file) {
+                Ok(saved) => (Some(saved.text), saved.version),
+                Err(status) if status.code() == Code::NotFound => (None, String::new()),
+                Err(status) => return Err(status),
+            };
+            if Kind::of(file).is_some() && actions::text_of(&editing.workspace, file) != text.as_deref() {
+                editing.workspace.reread(file);
+                is_current = false;
+            }
+            versions.insert(file.clone(), version);
+        }
+        if is_current {
+            let draft = |(path, text): (String, String)| Draft { version: versions.remove(&path), path, text };
+            return Ok(DraftEditsResponse {
+                drafts: texts.into_iter().map(draft).collect(),
+                summary: told.summary.iter().take(MOST_SUMMARY_LINES).map(|line| short(line)).collect(),
+                diagnostics: many_diagnostics(&told.diagnostics),
+            });
+        }
+    }
+    Err(Status::aborted("the document keeps changing; try again"))
+}
+
+/// The changed texts, and what there is to tell.
+fn run(mut editing: Editing, actions: &[Action]) -> Result<(Overlay, Edits), Status> {
+    let (mut texts, mut told) = (Overlay::new(), Edits::default());
+    for Action { action } in actions {
+        let edits = one(&editing, action.as_ref().ok_or_else(|| Status::invalid_argument("an action is empty"))?)?;
+        let mut changed = Overlay::new();
+        for (path, change) in edits.files {
+            let (Some(file), Change::Write(bytes)) = (editing.workspace.file_name(&path), change) else {
+                return Err(Status::invalid_argument("that name leads out of the workspace"));
+            };
+            changed.insert(file, String::from_utf8(bytes).map_err(refused)?);
+        }
+        documents::check_unsaved(&editing.workspace, &changed)?;
+        editing.workspace = editing.workspace.overlaid(&changed);
+        texts.extend(changed);
+        told.summary.extend(edits.summary);
+        told.diagnostics.extend(edits.diagnostics);
+    }
+    Diagnostic::tidy(&mut told.diagnostics);
+    Ok((texts, told))
+}
+
+fn one(editing: &Editing, action: &Asked) -> Result<Edits, Status> {
+    let project = &editing.project();
+    let edits = match action {
+        Asked::Patch(asked) => {
+            documents::check_name(&asked.path)?;
+            actions::patch(project, &asked.path, &asked.keys, &patch(asked)?).map_err(Into::into)
+        }
+        Asked::Pose(asked) => {
+            let (rig, asset) = (editing.rig(&asked.rig)?, editing.asset(&asked.asset)?);
+            actions::edit_pose(project, rig, &asked.pose, &poses::action(editing, asked)?, asset.as_deref())
+        }
+        Asked::FixRig(asked) => {
+            actions::fix_rig(project, editing.rig(&asked.rig)?, editing.asset(&asked.asset)?.as_deref())
+        }
+        Asked::AddChain(asked) => {
+            let (rig, asset) = (editing.rig(&asked.rig)?, editing.asset(&asked.asset)?);
+            actions::add_chain(project, rig, asset.as_deref(), poses::few(&asked.joints)?, given(&asked.name))
+        }
+        Asked::AssignRole(asked) => {
+            let (rig, asset) = (editing.rig(&asked.rig)?, editing.asset(&asked.asset)?);
+            actions::assign_role(project, rig, asset.as_deref(), &asked.role, given(&asked.joint))
+        }
+        Asked::AutoMap(asked) => actions::write_auto_map(
+            project,
+            editing.rig(&asked.source)?,
+            editing.rig(&asked.target)?,
+            given(&asked.map),
+        ),
+        Asked::CopyStack(asked) => {
+            documents::check_name(&Kind::Stack.file(&asked.to))?;
+            actions::copy_stack(project, &asked.from, &asked.to).map_err(Into::into)
+        }
+        Asked::Accept(asked) => return accept(editing, asked),
+        Asked::Reject(asked) => return reject(editing, asked),
+    };
+    edits.map_err(refused)
+}
+
+fn patch(asked: &Patch) -> Result<actions::Patch, Status> {
+    let json = |text: &str| {
+        serde_json::from_str(text).map_err(|error| Status::invalid_argument(format!("the value is not JSON: {error}")))
+    };
+    Ok(match &asked.change {
+        Some(Patched::Set(text)) => actions::Patch::Set(json(text)?),
+        Some(Patched::Insert(text)) => actions::Patch::Insert(json(text)?),
+        Some(Patched::Remove(true)) => actions::Patch::Remove,
+        Some(Patched::Move(to)) => actions::Patch::Move(to.keys.clone()),
+        Some(Patched::Rename(name)) => actions::Patch::Rename(name.clone()),
+        Some(Patched::Remove(false)) | None => return Err(Status::invalid_argument("a patch has no change")),
+    })
+}
+
+fn accept(editing: &Editing, Accept { output, waive, reason }: &Accept) -> Result<Edits, Status> {
+    if let Some(check) = waive.iter().find(|check| waivable_checks().all(|known| known != *check)) {
+        return Err(refused(Diagnostic::unknown("check", check, waivable_checks())));
+    }
+    let reason = given(reason.trim());
+    if !waive.is_empty() && reason.is_none() {
+        return Err(refused("give a reason for letting findings pass"));
+    }
+    decide(editing, output, "accepted", |reviewed| reviewed.accept(waive, reason))
+}
+
+fn reject(editing: &Editing, Reject { output, frames, reason }: &Reject) -> Result<Edits, Status> {
+    let reason = given(reason.trim()).ok_or_else(|| refused("give a reason for the rejection"))?;
+    let frames = frames.map(|range| [range.first as usize, range.last as usize]);
+    if frames.is_some_and(|[first, last]| first > last) {
+        return Err(refused("the first frame comes after the last"));
+    }
+    decide(editing, output, "rejected", |reviewed| reviewed.reject(frames, reason))
+}
+
+fn decide(
+    Editing { engine, plan, .. }: &Editing,
+    output: &str,
+    verb: &str,
+    approval: impl FnOnce(&Reviewed) -> Result<String, Diagnostic>,
+) -> Result<Edits, Status> {
+    let (job, reviewer) = (outputs::job(plan, output)?, Reviewer::new(engine, plan));
+    let text = approval(&Reviewed { plan, reviewer: &reviewer, job, review: &reviewer.job(job) }).map_err(refused)?;
+    let files = [(plan.workspace.path(&approval_file(output)), Change::Write(text.into_bytes()))].into();
+    Ok(Edits { files, summary: vec![format!("{verb} {output}")], diagnostics: Vec::new() })
+}

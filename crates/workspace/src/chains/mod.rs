@@ -1,0 +1,176 @@
+//! Edits a rig's chains from joints that a user picked.
+
+mod roles;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rigcast_anim::Skeleton;
+use rigcast_autorig::{match_joints, mentioned_joints};
+use rigcast_config::{Diagnostic, Diagnostics};
+use rigcast_retarget::tooling::{ChainSpec, RigSpec, joint_labels};
+use serde_json::json;
+
+pub(crate) use self::roles::HIPS;
+pub use self::roles::assign_role;
+use crate::patch::{self, Patch};
+use crate::project::RigFile;
+use crate::text::TomlFile;
+use crate::{Edits, Project, assets};
+
+/// A rig under edit, on a skeleton that it need not fit yet.
+struct Rigging<'a> {
+    rig: &'a RigFile,
+    spec: &'a RigSpec,
+    toml: TomlFile,
+    skeleton: &'a Skeleton,
+    labels: Vec<String>,
+    /// The joints that the rig mentions, by its own spelling.
+    mentioned: HashMap<String, usize>,
+    /// As the rig parents them.
+    parents: Vec<Option<usize>>,
+    summary: Vec<String>,
+}
+
+impl<'a> Rigging<'a> {
+    fn new(rig: &'a RigFile, skeleton: &'a Skeleton) -> Result<Self, Diagnostics> {
+        let document = &rig.document;
+        let spec = &document.value.as_ref().ok_or_else(|| Diagnostics(document.diagnostics.clone()))?.spec;
+        let found = match_joints(&mentioned_joints(spec), skeleton);
+        let mentioned: HashMap<String, usize> = found.into_iter().map(|(name, (joint, _))| (name, joint)).collect();
+        let mut parents: Vec<_> = skeleton.joints().iter().map(|joint| joint.parent).collect();
+        for (&joint, &leader) in spec.follows.iter().filter_map(|(a, b)| mentioned.get(a).zip(mentioned.get(b))) {
+            if std::iter::successors(Some(leader), |&above| parents[above]).all(|above| above != joint) {
+                parents[joint] = Some(leader);
+            }
+        }
+        let (toml, labels) = (rig.toml()?, joint_labels(skeleton));
+        Ok(Self { rig, spec, toml, skeleton, labels, mentioned, parents, summary: Vec::new() })
+    }
+
+    fn find(&self, name: &str) -> Result<usize, Diagnostic> {
+        assets::find_joint(self.skeleton, name)
+    }
+
+    /// A rig must call a joint by one name throughout.
+    fn spell(&self, joint: usize) -> String {
+        self.mentioned.iter().find(|(_, known)| **known == joint).map_or(&self.labels[joint], |(name, _)| name).clone()
+    }
+
+    /// The joint, then its parent, and so on up.
+    fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&joint| self.parents[joint])
+    }
+
+    fn is_twist(&self, joint: usize) -> bool {
+        self.spec.twist.iter().any(|name| self.mentioned.get(name) == Some(&joint))
+    }
+
+    /// From one joint down to another, less the twist joints between. Nothing, unless it is below.
+    fn way(&self, from: usize, to: usize) -> Option<Vec<usize>> {
+        let steps = self.lineage(to).position(|above| above == from)?;
+        let mut way: Vec<usize> = self.lineage(to).take(steps + 1).collect();
+        way.retain(|&joint| joint == from || joint == to || !self.is_twist(joint));
+        way.reverse();
+        Some(way)
+    }
+
+    /// Less those that it skips. Empty, if it does not fit the skeleton.
+    fn joints_of(&self, chain: &ChainSpec) -> Vec<usize> {
+        let ends = self.mentioned.get(&chain.from).zip(self.mentioned.get(&chain.to));
+        let mut joints = ends.and_then(|(&from, &to)| self.way(from, to)).unwrap_or_default();
+        joints.retain(|joint| chain.skip.iter().all(|name| self.mentioned.get(name) != Some(joint)));
+        joints
+    }
+
+    fn patch(&mut self, keys: &[&str], change: Patch) -> Result<(), Diagnostic> {
+        let file = &self.rig.document.file;
+        patch::apply(&mut self.toml.document, keys, &change).map_err(|why| Diagnostic::error(why).in_file(file))
+    }
+
+    /// Makes a chain of just these joints, first to last, and keeps what else still holds of it.
+    fn write_chain(&mut self, name: &str, joints: &[usize], goal: bool) -> Result<(), Diagnostic> {
+        let (Some(&from), Some(&to)) = (joints.first(), joints.last()) else {
+            self.summary.push(format!("removed the chain {name}"));
+            return self.patch(&["chains", name], Patch::Remove);
+        };
+        let skipped = self.way(from, to).into_iter().flatten().filter(|joint| !joints.contains(joint));
+        let mut chain = ChainSpec {
+            from: self.spell(from),
+            to: self.spell(to),
+            skip: skipped.map(|joint| self.spell(joint)).collect(),
+            ..self.spec.chains.get(name).cloned().unwrap_or(ChainSpec { goal, ..ChainSpec::default() })
+        };
+        if joints.len() < 2 {
+            (chain.goal, chain.solver) = Default::default();
+        }
+        if chain.limits.len() + 2 != joints.len() {
+            chain.limits.clear();
+        }
+        self.summary.push(format!("the chain {name} runs from \"{}\" to \"{}\"", chain.from, chain.to));
+        // Through text, since a 32-bit limit would gain digits as a JSON number.
+        let stated = serde_json::to_string(&chain).and_then(|text| serde_json::from_str(&text));
+        if !self.toml.document.contains_key("chains") {
+            self.patch(&["chains"], Patch::Set(json!({})))?;
+        }
+        self.patch(&["chains", name], Patch::Set(stated.unwrap_or_default()))
+    }
+
+    fn finish(self) -> Edits {
+        let file = &self.rig.document.file;
+        let mut edits = Edits::default();
+        edits.summary.extend(self.summary.iter().map(|line| format!("{file}: {line}")));
+        self.toml.save(&mut edits);
+        edits
+    }
+}
+
+/// A chain from the highest of `joints` to the lowest. Unless it is named, it takes the name of the
+/// part of the body that detection finds there, or else that of its first joint.
+pub fn add_chain(
+    project: &Project,
+    rig: &str,
+    asset: Option<&Path>,
+    joints: &[String],
+    name: Option<&str>,
+) -> Result<Edits, Diagnostics> {
+    let rig = project.rig_file(rig)?;
+    let (path, options) = project.skeleton_file(&rig, asset)?;
+    let asset = project.read(&path, &options)?;
+    let mut rigging = Rigging::new(&rig, &asset.scene.skeleton)?;
+    let mut picked: Vec<usize> = joints.iter().map(|name| rigging.find(name)).collect::<Result<_, _>>()?;
+    picked.sort_by_cached_key(|&joint| rigging.lineage(joint).count());
+    let (&from, &to) = picked.first().zip(picked.last()).ok_or_else(|| Diagnostic::error("pick a joint first"))?;
+    if let Some(&stray) = picked.iter().find(|&&joint| rigging.way(joint, to).is_none()) {
+        let message = format!("\"{}\" is not above \"{}\"", rigging.labels[stray], rigging.labels[to]);
+        return Err(Diagnostic::error(message)
+            .with_help("a chain has no branches; pick its first and last joint")
+            .into());
+    }
+    let (way, chains) = (rigging.way(from, to).unwrap_or_default(), &rigging.spec.chains);
+    for (other, chain) in chains {
+        if let Some(&shared) = rigging.joints_of(chain).iter().find(|joint| way.contains(joint)) {
+            let message = format!("\"{}\" is in the chain {other}, and a joint has one chain", rigging.labels[shared]);
+            return Err(Diagnostic::error(message).into());
+        }
+    }
+
+    let detected = rigcast_autorig::detect(&asset.scene).map(|found| found.rig.chains).unwrap_or_default();
+    let is_on_the_way = |label: &&String| way.iter().any(|&joint| rigging.labels[joint] == **label);
+    let likeness = |chain: &ChainSpec| [&chain.from, &chain.to].into_iter().filter(is_on_the_way).count();
+    let free = detected.iter().filter(|(name, chain)| !chains.contains_key(*name) && likeness(chain) > 0);
+    let part = free.max_by_key(|(_, chain)| (likeness(chain), chain.goal));
+    let name = match name.map(str::trim) {
+        Some(name) if chains.contains_key(name) => {
+            return Err(Diagnostic::error(format!("there is a chain {name} already")).into());
+        }
+        Some(name) if !name.is_empty() => name.to_owned(),
+        _ => {
+            let own = rigging.labels[from].rsplit([':', '|']).next().filter(|name| !name.is_empty()).unwrap_or("Chain");
+            let stem = part.map_or(own, |(name, _)| name);
+            assets::numbered(stem).find(|name| !chains.contains_key(name)).unwrap_or_default()
+        }
+    };
+    rigging.write_chain(&name, &way, part.is_some_and(|(_, chain)| chain.goal))?;
+    Ok(rigging.finish())
+}

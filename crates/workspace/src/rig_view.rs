@@ -1,0 +1,80 @@
+//! A rig on its skeleton, as an editor shows it. One with errors still has joints to pick from.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rigcast_anim::Transform;
+use rigcast_autorig::{BodyPlan, REQUIRED_ROLES, roles_of};
+use rigcast_config::{Diagnostic, Diagnostics, slashed};
+use rigcast_formats::Asset;
+use rigcast_retarget::tooling::{Character, MapSpec, Part, RigSpec};
+
+use crate::chains::HIPS;
+use crate::inspect::{JointRow, rows_of};
+use crate::{Project, pose};
+
+pub struct RigDescription {
+    pub file: String,
+    /// The file that the skeleton is from.
+    pub asset_file: String,
+    pub asset: Arc<Asset>,
+    /// With the skeleton's own names, where it fits. Nothing, if its file cannot be made sense of.
+    pub spec: Option<RigSpec>,
+    /// Nothing for a rig with errors.
+    pub character: Option<Character>,
+    /// The local transforms of the pose that was asked for.
+    pub pose: Vec<Transform>,
+    pub joints: Vec<JointRow>,
+    /// Each role that can be assigned, and whether it is required.
+    pub roles: Vec<(String, bool)>,
+    /// Each pose's name, and the maps that use it.
+    pub poses: Vec<(String, Vec<String>)>,
+    pub body: Option<BodyPlan>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Chains that `source` does not drive count as not retargeted.
+pub fn describe_rig(
+    project: &Project,
+    rig: &str,
+    asset: Option<&Path>,
+    source: Option<&str>,
+    pose: Option<&str>,
+) -> Result<RigDescription, Diagnostics> {
+    let file = project.rig_file(rig)?;
+    let (path, asset) = project.skeleton_of(&file, asset)?;
+    let (mut diagnostics, subject) = match project.bind(&file, asset.clone()) {
+        Ok(mut subject) => (std::mem::take(&mut subject.diagnostics), Some(subject)),
+        Err(errors) => (errors.0, None),
+    };
+    let pairs = source.map(|source| crate::describe_map(project, source, rig, None)).and_then(Result::ok);
+    let is_driven = |chain: &str| {
+        let is_paired = |[from, onto]: &[Option<String>; 2]| from.is_some() && onto.as_deref() == Some(chain);
+        pairs.as_ref().is_none_or(|map| map.chains.iter().any(is_paired))
+    };
+    let joints = rows_of(&asset.scene.skeleton, subject.as_ref(), &is_driven);
+    let stated = file.document.value.as_ref().map(|rig| &rig.spec);
+    let spec = subject.as_ref().map(|subject| &subject.spec).or(stated).cloned();
+    let pose = match &subject {
+        Some(subject) => subject.character.posed(&pose::pose_of(&subject.spec, pose.unwrap_or(MapSpec::REST))?),
+        None => asset.scene.skeleton.rest_pose(),
+    };
+    let body = spec.as_ref().map(BodyPlan::of);
+    let roles = [HIPS.to_owned()].into_iter().chain(Part::all().flat_map(roles_of));
+    let roles = roles.filter(|_| !matches!(body, Some(BodyPlan::Legged { .. } | BodyPlan::Legless)));
+    let poses = stated.into_iter().flat_map(|spec| spec.poses.keys());
+    Diagnostic::tidy(&mut diagnostics);
+    Ok(RigDescription {
+        file: file.document.file.clone(),
+        asset_file: project.file_name(&path).unwrap_or_else(|| slashed(&path)),
+        roles: roles.map(|role| (role.clone(), REQUIRED_ROLES.contains(&role.as_str()))).collect(),
+        poses: poses.map(|name| (name.clone(), pose::maps_using(project, &file, name))).collect(),
+        character: subject.map(|subject| subject.character),
+        asset,
+        spec,
+        pose,
+        joints,
+        body,
+        diagnostics,
+    })
+}
