@@ -21,6 +21,11 @@ interop:
     tests/interop/formats/run.sh target/debug/rigcast
     tests/interop/grpc/run.sh target/debug/rigcast
 
+# Start an S3 server, a Dask scheduler and two workers on loopback, build DIR or the samples on them, and stop.
+farm *DIR:
+    cargo build --release
+    tests/interop/farm/run.sh --demo target/release/rigcast {{DIR}}
+
 # Rewrite the generated files that are committed: the op reference, the JSON Schemas and the sample assets.
 generate:
     RIGCAST_BLESS=1 cargo test -p rigcast-retarget --test retarget reference

@@ -1,0 +1,1 @@
+"""`python -m rigcast.farm` has Dask workers do a build's solves. That command is the only interface."""
