@@ -5,7 +5,7 @@
 #   run.sh --demo BINARY [WORKSPACE]     builds a workspace, or new samples, on such a farm
 #   run.sh --costs BINARY                measures the costs in docs/farm.md
 #
-# Needs python3 and micromamba. The tools go to $RIGCAST_TOOLS, or else target/tools.
+# Needs python3, openssl and micromamba. The tools go to $RIGCAST_TOOLS, or else target/tools.
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
