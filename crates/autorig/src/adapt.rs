@@ -110,7 +110,19 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     if !rig.chains.values().any(|chain| chain.goal) && dropped.len() * 2 > rig.chains.len() {
         return None;
     }
+    let whole = 1.0 - dropped.len() as f32 / rig.chains.len().max(1) as f32;
+    // A spine or a neck with fewer joints still has an end: the joint that the next chains hang from.
+    let starts: Vec<usize> = rig.chains.values().filter_map(|chain| joint(&chain.from)).collect();
+    let other_end = |name: &str| {
+        let from = joint(&rig.chains[name].from).filter(|_| !has(&rig.chains[name].to))?;
+        let ways = starts.iter().map(|&start| way_up(start).skip(1).collect::<Vec<_>>());
+        let ways: Vec<Vec<usize>> = ways.filter(|way| way.contains(&from)).collect();
+        ways.first()?.iter().copied().find(|joint| ways.iter().all(|way| way.contains(joint)))
+    };
+    let shortened: IndexMap<&str, usize> = dropped.iter().filter_map(|&name| Some((name, other_end(name)?))).collect();
+    dropped.retain(|name| !shortened.contains_key(name));
     kept.chains.retain(|name, _| !dropped.contains(&name.as_str()));
+    shortened.keys().for_each(|&name| kept.chains[name].to = rig.chains[name].from.clone());
     kept.chains.values_mut().for_each(|chain| chain.skip.retain(has));
     kept.root = kept.root.filter(has);
     kept.twist.retain(has);
@@ -130,6 +142,7 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     if !missing.is_empty() {
         warnings.push(format!("this skeleton has no joint {}", some_of(&missing)));
     }
+    warnings.extend(shortened.iter().map(|(name, &end)| format!("ended the chain {name} at \"{}\"", labels[end])));
     if !dropped.is_empty() {
         warnings.push(format!("left out the chains that this skeleton lacks: {}", some_of(&dropped)));
     }
@@ -138,10 +151,10 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let core = mentioned_joints(&RigSpec { poses: IndexMap::new(), markers: IndexMap::new(), ..rig.clone() });
     let worth = |name: &String| found.get(name).map_or(0.0, |found| [1.0, 0.999, 0.96, 0.95][found.1 as usize]);
     let matched = core.iter().map(worth).sum::<f32>() / core.len() as f32;
-    let whole = 1.0 - dropped.len() as f32 / rig.chains.len().max(1) as f32;
     covered.extend(core.iter().filter_map(joint));
     let fit = matched * whole * (0.95 + 0.05 * covered.len() as f32 / skeleton.len() as f32);
-    let rig = kept.with_joints_renamed(|name| labels[found[name].0].clone());
+    let mut rig = kept.with_joints_renamed(|name| labels[found[name].0].clone());
+    shortened.iter().for_each(|(&name, &end)| rig.chains[name].to = labels[end].clone());
     Some(Adapted { rig, fit, warnings })
 }
 

@@ -57,6 +57,14 @@ fn missing_chains_are_left_out_with_a_warning_but_missing_limbs_are_no_fit() {
 }
 
 #[test]
+fn a_spine_with_fewer_joints_ends_where_the_arms_start() {
+    let [long, short] = ["Spine,Spine1,Spine2,Spine3", "Spine,Spine1"].map(|spine| Names { spine, ..MIXAMO });
+    let adapted = adapt(&rig(&Sketch::humanoid(long)), &Sketch::humanoid(short).case().scene.skeleton).unwrap();
+    assert_eq!([&adapted.rig.chains["Spine"].from, &adapted.rig.chains["Spine"].to], ["Spine", "Spine1"]);
+    assert_eq!(adapted.warnings.last().unwrap(), "ended the chain Spine at \"Spine1\"");
+}
+
+#[test]
 fn the_rig_made_for_a_hierarchy_fits_it_best() {
     let sketches =
         [mixamo(), Sketch::humanoid(MIXAMO), Sketch::humanoid(Names { spine: "Spine,Spine1,Spine2,Spine3", ..MIXAMO })];
