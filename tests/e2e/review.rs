@@ -213,3 +213,17 @@ fn names_and_reasons_stay_text_in_every_report() {
     let heads: Vec<Vec<u8>> = sandbox.files("shots").iter().map(|file| sandbox.bytes(file)[..4].to_vec()).collect();
     assert_eq!(heads, [b"GIF8", b"\x89PNG"]);
 }
+
+#[test]
+fn an_arm_in_the_body_is_put_down_to_the_limit_of_avoid_while_that_is_low() {
+    let sandbox = stout("hands_on_hips");
+    sandbox.write("configs/review.toml", "format = 1\n[limits]\npenetration = 3\n");
+    let cause = |limit: u32| {
+        sandbox.write(STACK, stack_of(&["pelvis", "fk", "plant", "avoid"]) + &format!("limit = {limit}\n"));
+        let review = sandbox.run(&["review", "--json"]).json();
+        let findings = job(&review, "out/stout/hands_on_hips.glb")["findings"].as_array().unwrap().clone();
+        findings.iter().find(|finding| finding["check"] == "penetration").map(|finding| finding["cure"].to_string())
+    };
+    assert!(cause(0).unwrap().contains("raise its `limit`"));
+    assert_eq!(cause(45), None);
+}

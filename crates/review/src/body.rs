@@ -133,7 +133,7 @@ impl Sampling {
 }
 
 /// A body playing a clip.
-pub(crate) struct Take<'a> {
+pub(crate) struct Played<'a> {
     pub body: &'a Body<'a>,
     pub clip: &'a Clip,
     pub sampling: Sampling,
@@ -145,17 +145,17 @@ pub(crate) struct Take<'a> {
     paths: BTreeMap<usize, Vec<Affine3A>>,
 }
 
-impl<'a> Take<'a> {
+impl<'a> Played<'a> {
     pub fn new(body: &'a Body<'a>, clip: &'a Clip, sampling: Sampling) -> Self {
         let (floor, leg) = (body.character.floor(), body.character.leg_length());
-        let mut take = Self { body, clip, sampling, neutral: body.rest.clone(), floor, leg, paths: BTreeMap::new() };
+        let mut played = Self { body, clip, sampling, neutral: body.rest.clone(), floor, leg, paths: BTreeMap::new() };
         let mut paths: BTreeMap<usize, Vec<Affine3A>> = body.landmarks().map(|joint| (joint, Vec::new())).collect();
-        for sample in take.samples() {
-            let world = take.world(sample);
+        for sample in played.samples() {
+            let world = played.world(sample);
             paths.iter_mut().for_each(|(&joint, path)| path.push(world[joint]));
         }
-        take.paths = paths;
-        take
+        played.paths = paths;
+        played
     }
 
     pub fn samples(&self) -> std::ops::Range<usize> {

@@ -1,86 +1,9 @@
 //! The likeliest cause of each figure, were it the only one over its limit.
 
-use rigcast_retarget::tooling::{Document, Key, MapSpec, Part, Side};
+use rigcast_retarget::tooling::{Document, Part, Side};
 
 use super::{Cause, Fix, Setup};
-use crate::ops::{OpTable, is_setting, op_type, ops_of};
 use crate::{Check, Layer, Measure, Measured};
-
-impl Setup<'_> {
-    /// The `key` of the first op of a type.
-    fn op(&self, kind: &str, key: &str) -> Option<Vec<Key>> {
-        let (path, _) = ops_of(self.stack).into_iter().find(|(_, op)| op_type(op) == kind)?;
-        Some([path, vec![key.into()]].concat())
-    }
-
-    /// The first setting that someone gave an op of one of these types.
-    fn setting(&self, kinds: &[&str]) -> Option<(Vec<Key>, String)> {
-        ops_of(self.stack).into_iter().filter(|(_, op)| kinds.contains(&op_type(op))).find_map(|(path, op)| {
-            let key = op.keys().find(|key| is_setting(key))?;
-            Some(([path, vec![key.into()]].concat(), format!("the {} op's `{key}`", op_type(op))))
-        })
-    }
-
-    fn in_stack(&self, layer: Layer, path: Vec<Key>, says: String, cure: &str) -> Cause {
-        Cause { path, ..Cause::new(layer, Document::Stack, &[], says, cure) }
-    }
-
-    /// An op that the stack lacks, or has switched off.
-    fn lacking(&self, layer: Layer, kind: &str, outcome: &str) -> Option<Cause> {
-        let Some(switch) = self.op(kind, "enabled") else {
-            let (says, cure) =
-                (format!("the stack has no {kind} op, so {outcome}"), format!("add an [[op]] with type = \"{kind}\""));
-            return Some(
-                self.in_stack(layer, vec!["op".into()], says, &cure).fixed_by([Fix::AddOp { kind: kind.into() }]),
-            );
-        };
-        // A profile may switch it on again.
-        let is_off = |op: &OpTable| op.get("enabled") == Some(&false.into()) && self.profiles.is_empty();
-        let all_off = ops_of(self.stack).iter().filter(|(_, op)| op_type(op) == kind).all(|(_, op)| is_off(op));
-        all_off.then(|| {
-            self.in_stack(
-                layer,
-                switch,
-                format!("the {kind} op is switched off, so {outcome}"),
-                "take out `enabled = false`",
-            )
-        })
-    }
-
-    fn stretcher(&self) -> Option<Cause> {
-        let cure = "lower the op's stretch, or raise the `stretch` limit";
-        Some(self.in_stack(
-            Layer::Contact,
-            self.op("stretch", "type")?,
-            "the stretch op lengthens the limb".into(),
-            cure,
-        ))
-    }
-
-    /// The retarget pose that the map picks, where it is not the automatic one.
-    fn picked_pose(&self) -> Option<Cause> {
-        let name = &self.map.target_pose;
-        let automatic = Fix::Set { document: Document::Map, key: "target_pose".into(), value: MapSpec::AUTO.into() };
-        let cause = match name.as_str() {
-            MapSpec::AUTO => return None,
-            MapSpec::REST => {
-                let says = "the target's rest pose is not the source's pose, as an A is not a T";
-                Cause::new(Layer::Pose, Document::Map, &["target_pose"], says, "set target_pose = \"auto\"")
-            }
-            _ => {
-                let says = format!("the pose \"{name}\" is not the source's pose");
-                Cause::new(
-                    Layer::Pose,
-                    Document::Rig,
-                    &["poses", name],
-                    says,
-                    "mend the pose, or set target_pose = \"auto\" in the map",
-                )
-            }
-        };
-        Some(cause.fixed_by([automatic]))
-    }
-}
 
 /// What is wrong with a stack or a map on the face of it.
 pub(super) fn gaps(setup: &Setup) -> Vec<(&'static str, Cause)> {
@@ -230,12 +153,14 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             "the place touched is out of this character's reach",
             "waive it, or pin the hand with a marker",
         ),
-        Check::Penetration => by_ops(
-            CLEARANCE,
-            "nothing keeps the arms out of the body",
-            "the body's shapes are smaller than its skin",
-            "write the shapes into the rig, and enlarge them",
-        ),
+        Check::Penetration => setup.tight_clearance().unwrap_or_else(|| {
+            by_ops(
+                CLEARANCE,
+                "nothing keeps the arms out of the body",
+                "the body's shapes are smaller than its skin",
+                "write them into the rig with `rigcast rig shapes`, and enlarge them",
+            )
+        }),
         Check::SeamPose | Check::SeamSpeed => {
             let says = "contacts are solved differently on the two sides of the seam".into();
             setup.in_stack(

@@ -6,7 +6,7 @@ use rigcast_retarget::tooling::{Digit, Document, Part, Side};
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Fix};
-use crate::body::{Body, Limb, Take, degrees};
+use crate::body::{Body, Limb, Played, degrees};
 use crate::{Layer, Skin};
 
 /// Metres. No character has legs outside this range, and a wrong unit soon gives them.
@@ -46,24 +46,25 @@ enum Kind {
     },
 }
 
-pub(crate) fn inspect(source: &Take, target: &Take, skin: &Skin) -> Vec<Flaw> {
+pub(crate) fn inspect(source: &Played, target: &Played, skin: &Skin) -> Vec<Flaw> {
     let mut flaws = Vec::new();
-    for (in_source, take, other) in [(true, source, target), (false, target, source)] {
-        let mut kinds = anatomy(take.body, other.body, (!in_source).then_some(skin));
+    for (in_source, played, other) in [(true, source, target), (false, target, source)] {
+        let mut kinds = anatomy(played.body, other.body, (!in_source).then_some(skin));
         // A capture's rest may lie anyhow, so the clip must agree with it.
-        kinds.retain(|kind| !in_source || !matches!(kind, Kind::Axes { .. }) || starts_as_it_rests(take));
+        kinds.retain(|kind| !in_source || !matches!(kind, Kind::Axes { .. }) || starts_as_it_rests(played));
         kinds.extend(
-            (!LIKELY_LEG.contains(&take.leg) && !take.body.legs.is_empty()).then_some(Kind::Size { leg: take.leg }),
+            (!LIKELY_LEG.contains(&played.leg) && !played.body.legs.is_empty())
+                .then_some(Kind::Size { leg: played.leg }),
         );
         flaws.extend(kinds.into_iter().map(|kind| Flaw { in_source, kind }));
     }
     flaws
 }
 
-fn starts_as_it_rests(take: &Take) -> bool {
-    let Some([[left, right], [left_arm, right_arm]]) = take.body.humanoid() else { return false };
+fn starts_as_it_rests(played: &Played) -> bool {
+    let Some([[left, right], [left_arm, right_arm]]) = played.body.humanoid() else { return false };
     let same = |[from, to]: [usize; 2]| {
-        degrees(take.bone([from, to], 0), take.body.at_rest(to) - take.body.at_rest(from)) < 45.0
+        degrees(played.bone([from, to], 0), played.body.at_rest(to) - played.body.at_rest(from)) < 45.0
     };
     same([right.base, left.base]) && same([left.base, left_arm.base]) && same([right.base, right_arm.base])
 }

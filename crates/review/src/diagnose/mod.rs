@@ -5,6 +5,7 @@
 
 mod blame;
 mod flaw;
+mod suspects;
 
 use rigcast_retarget::tooling::{Document, Key, MapSpec, Part, RigSpec, StackSpec};
 

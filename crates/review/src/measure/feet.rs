@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::series::sustained;
 use super::stance::{Stances, median, stances};
 use super::{Measure, Pairing};
-use crate::body::{Limb, Take};
+use crate::body::{Limb, Played};
 use crate::skin::Patch;
 use crate::{Check, Skin};
 
@@ -29,36 +29,38 @@ pub struct FootTrace {
 
 /// A foot's skin, or its joints where it has none.
 struct Sole<'a> {
-    take: &'a Take<'a>,
+    played: &'a Played<'a>,
     leg: &'a Limb,
     skin: Option<&'a Patch>,
 }
 
 impl<'a> Sole<'a> {
-    fn new(take: &'a Take<'a>, leg: &'a Limb, skin: Option<&'a Skin>) -> Self {
+    fn new(played: &'a Played<'a>, leg: &'a Limb, skin: Option<&'a Skin>) -> Self {
         let patch =
-            take.body.legs.iter().position(|other| other.chain == leg.chain).and_then(|index| skin?.feet.get(index));
-        Self { take, leg, skin: patch.filter(|patch| !patch.is_empty()) }
+            played.body.legs.iter().position(|other| other.chain == leg.chain).and_then(|index| skin?.feet.get(index));
+        Self { played, leg, skin: patch.filter(|patch| !patch.is_empty()) }
     }
 
     /// Centimetres, with height zero where each point is on the floor.
     fn points(&self, world: &[Affine3A]) -> Vec<Vec3> {
-        let Self { take, leg, skin } = self;
-        let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * take.to_cm();
+        let Self { played, leg, skin } = self;
+        let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * played.to_cm();
         match skin {
-            Some(skin) => skin.points(world).into_iter().map(|point| above(point, take.floor)).collect(),
-            None => leg.foot().map(|joint| above(world[joint].translation.into(), take.standing(leg, joint))).collect(),
+            Some(skin) => skin.points(world).into_iter().map(|point| above(point, played.floor)).collect(),
+            None => {
+                leg.foot().map(|joint| above(world[joint].translation.into(), played.standing(leg, joint))).collect()
+            }
         }
     }
 
     /// For each sample, the height of the lowest point, and what `reduce` makes of the velocities of
     /// the points that bear on the floor.
     fn follow<T>(&self, reduce: impl Fn(Vec<Vec3>) -> T) -> (Vec<f32>, Vec<T>) {
-        let take = self.take;
-        let mut before = self.points(&take.world(1.min(take.samples().end - 1)));
+        let played = self.played;
+        let mut before = self.points(&played.world(1.min(played.samples().end - 1)));
         let step = |sample: usize| {
             let (now, rate) =
-                (self.points(&take.world(sample)), take.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
+                (self.points(&played.world(sample)), played.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
             let level = |(a, b): (&Vec3, &Vec3)| (a.y + b.y) / 2.0;
             let least = now.iter().zip(&before).map(level).fold(f32::MAX, f32::min);
             let bearing = now.iter().zip(&before).filter(|&pair| self.skin.is_none() || level(pair) < least + BEARING);
@@ -66,13 +68,13 @@ impl<'a> Sole<'a> {
             before = now;
             result
         };
-        take.samples().map(step).unzip()
+        played.samples().map(step).unzip()
     }
 
     /// The lowest that it gets on the way from the sample before.
     fn dip(&self, sample: usize) -> f32 {
-        let at = |share: f64| lowest(&self.points(&self.take.world_at_frame((sample as f64 - share).max(0.0))));
-        if self.take.sampling.fps < SMOOTH_FPS { at(0.33).min(at(0.67)) } else { f32::MAX }
+        let at = |share: f64| lowest(&self.points(&self.played.world_at_frame((sample as f64 - share).max(0.0))));
+        if self.played.sampling.fps < SMOOTH_FPS { at(0.33).min(at(0.67)) } else { f32::MAX }
     }
 }
 

@@ -6,7 +6,7 @@ use rigcast_retarget::tooling::{Part, Side, find_joint};
 use super::series::runs;
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Take, turn_between};
+use crate::body::{Played, turn_between};
 
 /// Centimetres within which a source's palm, which is estimated from its joints, touches.
 const PALMS_TOUCH: f32 = 3.0;
@@ -62,14 +62,14 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
 }
 
 /// Where an adult's palm would be, on a source whose neutral pose is a T with the palms down.
-fn palm(source: &Take, side: Side, sample: usize) -> Vec3 {
+fn palm(source: &Played, side: Side, sample: usize) -> Vec3 {
     let offset = Vec3::new(0.072 * side.sign(), -0.02, 0.0) * source.leg;
     let on = |hand: usize| source.at(hand, sample) + source.turn(hand, sample) * offset;
     source.body.arms[side as usize].as_ref().map_or(Vec3::ZERO, |arm| on(arm.end))
 }
 
 /// Thighs are left out: a hand that merely hangs is as near to them as one that rests.
-fn resting_on_body(source: &Take) -> [Vec<bool>; 2] {
+fn resting_on_body(source: &Played) -> [Vec<bool>; 2] {
     let character = source.body.character;
     let shapes = character.fitted_shapes();
     let joints = shapes.iter().filter_map(|shape| Some((find_joint(character.skeleton(), &shape.joint)?, shape)));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::series::around;
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Limb, Take, degrees};
+use crate::body::{Limb, Played, degrees};
 
 /// Builds differ in how far the shoulders are ahead of the hips, so the torso's angle counts for less.
 const TORSO_WEIGHT: f32 = 0.5;
@@ -21,15 +21,15 @@ pub(crate) struct Drift {
 }
 
 /// The limbs that both have, by name: a map that crosses them is to be caught, not followed.
-fn namesakes<'a>(source: &'a Take, target: &'a Take) -> impl Iterator<Item = (&'a Limb, &'a Limb)> {
+fn namesakes<'a>(source: &'a Played, target: &'a Played) -> impl Iterator<Item = (&'a Limb, &'a Limb)> {
     let both_human = source.body.humanoid().is_some() && target.body.humanoid().is_some();
     target.body.limbs().filter(move |_| both_human).filter_map(|limb| Some((source.body.limb(&limb.chain)?, limb)))
 }
 
 /// The worse bone of each limb, and the torso.
-pub(super) fn directions(check: Check, source: &Take, target: &Take, in_place: bool) -> Vec<(Measure, Drift)> {
-    let heading = |take: &Take, n: usize| {
-        take.body.humanoid().map_or(0.0, |[[left, right], _]| take.bone([right.base, left.base], n).zx().to_angle())
+pub(super) fn directions(check: Check, source: &Played, target: &Played, in_place: bool) -> Vec<(Measure, Drift)> {
+    let heading = |played: &Played, n: usize| {
+        played.body.humanoid().map_or(0.0, |[[left, right], _]| played.bone([right.base, left.base], n).zx().to_angle())
     };
     let redirection =
         |n: usize| Quat::from_rotation_y(if in_place { heading(target, n) - heading(source, n) } else { 0.0 });
@@ -50,7 +50,7 @@ pub(super) fn directions(check: Check, source: &Take, target: &Take, in_place: b
     };
     let mut found: Vec<_> = namesakes(source, target).filter_map(worse_bone).collect();
     if source.torso(0).is_some() && target.torso(0).is_some() {
-        let torsos = |n: usize| [source, target].map(|take| take.torso(n).unwrap_or_default());
+        let torsos = |n: usize| [source, target].map(|played| played.torso(n).unwrap_or_default());
         let chest = target.body.chain_end(Part::Spine).unwrap_or(target.body.character.pelvis());
         found.push(compare(&Part::Spine.chain_name(), chest, TORSO_WEIGHT, &torsos));
     }
@@ -90,50 +90,50 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
 }
 
 /// Percent. Where a limb has more than two bones, its halves change length as it bends.
-fn stretch(take: &Take, limb: &Limb, sample: usize) -> f32 {
-    let built = |[from, to]: [usize; 2]| take.body.at_rest(from).distance(take.body.at_rest(to));
-    let is_plain = take.body.character.chain_joints(&limb.chain).is_some_and(|joints| joints.len() <= 3);
-    let bones = limb.bones().into_iter().filter(|&bone| is_plain && built(bone) > 1e-4 * take.leg);
-    bones.map(|bone| (take.bone(bone, sample).length() / built(bone) - 1.0).abs() * 100.0).fold(0.0, f32::max)
+fn stretch(played: &Played, limb: &Limb, sample: usize) -> f32 {
+    let built = |[from, to]: [usize; 2]| played.body.at_rest(from).distance(played.body.at_rest(to));
+    let is_plain = played.body.character.chain_joints(&limb.chain).is_some_and(|joints| joints.len() <= 3);
+    let bones = limb.bones().into_iter().filter(|&bone| is_plain && built(bone) > 1e-4 * played.leg);
+    bones.map(|bone| (played.bone(bone, sample).length() / built(bone) - 1.0).abs() * 100.0).fold(0.0, f32::max)
 }
 
 /// The three directions of a bone around a sample.
-fn passing(take: &Take, bone: [usize; 2], sample: usize) -> Option<[Vec3; 3]> {
-    let inner = sample > 0 && sample + 1 < take.samples().end;
-    inner.then(|| [sample - 1, sample, sample + 1].map(|n| take.bone(bone, n).normalize_or_zero()))
+fn passing(played: &Played, bone: [usize; 2], sample: usize) -> Option<[Vec3; 3]> {
+    let inner = sample > 0 && sample + 1 < played.samples().end;
+    inner.then(|| [sample - 1, sample, sample + 1].map(|n| played.bone(bone, n).normalize_or_zero()))
 }
 
 /// Degrees by which the knee or elbow, seen from the limb's base, changes its step from one sample to the next.
-fn jolts(take: &Take, limb: &Limb) -> Vec<f32> {
+fn jolts(played: &Played, limb: &Limb) -> Vec<f32> {
     let jolt = |[a, b, c]: [Vec3; 3]| (a - 2.0 * b + c).length().to_degrees();
-    take.samples().map(|n| passing(take, limb.bones()[0], n).map_or(0.0, jolt)).collect()
+    played.samples().map(|n| passing(played, limb.bones()[0], n).map_or(0.0, jolt)).collect()
 }
 
 /// Degrees that a bone is away for one sample alone, in a limb that is calm before and after.
-fn glitches(take: &Take, limb: &Limb) -> Vec<Option<f32>> {
+fn glitches(played: &Played, limb: &Limb) -> Vec<Option<f32>> {
     let spike = |bone: [usize; 2], n: usize| {
-        let [[first, a, b], [_, c, last]] = [passing(take, bone, n.checked_sub(1)?)?, passing(take, bone, n + 1)?];
+        let [[first, a, b], [_, c, last]] = [passing(played, bone, n.checked_sub(1)?)?, passing(played, bone, n + 1)?];
         Some(degrees(a, b).min(degrees(b, c)) - degrees(a, c).max(degrees(first, a)).max(degrees(c, last)))
     };
-    take.samples().map(|n| limb.bones().into_iter().filter_map(|bone| spike(bone, n)).reduce(f32::max)).collect()
+    played.samples().map(|n| limb.bones().into_iter().filter_map(|bone| spike(bone, n)).reduce(f32::max)).collect()
 }
 
 /// Degrees that the second joint is rolled against the first, about a bone. A joint bent right
 /// back has no roll to speak of.
-fn roll(take: &Take, [above, below]: [usize; 2], [from, to]: [usize; 2], sample: usize) -> Option<f32> {
-    let axis = Vec3::from(take.neutral[to].translation - take.neutral[from].translation).normalize_or_zero();
-    let turn = take.turn(above, sample).inverse() * take.turn(below, sample);
+fn roll(played: &Played, [above, below]: [usize; 2], [from, to]: [usize; 2], sample: usize) -> Option<f32> {
+    let axis = Vec3::from(played.neutral[to].translation - played.neutral[from].translation).normalize_or_zero();
+    let turn = played.turn(above, sample).inverse() * played.turn(below, sample);
     let half = Vec2::new(turn.w.abs(), turn.xyz().dot(axis).abs());
     (half.length() > 0.5).then(|| 2.0 * half.to_angle().to_degrees())
 }
 
 /// The upper arm's roll against the chest, and the clavicle's turn from it.
-fn shoulder(take: &Take, arm: &Limb, side: Side, sample: usize) -> Option<[f32; 2]> {
-    let chest = take.body.chain_end(Part::Spine)?;
+fn shoulder(played: &Played, arm: &Limb, side: Side, sample: usize) -> Option<[f32; 2]> {
+    let chest = played.body.chain_end(Part::Spine)?;
     let shrug =
-        |clavicle: usize| Quat::angle_between(take.turn(chest, sample), take.turn(clavicle, sample)).to_degrees();
+        |clavicle: usize| Quat::angle_between(played.turn(chest, sample), played.turn(clavicle, sample)).to_degrees();
     Some([
-        roll(take, [chest, arm.base], arm.bones()[0], sample)?,
-        take.body.chain_end(Part::Clavicle(side)).map_or(0.0, shrug),
+        roll(played, [chest, arm.base], arm.bones()[0], sample)?,
+        played.body.chain_end(Part::Clavicle(side)).map_or(0.0, shrug),
     ])
 }

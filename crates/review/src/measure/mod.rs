@@ -17,7 +17,7 @@ pub(crate) use limbs::Drift;
 pub use series::Measure;
 pub(crate) use series::runs;
 
-use crate::body::{Body, Take, model_world};
+use crate::body::{Body, Played, model_world};
 use crate::diagnose::{Flaw, inspect};
 use crate::{Check, Fingerprint, Sampling, Skin, Trial};
 
@@ -48,8 +48,8 @@ pub struct Measured {
 
 struct Pairing<'a> {
     case: &'a Case<'a>,
-    source: &'a Take<'a>,
-    target: &'a Take<'a>,
+    source: &'a Played<'a>,
+    target: &'a Played<'a>,
     skin: &'a Skin,
 }
 
@@ -80,16 +80,16 @@ pub(crate) fn measure(case: &Case) -> Measured {
     let sampling = Sampling { fps: timeline.fps, frames: timeline.frames };
     let (source_body, target_body) = (Body::new(case.trial.source), Body::new(case.trial.target));
     let (mut source, target) =
-        (Take::new(&source_body, &motion, sampling), Take::new(&target_body, case.result, sampling));
+        (Played::new(&source_body, &motion, sampling), Played::new(&target_body, case.result, sampling));
     source.neutral = model_world(case.trial.source, &analysis.t_pose());
     (source.floor, source.leg) = (analysis.floor(), analysis.leg_length());
     let pair = Pairing { case, source: &source, target: &target, skin };
 
     let (mut measures, mut drifts, mut early) = (Vec::new(), Vec::new(), Vec::new());
-    if let Some(take) = case.before_ik.map(|clip| Take::new(&target_body, clip, sampling)) {
-        (measures, drifts) = limbs::directions(Check::Aim, &source, &take, case.in_place).into_iter().unzip();
-        path::measure(&Pairing { target: &take, ..pair }, &mut early);
-        limbs::measure(&Pairing { target: &take, ..pair }, &mut early);
+    if let Some(played) = case.before_ik.map(|clip| Played::new(&target_body, clip, sampling)) {
+        (measures, drifts) = limbs::directions(Check::Aim, &source, &played, case.in_place).into_iter().unzip();
+        path::measure(&Pairing { target: &played, ..pair }, &mut early);
+        limbs::measure(&Pairing { target: &played, ..pair }, &mut early);
     }
     let before_ik = early.into_iter().map(|measure| (measure.check, measure.value(), measure.part)).collect();
     path::measure(&pair, &mut measures);

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Take, degrees};
+use crate::body::{Played, degrees};
 
 /// Centimetres. A source that covers less stays on the spot, and its sway is not judged as travel.
 const JOURNEY: f32 = 85.0;
@@ -28,15 +28,15 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     };
     measures.push(Measure::new(Check::Height, PELVIS, target.samples().map(height)));
     if !pair.case.in_place {
-        let across = |take: &Take, legs: [&crate::body::Limb; 2], n| take.bone([legs[1].base, legs[0].base], n);
+        let across = |played: &Played, legs: [&crate::body::Limb; 2], n| played.bone([legs[1].base, legs[0].base], n);
         let heading = |n: usize| Some(degrees(across(source, own_legs, n), across(target, legs, n)));
         measures.push(Measure::new(Check::Heading, PELVIS, target.samples().map(heading)));
     }
 }
 
 /// Centimetres over the ground, in steps long enough to pass over jitter.
-fn distance(take: &Take) -> f32 {
+fn distance(played: &Played) -> f32 {
     let path: Vec<Vec3> =
-        take.samples().step_by(take.sampling.samples_in(0.17)).map(|n| take.hips(n).with_y(0.0)).collect();
-    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * take.to_cm()
+        played.samples().step_by(played.sampling.samples_in(0.17)).map(|n| played.hips(n).with_y(0.0)).collect();
+    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * played.to_cm()
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Measure, Measured};
 use crate::Check;
-use crate::body::{Take, turn_between};
+use crate::body::{Played, turn_between};
 
-/// The first and last frame of a take.
+/// The first and last frame of a clip.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ends([Instant; 2]);
 
@@ -20,26 +20,26 @@ struct Instant {
 }
 
 impl Ends {
-    pub fn of(take: &Take) -> Self {
-        let (pelvis, last) = (take.body.character.pelvis(), take.sampling.frames - 1);
+    pub fn of(played: &Played) -> Self {
+        let (pelvis, last) = (played.body.character.pelvis(), played.sampling.frames - 1);
         let places = |frame: usize| -> Vec<Vec3> {
-            let world = take.world_at_frame(frame as f64);
+            let world = played.world_at_frame(frame as f64);
             let (hips, undo) =
-                (Vec3::from(world[pelvis].translation), turn_between(take.neutral[pelvis], world[pelvis]).inverse());
-            let joints = take.body.limbs().flat_map(|limb| [limb.middle, limb.end]);
+                (Vec3::from(world[pelvis].translation), turn_between(played.neutral[pelvis], world[pelvis]).inverse());
+            let joints = played.body.limbs().flat_map(|limb| [limb.middle, limb.end]);
             let seen = joints.map(|joint| undo * (Vec3::from(world[joint].translation) - hips));
-            seen.chain([Vec3::Y * hips.y]).map(|place| place * take.to_cm()).collect()
+            seen.chain([Vec3::Y * hips.y]).map(|place| place * played.to_cm()).collect()
         };
-        let step = take.sampling.step().min(last);
+        let step = played.sampling.step().min(last);
         let instant = |frame: usize, from: usize| {
             let velocities =
-                places(from + step).iter().zip(places(from)).map(|(b, a)| (*b - a) * take.sampling.rate()).collect();
+                places(from + step).iter().zip(places(from)).map(|(b, a)| (*b - a) * played.sampling.rate()).collect();
             Instant { places: places(frame), velocities }
         };
         Self([instant(0, 0), instant(last, last - step)])
     }
 
-    /// The jumps in pose and in speed from this take's end to the start of `next`.
+    /// The jumps in pose and in speed from this clip's end to the start of `next`.
     fn jumps(&self, next: &Self) -> [f32; 2] {
         let most = |a: &[Vec3], b: &[Vec3]| a.iter().zip(b).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max);
         let (end, start) = (&self.0[1], &next.0[0]);

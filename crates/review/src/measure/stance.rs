@@ -4,7 +4,7 @@
 use glam::Vec3;
 
 use super::series::quantile;
-use crate::body::{Limb, Take};
+use crate::body::{Limb, Played};
 
 /// Centimetres, and centimetres a second. A planted joint is this near its lowest, and this still.
 const LOW: f32 = 2.5;
@@ -26,7 +26,7 @@ pub(super) fn median(vectors: &[Vec3]) -> Vec3 {
     [0, 1, 2].map(|axis| quantile(vectors.iter().map(|vector| vector[axis]), 0.5).unwrap_or(0.0)).into()
 }
 
-pub(super) fn stances(source: &Take, legs: &[&Limb]) -> Stances {
+pub(super) fn stances(source: &Played, legs: &[&Limb]) -> Stances {
     let heights = |place: usize| {
         let joints = legs.iter().filter_map(move |leg| leg.foot().nth(place));
         joints.flat_map(|joint| source.samples().map(move |n| source.at(joint, n).y))
