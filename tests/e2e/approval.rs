@@ -77,3 +77,12 @@ fn a_rejection_gates_until_someone_accepts() {
     sandbox.append(APPROVAL, "<<<<<<< ours\n=======\n>>>>>>> theirs\n");
     sandbox.run(&["review", "--locked"]).fails().says("merge conflict");
 }
+
+#[test]
+fn an_approval_left_behind_by_a_renamed_output_is_told() {
+    let sandbox = stout("walk");
+    sandbox.run(&["accept", "--passed"]).ok();
+    assert_eq!(sandbox.run(&["review", "--locked"]).ok().stderr, "");
+    sandbox.append(RULE, "prefix = \"slow_\"\n");
+    sandbox.run(&["review", "--locked"]).ok().says(&format!("{APPROVAL}: no job makes"));
+}

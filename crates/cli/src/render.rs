@@ -22,7 +22,14 @@ pub fn text(diagnostic: &Diagnostic) -> String {
         Some(Location { file, span: None }) => Group::with_title(level.primary_title(format!("{file}: {headline}"))),
         None => Group::with_title(level.primary_title(headline)),
     };
-    Renderer::styled().render(&[group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))])
+    let has_snippet = diagnostic.location.as_ref().is_some_and(|location| location.span.is_some());
+    let render = |group| Renderer::styled().render(&[group]);
+    match &diagnostic.help {
+        Some(help) if has_snippet => render(group.element(Level::HELP.message(help))),
+        // With no snippet above it, a help line would hang from an empty gutter.
+        Some(help) => format!("{}\n  help: {}", render(group), plain(help)),
+        None => render(group),
+    }
 }
 
 pub fn json<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Value {

@@ -14,7 +14,7 @@ pub struct ExportDoc {
     /// Source files to leave out: globs, files or folders.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
-    /// Globs over clip names; only clips that match are built. One that starts with `!` leaves out.
+    /// Globs over the names of a file's takes; only those that match are built. One that starts with `!` leaves out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub takes: Vec<String>,
     /// The rigs that a clip may take. With none, it takes whichever rig fits best.

@@ -69,6 +69,9 @@ pub fn new_rig(project: &Project, request: &NewRig) -> Result<Edits, Diagnostics
     };
     edits.write(path, rig_text(&detection, &from, asset_name.as_deref(), character));
     edits.summary.push(format!("wrote {file}: {}", describe(&detection)));
+    if let (true, None, Some((_, name))) = (is_target, &request.out, Kind::of(&file)) {
+        edits.summary.push(format!("to build clips for it, add \"{name}\" to `targets` in an export rule"));
+    }
     edits.diagnostics.extend(assets::remarks(&detection, &file));
     Ok(edits)
 }

@@ -36,6 +36,16 @@ fn a_new_workspace_builds_every_clip_and_picks_up_more() {
 }
 
 #[test]
+fn a_folder_of_characters_gives_a_rig_each_and_a_source_rig_has_a_plain_name() {
+    let sandbox = studio();
+    sandbox.copy_in(sandbox.path("mocap/walk.glb"), "slow walk (final).glb");
+    sandbox.run(&["init", "game", "--source", "slow walk (final).glb", "--target", "cast"]).ok();
+    assert_eq!(sandbox.files("game/rigs"), ["stout", "tall", "vrm-clips"].map(|rig| format!("game/rigs/{rig}.toml")));
+    run(&sandbox, "-C game rig new assets/characters/tall.glb --name twin").ok().says("add \"twin\" to `targets`");
+    run(&sandbox, "-C game pose t-pose tall").ok().says("no map uses the pose");
+}
+
+#[test]
 fn files_inside_the_folder_stay_where_they_are() {
     let sandbox = studio();
     sandbox.write(".gitignore", "*.blend1");

@@ -16,8 +16,8 @@ pub struct Args {
     /// Clips: files, or folders of them. Those outside DIR are copied in
     #[arg(long, required_unless_present = "sample", num_args = 1.., value_name = "PATH")]
     source: Vec<PathBuf>,
-    /// The characters to put them on. Those outside DIR are copied in
-    #[arg(long, required_unless_present = "sample", num_args = 1.., value_name = "FILE")]
+    /// The characters to put them on: files, or folders of them. Those outside DIR are copied in
+    #[arg(long, required_unless_present = "sample", num_args = 1.., value_name = "PATH")]
     target: Vec<PathBuf>,
     /// Start from generated clips and characters, to try rigcast out
     #[arg(long, conflicts_with_all = ["source", "target"])]

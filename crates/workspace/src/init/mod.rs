@@ -24,7 +24,7 @@ pub struct InitRequest {
     pub folder: PathBuf,
     /// Files and folders of clips.
     pub sources: Vec<PathBuf>,
-    /// The characters' files.
+    /// Files and folders of characters.
     pub targets: Vec<PathBuf>,
     pub format: Format,
     /// Whether each output holds its character's mesh.
@@ -46,10 +46,10 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
     let mut edits = Edits::default();
     let mut rigs = Rigs::new();
     let mut seen = Vec::new();
-    for target in &request.targets {
-        let path = assets::absolute(target)?;
+    for target in character_files(&request.targets, &root)? {
+        let path = assets::absolute(&target)?;
         if !seen.contains(&path) {
-            add_target(&root, &path, &slashed(target), &mut rigs, &mut edits)?;
+            add_target(&root, &path, &slashed(&target), &mut rigs, &mut edits)?;
             seen.push(path);
         }
     }
@@ -97,6 +97,19 @@ fn future_path(folder: &Path) -> Result<PathBuf, Diagnostic> {
     Ok(path)
 }
 
+/// A folder stands for the files in it.
+fn character_files(given: &[PathBuf], root: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    let mut files = Vec::new();
+    for path in given {
+        let found = if path.is_dir() { sources::files_in(&assets::absolute(path)?, root) } else { vec![path.clone()] };
+        if found.is_empty() {
+            return Err(Diagnostic::error("no file in this folder is a character").in_file(slashed(path)));
+        }
+        files.extend(found);
+    }
+    Ok(files)
+}
+
 fn free_name(wanted: &str, rigs: &Rigs) -> String {
     let is_free = |name: &String| !rigs.iter().any(|(taken, _)| taken.to_lowercase() == name.to_lowercase());
     assets::numbered(&safe_name(wanted)).find(is_free).unwrap_or_default()
@@ -120,11 +133,10 @@ fn add_target(root: &Path, path: &Path, shown: &str, rigs: &mut Rigs, edits: &mu
 
 fn add_source(root: &Path, hierarchy: &Hierarchy, rigs: &mut Rigs, edits: &mut Edits) {
     let Hierarchy { detection, first_file, files, .. } = hierarchy;
-    let wanted = match detection.family.and_then(|family| family.split([' ', ',']).find(|word| *word != "3ds")) {
-        Some(family) if *files > 1 => format!("{}-clips", family.to_lowercase()),
-        _ => format!("{}-clips", assets::stem(first_file)),
-    };
-    let name = free_name(&wanted, rigs);
+    // The rig serves a whole family of clips, and its name gets typed: one plain word.
+    let called = detection.family.map_or_else(|| assets::stem(first_file), str::to_owned);
+    let word = called.split(|c: char| !c.is_alphanumeric()).find(|word| word.starts_with(char::is_alphabetic));
+    let name = free_name(&format!("{}-clips", word.unwrap_or("source").to_lowercase()), rigs);
     let file = Kind::Rig.file(&name);
     edits.write(root.join(&file), rig_text(detection, first_file, None, None));
     edits.summary.push(format!(

@@ -72,7 +72,7 @@ fn survey(path: &Path, options: &ReadOptions) -> Result<Survey, Diagnostic> {
 }
 
 /// The readable files below a folder, less hidden ones and those of the workspace being made.
-fn files_in(folder: &Path, root: &Path) -> Vec<PathBuf> {
+pub(super) fn files_in(folder: &Path, root: &Path) -> Vec<PathBuf> {
     let is_ours = |path: &Path| (path == root && folder != root) || path == root.join("out");
     let walk = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
         entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || is_ours(entry.path()))

@@ -17,8 +17,10 @@ use rigcast_build::review::{JobReview, Reviewer, Rules};
 use rigcast_build::{Changes, Engine, Job, Plan, RunOptions, Selection};
 use rigcast_config::{Diagnostic, Diagnostics, REVIEW_FILE, safe_name};
 use rigcast_review::draw::{Shot, View};
+use rigcast_workspace::stray_approvals;
 
 use crate::context::{Context, Outcome, write};
+use crate::digest::brief;
 use crate::select::SelectArgs;
 
 pub use terminal::rounded;
@@ -104,17 +106,19 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     }
     // A mistake that leaves no job behind, such as a rule that cannot be read, must not pass for a clean review.
     let errors: Vec<&Diagnostic> = plan.diagnostics.iter().filter(|found| found.is_error() && !args.built_in).collect();
+    let is_whole = selection.is_everything() && !args.pilots;
+    // While a document is broken, its jobs may be missing and their approvals still wanted.
+    let strays = if is_whole && errors.is_empty() && !args.built_in { stray_approvals(&plan) } else { Vec::new() };
     let traffic = engine.cache().finish();
     let mistake = plan.workspace.shared_cache().err();
-    let warnings = traffic.iter().flat_map(|traffic| &traffic.warnings).chain(&mistake);
+    let warnings = traffic.iter().flat_map(|traffic| &traffic.warnings).chain(&mistake).chain(&strays);
     let diagnostics: Vec<&Diagnostic> = errors.iter().copied().chain(warnings).collect();
     extra.extend(traffic.iter().map(|traffic| ("shared_cache".into(), serde_json::json!(traffic))));
-    context.report(diagnostics.iter().copied());
+    context.report(&brief(diagnostics.iter().copied()));
     context.say(terminal::text(&reviews));
     extra.insert("diagnostics".into(), crate::render::json(diagnostics));
     context.emit(&terminal::json(&reviews, args.locked).into_iter().chain(extra).collect::<serde_json::Map<_, _>>());
     write_reports(&args, &reviewer, &reviews, context)?;
-    let is_whole = selection.is_everything() && !args.pilots;
     Ok(Outcome::failed_if(reviews.iter().any(|review| fails(review, args.locked)) || (is_whole && !errors.is_empty())))
 }
 
