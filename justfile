@@ -15,11 +15,10 @@ lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets -- -D warnings
 
-# Have other people's readers and clients check our files and our service.
+# Have other people's readers, clients and browser check our files, service and page.
 interop:
     cargo build
-    tests/interop/formats/run.sh target/debug/rigcast
-    tests/interop/grpc/run.sh target/debug/rigcast
+    for suite in formats blender python grpc farm page; do tests/interop/$suite/run.sh target/debug/rigcast || exit; done
 
 # Start an S3 server, a Dask scheduler and two workers on loopback, build DIR or the samples on them, and stop.
 farm *DIR:
@@ -44,3 +43,7 @@ ci:
 bench *rows:
     cargo build --release -p rigcast -p rigcast-bench
     cargo run --release -p rigcast-bench -- {{rows}}
+
+# Make the crates, the wheel and the Blender add-on, in target/packages.
+package:
+    packaging/build.sh

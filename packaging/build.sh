@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Packs the commit that is checked out into target/packages.
 #
-#   build.sh [STEP]...      both steps, if none is named
+#   build.sh [STEP]...      all steps, if none is named
 #
 #   crates    a .crate for each published crate
 #   wheel     a wheel for this system, with the program and the Python client
+#   blender   the add-on, as Blender installs it
 #
 # Needs Node.js, and Python for the wheel. Whoever installs the packages does not need Node.js.
 set -euo pipefail
@@ -12,7 +13,7 @@ set -euo pipefail
 repository=$(cd "$(dirname "$0")/.." && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$repository/target}
 packages=$CARGO_TARGET_DIR/packages
-[ $# -gt 0 ] || set -- crates wheel
+[ $# -gt 0 ] || set -- crates wheel blender
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -41,6 +42,9 @@ for step in "$@"; do
     wheel)
         python3 -m venv "$stage/python-tools"
         "$stage/python-tools/bin/pip" wheel --quiet --no-deps --wheel-dir "$packages" .
+        ;;
+    blender)
+        git -C "$repository" archive --output "$packages/rigcast_link.zip" HEAD:blender/rigcast_link
         ;;
     *) echo "no step \"$step\"" >&2; exit 2 ;;
     esac
