@@ -5,7 +5,7 @@ import { Select } from "../forms/Select";
 import { stance } from "../state/playback";
 import { targetRig } from "../state/scene";
 import { subject } from "../state/selection";
-import { Segmented } from "../widgets/Segmented";
+import { Button } from "../widgets/Button";
 
 const MOTIONS = [
   ["idle", "Idle"],
@@ -32,15 +32,16 @@ export function BuiltIn() {
   return (
     <div class="bar ruled">
       <div class="row">
-        <span class="muted">Try on</span>
+        <span class="muted">Built-in motion on</span>
         <Select label="Rig to try" value={rig} options={rigs} onChange={choose} />
       </div>
-      <Segmented<string>
-        label="Built-in motion"
-        choices={MOTIONS}
-        value={now?.motion ?? ""}
-        onChange={(motion) => play(motion, rig)}
-      />
+      <div class="row spread" role="group" aria-label="Built-in motions">
+        {MOTIONS.map(([motion, caption]) => (
+          <Button key={motion} pressed={motion === now?.motion} onClick={() => play(motion, rig)}>
+            {caption}
+          </Button>
+        ))}
+      </div>
     </div>
   );
 }

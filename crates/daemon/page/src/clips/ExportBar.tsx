@@ -3,9 +3,11 @@ import { useComputed, useSignal } from "@preact/signals";
 import { client } from "../client";
 import { saveEdits } from "../edits/SaveBar";
 import { unsaved } from "../edits/texts";
+import { errorsOf } from "../forms/documents";
 import { attempt, notify } from "../state/notices";
 import { selectedJob } from "../state/selection";
 import { Button } from "../widgets/Button";
+import { Problems } from "../widgets/Problems";
 import { counted } from "../words";
 import { rows, shown } from "./rows";
 import { tick, ticked } from "./ticks";
@@ -46,19 +48,21 @@ export function ExportBar() {
 
   return (
     <div class="bar ruled">
+      <Problems problems={errorsOf(selectedJob.value?.diagnostics ?? []).slice(0, 1)} />
       <div class="row">
-        <input
-          type="checkbox"
-          aria-label="Tick all that are shown"
-          checked={all > 0 && tickedShown === all}
-          indeterminate={count > 0 && tickedShown < all}
-          onChange={() => (all > 0 && tickedShown < all ? tick(shown.value, true) : tick(rows.value, false))}
-        />
-        <span class="grow ellipsis muted">
-          {count > 0 ? `${counted(count, "file")} ticked` : "This clip"}
-        </span>
+        <label class="row grow muted">
+          <input
+            type="checkbox"
+            checked={all > 0 && tickedShown === all}
+            indeterminate={count > 0 && tickedShown < all}
+            onChange={() =>
+              all > 0 && tickedShown < all ? tick(shown.value, true) : tick(rows.value, false)
+            }
+          />
+          All
+        </label>
         <Button icon="download" disabled={outputs.length === 0 || exporting.value} onClick={run}>
-          {exporting.value ? "Exporting…" : verb}
+          {exporting.value ? "Exporting…" : `${verb} ${count > 0 ? counted(count, "file") : "this clip"}`}
         </Button>
       </div>
     </div>

@@ -59,6 +59,9 @@ export function Outcome({ rule, ofRule }: { rule: string; ofRule: readonly Diagn
           </Empty>
         )
       )}
+      <p class="muted">
+        {"A path can hold {target}, {clip}, {name}, {file} and {rule}. Its extension picks the format."}
+      </p>
     </div>
   );
 }

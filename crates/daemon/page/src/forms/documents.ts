@@ -2,7 +2,7 @@
 import { allPages, client } from "../client";
 import type { Json } from "../edits/actions";
 import { busy } from "../edits/store";
-import { unsaved } from "../edits/texts";
+import { bases, unsaved } from "../edits/texts";
 import { useAnswer } from "../edits/useAnswer";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
 import { type Diagnostic, type Rig, Severity } from "../gen/rigcast/v1/types_pb";
@@ -70,7 +70,9 @@ export function useNames(kind: Named): string[] | undefined {
   );
   if (value === undefined) return undefined;
   const folder = FOLDERS[kind];
-  const drafted = Object.keys(unsaved.value).filter((path) => path.startsWith(folder));
+  // One that has just been saved is not in the daemon's answer yet.
+  const written = [...bases].flatMap(([path, { version }]) => (version === "" ? [] : [path]));
+  const drafted = [...Object.keys(unsaved.value), ...written].filter((path) => path.startsWith(folder));
   const names = value.flatMap(({ documents }) => documents.map(({ name }) => name));
   return [
     ...new Set([...names, ...drafted.map((path) => path.slice(folder.length, -".toml".length))]),

@@ -50,9 +50,13 @@ export function ChainMap(pair: Pair) {
       </div>
       <Problems problems={map.diagnostics} />
       <div class="pairs">
-        <h3 class="ellipsis">{pair.target}</h3>
+        <h3 class="ellipsis">
+          <span class="muted">Target</span> {pair.target}
+        </h3>
         <span />
-        <h3 class="ellipsis">{pair.source}</h3>
+        <h3 class="ellipsis">
+          <span class="muted">Source</span> {pair.source}
+        </h3>
         {map.chains.map(
           ({ source, target }) =>
             target !== "" && (

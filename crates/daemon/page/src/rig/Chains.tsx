@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 
-import { rename, set } from "../edits/actions";
+import { type Json, rename, set } from "../edits/actions";
 import { apply } from "../edits/store";
 import { useSchema } from "../forms/documents";
 import { Form, pick } from "../forms/Form";
@@ -16,6 +16,11 @@ import { Icon } from "../widgets/Icon";
 import { NameDialog } from "../widgets/NameDialog";
 import { Section } from "../widgets/Section";
 import { jointNames, type OpenRig, toneOf } from "./rig";
+
+/** Without a namespace such as `mixamorig:`, which would fill the row. */
+function short(joint: Json | undefined): string {
+  return asText(joint).replace(/^.*:/, "");
+}
 
 function ChainForm({ rig, chain }: { rig: OpenRig; chain: Chain }) {
   const schema = useSchema(DocumentKind.RIG);
@@ -70,9 +75,7 @@ export function Chains({ rig }: { rig: OpenRig }) {
       >
         <span class={`dot ${toneOf(chain.name)}`} />
         <span class="ellipsis">{chain.name}</span>
-        <span class="muted grow ellipsis">
-          {from === to ? asText(from) : `${asText(from)} → ${asText(to)}`}
-        </span>
+        <span class="muted grow ellipsis">{from === to ? short(from) : `${short(from)} → ${short(to)}`}</span>
         {chain.goal && (
           <span class="muted" role="img" aria-label="goal" title={`Has a goal; solver ${chain.solver}`}>
             <Icon name="follow" />

@@ -36,7 +36,7 @@ export function PickActions({ rig: { name: rig, asset, described, root } }: { ri
       <div class="row wrap spread">
         <Button
           label="From the highest picked joint to the lowest"
-          disabled={joints.length === 0}
+          disabled={joints.length === 0 || joints.join("\n") === chain?.joints.join("\n")}
           onClick={() => void makeChain()}
         >
           Make chain

@@ -5,7 +5,7 @@ import { useId } from "preact/hooks";
 import { asNumber } from "../forms/json";
 import { rowAfterKey } from "../forms/listKeys";
 import { change, effective, keyOf, type Slot, useSlot } from "../forms/slot";
-import { scene } from "../state/scene";
+import { failed, scene } from "../state/scene";
 import { Icon } from "../widgets/Icon";
 import { counted } from "../words";
 import { beside, moveOp, nudgeOp, type Rearrangement, removeOp, type Stack } from "./arrange";
@@ -13,6 +13,8 @@ import { costsOf, type Op, SUB_STACK } from "./ops";
 
 interface Props {
   stack: Stack;
+  /** An edit is on its way. */
+  pending: boolean;
   chosen: Op | undefined;
   /** Where an op's settings are written: in it, or in the profile being edited. */
   slotOf: (op: Op) => Slot;
@@ -45,13 +47,14 @@ function Cost({ seconds, total }: { seconds: number; total: number }) {
   );
 }
 
-export function OpList({ stack, chosen, slotOf, onChoose, onArrange }: Props) {
+export function OpList({ stack, pending, chosen, slotOf, onChoose, onArrange }: Props) {
   const id = useId();
   const dragged = useSignal<Op | undefined>(undefined);
   const over = useSignal<{ op: Op; edge: "above" | "below" } | undefined>(undefined);
-  const { ops: costs = [], frames = 0 } = scene.value ?? {};
+  const { ops: costs = [], frames = 0 } = (failed.value ? undefined : scene.value) ?? {};
   const [seconds, implied] = costsOf(stack.ops, costs);
   const total = costs.reduce((sum, cost) => sum + cost.seconds, 0);
+  const hasRun = costs.length > 0;
   const active = chosen ? stack.ops.indexOf(chosen) : -1;
   const enabledOf = (op: Op) => keyOf(slotOf(op), "enabled", true);
 
@@ -89,6 +92,7 @@ export function OpList({ stack, chosen, slotOf, onChoose, onArrange }: Props) {
         class="list"
         role="listbox"
         aria-label="Ops"
+        aria-busy={pending}
         aria-activedescendant={chosen && `${id}-${active}`}
         tabIndex={0}
         onKeyDown={onKeyDown}
@@ -128,7 +132,7 @@ export function OpList({ stack, chosen, slotOf, onChoose, onArrange }: Props) {
               {weight !== 1 && <span class="muted">×{weight}</span>}
               {maxLod !== undefined && <span class="muted lod">LOD ≤ {maxLod}</span>}
               {cost === undefined ? (
-                <span class="cost">{op.idle}</span>
+                <span class="cost muted">{op.idle ?? (hasRun && "no work")}</span>
               ) : (
                 <Cost seconds={cost} total={total} />
               )}
@@ -146,7 +150,7 @@ export function OpList({ stack, chosen, slotOf, onChoose, onArrange }: Props) {
           <Cost seconds={cost.seconds} total={total} />
         </div>
       ))}
-      {costs.length > 0 && (
+      {hasRun && (
         <div class="row total" data-testid="total-cost">
           <span class="grow ellipsis muted">
             Total for {counted(frames, "frame")}, {((total * 1e6) / frames).toFixed(1)} µs each

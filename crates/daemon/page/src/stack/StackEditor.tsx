@@ -71,7 +71,7 @@ export function StackEditor({ stack, pending }: { stack: Stack; pending: boolean
         }
       >
         <OpList
-          {...{ stack, chosen, slotOf }}
+          {...{ stack, pending, chosen, slotOf }}
           onChoose={({ place }) => (chosenPlace.value = place)}
           onArrange={arrange}
         />

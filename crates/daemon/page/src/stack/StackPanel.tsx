@@ -37,16 +37,18 @@ export function StackPanel() {
 
   return (
     <>
-      <div class="bar">
-        <StackChooser name={name} exported={exported} />
-        {root && <Profiles stack={stack} pending={root.pending} />}
-        {root && <Detail stack={stack} />}
+      <div class="scroller column">
+        <div class="bar">
+          <StackChooser name={name} exported={exported} />
+          {root && <Profiles stack={stack} pending={root.pending} />}
+          {root && <Detail stack={stack} />}
+        </div>
+        {root ? (
+          <StackEditor stack={stack} pending={root.pending} />
+        ) : (
+          <Trouble title="This stack cannot be read" of={described} />
+        )}
       </div>
-      {root ? (
-        <StackEditor stack={stack} pending={root.pending} />
-      ) : (
-        <Trouble title="This stack cannot be read" of={described} />
-      )}
       <Log ofStack={described.diagnostics} />
     </>
   );

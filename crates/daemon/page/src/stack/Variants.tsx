@@ -87,7 +87,7 @@ export function Detail({ stack }: { stack: Stack }) {
   return (
     <div class="field">
       <span>Level of detail</span>
-      <div class="row">
+      <div class="row lod-choice">
         <Select
           label="Level of detail"
           none="As exported"

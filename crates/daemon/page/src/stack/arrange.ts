@@ -1,7 +1,7 @@
 // Adding, moving and removing ops, as actions.
 import { type Action, insert, type Json, move, rename, set, type Table } from "../edits/actions";
 import { asTable, asText } from "../forms/json";
-import { isWithin, keysOf, type Op, opAt, overridesOf, type Place, profileOf, SUB_STACK } from "./ops";
+import { isWithin, keysOf, type Op, opAt, type Place, profileOf, SUB_STACK } from "./ops";
 
 export interface Stack {
   path: string;
@@ -74,7 +74,7 @@ export function addOp(
 /** Where profiles override an op of this name. */
 function overrideKeys(stack: Table, name: string): string[][] {
   const profiles = Object.keys(asTable(stack.profiles));
-  const overriding = profiles.filter((profile) => Object.keys(overridesOf(stack, profile, name)).length > 0);
+  const overriding = profiles.filter((profile) => Object.hasOwn(asTable(profileOf(stack, profile).op), name));
   return overriding.map((profile) => ["profiles", profile, "op", name]);
 }
 

@@ -1,0 +1,145 @@
+import { drawn, expect, test } from "./fixtures.mjs";
+import { button, save } from "./panels.mjs";
+import { changedLines } from "./workspace.mjs";
+
+const STACK = "configs/stacks/grounded.toml";
+const op = (page, name) =>
+  page.getByRole("listbox", { name: "Ops" }).getByRole("option", { name, exact: true });
+const number = (page, name) => page.getByRole("spinbutton", { name, exact: true });
+const types = (text) => [...text.matchAll(/^type = "(\w+)"/gm)].map((match) => match[1]);
+
+async function type(field, text) {
+  await field.fill(text);
+  await field.press("Enter");
+}
+
+test.beforeEach(async ({ workspace, open }) => {
+  workspace.copySample(["walk"]);
+  await open();
+});
+
+test("a drag is previewed, undone as one step, and saved as one line", async ({ page, workspace }) => {
+  const before = workspace.read(STACK);
+  await op(page, "plant").click();
+  const weight = number(page, "Weight");
+  await weight.hover();
+  const { x, y, width, height } = await weight.boundingBox();
+  const previewed = page.waitForRequest(
+    (request) =>
+      request.url().endsWith("/PreviewScene") && request.postDataBuffer().includes("weight = 0.8\n"),
+  );
+  await page.mouse.down();
+  await page.mouse.move(x + width / 2 - 40, y + height / 2, { steps: 4 });
+  await previewed;
+  await page.mouse.move(x + width / 2 - 80, y + height / 2, { steps: 4 });
+  await page.mouse.up();
+  await expect(op(page, "plant")).toContainText("×0.6");
+  expect(workspace.read(STACK)).toBe(before);
+
+  await page.keyboard.press("Control+z");
+  await expect(weight).toHaveValue("1");
+  await expect(button(page, "Save")).toBeDisabled();
+  await page.keyboard.press("Control+Shift+z");
+  await save(page);
+  expect(changedLines(before, workspace.read(STACK))).toEqual(["+weight = 0.6"]);
+
+  await page.keyboard.press("Control+z");
+  await save(page);
+  expect(workspace.read(STACK)).toBe(before);
+});
+
+test("ops are added, moved, switched, grouped and removed with their comments", async ({
+  page,
+  workspace,
+}) => {
+  const before = workspace.read(STACK);
+  const ops = page.getByRole("listbox", { name: "Ops" });
+  const settled = () => expect(ops).toHaveAttribute("aria-busy", "false");
+  await expect(op(page, "plant")).toContainText(/\d\.\d\d ms/);
+  await expect(page.getByTestId("total-cost")).toContainText(/frames.*\d\.\d\d ms/);
+
+  await op(page, "plant").click();
+  await ops.press("Alt+ArrowUp");
+  await expect(page.getByRole("log")).toContainText("`fk` must come before `plant`");
+  await ops.press("Alt+ArrowDown");
+  await expect(button(page, "Save")).toBeDisabled();
+  await settled();
+
+  await op(page, "avoid").dragTo(op(page, "self_contact"), { targetPosition: { x: 100, y: 3 } });
+  await expect(ops.getByRole("option").nth(3)).toHaveAccessibleName("avoid");
+  await op(page, "twist").click();
+  await ops.press("Space");
+  await expect(op(page, "twist")).toContainText("off");
+  await op(page, "pin").click();
+  await ops.press("Delete");
+  await expect(op(page, "pin")).toHaveCount(0);
+  for (const added of ["stride", "stack"]) {
+    await button(page, "Add op").click();
+    await type(page.getByRole("combobox", { name: "Search ops" }), added);
+    await expect(op(page, added)).toHaveAttribute("aria-selected", "true");
+  }
+  await save(page);
+
+  const after = workspace.read(STACK);
+  expect(types(after).join(" ")).toBe(
+    "pelvis fk stack stride plant avoid self_contact reach solve twist root curves",
+  );
+  expect(after).toContain('type = "avoid" # keeps arms out of the body\nmax_lod = 0\n');
+  expect(changedLines(before, after)).toEqual([
+    '-type = "pin"',
+    '+type = "stack"',
+    "+[[op.op]]",
+    '+type = "stride"',
+    "+enabled = false",
+  ]);
+  workspace.run("check");
+});
+
+test("a profile takes the edits, and a level of detail leaves ops out", async ({ page, workspace }) => {
+  const before = workspace.read(STACK);
+  await button(page, "New profile").click();
+  await type(page.getByRole("textbox", { name: "Name" }).last(), "sneak");
+  await expect(page.getByText("pelvis, in profile sneak")).toBeVisible();
+  await type(number(page, "Offset y"), "-0,1");
+  await save(page);
+  const after = workspace.read(STACK);
+  expect(after.slice(0, before.length)).toBe(before);
+  expect(after.slice(before.length)).toMatch(/profiles\.sneak.*pelvis.*offset = \[0, -0\.1, 0\]/s);
+
+  await page.getByLabel("Profile", { exact: true }).selectOption("None");
+  await expect(number(page, "Offset y")).toHaveValue("0");
+  await type(page.getByRole("textbox", { name: "Name" }), "hips");
+  await save(page);
+  workspace.run("check");
+
+  await page.getByLabel("Level of detail").selectOption("LOD 1");
+  await drawn(page);
+  await expect(op(page, "avoid")).toContainText("above LOD");
+  await expect(op(page, "plant")).toContainText("ms");
+});
+
+test("a change made elsewhere is never overwritten", async ({ page, workspace }) => {
+  const before = workspace.read(STACK);
+  const dialog = page.getByRole("dialog", { name: "Unsaved edits" });
+  await type(number(page, "Scale vertical"), "0.5");
+  await expect(button(page, "1 unsaved file")).toBeVisible();
+  workspace.replace(STACK, 'type = "root"', 'type = "root"\nyaw = false');
+  const theirs = workspace.read(STACK);
+  await page.keyboard.press("Control+s");
+  await expect(dialog).toContainText("+ yaw = false");
+  expect(workspace.read(STACK)).toBe(theirs);
+  await button(dialog, "Keep both").click();
+  await button(dialog, "Save").click();
+  await expect(dialog).toBeHidden();
+  expect(changedLines(before, workspace.read(STACK))).toEqual(["+scale_vertical = 0.5", "+yaw = false"]);
+
+  await type(number(page, "Scale vertical"), "0.7");
+  await expect(button(page, "1 unsaved file")).toBeVisible();
+  workspace.replace(STACK, "scale_vertical = 0.5", "scale_vertical = 2");
+  await button(page, "1 file changed elsewhere").click();
+  await expect(button(dialog, "Keep both")).toHaveCount(0);
+  await button(dialog, "Discard mine").click();
+  await expect(number(page, "Scale vertical")).toHaveValue("2");
+  await expect(button(page, "Undo")).toBeDisabled();
+  expect(workspace.read(STACK)).toContain("scale_vertical = 2\n");
+});
