@@ -8,25 +8,23 @@ import numpy as np
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
 from mathutils import Euler, Matrix, Quaternion
 
-from .fit import Bone, fit
-from .motion import Motion
-from .transforms import Array, decompose, without_flips
+from .fit import Bone, Fit, Keys
+from .transforms import Array
 
 LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
 STILL = 1e-6
 
 
-def swap(armature: Any, motion: Motion, fps: float, *, activate: bool) -> None:
+def swap(armature: Any, fitted: Fit, fps: float, *, activate: bool) -> None:
     """Replaces the curves of the armature's linked action, so that NLA strips which use it stay whole.
 
     Without `activate` the action is only kept current: the user may have renamed it, or be playing another.
     """
-    fitted = fit(motion, _bones(armature))
-    link = armature.rigcast
+    link, motion = armature.rigcast, fitted.motion
     # A copy of an armature starts with the original's action.
     if not link.action or any(other != armature and other.rigcast.action == link.action for other in bpy.data.objects):
         link.action, activate = bpy.data.actions.new("rigcast"), True
-    _write(armature, link.action, fitted.basis, motion.times * fps)
+    _write(armature, link.action, fitted.keys, motion.times * fps)
     for listed, names in ((link.clips, motion.clips), (link.sliding, fitted.sliding)):
         listed.clear()
         for name in names:
@@ -42,7 +40,7 @@ def stuck_bones(armature: Any) -> list[str]:
     return [bone.name for bone in armature.data.bones if bone.use_connect and bone.name in armature.rigcast.sliding]
 
 
-def _write(armature: Any, action: Any, basis: dict[str, Array], frames: Array) -> None:
+def _write(armature: Any, action: Any, keys: dict[str, Keys], frames: Array) -> None:
     slot = action.slots[0] if action.slots else action.slots.new("OBJECT", armature.name)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
@@ -50,10 +48,10 @@ def _write(armature: Any, action: Any, basis: dict[str, Array], frames: Array) -
     bag.fcurves.clear()
     # Rounding puts keys on whole frames where the two rates agree.
     frames = np.round(frames, 3)
-    for name, matrices in basis.items():
+    for name, keyed in keys.items():
         bone = armature.pose.bones[name]
         group = bag.groups.get(name) or bag.groups.new(name)
-        for path, values in _channels(bone.rotation_mode, matrices):
+        for path, values in _channels(bone.rotation_mode, keyed):
             for index, column in enumerate(values.T):
                 curve = bag.fcurves.new(bone.path_from_id(path), index=index)
                 curve.group = group
@@ -78,7 +76,7 @@ def _play(armature: Any, action: Any, home: Any) -> None:
         displaced.use_fake_user = True
 
 
-def _bones(armature: Any) -> list[Bone]:
+def bones_of(armature: Any) -> list[Bone]:
     bones: dict[str, Bone] = {}
     for bone in sorted(armature.data.bones, key=lambda bone: len(bone.parent_recursive)):
         parent = bones[bone.parent.name] if bone.parent else None
@@ -86,21 +84,19 @@ def _bones(armature: Any) -> list[Bone]:
     return list(bones.values())
 
 
-def _channels(rotation_mode: str, matrices: Array) -> Iterator[tuple[str, Array]]:
-    locations, rotations, scales = decompose(matrices)
-    rotations = without_flips(rotations)
-    yield "location", locations
+def _channels(rotation_mode: str, keys: Keys) -> Iterator[tuple[str, Array]]:
+    yield "location", keys.locations
     if rotation_mode == "QUATERNION":
-        yield "rotation_quaternion", rotations
+        yield "rotation_quaternion", keys.rotations
     elif rotation_mode == "AXIS_ANGLE":
-        turns = (Quaternion(rotation).to_axis_angle() for rotation in rotations)
+        turns = (Quaternion(rotation).to_axis_angle() for rotation in keys.rotations)
         yield "rotation_axis_angle", np.array([(angle, *axis) for axis, angle in turns])
     else:
         angles = [Euler((0, 0, 0), rotation_mode)]
-        for rotation in rotations:
+        for rotation in keys.rotations:
             angles.append(Quaternion(rotation).to_euler(rotation_mode, angles[-1]))
         yield "rotation_euler", np.array(angles[1:])
-    yield "scale", scales
+    yield "scale", keys.scales
 
 
 def _key(curve: Any, frames: Array, values: Array) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from .errors import LinkError
 from .motion import Joint, Motion
 from .rest import Y_UP_TO_Z_UP, find_rest
-from .transforms import Array, inverse
+from .transforms import Array, decompose, inverse, without_flips
 
 LONGEST_NAME = 63
 LEAST_SLIDE = 2e-4  # of the armature's size
@@ -28,9 +28,19 @@ class Bone:
 
 
 @dataclass(frozen=True)
+class Keys:
+    """A bone's `matrix_basis` on each frame."""
+
+    locations: Array
+    rotations: Array
+    scales: Array
+
+
+@dataclass(frozen=True)
 class Fit:
-    basis: dict[str, Array]
-    """Each frame's `matrix_basis`, for the bones that have a joint."""
+    motion: Motion
+    keys: dict[str, Keys]
+    """For the bones that have a joint."""
     sliding: list[str]
     """The bones that leave their place on their parent."""
     home: Array
@@ -46,17 +56,18 @@ def fit(motion: Motion, bones: list[Bone]) -> Fit:
 
     shape = (len(motion.times), 4, 4)
     moved: dict[Bone | None, Array] = {None: np.eye(4)}
-    basis = {}
+    keys = {}
     for bone in bones:
         if joint := joints.get(bone):
             moved[bone] = rest.world_to_armature @ joint.frames @ inverse(rest.pose[joint])
             local = inverse(moved[bone.parent] @ bone.rest) @ moved[bone] @ bone.rest
-            basis[bone.name] = np.broadcast_to(local, shape)
+            locations, rotations, scales = decompose(np.broadcast_to(local, shape))
+            keys[bone.name] = Keys(locations, without_flips(rotations), scales)
         else:
             moved[bone] = moved[bone.parent]
     least = LEAST_SLIDE * np.linalg.norm(np.ptp([bone.rest[:3, 3] for bone in joints], axis=0))
-    sliding = [name for name, matrices in basis.items() if np.abs(matrices[:, :3, 3]).max() > least]
-    return Fit(basis, sliding, Y_UP_TO_Z_UP @ inverse(rest.world_to_armature))
+    sliding = [name for name, keyed in keys.items() if np.abs(keyed.locations).max() > least]
+    return Fit(motion, keys, sliding, Y_UP_TO_Z_UP @ inverse(rest.world_to_armature))
 
 
 def _pair(joints: list[Joint], bones: list[Bone]) -> dict[Bone, Joint]:

@@ -1,15 +1,19 @@
-"""Keeps each linked armature's action equal to its output. A timer drives it, on the main thread."""
+"""Keeps each linked armature's action equal to its output. A timer drives it, on the main thread.
+
+Outputs are read and fitted on another thread, which touches no Blender data.
+"""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from .action import swap
+from .action import bones_of, swap
 from .errors import LinkError
-from .motion import Motion
+from .fit import Fit, fit
 from .subscription import Job, Status, Subscription
 from .workspace import Workspace
 
@@ -19,7 +23,7 @@ SECONDS_BETWEEN_TICKS = 0.05
 @dataclass(frozen=True)
 class Load:
     version: str
-    motion: Future[Motion]
+    fitted: Future[Fit]
 
 
 class Live:
@@ -38,7 +42,7 @@ class Live:
         if self.subscription:
             self.subscription.close()
         for load in self._loads.values():
-            load.motion.cancel()
+            load.fitted.cancel()
         self.subscription, self._loads = None, {}
 
     def tick(self) -> None:
@@ -52,7 +56,7 @@ class Live:
         status = self.status
         if status is not self._shown:
             self._shown = status
-            _redraw()
+            _redraw(only="UI")
         # A render reads the action from another thread.
         if status.jobs and not bpy.app.is_job_running("RENDER"):
             for armature in filter(_is_linked, scene.objects):
@@ -68,15 +72,16 @@ class Live:
         load = self._loads.get(armature.session_uid)
         if not load or load.version != version:
             if load:
-                load.motion.cancel()
-            motion = self._reader.submit(workspace.read, link.output, link.clip, job.target)
-            self._loads[armature.session_uid] = Load(version, motion)
-        elif load.motion.done():
+                load.fitted.cancel()
+            output, clip, bones = link.output, link.clip, bones_of(armature)
+            fitted = self._reader.submit(lambda: fit(workspace.read(output, clip, job.target), bones))
+            self._loads[armature.session_uid] = Load(version, fitted)
+        elif load.fitted.done():
             del self._loads[armature.session_uid]
             # Recorded first, so that a failure is not tried again until something changes.
             is_new, link.version = not link.version or bool(link.problem), version
             try:
-                swap(armature, load.motion.result(), fps, activate=is_new)
+                swap(armature, load.fitted.result(), fps, activate=is_new)
                 link.problem = ""
             except (LinkError, OSError) as error:
                 link.problem = str(error)
@@ -93,8 +98,14 @@ def _workspace(scene: Any) -> Workspace | None:
         return None
     # The program is a preference, so that opening somebody's file cannot choose what is run.
     program = bpy.context.preferences.addons[__package__].preferences.program
-    folder = Path(bpy.path.abspath(settings.workspace)).expanduser()
-    return Workspace(str(Path(program or "rigcast").expanduser()), folder)
+    return Workspace(str(Path(program or "rigcast").expanduser()), _root(bpy.path.abspath(settings.workspace)))
+
+
+@lru_cache(maxsize=1)
+def _root(folder: str) -> Path:
+    """Outputs are named from the root, and the user may have chosen a folder inside it."""
+    start = Path(folder).expanduser().absolute()
+    return next((above for above in (start, *start.parents) if (above / "rigcast.toml").is_file()), start)
 
 
 def _is_linked(item: Any) -> bool:
@@ -102,10 +113,12 @@ def _is_linked(item: Any) -> bool:
     return bool(item.type == "ARMATURE" and item.rigcast.output and item.is_editable and item.mode != "EDIT")
 
 
-def _redraw() -> None:
+def _redraw(only: str | None = None) -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            area.tag_redraw()
+            for region in area.regions:
+                if only in (None, region.type):
+                    region.tag_redraw()
 
 
 live = Live()

@@ -8,8 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import tomllib
-
 from .errors import LinkError
 from .motion import Motion, read_binds, read_motion
 from .transforms import Array
@@ -21,28 +19,27 @@ class Workspace:
     root: Path
 
     def start_daemon(self) -> None:
-        self._run("watch", "--detach")
+        self.run("watch", "--detach")
 
     def read(self, output: str, clip: str, target: str) -> Motion:
         """Other formats than GLB are converted, so that one reader serves. Only glTF keeps a bind pose with no mesh."""
         path = self.root / output
         if path.suffix.lower() == ".glb":
             return read_motion(path.read_bytes(), clip, {})
-        return read_motion(self.convert(path), clip, self._binds(target))
+        return read_motion(self.convert(path), clip, self._binds(output, target))
 
-    def _binds(self, target: str) -> dict[str, Array]:
+    def _binds(self, output: str, target: str) -> dict[str, Array]:
         try:
-            rig = tomllib.loads((self.root / f"rigs/{target}.toml").read_text("utf-8-sig"))
-            asset = self.root / rig["asset"]
-            return _binds_of(self, asset, file_version(asset), rig.get("character"))
-        except (LinkError, OSError, ValueError, KeyError):
+            asset = _asset_of(self, output, file_version(self.root / f"rigs/{target}.toml"))
+            return _binds_of(self, asset, file_version(asset))
+        except LinkError:
             # Most armatures rest in the node pose, and one that does not is refused when it is fitted.
             return {}
 
-    def convert(self, path: Path, *flags: str) -> bytes:
+    def convert(self, path: Path) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             converted = Path(folder, "converted.glb")
-            self._run("convert", "--no-mesh", *flags, "--output", converted, path)
+            self.run("convert", "--no-mesh", "--output", converted, path)
             return converted.read_bytes()
 
     def spawn(self, *arguments: str | Path) -> "subprocess.Popen[bytes]":
@@ -58,16 +55,24 @@ class Workspace:
             advice = "Set the rigcast program in the add-on's preferences"
             raise LinkError(f'Cannot run "{self.program}": {error.strerror}. {advice}') from error
 
-    def _run(self, *arguments: str | Path) -> None:
+    def run(self, *arguments: str | Path) -> Any:
         process = self.spawn(*arguments)
         said, _ = process.communicate()
         if process.returncode:
             raise LinkError(first_error(json.loads(said)) if said else f"rigcast {arguments[0]} failed")
+        return json.loads(said)
+
+
+@lru_cache(maxsize=64)
+def _asset_of(workspace: Workspace, output: str, rig_version: str) -> Path:
+    inputs = workspace.run("explain", "--", output)["inputs"]
+    _, asset, *_ = next(one["files"] for one in inputs if one["name"] == "target")
+    return Path(workspace.root, asset)
 
 
 @lru_cache(maxsize=16)
-def _binds_of(workspace: Workspace, asset: Path, version: str, character: str | None) -> dict[str, Array]:
-    return read_binds(workspace.convert(asset, *([f"--character={character}"] if character else [])))
+def _binds_of(workspace: Workspace, asset: Path, version: str) -> dict[str, Array]:
+    return read_binds(workspace.convert(asset))
 
 
 def file_version(path: Path) -> str:

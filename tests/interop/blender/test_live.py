@@ -91,7 +91,8 @@ def test_a_failed_job_keeps_the_action_and_says_why(stage, armature):
 
 
 def test_a_saved_file_catches_up_when_it_is_opened(stage, armature):
-    name, saved = armature.name, str(stage.root / "shot.blend")
+    name, saved = armature.name, str(stage.root / "shots/shot.blend")
+    (stage.root / "shots").mkdir()
     bpy.ops.wm.save_as_mainfile(filepath=saved)
     bpy.context.scene.rigcast.workspace = "//"
     bpy.ops.wm.save_mainfile()
