@@ -16,9 +16,19 @@ interface Props {
 /** A modal form, open for as long as it is rendered. */
 export function Dialog({ title, wide, onClose, submit, onSubmit, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    const shown = dialog.current;
+    shown?.showModal();
+    // Closing, unlike removal, gives the focus back.
+    return () => shown?.close();
+  }, []);
   return (
-    <dialog ref={dialog} class={wide ? "dialog wide" : "dialog"} aria-label={title} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      class={wide ? "dialog wide" : "dialog"}
+      aria-label={title}
+      onClose={(event) => event.currentTarget.isConnected && onClose()}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();
