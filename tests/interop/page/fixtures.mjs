@@ -23,7 +23,7 @@ export const test = base.extend({
     if (info.status !== info.expectedStatus) await info.attach("daemon's log", { body: workspace.log });
   },
 
-  /** Starts the daemon and opens its page. A script error or a blocked resource there fails the test. */
+  /** Starts the daemon and opens its page, on an output if given. A script error or blocked resource fails the test. */
   open: async ({ page, workspace }, use) => {
     const errors = [];
     page.on("pageerror", (error) => errors.push(error.stack));
@@ -31,9 +31,11 @@ export const test = base.extend({
       "console",
       (message) => /Content Security Policy/.test(message.text()) && errors.push(message.text()),
     );
-    await use(async () => {
-      await page.goto(await workspace.start());
+    await use(async (output) => {
+      const address = await workspace.start();
+      await page.goto(output ? `${address}#${new URLSearchParams({ output })}` : address);
       await drawn(page);
+      return address;
     });
     expect(errors).toEqual([]);
   },

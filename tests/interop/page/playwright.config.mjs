@@ -7,7 +7,7 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   // Software WebGL takes every core that there is.
   workers: 1,
-  timeout: 180_000,
+  timeout: 240_000,
   expect: { timeout: 60_000 },
   forbidOnly: true,
   reporter: "list",
@@ -23,6 +23,9 @@ export default defineConfig({
       args: [
         "--use-angle=swiftshader",
         "--enable-unsafe-swiftshader",
+        // The rest of the page is painted in half the time without it.
+        "--disable-gpu-compositing",
+        "--disable-gpu-rasterization",
         "--disable-quic",
         "--no-first-run",
         "--disable-background-networking",

@@ -43,7 +43,7 @@ export function Alignment({ editor }: { editor: PoseEditor }) {
         <div class="row wrap">
           {button("T-pose", "Stand in a T-pose", { case: "tPose", value: {} })}
           {button("Match", `Stand as ${other.rig} does, roll included`, { case: "match", value: other })}
-          {button("Snap to floor", `Bring ${picked.at(-1) ?? "the lowest joint"} to its height at rest`, {
+          {button("Snap", `Bring ${picked.at(-1) ?? "the lowest joint"} to its height at rest`, {
             case: "snap",
             value: { joint: picked.at(-1) },
           })}
@@ -68,7 +68,7 @@ export function Alignment({ editor }: { editor: PoseEditor }) {
           {button("Reset", "Put them back to their rest", { case: "reset", value: joints })}
           {picked.length > 0 && (
             <Check checked={children.value} onChange={(checked) => (children.value = checked)}>
-              With children
+              Children
             </Check>
           )}
         </div>

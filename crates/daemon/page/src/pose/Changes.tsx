@@ -18,15 +18,15 @@ export function Changes({ editor }: { editor: PoseEditor }) {
     void editor.run({ case: "reset", value: { joints: [joint] } }, `Reset ${joint}`);
   return (
     <Section title="Changes from rest">
-      {!editor.written && (
+      {!editor.direct && (
         <p class="muted">
-          {editor.name === "auto"
-            ? "rigcast works this pose out for the pair."
-            : "This is the pose that the file rests in."}{" "}
-          Your first edit copies it into the rig, and makes the map use the copy.
+          {editor.name === "rest"
+            ? "This is the pose that the file rests in."
+            : "rigcast works this pose out for the pair."}{" "}
+          Your first edit writes it into the rig, and has the map use it.
         </p>
       )}
-      {editor.written && joints.length === 0 && <p class="muted">None yet. Pick a joint and turn it.</p>}
+      {editor.direct && joints.length === 0 && <p class="muted">None yet. Pick a joint and turn it.</p>}
       <ul class="pose-changes" onPointerLeave={() => (highlightedJoints.value = [])}>
         {joints.map((joint) => (
           <li key={joint} class="row" onPointerEnter={() => (highlightedJoints.value = [joint])}>

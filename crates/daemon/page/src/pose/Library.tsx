@@ -7,10 +7,9 @@ import { apply } from "../edits/store";
 import { type Option, Select } from "../forms/Select";
 import { stance } from "../state/playback";
 import { Button } from "../widgets/Button";
-import { Dialog } from "../widgets/Dialog";
+import { NameDialog } from "../widgets/NameDialog";
 import { Section } from "../widgets/Section";
-import { TextField } from "../widgets/TextField";
-import type { PoseEditor } from "./editor";
+import { BUILT_IN, type PoseEditor } from "./editor";
 import { blend } from "./preview";
 import { ExportDialog, ImportDialog } from "./transfer";
 
@@ -18,21 +17,6 @@ interface Naming {
   title: string;
   suggestion: string;
   actions: (name: string) => Action[];
-}
-
-function NameDialog({ naming, onClose }: { naming: Naming; onClose: () => void }) {
-  const name = useSignal(naming.suggestion);
-  const submit = async () => {
-    if (await apply(naming.actions(name.value.trim()), naming.title)) {
-      blend.value = 1;
-      onClose();
-    }
-  };
-  return (
-    <Dialog title={naming.title} submit="OK" onSubmit={() => void submit()} onClose={onClose}>
-      <TextField caption="Name" text={name} required autofocus />
-    </Dialog>
-  );
 }
 
 function Blend({ editor, ask }: { editor: PoseEditor; ask: (naming: Naming) => void }) {
@@ -83,7 +67,8 @@ function Blend({ editor, ask }: { editor: PoseEditor; ask: (naming: Naming) => v
 export function Library({ editor }: { editor: PoseEditor }) {
   const open = useSignal<Naming | "import" | "export" | undefined>(undefined);
   const close = () => (open.value = undefined);
-  const ask = (naming: Naming) => (open.value = naming);
+  const ask = (asked: Naming) => (open.value = asked);
+  const naming = typeof open.value === "object" ? open.value : undefined;
   const { name, written } = editor;
   const { rig, map } = editor.documents;
   const options: Option[] = [["auto", "Automatic"], ["rest", "Rest"], ...rig.poses.map((pose) => pose.name)];
@@ -149,7 +134,16 @@ export function Library({ editor }: { editor: PoseEditor }) {
         </p>
       )}
       <Blend editor={editor} ask={ask} />
-      {typeof open.value === "object" && <NameDialog naming={open.value} onClose={close} />}
+      {naming && (
+        <NameDialog
+          title={naming.title}
+          submit="OK"
+          initial={naming.suggestion}
+          taken={[...BUILT_IN, ...rig.poses.map((pose) => pose.name)]}
+          onName={(pose) => void apply(naming.actions(pose), naming.title).then(() => (blend.value = 1))}
+          onClose={close}
+        />
+      )}
       {open.value === "import" && <ImportDialog editor={editor} onClose={close} />}
       {open.value === "export" && <ExportDialog editor={editor} onClose={close} />}
     </Section>

@@ -8,8 +8,8 @@ import { useAnswer } from "../edits/useAnswer";
 import { addShortcuts } from "../shell/shortcuts";
 import { stance } from "../state/playback";
 import { failed, scene, solving } from "../state/scene";
-import { chooseSide, panel, side, subject } from "../state/selection";
-import { loadingMeshes } from "../viewport/cast";
+import { chooseSide, otherSide, panel, side, subject } from "../state/selection";
+import { changingCast } from "../viewport/cast";
 import { Empty } from "../widgets/Empty";
 import { Segmented } from "../widgets/Segmented";
 import { SideSwitch } from "../widgets/SideSwitch";
@@ -31,7 +31,7 @@ addShortcuts("General", [
   {
     keys: "X",
     does: "Source or target",
-    run: () => chooseSide(side.value === "source" ? "target" : "source"),
+    run: () => chooseSide(otherSide(side.value)),
   },
 ]);
 
@@ -47,7 +47,7 @@ function Editing({ editor }: { editor: PoseEditor }) {
     [],
   );
   useSignalEffect(() => {
-    const caughtUp = !busy.value && !solving.value && !loadingMeshes.value;
+    const caughtUp = !busy.value && !solving.value && !changingCast.value;
     if (caughtUp && heldJoint.value?.dragging === false) heldJoint.value = undefined;
   });
   return (

@@ -50,6 +50,13 @@ export function runClock(): void {
   effect(() => {
     stance.value = STANCES[panel.value];
   });
+  // The same clip on another target is shown at the same moment.
+  let clip: string | undefined;
+  effect(() => {
+    if (scene.value === undefined || scene.value.clip === clip) return;
+    clip = scene.value.clip;
+    seconds.value = 0;
+  });
   effect(() => {
     if (!running.value || lastFrame.value === 0) return;
     const length = lastFrame.value / fps.value;

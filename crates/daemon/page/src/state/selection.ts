@@ -16,6 +16,10 @@ export const selectedJob = computed(() =>
 export type Side = "source" | "target";
 export const SIDES: readonly Side[] = ["source", "target"];
 
+export function otherSide(one: Side): Side {
+  return one === "source" ? "target" : "source";
+}
+
 /** The character that the Rig and Pose panels edit, and that `pickedJoints` belong to. */
 export const side = signal<Side>("target");
 /** By the names that a rig file uses, in the order of picking. */

@@ -1,52 +1,45 @@
-// A lane for each finding, and for each chain that touches something.
-import { computed, effect, signal } from "@preact/signals";
-
+// A lane for each check that has findings, and for each chain that touches something.
 import type { Contact } from "../gen/rigcast/v1/scene_pb";
 import type { Finding } from "../gen/rigcast/v1/types_pb";
 import { addShortcuts } from "../shell/shortcuts";
 import { frame, goTo, lastFrame } from "../state/playback";
 import { scene } from "../state/scene";
-import { findings, type Frames, isWaived, marked } from "./review";
+import { findings, type Frames, isWaived, marked, openFinding, showFinding } from "./review";
 import { framesInWords, spanOf } from "./scale";
 
-/** The one whose message is shown. */
-export const openFinding = signal<Finding | undefined>(undefined);
-
-effect(() => {
-  void findings.value;
-  openFinding.value = undefined;
-});
-
-function stretchesOf(finding: Finding): Frames[] {
-  return finding.frames.length > 0 ? finding.frames : [{ first: 0, last: lastFrame.value }];
+interface Stretch {
+  finding: Finding;
+  frames: Frames;
 }
 
-function visit(finding: Finding, frames: Frames): void {
-  openFinding.value = finding;
+/** A finding that names no frames is of the whole clip. */
+function stretchesOf(found: Finding[]): Stretch[] {
+  const whole = [{ first: 0, last: lastFrame.value }];
+  return found.flatMap((finding) =>
+    (finding.frames.length > 0 ? finding.frames : whole).map((frames) => ({ finding, frames })),
+  );
+}
+
+function visit({ finding, frames }: Stretch): void {
+  showFinding(finding);
   marked.value = frames;
   goTo(frames.first);
 }
 
-/** Every place that the keys step through, in order of time. */
-const stops = computed(() =>
-  [
-    ...findings.value.flatMap((finding) => stretchesOf(finding).map((frames) => ({ frames, finding }))),
-    ...(scene.value?.contacts ?? []).flatMap(({ frames }) =>
-      frames ? [{ frames, finding: undefined }] : [],
-    ),
-  ].sort((one, other) => one.frames.first - other.frames.first),
-);
-
 function nextFinding(): void {
-  const all = stops.value.filter(({ finding }) => finding);
-  const next = all[(all.findIndex(({ frames }) => frames === marked.value) + 1) % all.length];
-  if (next?.finding) visit(next.finding, next.frames);
+  const all = stretchesOf(findings.value).sort((one, other) => one.frames.first - other.frames.first);
+  const at = all.findIndex(
+    ({ finding, frames }) => finding === openFinding.value && frames.first === frame.value,
+  );
+  const next = (at >= 0 ? all[at + 1] : all.find(({ frames }) => frames.first >= frame.value)) ?? all[0];
+  if (next) visit(next);
 }
 
 function nextContact(): void {
-  const all = stops.value.filter(({ finding }) => !finding);
-  const next = all.find(({ frames }) => frames.first > frame.value) ?? all[0];
-  if (next) goTo(next.frames.first);
+  const starts = (scene.value?.contacts ?? [])
+    .map(({ frames }) => frames?.first ?? 0)
+    .sort((one, other) => one - other);
+  goTo(starts.find((start) => start > frame.value) ?? starts[0] ?? frame.value);
 }
 
 addShortcuts("Timeline", [
@@ -54,28 +47,28 @@ addShortcuts("Timeline", [
   { keys: "K", does: "Next contact", run: nextContact },
 ]);
 
-function FindingLane({ finding }: { finding: Finding }) {
-  const stretches = stretchesOf(finding);
-  const tone = isWaived(finding) ? "muted" : "error";
+function CheckLane({ check, found }: { check: string; found: Finding[] }) {
+  const stretches = stretchesOf(found);
+  const [first] = stretches;
   return (
     <div class="lane">
       <button
         type="button"
-        class={`ellipsis ${tone}`}
-        onClick={() => stretches[0] && visit(finding, stretches[0])}
+        class={`ellipsis ${found.every(isWaived) ? "muted" : "error"}`}
+        onClick={() => first && visit(first)}
       >
-        {finding.check}
+        {check}
       </button>
       <div class="track">
-        {stretches.map((frames) => (
+        {stretches.map(({ finding, frames }, index) => (
           <button
             type="button"
-            key={frames.first}
-            class={`stretch ${tone}`}
+            key={index}
+            class={`stretch ${isWaived(finding) ? "muted" : "error"}`}
             style={spanOf(frames)}
             tabIndex={-1}
-            title={`${finding.check}, ${framesInWords(frames)}`}
-            onClick={() => visit(finding, frames)}
+            title={`${check}, ${framesInWords(frames)}`}
+            onClick={() => visit({ finding, frames })}
           />
         ))}
       </div>
@@ -112,11 +105,16 @@ function ContactLane({ chain, contacts }: { chain: string; contacts: Contact[] }
 
 export function Lanes() {
   const contacts = scene.value?.contacts ?? [];
+  const checks = [...new Set(findings.value.map(({ check }) => check))];
   const chains = [...new Set(contacts.map(({ chain }) => chain))];
   return (
     <div class="lanes">
-      {findings.value.map((finding, index) => (
-        <FindingLane key={index} finding={finding} />
+      {checks.map((check) => (
+        <CheckLane
+          key={check}
+          check={check}
+          found={findings.value.filter((finding) => finding.check === check)}
+        />
       ))}
       {chains.map((chain) => (
         <ContactLane

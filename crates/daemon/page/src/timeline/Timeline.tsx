@@ -8,8 +8,8 @@ import { scene } from "../state/scene";
 import { Button } from "../widgets/Button";
 import { Problems } from "../widgets/Problems";
 import { Approval } from "./Approval";
-import { Lanes, openFinding } from "./Lanes";
-import { mark, marked, markFromHere, markToHere } from "./review";
+import { Lanes } from "./Lanes";
+import { mark, marked, markFromHere, markToHere, openFinding, showFinding } from "./review";
 import { frameUnder, percentAt, spanOf, ticks } from "./scale";
 import { Transport } from "./Transport";
 
@@ -81,7 +81,7 @@ export function Timeline() {
       {message && (
         <div class="finding">
           <Problems problems={[message]} />
-          <Button icon="close" label="Close the finding" onClick={() => (openFinding.value = undefined)} />
+          <Button icon="close" label="Close the finding" onClick={() => showFinding(undefined)} />
         </div>
       )}
       <div class="row timeline-bar">

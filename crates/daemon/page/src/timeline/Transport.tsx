@@ -21,7 +21,7 @@ addShortcuts("Playback", [
 export function Transport() {
   const time = useComputed(() => (frame.value / fps.value).toFixed(2));
   return (
-    <div class="row transport">
+    <div class="row transport" inert={lastFrame.value === 0}>
       <Button icon="first" label="First frame (Home)" onClick={() => goTo(0)} />
       <Button icon="left" label="Back a frame (←)" onClick={() => step(-1)} />
       <Button

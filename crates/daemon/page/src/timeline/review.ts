@@ -1,8 +1,9 @@
 // The review of the output on show, and the frames that the user has marked in it.
+import { equals } from "@bufbuild/protobuf";
 import { computed, effect, signal } from "@preact/signals";
 
 import { client } from "../client";
-import { type Finding, type Review, Severity, Verdict } from "../gen/rigcast/v1/types_pb";
+import { type Finding, FindingSchema, type Review, Severity, Verdict } from "../gen/rigcast/v1/types_pb";
 import { connection } from "../state/connection";
 import { frame } from "../state/playback";
 import { scene } from "../state/scene";
@@ -23,6 +24,16 @@ export const review = computed(() =>
 export const findings = computed(
   () => review.value?.findings.filter(({ clip }) => clip === "" || clip === scene.value?.clip) ?? [],
 );
+const opened = signal<Finding | undefined>(undefined);
+/** The one whose message is shown, for as long as the review has it. */
+export const openFinding = computed(() =>
+  findings.value.find((finding) => opened.value && equals(FindingSchema, finding, opened.value)),
+);
+
+export function showFinding(finding: Finding | undefined): void {
+  opened.value = finding;
+}
+
 export const marked = signal<Frames | undefined>(undefined);
 
 export function isWaived(finding: Finding): boolean {

@@ -65,7 +65,7 @@ export function LookSettings({ side }: { side: Side }) {
       </div>
       {side === "source" ? (
         <Check checked={matchSize.value} onChange={flip(matchSize)}>
-          Match the height of the target's hips
+          Match the target's size
         </Check>
       ) : (
         <Check checked={ignoreRootLock.value} onChange={flip(ignoreRootLock)}>

@@ -22,7 +22,7 @@ export function ShapeSettings() {
           </Check>
         ))}
       </section>
-      <section aria-label="Ops">
+      <section aria-label="Ops that draw">
         <h3>Of the ops</h3>
         {ops.length === 0 && <p class="muted">No op draws in this clip.</p>}
         {ops.map((op) => (

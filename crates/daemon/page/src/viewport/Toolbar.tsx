@@ -37,7 +37,7 @@ export function Toolbar() {
       <Button icon="follow" label="Camera follows (C)" pressed={following.value} onClick={flip(following)} />
       <Button icon="focus" label="Focus (F)" onClick={() => director.value?.focus()} />
       <Popover caption="Characters">
-        <div class="settings-columns">
+        <div class="looks">
           {SIDES.map((side) => (
             <LookSettings key={side} side={side} />
           ))}

@@ -4,19 +4,19 @@ import { computed, useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { busy } from "../edits/store";
-import { failed, scene, solving } from "../state/scene";
+import { solving } from "../state/scene";
 import { subject } from "../state/selection";
 import { totals } from "../state/workspace";
 import { Empty } from "../widgets/Empty";
-import { loadingMeshes } from "./cast";
+import { changingCast } from "./cast";
 import { Director } from "./director";
 import { director } from "./keys";
 import { JointLabel, Legend, Status } from "./Overlays";
 import { Toolbar } from "./Toolbar";
 
 const working = computed(() => {
-  const awaited = subject.value ? !scene.value && !failed.value : !totals.value?.settled;
-  return awaited || busy.value || solving.value || loadingMeshes.value;
+  const awaitingJobs = subject.value === undefined && !totals.value?.settled;
+  return awaitingJobs || busy.value || solving.value || changingCast.value;
 });
 
 export function Viewport() {

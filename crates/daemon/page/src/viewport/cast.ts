@@ -1,11 +1,12 @@
 // The figures on the stage, kept in step with the scene.
-import { batch, effect, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import type { Object3D } from "three";
 
 import { messageOf } from "../client";
 import type { Character, Scene } from "../gen/rigcast/v1/scene_pb";
 import { notify } from "../state/notices";
-import { characters, previous, scene } from "../state/scene";
+import { characters, failed, previous, scene } from "../state/scene";
+import { subject } from "../state/selection";
 import { Figure } from "./figure";
 import { loadParts, type Part } from "./meshes";
 
@@ -19,7 +20,12 @@ export interface Cast {
 }
 
 export const cast = signal<Cast>({});
-export const loadingMeshes = signal(false);
+const loadingMeshes = signal(false);
+const awaitingScene = computed(
+  () => subject.value !== undefined && !characters.value.target && !failed.value,
+);
+/** The cast is behind the subject. The last picture stays meanwhile, so that going through clips does not flash. */
+export const changingCast = computed(() => awaitingScene.value || loadingMeshes.value);
 
 const ROLES = ["source", "target", "ghost"] as const;
 const NO_PARTS: readonly Part[] = [];
@@ -48,6 +54,7 @@ export function followCast(stage: Object3D): void {
   };
 
   effect(() => {
+    if (awaitingScene.value) return;
     const wanted = { ...characters.value, ghost: previous.value?.target };
     const next: Cast = { scene: scene.value };
     let current = true;

@@ -5,7 +5,7 @@ import { Box3, type Color, Sphere } from "three";
 import { blendedPoseOf } from "../pose/preview";
 import { frame, playhead, stance } from "../state/playback";
 import { highlightedJoints, pickedJoints, type Side, side, SIDES } from "../state/selection";
-import { type Cast, cast, followCast } from "./cast";
+import { type Cast, cast, changingCast, followCast } from "./cast";
 import type { Figure } from "./figure";
 import { Gizmo } from "./gizmo";
 import { restOf, retargetPoseOf } from "./motion";
@@ -64,7 +64,9 @@ export class Director {
     this.stage.overlay.add(this.over.group);
     listenForPicks(this.stage);
     followCast(this.stage.world);
-    effect(() => this.arrange(cast.value));
+    effect(() => {
+      if (!changingCast.value) this.arrange(cast.value);
+    });
   }
 
   /** Frames the picked joints, or else the characters. */
@@ -111,8 +113,8 @@ export class Director {
   private showGhost(ghost: Figure): void {
     const shown = ghostShown.value && stance.value !== "rest";
     const asMesh = looks.value.target.mesh && ghost.parts.length > 0;
-    // Pushed back, so that it shows only where the new result has moved away from it.
-    const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 40 };
+    // Pushed back by about a six-hundredth of its distance, so that it shows only where the result has moved.
+    const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 500 };
     ghost.clay.setValues({ color: GHOST_COLOUR, transparent: true, opacity: 0.45, ...behind });
     ghost.dress(shown && asMesh ? "clay" : "bare");
     if (!shown) return;

@@ -13,7 +13,7 @@ export class Orbit {
 
   constructor(stage: Stage) {
     this.camera = stage.camera;
-    this.camera.position.set(1.9, 1.1, 4.5);
+    this.camera.position.set(1.3, 0.9, 4.5);
     this.controls = new OrbitControls(this.camera, stage.canvas);
     this.controls.addEventListener("change", () => {
       const distance = this.controls.getDistance();

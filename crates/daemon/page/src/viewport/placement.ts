@@ -1,6 +1,7 @@
 // Where on the stage each figure stands.
 import { Box3, Vector3 } from "three";
 
+import { stance } from "../state/playback";
 import type { Cast } from "./cast";
 import type { Figure } from "./figure";
 import { type Look, looks, matchSize, overlaid } from "./settings";
@@ -12,9 +13,14 @@ function hipsAt(figure: Figure, frames: number[]): Vector3[] {
   return figure.motion.path(figure.character.pelvis ?? -1, frames).map((point) => point.setY(0));
 }
 
-/** What the source is scaled by, before its own setting. */
+/**
+ * What the source is scaled by, before its own setting. With its hips as high as the target's, the two cover the
+ * same ground. Standing side by side they cover none, and a short-legged target need not have so small a source.
+ */
 export function sizeMatch({ source, target }: Cast): number {
-  return matchSize.value && source && target ? target.hipHeight / source.hipHeight : 1;
+  if (!matchSize.value || !source || !target) return 1;
+  const byHips = target.hipHeight / source.hipHeight;
+  return stance.value === "motion" || overlaid.value ? byHips : Math.max(byHips, target.size / source.size);
 }
 
 function stand(figure: Figure, look: Look, scale: number, moving: boolean): void {
@@ -26,7 +32,7 @@ function stand(figure: Figure, look: Look, scale: number, moving: boolean): void
 /** The room that a figure needs to one side: its arms' span at rest, and less once they hang. */
 function elbowRoom(figure: Figure, moving: boolean): number {
   const size = figure.restBounds.getSize(new Vector3()).multiply(figure.root.scale);
-  return moving ? Math.max(size.x, size.y, size.z) * 0.36 : Math.max(size.x * 0.55, size.y * 0.45);
+  return moving ? Math.max(size.x, size.y, size.z) * 0.36 : Math.max(size.x, size.y) * 0.55;
 }
 
 export function place(cast: Cast, moving: boolean): void {

@@ -27,7 +27,7 @@ export function changeLook(side: Side, change: Partial<Look>): void {
 }
 
 export const overlaid = signal(false);
-/** Draws the source with its hips as high as the target's, so that the two cover the same ground. */
+/** Scales the source to the target. */
 export const matchSize = signal(true);
 export const following = signal(true);
 export const ghostShown = signal(true);

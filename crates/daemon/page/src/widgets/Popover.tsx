@@ -4,13 +4,13 @@ import { useId, useRef } from "preact/hooks";
 import { Button } from "./Button";
 import { Icon } from "./Icon";
 
-/** A button that opens settings below itself. Escape or a click elsewhere closes them. */
+/** A button that opens settings below and to the right of itself. Escape or a click elsewhere closes them. */
 export function Popover({ caption, children }: { caption: string; children: ComponentChildren }) {
   const id = useId();
   const sheet = useRef<HTMLDivElement>(null);
   const placeUnder = (button: HTMLElement) => {
-    const { bottom, right } = button.getBoundingClientRect();
-    sheet.current?.style.setProperty("inset", `${bottom + 6}px ${innerWidth - right}px auto auto`);
+    const { bottom, left } = button.getBoundingClientRect();
+    sheet.current?.style.setProperty("inset", `${bottom + 6}px auto auto ${left}px`);
   };
   return (
     <>
