@@ -67,9 +67,9 @@ test("a role is assigned by clicking, and Fix finds the rest", async ({ page, wo
   await save(page);
   expect(changedLines(before, workspace.read(RIG))).toEqual(['+Head = { from = "head", to = "head" }']);
 
-  await expect(page.getByText("12 of 15 required")).toBeVisible();
+  await expect(page.getByText("12/15 required")).toBeVisible();
   await button(page, "Fix").click();
-  await expect(page.getByText("15 of 15 required")).toBeVisible();
+  await expect(page.getByText("15/15 required")).toBeVisible();
   await save(page);
   expect(changedLines(whole, workspace.read(RIG))).toEqual([]);
 });

@@ -56,7 +56,7 @@ test("ops are added, moved, switched, grouped and removed with their comments", 
   const ops = page.getByRole("listbox", { name: "Ops" });
   const settled = () => expect(ops).toHaveAttribute("aria-busy", "false");
   await expect(op(page, "plant")).toContainText(/\d\.\d\d ms/);
-  await expect(page.getByTestId("total-cost")).toContainText(/frames.*\d\.\d\d ms/);
+  await expect(page.getByTestId("total-cost")).toContainText(/µs a frame.*\d\.\d\d ms/);
 
   await op(page, "plant").click();
   await ops.press("Alt+ArrowUp");

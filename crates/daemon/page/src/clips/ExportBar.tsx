@@ -5,6 +5,7 @@ import { saveEdits } from "../edits/SaveBar";
 import { unsaved } from "../edits/texts";
 import { errorsOf } from "../forms/documents";
 import { attempt, notify } from "../state/notices";
+import { failed as unsolved } from "../state/scene";
 import { selectedJob } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { Problems } from "../widgets/Problems";
@@ -48,7 +49,8 @@ export function ExportBar() {
 
   return (
     <div class="bar ruled">
-      <Problems problems={errorsOf(selectedJob.value?.diagnostics ?? []).slice(0, 1)} />
+      {/* The viewport tells of a clip that cannot be solved, but not of one that cannot be written. */}
+      {!unsolved.value && <Problems problems={errorsOf(selectedJob.value?.diagnostics ?? []).slice(0, 1)} />}
       <div class="row">
         <label class="row grow muted">
           <input

@@ -61,9 +61,12 @@ export function Changes({ onSave, onClose }: { onSave: () => void; onClose: () =
       submit="Save"
       onSubmit={blocked ? undefined : onSave}
     >
-      {blocked && (
-        <p>Saving now would overwrite a change made elsewhere, so nothing is saved until you choose.</p>
-      )}
+      {/* It takes the focus, which would else start on a button that discards. */}
+      <p class="lead" tabIndex={-1} autofocus>
+        {blocked
+          ? "Saving now would overwrite a change made elsewhere, so nothing is saved until you choose."
+          : "Saving changes these lines."}
+      </p>
       {Object.entries(unsaved.value).map(([path, text]) => (
         <Change key={path} path={path} text={text} />
       ))}

@@ -45,7 +45,7 @@ export function VirtualList<Item>({ label, items, active = -1, multiple, row, ..
     if (list === null || active < 0) return;
     const top = active * ROW_PX;
     list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_PX - list.clientHeight));
-  }, [active]);
+  }, [active, rowsInSight.value]);
 
   const first = Math.max(Math.min(topRow.value, items.length - rowsInSight.value) - SPARE_ROWS, 0);
   const drawn = items.slice(first, first + rowsInSight.value + 2 * SPARE_ROWS);

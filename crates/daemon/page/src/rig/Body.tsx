@@ -3,6 +3,7 @@ import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 
 import { apply } from "../edits/store";
+import { errorsOf } from "../forms/documents";
 import { Select } from "../forms/Select";
 import type { Role } from "../gen/rigcast/v1/describe_pb";
 import { pickedJoints } from "../state/selection";
@@ -16,13 +17,13 @@ function Tally({ roles, noun }: { roles: readonly Role[]; noun: "required" | "op
   return (
     <span class={`row ${noun === "required" && assigned < roles.length ? "error" : "muted"}`}>
       <span class={`key ${noun}`} />
-      {assigned} of {roles.length} {noun}
+      {assigned}/{roles.length} {noun}
     </span>
   );
 }
 
 export function Body({ rig }: { rig: OpenRig }) {
-  const { roles, body } = rig.described;
+  const { roles, body, diagnostics } = rig.described;
   const chosenName = useSignal("");
   const chosen = roles.find(({ name }) => name === chosenName.value);
   const picked = pickedJoints.value.length === 1 ? pickedJoints.value[0] : undefined;
@@ -63,6 +64,9 @@ export function Body({ rig }: { rig: OpenRig }) {
           Fix
         </Button>
       </div>
+      {errorsOf(diagnostics).length > 0 && (
+        <p class="warn">While the rig has errors, roles may show as missing.</p>
+      )}
       <Diagram
         roles={roles}
         chosen={chosenName.value}

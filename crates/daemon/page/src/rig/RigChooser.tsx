@@ -26,21 +26,28 @@ function showTarget(rig: string): void {
     : { kind: "builtIn", motion: now?.kind === "builtIn" ? now.motion : "idle", rig };
 }
 
-export function RigChooser() {
-  const rigs = useRigs();
-  if (side.value === "target") {
-    const options = rigs.filter(({ asset }) => asset !== "").map(({ name }) => name);
-    return <Select label="Rig" value={targetRig.value} options={options} onChange={showTarget} />;
-  }
-  if (scene.value !== undefined) return <span class="grow ellipsis">{sourceRig.value}</span>;
-  const options = rigs.map(({ name }) => name);
+export function SourceChooser() {
+  const options = useRigs().map(({ name }) => name);
   return (
     <Select
-      label="Rig"
+      label="Source rig"
       none="Choose a rig"
       value={namedSource.value}
       options={options}
       onChange={(name) => (namedSource.value = name)}
     />
   );
+}
+
+function TargetChooser() {
+  const options = useRigs()
+    .filter(({ asset }) => asset !== "")
+    .map(({ name }) => name);
+  return <Select label="Target rig" value={targetRig.value} options={options} onChange={showTarget} />;
+}
+
+export function RigChooser() {
+  if (side.value === "target") return <TargetChooser />;
+  const isKnown = scene.value !== undefined || subject.value?.kind === "builtIn";
+  return isKnown ? <span class="grow ellipsis">{sourceRig.value}</span> : <SourceChooser />;
 }

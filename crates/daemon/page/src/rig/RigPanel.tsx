@@ -11,7 +11,7 @@ import { Trouble } from "../forms/Trouble";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
 import { Severity } from "../gen/rigcast/v1/types_pb";
 import { targetMesh } from "../state/options";
-import { scene, targetRig } from "../state/scene";
+import { failed, scene, targetRig } from "../state/scene";
 import { highlightedJoints, side, subject } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { Empty } from "../widgets/Empty";
@@ -24,7 +24,7 @@ import { Chains } from "./Chains";
 import { Hierarchy } from "./Hierarchy";
 import { PickActions } from "./PickActions";
 import { fix, jointNames, type OpenRig } from "./rig";
-import { RigChooser, sourceRig } from "./RigChooser";
+import { RigChooser, SourceChooser, sourceRig } from "./RigChooser";
 import { SetUp } from "./SetUp";
 
 const VIEWS = [
@@ -37,11 +37,15 @@ const VIEWS = [
 const view = signal<(typeof VIEWS)[number][0]>("joints");
 
 function NoSource() {
-  return subject.value?.kind === "builtIn" ? (
-    <Empty title="A built-in motion has no rig file">Choose a clip to edit its rig and its map.</Empty>
-  ) : (
-    <Empty title="The clip's rig is not known yet">
-      If the clip cannot be solved, choose its rig under Source.
+  if (subject.value?.kind === "builtIn")
+    return (
+      <Empty title="A built-in motion has no rig file">Choose a clip to edit its rig and its map.</Empty>
+    );
+  if (!failed.value) return null;
+  return (
+    <Empty title="Which rig is this clip on?">
+      <p>It could not be solved, so that is not known.</p>
+      <SourceChooser />
     </Empty>
   );
 }

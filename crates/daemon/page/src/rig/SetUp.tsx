@@ -79,7 +79,7 @@ export function SetUp({ root, joints }: { root: Slot; joints: readonly string[] 
   };
   const takeJoints = ["pelvis", "root", "twist", "follows", "follows keys", "pins", "pins keys", "joint"];
   return (
-    <div class="bar">
+    <div class="bar set-up">
       <PreviewMesh />
       <Form
         groups={GROUPS.map((keys) => pick(fields, keys))}

@@ -5,7 +5,7 @@ import { Problems } from "../widgets/Problems";
 import { Section } from "../widgets/Section";
 import { counted } from "../words";
 
-/** What the latest solve said, and what is wrong with the stack under its other profiles. */
+/** What the latest solve said, and what is wrong with the stack under its other profiles. Errors open it. */
 export function Log({ ofStack }: { ofStack: readonly Diagnostic[] }) {
   const lines = distinct([...ofStack, ...log.value]);
   const errors = errorsOf(lines).length;
@@ -17,7 +17,7 @@ export function Log({ ofStack }: { ofStack: readonly Diagnostic[] }) {
     );
   return (
     <div class="log" role="log">
-      <Section title="Output log" actions={count}>
+      <Section key={String(errors > 0)} closed={errors === 0} title="Output log" actions={count}>
         <Problems problems={lines} />
       </Section>
     </div>

@@ -152,8 +152,8 @@ export function OpList({ stack, pending, chosen, slotOf, onChoose, onArrange }: 
       ))}
       {hasRun && (
         <div class="row total" data-testid="total-cost">
-          <span class="grow ellipsis muted">
-            Total for {counted(frames, "frame")}, {((total * 1e6) / frames).toFixed(1)} µs each
+          <span class="grow ellipsis muted" title={`For ${counted(frames, "frame")}`}>
+            Total, at {((total * 1e6) / frames).toFixed(1)} µs a frame
           </span>
           <span class="cost">{milliseconds(total)}</span>
         </div>

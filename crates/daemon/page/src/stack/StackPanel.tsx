@@ -49,7 +49,7 @@ export function StackPanel() {
           <Trouble title="This stack cannot be read" of={described} />
         )}
       </div>
-      <Log ofStack={described.diagnostics} />
+      {root && <Log ofStack={described.diagnostics} />}
     </>
   );
 }
