@@ -22,7 +22,7 @@ class Workspace:
         self.run("watch", "--detach")
 
     def read(self, output: str, clip: str, target: str) -> Motion:
-        """Other formats than GLB are converted, so that one reader serves. Only glTF keeps a bind pose with no mesh."""
+        """Other formats than GLB are converted, so that one reader serves. With no mesh, that loses the bind pose."""
         path = self.root / output
         if path.suffix.lower() == ".glb":
             return read_motion(path.read_bytes(), clip, {})

@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 from google.protobuf.descriptor_pool import DescriptorPool
-from google.protobuf.message_factory import GetMessageClass
+from google.protobuf.message_factory import GetMessageClassesForFiles
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from ._errors import DaemonUnavailableError, RigcastError
@@ -28,7 +28,11 @@ class Connection:
         try:
             with _translated():
                 self._pool = DescriptorPool(ProtoReflectionDescriptorDatabase(described))
-                self._methods = self._pool.FindServiceByName(SERVICE).methods_by_name
+                service = self._pool.FindServiceByName(SERVICE)
+                self._methods = service.methods_by_name
+                # Older releases of protobuf crash on a message whose class has been collected.
+                files = [file.name for file in (service.file, *service.file.dependencies)]
+                self._classes = GetMessageClassesForFiles(files, self._pool)
         except BaseException:
             self.close()
             raise
@@ -53,7 +57,7 @@ class Connection:
         if self.closed:
             raise DaemonUnavailableError("this connection is closed")
         method = self._methods[name]
-        asked, answered = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
+        asked, answered = self._classes[method.input_type.full_name], self._classes[method.output_type.full_name]
         send = kind(f"/{SERVICE}/{name}", asked.SerializeToString, answered.FromString)
         return send(asked(**request), timeout=timeout, metadata=self._metadata)
 

@@ -88,7 +88,7 @@ class Workspace:
         threads: int | None = None,
     ) -> BuildResult:
         """Brings the outputs up to date."""
-        chosen = flags(clip=clips, target=targets, rule=rules, force=force, jobs=threads)
+        chosen = flags(clip=clips, target=targets, rule=rules, force=force, threads=threads)
         answer, ok = run("build", *chosen, expect="built", directory=self.root)
         failed = tuple(job["output"] for job in answer["jobs"] if job["outcome"] == "failed")
         return record(BuildResult, answer, ok=ok, failed_outputs=failed, diagnostics=diagnostics(answer))
