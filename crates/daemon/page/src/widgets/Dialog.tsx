@@ -10,11 +10,13 @@ interface Props {
   /** With `onSubmit`, the caption of the button that Enter presses. */
   submit?: string;
   onSubmit?: () => void;
+  /** What is done in it holds whether or not it is submitted, so there is nothing to cancel. */
+  live?: boolean;
   children?: ComponentChildren;
 }
 
 /** A modal form, open for as long as it is rendered. */
-export function Dialog({ title, wide, onClose, submit, onSubmit, children }: Props) {
+export function Dialog({ title, wide, live, onClose, submit, onSubmit, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const shown = dialog.current;
@@ -38,7 +40,7 @@ export function Dialog({ title, wide, onClose, submit, onSubmit, children }: Pro
         <h2>{title}</h2>
         {children}
         <footer class="row">
-          <Button onClick={() => dialog.current?.close()}>{onSubmit ? "Cancel" : "Close"}</Button>
+          <Button onClick={() => dialog.current?.close()}>{onSubmit && !live ? "Cancel" : "Close"}</Button>
           {onSubmit && (
             <Button type="submit" tone="primary">
               {submit}
