@@ -28,7 +28,7 @@ export function Alignment({ editor }: { editor: PoseEditor }) {
   const button = (caption: string, hint: string, command: Command) => {
     const run = async () => {
       const reply = await editor.run(command, caption);
-      if (reply?.drafts.length === 0) notify("The pose is so already.");
+      if (reply?.drafts.length === 0) notify("That changes nothing in this pose.");
     };
     return (
       <Button label={hint} onClick={() => void run()}>
@@ -37,7 +37,7 @@ export function Alignment({ editor }: { editor: PoseEditor }) {
     );
   };
   return (
-    <Section title="Align">
+    <Section title="Commands">
       <div class="field">
         <span>Whole body</span>
         <div class="row wrap">

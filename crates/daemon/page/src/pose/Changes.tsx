@@ -36,11 +36,13 @@ export function Changes({ editor }: { editor: PoseEditor }) {
               aria-pressed={pickedJoints.value.includes(joint)}
               onClick={(event) => pickJoint(joint, event.shiftKey)}
             >
-              <span class="ellipsis">{joint}</span>
+              <span class="ellipsis joint">{joint}</span>
               {inWords(now?.get(joint)) !== inWords(saved?.get(joint)) && (
                 <span class="dot unsaved-dot" role="img" aria-label="Unsaved" />
               )}
-              <span class="muted figures">{inWords(now?.get(joint))}</span>
+              <span class="muted ellipsis figures" title={inWords(now?.get(joint))}>
+                {inWords(now?.get(joint))}
+              </span>
             </button>
             <Button
               icon="close"

@@ -78,7 +78,7 @@ export function JointEditor({ editor }: { editor: PoseEditor }) {
           label="Picked joint"
           value={joint < 0 ? "" : name}
           options={editor.character.bones.map((bone) => names[bone] ?? "")}
-          none="None: click one in the viewport"
+          none="Click one in the viewport"
           onChange={(chosen) => (pickedJoints.value = chosen === "" ? [] : [chosen])}
         />
       </div>

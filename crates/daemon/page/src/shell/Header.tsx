@@ -1,5 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 
 import { connection } from "../state/connection";
 import { diagnostics, root, totals } from "../state/workspace";
@@ -47,6 +48,8 @@ function WorkspaceProblems() {
 }
 
 export function Header({ children }: { children?: ComponentChildren }) {
+  const folder = root.value.split(/[\\/]/).at(-1);
+  useEffect(() => void (document.title = `${folder} · rigcast`), [folder]);
   return (
     <header class="header row">
       <h1 class="row">
@@ -54,7 +57,7 @@ export function Header({ children }: { children?: ComponentChildren }) {
         rigcast
       </h1>
       <span class="muted ellipsis" title={root.value}>
-        {root.value.split(/[\\/]/).at(-1)}
+        {folder}
       </span>
       <BuildState />
       <WorkspaceProblems />

@@ -1,5 +1,6 @@
 // Words over the picture.
 import { Severity } from "../gen/rigcast/v1/types_pb";
+import { connection } from "../state/connection";
 import { ignoreRootLock } from "../state/options";
 import { stance } from "../state/playback";
 import { failed, log, scene } from "../state/scene";
@@ -56,6 +57,7 @@ export function JointLabel() {
 
 /** Why there is no picture, or why it is an old one. */
 export function Status() {
+  if (connection.value !== "live") return null;
   if (failed.value) {
     const errors = log.value.filter(({ severity }) => severity === Severity.ERROR);
     return (

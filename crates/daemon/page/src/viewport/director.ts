@@ -102,17 +102,17 @@ export class Director {
 
   private show(figure: Figure, owner: Side): void {
     const look = looks.value[owner];
-    const meshShown = look.mesh && figure.parts.length > 0;
+    const meshShown = look.mesh && figure.hasBody;
     figure.clay.color.set(look.colour);
-    figure.dress(!meshShown ? "bare" : look.tinted ? "clay" : "own");
+    figure.dress(!look.mesh ? "bare" : look.tinted ? "clay" : "own");
     pose(figure, owner);
-    if (!skeletonShown(owner, figure.parts.length > 0)) return;
+    if (!skeletonShown(owner, figure.hasBody)) return;
     drawSkeleton(meshShown || overlaid.value ? this.over : this.among, figure, look.colour, marksOf(owner));
   }
 
   private showGhost(ghost: Figure): void {
     const shown = ghostShown.value && stance.value !== "rest";
-    const asMesh = looks.value.target.mesh && ghost.parts.length > 0;
+    const asMesh = looks.value.target.mesh && ghost.hasBody;
     // Pushed back by about a six-hundredth of its distance, so that it shows only where the result has moved.
     const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 500 };
     ghost.clay.setValues({ color: GHOST_COLOUR, transparent: true, opacity: 0.45, ...behind });

@@ -17,6 +17,15 @@ import { lineage, type Local, Motion, restOf } from "./motion";
 
 /** A skeleton whose rest is further than this share of its size from the floor was not built on it. */
 const OFF_FLOOR = 0.2;
+const MOST_PROP_BONES = 4;
+
+/** A bone to draw, from a joint to a child. */
+interface Link {
+  parent: number;
+  child: number;
+  /** It does not hang from the pelvis, as IK controls do not. */
+  aside: boolean;
+}
 
 export class Figure {
   /** Model space. Its transform places the figure on the stage. */
@@ -26,8 +35,11 @@ export class Figure {
   readonly joints: Bone[];
   character!: Character;
   motion!: Motion;
-  /** The bones to draw, each from a joint to a child. */
-  links: [number, number][] = [];
+  links: Link[] = [];
+  /** Ends of bones for the last joints that the clip turns, such as a head, each in its joint's own space. */
+  tips = new Map<number, Vector3>();
+  /** Whether its mesh is more than a prop or two. */
+  hasBody = false;
   /** Around the figure at rest, in model space. */
   readonly restBounds = new Box3();
   /** The longest side of the box around its joints at rest. */
@@ -66,6 +78,7 @@ export class Figure {
     this.motion = new Motion(character);
     this.fileWorld.matrix.fromArray(character.toModel);
     this.links = linksOf(character);
+    this.hasBody = bonesBearing(character, this.parts) > MOST_PROP_BONES;
     this.measure();
   }
 
@@ -93,9 +106,9 @@ export class Figure {
     }
   }
 
-  /** On the stage. */
-  positionOf(joint: number): Vector3 {
-    return new Vector3().setFromMatrixPosition(this.holder(joint).matrixWorld);
+  /** Where a joint, or a point in its own space, is on the stage. */
+  positionOf(joint: number, within = new Vector3()): Vector3 {
+    return within.clone().applyMatrix4(this.holder(joint).matrixWorld);
   }
 
   nameOf(joint: number): string {
@@ -127,6 +140,25 @@ export class Figure {
     return mesh;
   }
 
+  /** Each carries on from the bone before, which would take a toe through the floor. */
+  private findTips(): Map<number, Vector3> {
+    const parents = new Set(this.links.map(({ parent }) => parent));
+    const inFoot = (joint: number) =>
+      lineage(this.character, joint).some((at) => this.character.feet.includes(at));
+    const ends = this.links.filter(
+      ({ child, aside }) => !aside && !parents.has(child) && this.motion.turns(child) && !inFoot(child),
+    );
+    return new Map(
+      ends.map(({ parent, child }) => {
+        const onwards = this.positionOf(child)
+          .sub(this.positionOf(parent))
+          .multiplyScalar(1.2)
+          .clampLength(0, this.size / 10);
+        return [child, this.holder(child).worldToLocal(onwards.add(this.positionOf(child)))];
+      }),
+    );
+  }
+
   private measure(): void {
     const { bones, floor, pelvis } = this.character;
     this.root.position.setScalar(0);
@@ -138,23 +170,49 @@ export class Figure {
     this.restHips = this.positionOf(pelvis ?? -1);
     this.hipHeight = Math.max(this.restHips.y - this.restFloor, this.size / 20);
 
-    // A few hundred vertices of each part find a large head or a long tail.
+    this.tips = this.findTips();
+
+    // A large head or a long tail reaches well past its last joint.
     const vertex = new Vector3();
     for (const { mesh } of this.worn) {
-      const count = mesh.geometry.getAttribute("position").count;
-      for (let index = 0; index < count; index += Math.ceil(count / 300)) {
+      for (const index of someVertices(mesh)) {
         box.expandByPoint(mesh.getVertexPosition(index, vertex).applyMatrix4(mesh.matrixWorld));
       }
     }
   }
 }
 
-function linksOf(character: Character): [number, number][] {
+/** A few hundred, spread over the mesh. */
+function someVertices(mesh: Mesh): number[] {
+  const { count } = mesh.geometry.getAttribute("position");
+  const stride = Math.ceil(count / 300) || 1;
+  return Array.from({ length: Math.floor(count / stride) }, (_, index) => index * stride);
+}
+
+/** How many bones the mesh hangs on, by its skin or in rigid pieces. */
+function bonesBearing(character: Character, parts: readonly Part[]): number {
+  const anchors = parts.flatMap(({ mesh, anchor, skin }) =>
+    skin.length === 0
+      ? anchor
+      : someVertices(mesh).map(
+          (index) => skin[mesh.geometry.getAttribute("skinIndex").getX(index)] ?? anchor,
+        ),
+  );
   const bones = new Set(character.bones);
+  return new Set(
+    [...new Set(anchors)].map(({ joint }) => lineage(character, joint).findLast((at) => bones.has(at))),
+  ).size;
+}
+
+function linksOf(character: Character): Link[] {
+  const bones = new Set(character.bones);
+  const { pelvis } = character;
   // Joints above the pelvis may stay behind as it travels, and their bones would stretch across the floor.
-  const above = new Set(lineage(character, character.pelvis ?? -1).slice(0, -1));
-  return character.bones.flatMap((joint) => {
-    const parent = lineage(character, joint).findLast((other) => other !== joint && bones.has(other));
-    return parent === undefined || above.has(parent) ? [] : [[parent, joint] as [number, number]];
+  const above = new Set(lineage(character, pelvis ?? -1).slice(0, -1));
+  return character.bones.flatMap((child) => {
+    const line = lineage(character, child);
+    const parent = line.findLast((other) => other !== child && bones.has(other));
+    if (parent === undefined || above.has(parent)) return [];
+    return { parent, child, aside: pelvis !== undefined && !line.includes(pelvis) };
   });
 }

@@ -83,6 +83,10 @@ export class Motion {
     sampleVector(track.scales, frame, into.scale);
   }
 
+  turns(joint: number): boolean {
+    return (this.tracks.get(joint)?.rotations.length ?? 0) > 4;
+  }
+
   morphWeight(name: string, frame: number): number {
     const weights = this.morphs.get(name);
     return weights?.[Math.min(Math.round(frame), weights.length - 1)] ?? 0;

@@ -37,7 +37,7 @@ function hitAt({ camera, canvas }: Stage, { offsetX: x, offsetY: y }: MouseEvent
   let least = Infinity;
   for (const owner of SIDES) {
     const figure = cast.peek()[owner];
-    if (!figure || !skeletonShown(owner, figure.parts.length > 0)) continue;
+    if (!figure || !skeletonShown(owner, figure.hasBody)) continue;
     const onScreen = (joint: number) => {
       const { x, y, z } = figure.positionOf(joint).project(camera);
       const behind = Math.abs(z) > 1;
@@ -55,7 +55,7 @@ function hitAt({ camera, canvas }: Stage, { offsetX: x, offsetY: y }: MouseEvent
       best = { side: owner, joint: figure.nameOf(joint), x, y };
     };
     for (const joint of figure.character.bones) offer(joint, onScreen(joint), 0);
-    for (const [parent, child] of figure.links) {
+    for (const { parent, child } of figure.links) {
       const bone = new Line3(onScreen(parent), onScreen(child));
       offer(parent, bone.closestPointToPoint(pointer, true, new Vector3()), FAVOUR_PX);
     }

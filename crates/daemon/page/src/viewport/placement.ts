@@ -66,8 +66,9 @@ export function boundsOf(figures: readonly Figure[]): Box3 {
   const box = new Box3();
   for (const figure of figures) {
     const scale = figure.root.scale.x;
-    const around = new Box3().setFromPoints(figure.links.flat().map((joint) => figure.positionOf(joint)));
-    if (around.isEmpty()) around.expandByPoint(figure.root.position);
+    const body = figure.links.filter(({ aside }) => !aside).map(({ child }) => child);
+    const joints = [figure.character.pelvis ?? -1, ...figure.character.feet, ...body];
+    const around = new Box3().setFromPoints(joints.map((joint) => figure.positionOf(joint)));
     around.expandByVector(new Vector3(1, 0, 1).multiplyScalar(figure.size * scale * 0.15));
     around.min.y = Math.min(around.min.y, 0);
     around.max.y = Math.max(around.max.y, (figure.restBounds.max.y - figure.restFloor) * scale);

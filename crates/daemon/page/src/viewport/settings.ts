@@ -32,10 +32,10 @@ export const matchSize = signal(true);
 export const following = signal(true);
 export const ghostShown = signal(true);
 
-/** A skeleton also shows where there is no mesh to stand for it, and where joints are to be picked. */
-export function skeletonShown(side: Side, hasMesh: boolean): boolean {
+/** A skeleton also shows where there is no body to stand for it, and where joints are to be picked. */
+export function skeletonShown(side: Side, hasBody: boolean): boolean {
   const look = looks.value[side];
-  return look.skeleton || (look.mesh && (!hasMesh || panel.value === "rig" || stance.value === "pose"));
+  return look.skeleton || (look.mesh && (!hasBody || panel.value === "rig" || stance.value === "pose"));
 }
 
 export const GHOST_COLOUR = "#c9b8ff";

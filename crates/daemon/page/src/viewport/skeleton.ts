@@ -18,11 +18,20 @@ export function drawSkeleton(
   const plain = new Color(colour);
   // A joint is drawn in proportion to its bones, or fingers would be a heap of balls.
   const reach = new Map<number, number>();
-  for (const [parent, child] of figure.links) {
+  for (const { parent, child, aside } of figure.links) {
     const [from, to] = [figure.positionOf(parent), figure.positionOf(child)];
     const length = from.distanceTo(to);
-    sketch.bone(from, to, Math.min(length * 0.14, size * 0.018), marks?.get(figure.nameOf(parent)) ?? plain);
+    sketch.bone(
+      from,
+      to,
+      Math.min(length * 0.14, size * (aside ? 0.003 : 0.018)),
+      marks?.get(figure.nameOf(parent)) ?? plain,
+    );
     for (const end of [parent, child]) reach.set(end, Math.max(reach.get(end) ?? 0, length));
+  }
+  for (const [joint, tip] of figure.tips) {
+    const [from, to] = [figure.positionOf(joint), figure.positionOf(joint, tip)];
+    sketch.bone(from, to, from.distanceTo(to) * 0.2, marks?.get(figure.nameOf(joint)) ?? plain);
   }
   for (const joint of figure.character.bones) {
     const mark = marks?.get(figure.nameOf(joint));
