@@ -67,9 +67,13 @@ test("ops are added, moved, switched, grouped and removed with their comments", 
 
   await op(page, "avoid").dragTo(op(page, "self_contact"), { targetPosition: { x: 100, y: 3 } });
   await expect(ops.getByRole("option").nth(3)).toHaveAccessibleName("avoid");
-  await op(page, "twist").click();
-  await ops.press("Space");
+  await page.getByLabel("Run twist").click();
   await expect(op(page, "twist")).toContainText("off");
+  await ops.press("Space");
+  await expect(op(page, "twist")).toBeChecked();
+  await ops.press("Space");
+  await expect(op(page, "twist")).not.toBeChecked();
+  await settled();
   await op(page, "pin").click();
   await ops.press("Delete");
   await expect(op(page, "pin")).toHaveCount(0);
@@ -110,6 +114,7 @@ test("a profile takes the edits, and a level of detail leaves ops out", async ({
   await expect(number(page, "Offset y")).toHaveValue("0");
   await type(page.getByRole("textbox", { name: "Name" }), "hips");
   await save(page);
+  expect(workspace.read(STACK)).toContain("[profiles.sneak.op.hips]");
   workspace.run("check");
 
   await page.getByLabel("Level of detail").selectOption("LOD 1");

@@ -44,6 +44,7 @@ export function RuleDialog({ onClose }: { onClose: () => void }) {
     <>
       <Dialog
         title="Export rule"
+        live
         wide
         onClose={onClose}
         submit="Save"

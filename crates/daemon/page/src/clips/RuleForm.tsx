@@ -17,7 +17,10 @@ const GROUPS = [
 export function RuleForm({ rule }: { rule: Slot }) {
   const schema = useSchema(DocumentKind.EXPORT_RULE);
   const groups = useMemo(() => {
-    const fields = fieldsOf(schema, schema ?? {});
+    // A switch that an override leaves out is as in the rule, and one that the rule leaves out is off.
+    const fields = fieldsOf(schema, schema ?? {}).map((field) =>
+      field.shape.kind === "switch" ? { ...field, fallback: false } : field,
+    );
     return [
       ...GROUPS.map((keys) => pick(fields, keys)),
       fields.filter(({ key }) => !GROUPS.flat().includes(key)),

@@ -56,6 +56,7 @@ export function Changes({ onSave, onClose }: { onSave: () => void; onClose: () =
   return (
     <Dialog
       title="Unsaved edits"
+      live
       wide
       onClose={onClose}
       submit="Save"

@@ -31,6 +31,7 @@ export function Control({ label, shape, slot, required, names, live }: ControlPr
           type="checkbox"
           aria-label={label}
           checked={value === true}
+          indeterminate={value === undefined}
           onChange={(event) => give(event.currentTarget.checked)}
         />
       );

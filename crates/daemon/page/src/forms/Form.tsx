@@ -116,9 +116,7 @@ function Row({ field, slot, context }: { field: Field; slot: Slot; context: Cont
       onFocusIn={explain}
       onChange={explain}
     >
-      <span class="ellipsis" title={key}>
-        {label}
-      </span>
+      <span title={key}>{label}</span>
       <div class="row">
         {"item" in shape ? (
           <Entries field={field} item={shape.item} slot={slot} context={context} />

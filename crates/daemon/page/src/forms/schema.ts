@@ -108,10 +108,10 @@ export function fieldsOf(table: Schema | undefined, root: Schema): Field[] {
   return properties.map(([key, schema]) => {
     const help = prose(resolve(schema, root).description);
     const shape = shapeOf(schema, root, help);
-    // An optional choice that cannot be null states no default: it is its first.
-    const first =
-      shape.kind === "choice" && !typesOf(schema).includes("null") ? shape.choices[0]?.value : undefined;
-    const fallback = schema.default ?? (shape.kind === "switch" ? false : first);
+    // A switch or a choice that cannot be null need state no default: it is off, or the first.
+    const implied =
+      shape.kind === "switch" ? false : shape.kind === "choice" ? shape.choices[0]?.value : undefined;
+    const fallback = schema.default ?? (typesOf(schema).includes("null") ? undefined : implied);
     return { key, help, shape, required: table?.required?.includes(key) ?? false, fallback };
   });
 }

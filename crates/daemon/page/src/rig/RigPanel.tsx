@@ -10,7 +10,7 @@ import { distinct, errorsOf, pathOf, useDocument } from "../forms/documents";
 import { Trouble } from "../forms/Trouble";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
 import { Severity } from "../gen/rigcast/v1/types_pb";
-import { targetMesh } from "../state/options";
+import { sourceMesh } from "../state/options";
 import { failed, scene, targetRig } from "../state/scene";
 import { highlightedJoints, side, subject } from "../state/selection";
 import { Button } from "../widgets/Button";
@@ -65,7 +65,8 @@ function RigProblems({ rig }: { rig: OpenRig }) {
 
 function RigView({ name }: { name: string }) {
   const isTarget = side.value === "target";
-  const asset = isTarget ? targetMesh.value : (scene.value?.source?.asset ?? "");
+  // Never a preview mesh, or Fix would mend the rig to fit that.
+  const asset = isTarget || sourceMesh.value !== "" ? "" : (scene.value?.source?.asset ?? "");
   const request = { rig: name, asset, source: isTarget ? sourceRig.value : "" };
   const document = useDocument(pathOf(DocumentKind.RIG, name));
   const { value: described, error } = useAnswer(JSON.stringify(request), (unsaved) =>

@@ -9,11 +9,13 @@ import { fieldsOf } from "../forms/schema";
 import { Select } from "../forms/Select";
 import type { Slot } from "../forms/slot";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
+import type { Diagnostic } from "../gen/rigcast/v1/types_pb";
 import { sourceMesh, targetMesh } from "../state/options";
-import { targetRig } from "../state/scene";
+import { log, targetRig } from "../state/scene";
 import { side } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { NameDialog } from "../widgets/NameDialog";
+import { Problems } from "../widgets/Problems";
 
 const GROUPS = [
   ["asset", "character", "rest"],
@@ -32,33 +34,37 @@ function PreviewMesh() {
   const mesh = side.value === "source" ? sourceMesh : targetMesh;
   const assets = new Set(useRigs().map(({ asset }) => asset));
   const asking = useSignal(false);
+  const isAboutIt = ({ file, message }: Diagnostic) => file === mesh.value || message.includes(mesh.value);
   return (
-    <div class="setting">
-      <span>Preview mesh</span>
-      <div class="row">
-        <Select
-          label="Preview mesh"
-          none="Its own"
-          value={mesh.value}
-          options={[...assets].filter(Boolean)}
-          onChange={(file) => (mesh.value = file)}
-        />
+    <>
+      <div class="setting">
+        <span>Preview mesh</span>
+        <div class="row">
+          <Select
+            label="Preview mesh"
+            none="Its own"
+            value={mesh.value}
+            options={[...assets].filter(Boolean).map((file) => [file, file.slice(file.lastIndexOf("/") + 1)])}
+            onChange={(file) => (mesh.value = file)}
+          />
+        </div>
+        <Button icon="edit" label="Preview with another file" onClick={() => (asking.value = true)} />
+        {asking.value && (
+          <NameDialog
+            title="Preview with another file"
+            label="Path"
+            submit="Show"
+            onName={(file) => (mesh.value = file)}
+            onClose={() => (asking.value = false)}
+          >
+            <p class="muted">
+              A character with the same joints, by its path in the workspace. No document changes.
+            </p>
+          </NameDialog>
+        )}
       </div>
-      <Button icon="edit" label="Preview with another file" onClick={() => (asking.value = true)} />
-      {asking.value && (
-        <NameDialog
-          title="Preview with another file"
-          label="Path"
-          submit="Show"
-          onName={(file) => (mesh.value = file)}
-          onClose={() => (asking.value = false)}
-        >
-          <p class="muted">
-            A character with the same joints, by its path in the workspace. No document changes.
-          </p>
-        </NameDialog>
-      )}
-    </div>
+      {mesh.value !== "" && <Problems problems={log.value.filter(isAboutIt)} />}
+    </>
   );
 }
 

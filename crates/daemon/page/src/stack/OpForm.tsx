@@ -7,28 +7,22 @@ import { pathOf } from "../forms/documents";
 import { Form } from "../forms/Form";
 import { effective, keyOf, type Slot } from "../forms/slot";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
-import type { Character } from "../gen/rigcast/v1/scene_pb";
-import { targetMesh } from "../state/options";
 import { characters, targetRig } from "../state/scene";
 import { followName, type Stack } from "./arrange";
 import type { Kind } from "./kinds";
 import type { Op } from "./ops";
 
-function jointsOf(character: Character | undefined): string[] | undefined {
-  return character?.skeleton?.joints;
-}
-
 export function OpForm({ stack, op, kind, slot }: { stack: Stack; op: Op; kind: Kind; slot: Slot }) {
-  const [rig, asset] = [targetRig.value, targetMesh.value];
+  const rig = targetRig.value;
   // A step of a drag changes the stack, and no rig.
   const edited = useComputed(() => unsaved.value[pathOf(DocumentKind.RIG, targetRig.value)]).value;
   const { value: target } = useAnswer(
-    JSON.stringify([rig, asset, edited]),
-    (unsaved) => client.describeRig({ rig, asset, unsaved }),
+    JSON.stringify([rig, edited]),
+    (unsaved) => client.describeRig({ rig, unsaved }),
     "saved",
   );
   const chains = target?.chains.map(({ name }) => name) ?? [];
-  const [ours, theirs] = [jointsOf(target?.character), jointsOf(characters.value.source)];
+  const [ours, theirs] = [target?.character, characters.value.source].map((one) => one?.skeleton?.joints);
   const names = {
     chains,
     "curves keys": chains,

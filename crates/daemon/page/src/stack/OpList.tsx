@@ -34,7 +34,8 @@ function Switch({ name, slot }: { name: string; slot: Slot }) {
       tabIndex={-1}
       aria-label={`Run ${name}`}
       checked={enabled !== false}
-      onChange={(event) => give(event.currentTarget.checked)}
+      // By the time of `change`, choosing the row has drawn the box as it was.
+      onClick={() => give(enabled === false)}
     />
   );
 }

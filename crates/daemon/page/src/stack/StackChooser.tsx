@@ -56,10 +56,8 @@ export function StackChooser({ name, exported }: Props) {
       </div>
       {rule && stack.value !== "" && stack.value !== exported && (
         <div class="row">
-          <span class="grow muted">
-            Rule {rule} exports with {exported}.
-          </span>
-          <Button onClick={() => void adopt(rule)}>Export with this</Button>
+          <span class="grow muted">The export rule has {exported}.</span>
+          <Button onClick={() => void adopt(rule)}>Use this one</Button>
         </div>
       )}
       {copying.value && (
