@@ -86,8 +86,14 @@ test("the automatic map becomes a file; axes and the preview mesh change", async
   await open();
   await page.keyboard.press("1");
   await button(page, "Chain map").click();
+  // Both edits are made while the page still takes the map for automatic.
+  await expect(page.getByLabel("Source of Neck")).toBeVisible();
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route("**/DraftEdits", (route) => held.then(() => route.continue()));
   await page.getByLabel("Source of LeftRing").selectOption("LeftIndex");
   await page.getByLabel("Source of Neck").selectOption("holds its pose");
+  release();
   await expect(page.getByText(/Driving nothing.*Neck/)).toBeVisible();
   await save(page);
   expect(workspace.read(map)).toContain('LeftRing = "LeftIndex"\nNeck = false\n');

@@ -73,22 +73,26 @@ async function draft(actions: Action[], label: string, gesture?: object): Promis
   return reply;
 }
 
+/** As a function, they are worked out once all earlier edits are done. */
+type Actions = Action[] | (() => Action[]);
+
 /** The newest actions of each drag, which wait their turn in place of older ones. */
-const newest = new WeakMap<object, Action[]>();
+const newest = new WeakMap<object, Actions>();
 
 /**
  * Makes one step that can be undone. If the daemon refuses, the user is told and the result is unset.
  * Calls that share a `gesture` are one drag: each must state the whole change, since some are skipped.
  */
 export function apply(
-  actions: Action[],
+  actions: Actions,
   label: string,
   gesture?: object,
 ): Promise<DraftEditsResponse | undefined> {
   if (gesture) newest.set(gesture, actions);
-  return inTurn(() =>
-    gesture && newest.get(gesture) !== actions ? undefined : draft(actions, label, gesture),
-  );
+  return inTurn(() => {
+    if (gesture && newest.get(gesture) !== actions) return undefined;
+    return draft(typeof actions === "function" ? actions() : actions, label, gesture);
+  });
 }
 
 /** Writes at once, apart from the unsaved edits and with no undo, as for accepting a clip. */

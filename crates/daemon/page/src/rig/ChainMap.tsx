@@ -3,6 +3,7 @@ import { client } from "../client";
 import { type Action, set } from "../edits/actions";
 import { UnsavedMark } from "../edits/SaveBar";
 import { apply } from "../edits/store";
+import { currentText } from "../edits/texts";
 import { useAnswer } from "../edits/useAnswer";
 import { Select } from "../forms/Select";
 import { Button } from "../widgets/Button";
@@ -31,7 +32,11 @@ export function ChainMap(pair: Pair) {
   const drive = (target: string, source: string) => {
     // Chains of one name pair by themselves.
     const entry = set(map.file, ["chains", target], source === target ? undefined : source || false);
-    void apply(map.automatic ? [{ action: autoMap }, entry] : [entry], `Map ${target}`);
+    // An edit just before this one may have written the map, and writing it again would undo that.
+    void apply(
+      () => (map.automatic && currentText(map.file) === "" ? [{ action: autoMap }, entry] : [entry]),
+      `Map ${target}`,
+    );
   };
 
   return (
