@@ -1,6 +1,6 @@
 import { copyFileSync, rmSync } from "node:fs";
 
-import { expect, test } from "./fixtures.mjs";
+import { drawn, expect, test } from "./fixtures.mjs";
 import { button, save } from "./panels.mjs";
 import { changedLines } from "./workspace.mjs";
 
@@ -99,14 +99,16 @@ test("the automatic map becomes a file; axes and the preview mesh change", async
   expect(workspace.read(map)).toContain('LeftRing = "LeftIndex"\nNeck = false\n');
 
   await button(page, "Set-up").click();
+  const misfit = page.getByRole("tabpanel").getByText('do not fit the rig "stout"');
+  await page.getByLabel("Preview mesh").selectOption("tall.glb");
+  await expect(misfit).toBeVisible();
   await button(page, "Preview with another file").click();
   await page.getByLabel("Path").fill("assets/understudy.glb");
-  const solved = page.waitForResponse(
-    (response) =>
-      response.url().endsWith("/PreviewScene") && response.request().postDataBuffer().includes("understudy"),
-  );
   await page.keyboard.press("Enter");
-  expect((await (await solved).body()).includes("assets/understudy.glb")).toBe(true);
+  await expect(page.getByLabel("Preview mesh")).toHaveValue("assets/understudy.glb");
+  await drawn(page);
+  await expect(misfit).toBeHidden();
+  await expect(page.getByText("last good result")).toBeHidden();
 
   await page.getByLabel("Up", { exact: true }).selectOption("+Z");
   await save(page);
