@@ -2,6 +2,7 @@
 //!
 //! Internal to rigcast: no API is promised.
 
+mod library;
 mod machine;
 mod measure;
 mod report;
