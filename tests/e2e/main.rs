@@ -1,6 +1,7 @@
 //! Drives the real binary in temporary folders.
 
 mod harness;
+mod once;
 mod project;
 
 mod approval;

@@ -18,6 +18,10 @@ use clap::builder::PossibleValuesParser;
 use report::Report;
 use rows::ROWS;
 
+/// That of the binary, so that what is timed here compares with what is timed there.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Measures rigcast against its speed targets.
 #[derive(Parser)]
 pub struct Bench {

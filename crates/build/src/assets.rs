@@ -1,8 +1,5 @@
 //! Reads assets. What planning has read is kept for the solves, so that each file is parsed once.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -13,54 +10,26 @@ use rigcast_config::{Diagnostic, Diagnostics, Workspace, slashed};
 use rigcast_formats::Asset;
 
 use crate::disk::{Stamp, hash_file};
-use crate::facts::{Contents, Facts, Reading, weight};
+use crate::facts::{Contents, Facts, Reading, Survey, weight};
 use crate::memory::{Memory, contain, lock};
+use crate::spill::Spill;
 use crate::{Key, tracks};
+
+/// So much of a round of planning stays in memory as whole files too, which a preview or review of a saved clip wants.
+const KEPT_WHOLE: usize = 8 << 20;
 
 pub(crate) struct Assets {
     pub memory: Memory,
     spill: Mutex<Spill>,
 }
 
-/// Parsed clips that did not fit into memory, in a file that goes when the process does.
-struct Spill {
-    folder: PathBuf,
-    file: Option<File>,
-    places: HashMap<Key, (u64, usize)>,
-}
-
-impl Spill {
-    fn put(&mut self, key: Key, bytes: &[u8]) -> std::io::Result<()> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => {
-                none.insert(std::fs::create_dir_all(&self.folder).and_then(|()| tempfile::tempfile_in(&self.folder))?)
-            }
-        };
-        let start = file.seek(SeekFrom::End(0))?;
-        file.write_all(bytes).inspect_err(|_| _ = file.set_len(start))?;
-        self.places.insert(key, (start, bytes.len()));
-        Ok(())
-    }
-
-    fn get(&mut self, key: Key) -> Option<Vec<u8>> {
-        let (&(start, length), file) = self.places.get(&key).zip(self.file.as_mut())?;
-        let mut bytes = vec![0; length];
-        file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
-    }
-}
-
 impl Assets {
     pub fn new(state_folder: PathBuf) -> Self {
-        Self {
-            memory: Memory::default(),
-            spill: Mutex::new(Spill { folder: state_folder, file: None, places: HashMap::new() }),
-        }
+        Self { memory: Memory::default(), spill: Mutex::new(Spill::new(state_folder)) }
     }
 
     pub fn drop_spill(&self) {
-        let mut spill = lock(&self.spill);
-        (spill.file, spill.places) = (None, HashMap::new());
+        lock(&self.spill).clear();
     }
 
     /// Looks at a file that may have changed since `known`. Gives its bare hierarchy too, if it was
@@ -74,44 +43,48 @@ impl Assets {
     ) -> (Facts, Option<Skeleton>) {
         let began = SystemTime::now();
         let stamp_of = |file: &str| Stamp::of(&workspace.path(file));
-        let stamped =
-            |files: Vec<String>| files.into_iter().map(|file| (file.clone(), stamp_of(&file))).collect::<Vec<_>>();
+        let stamped = |files: &[String]| files.iter().map(|file| (file.clone(), stamp_of(file))).collect::<Vec<_>>();
         let stamp = stamp_of(&reading.file);
-        let size = |stamp: Option<Stamp>| stamp.map_or(0, |stamp| stamp.size);
-        let facts = |side_files: Vec<(String, Option<Stamp>)>, contents| {
-            let settled =
-                side_files.iter().filter_map(|(_, stamp)| *stamp).chain(stamp).all(|stamp| stamp.is_settled_at(began));
-            Facts { stamp, settled, side_files, contents }
+        let facts = |side_files: Vec<(String, Option<Stamp>)>, contents: Result<_, Diagnostics>| {
+            let mut stamps = side_files.iter().filter_map(|(_, stamp)| *stamp).chain(stamp);
+            let settled = contents.is_ok() && stamps.all(|stamp| stamp.is_settled_at(began));
+            Facts { stamp, settled, side_files, contents: contents.map_err(|errors| errors.0) }
         };
-        if let Some(known @ Facts { contents: Ok(contents), .. }) = known
-            && size(known.stamp) == size(stamp)
-        {
-            let side_files = stamped(known.side_files.iter().map(|(file, _)| file.clone()).collect());
-            if bytes_key(workspace, reading, &side_files) == contents.bytes {
-                return (facts(side_files, Ok(contents.clone())), None);
+        let file = match File::read(workspace, reading) {
+            Ok(file) => file,
+            Err(errors) => return (facts(Vec::new(), Err(errors)), None),
+        };
+        if let Some(Facts { contents: Ok(contents), side_files, .. }) = known {
+            let side_files: Vec<String> = side_files.iter().map(|(file, _)| file.clone()).collect();
+            let stamps = stamped(&side_files);
+            if file.key(&side_files) == contents.bytes {
+                return (facts(stamps, Ok(contents.clone())), None);
             }
         }
-        let (side_files, asset) = read(workspace, reading);
-        let side_files = stamped(side_files);
-        let surveyed = asset.and_then(|asset| {
-            let mut bytes = bytes_key(workspace, reading, &side_files);
-            if stamp_of(&reading.file) != stamp {
-                // It was written to meanwhile, so these bytes are not the ones that were parsed.
-                bytes = Key::of(&fastrand::u64(..));
+        let (side_files, asset) = file.parse();
+        let stamps = stamped(&side_files);
+        let survey = |asset: Asset| Ok((Survey::of(&asset.scene, &asset.warnings, file.key(&side_files)), asset));
+        match asset.and_then(|asset| contain(&reading.file, || survey(asset))) {
+            Ok((survey, asset)) => {
+                self.keep(&file, asset, &survey, kept);
+                (facts(stamps, Ok(Arc::new(survey.contents))), Some(survey.hierarchy))
             }
-            contain(&reading.file, || Ok((Contents::survey(&asset.scene, &asset.warnings, bytes), asset)))
-        });
-        let ((contents, hierarchy, encoded), asset) = match surveyed {
-            Ok(surveyed) => surveyed,
-            Err(errors) => return (Facts { settled: false, ..facts(side_files, Err(errors.0)) }, None),
-        };
-        let bytes = weight(&asset.scene, size(stamp));
-        if reading.for_rig || kept.fetch_add(bytes, Ordering::Relaxed) < self.memory.cap() / 2 {
+            Err(errors) => (facts(stamps, Err(errors)), None),
+        }
+    }
+
+    fn keep(&self, file: &File, asset: Asset, Survey { contents, encoded, .. }: &Survey, kept: &AtomicUsize) {
+        let bytes = weight(&asset.scene, file.bytes.len() as u64);
+        // A mesh is not spilled, so a file whose body has yet to be bound would be parsed again for it.
+        let room = (self.memory.cap() / 2).min(if contents.has_mesh { usize::MAX } else { KEPT_WHOLE });
+        let take_room = |before: usize| (before < room).then_some(before + bytes);
+        if file.reading.for_rig || kept.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room).is_ok() {
             _ = self.memory.get_or_make(contents.bytes, || Ok((Arc::new(asset), bytes)));
-        } else if asset.scene.meshes.is_empty() {
-            _ = lock(&self.spill).put(contents.bytes, &encoded);
         }
-        (facts(side_files, Ok(Arc::new(contents))), Some(hierarchy))
+        // What the disk refuses is parsed again.
+        if !contents.takes.is_empty() {
+            _ = encoded.iter().try_for_each(|(key, bytes)| lock(&self.spill).put(*key, bytes));
+        }
     }
 
     /// The asset that `contents` describes, or an error if its file has changed since.
@@ -121,60 +94,64 @@ impl Assets {
         reading: &Reading,
         contents: &Contents,
     ) -> Result<Arc<Asset>, Diagnostics> {
-        let unspill = || {
-            let bytes = lock(&self.spill).get(contents.bytes);
-            decode(&bytes?).map(Asset::from_scene)
-        };
-        // A lone take is solved for all its targets at once, and would only push out what is still to come.
-        if let Some(asset) = (contents.takes.len() == 1).then(unspill).flatten() {
-            return Ok(Arc::new(asset));
-        }
         self.memory.get_or_make(contents.bytes, || {
-            let asset = unspill().map_or_else(|| read_again(workspace, reading, contents), Ok)?;
-            let bytes = weight(&asset.scene, Stamp::of(&workspace.path(&reading.file)).map_or(0, |stamp| stamp.size));
+            let file = File::read(workspace, reading)?;
+            let (side_files, asset) = file.parse();
+            let asset = asset?;
+            if file.key(&side_files) != contents.bytes {
+                let error = Diagnostic::error("it changed during the build").in_file(&reading.file);
+                return Err(error.with_help("build again").into());
+            }
+            let bytes = weight(&asset.scene, file.bytes.len() as u64);
             Ok((Arc::new(asset), bytes))
         })
     }
-}
 
-fn decode(mut bytes: &[u8]) -> Option<Scene> {
-    let mut scene = Scene { skeleton: tracks::take(&mut bytes)?, ..Scene::default() };
-    while !bytes.is_empty() {
-        scene.clips.push(tracks::decode(&mut bytes)?);
+    /// A file's skeleton with one of its takes and nothing else, if planning kept them.
+    pub fn spilled(&self, contents: &Contents, take: usize) -> Option<Scene> {
+        let [skeleton, clip] = [contents.body, contents.takes[take].key].map(|key| lock(&self.spill).get(key));
+        let (skeleton, clip) = (tracks::take(&mut &skeleton?[..])?, tracks::decode(&mut &clip?[..])?);
+        Some(Scene { skeleton, clips: vec![clip], ..Scene::default() })
     }
-    Some(scene)
 }
 
-fn read_again(workspace: &Workspace, reading: &Reading, contents: &Contents) -> Result<Asset, Diagnostics> {
-    let (side_files, asset) = read(workspace, reading);
-    let (asset, side_files) = (asset?, side_files.into_iter().map(|file| (file, None)).collect::<Vec<_>>());
-    if bytes_key(workspace, reading, &side_files) != contents.bytes {
-        return Err(Diagnostic::error("it changed during the build")
-            .in_file(&reading.file)
-            .with_help("build again")
-            .into());
+/// A file's bytes, read once, so that what is hashed is what is parsed.
+struct File<'a> {
+    workspace: &'a Workspace,
+    reading: &'a Reading,
+    bytes: Vec<u8>,
+}
+
+impl<'a> File<'a> {
+    fn read(workspace: &'a Workspace, reading: &'a Reading) -> Result<Self, Diagnostics> {
+        let bytes = contain(&reading.file, || {
+            let bytes = rigcast_formats::file_bytes(&workspace.path(&reading.file));
+            bytes.map_err(|error| Diagnostic::error(error.message).in_file(&reading.file).into())
+        })?;
+        Ok(Self { workspace, reading, bytes })
     }
-    Ok(asset)
-}
 
-/// Gives the side files that were asked for, whether or not it went well.
-fn read(workspace: &Workspace, reading: &Reading) -> (Vec<String>, Result<Asset, Diagnostics>) {
-    let result = contain(&reading.file, || {
-        Ok(rigcast_formats::read(&workspace.path(&reading.file), &reading.options(workspace)))
-    });
-    let named = |paths: &[PathBuf]| {
-        paths.iter().map(|path| workspace.file_name(path).unwrap_or_else(|| slashed(path))).collect()
-    };
-    match result {
-        Ok(Ok(asset)) => (named(&asset.side_files), Ok(asset)),
-        Ok(Err(error)) => {
-            (named(&error.side_files), Err(Diagnostic::error(error.message).in_file(&reading.file).into()))
+    fn key(&self, side_files: &[String]) -> Key {
+        let hashes: Vec<_> = side_files.iter().map(|file| hash_file(&self.workspace.path(file)).ok()).collect();
+        Key::of(&(self.reading, Key::of_bytes(&self.bytes), hashes))
+    }
+
+    /// Gives the side files that were asked for, whether or not it went well.
+    fn parse(&self) -> (Vec<String>, Result<Asset, Diagnostics>) {
+        let Self { workspace, reading, bytes } = self;
+        tracing::debug!("parsing {}", reading.file);
+        let result = contain(&reading.file, || {
+            Ok(rigcast_formats::read_bytes(&workspace.path(&reading.file), bytes, &reading.options(workspace)))
+        });
+        let named = |paths: &[PathBuf]| {
+            paths.iter().map(|path| workspace.file_name(path).unwrap_or_else(|| slashed(path))).collect()
+        };
+        match result {
+            Ok(Ok(asset)) => (named(&asset.side_files), Ok(asset)),
+            Ok(Err(error)) => {
+                (named(&error.side_files), Err(Diagnostic::error(error.message).in_file(&reading.file).into()))
+            }
+            Err(panic) => (Vec::new(), Err(panic)),
         }
-        Err(panic) => (Vec::new(), Err(panic)),
     }
-}
-
-fn bytes_key(workspace: &Workspace, reading: &Reading, side_files: &[(String, Option<Stamp>)]) -> Key {
-    let files = side_files.iter().map(|(file, _)| file).chain([&reading.file]);
-    Key::of(&(reading, files.map(|file| hash_file(&workspace.path(file)).ok()).collect::<Vec<_>>()))
 }

@@ -58,6 +58,7 @@ pub(crate) struct Contents {
     pub bytes: Key,
     /// Of the skeleton and the shape of its skin.
     pub body: Key,
+    pub has_mesh: bool,
     /// Of the joints' names and parents.
     pub hierarchy: Key,
     /// The size of the box around the bones at rest, in the file's axes and unit.
@@ -74,27 +75,41 @@ pub(crate) struct Take {
     pub frames: usize,
 }
 
-impl Contents {
-    /// Also gives the bare hierarchy, and the skeleton and clips as bytes.
-    pub fn survey(scene: &Scene, warnings: &[String], bytes: Key) -> (Self, Skeleton, Vec<u8>) {
-        let mut encoded = Vec::new();
-        tracks::put(&scene.skeleton, &mut encoded);
-        let body = Key::join([&encoded[..], &skin_key(scene).0]);
-        let mut takes = Vec::new();
+/// What a look at a parsed file gives.
+pub(crate) struct Survey {
+    pub contents: Contents,
+    /// With no rest pose.
+    pub hierarchy: Skeleton,
+    /// The skeleton under the body's key, and each take under its own.
+    pub encoded: Vec<(Key, Vec<u8>)>,
+}
+
+impl Survey {
+    pub fn of(scene: &Scene, warnings: &[String], bytes: Key) -> Self {
+        let skeleton = tracks::bytes_of(&scene.skeleton);
+        let body = Key::join([&skeleton[..], &skin_key(scene).0]);
+        let (mut takes, mut encoded) = (Vec::new(), vec![(body, skeleton)]);
         for clip in &scene.clips {
-            let start = encoded.len();
-            tracks::encode(clip, &mut encoded);
-            let key = Key::join([&body.0[..], &Key::of_bytes(&encoded[start..]).0]);
+            let mut bytes = Vec::new();
+            tracks::encode(clip, &mut bytes);
+            let key = Key::join([&body.0[..], &Key::of_bytes(&bytes).0]);
             takes.push(Take { name: clip.name.clone(), key, frames: clip.timeline().frames });
+            encoded.push((key, bytes));
         }
         let mut bare = Skeleton::default();
         for joint in scene.skeleton.joints() {
             bare.push(Joint { rest: Transform::IDENTITY, ..joint.clone() });
         }
-        let mut names = Vec::new();
-        tracks::put(&bare, &mut names);
-        let (hierarchy, extent) = (Key::of_bytes(&names), extent(&scene.skeleton));
-        (Self { bytes, body, hierarchy, extent, takes, warnings: warnings.to_vec() }, bare, encoded)
+        let contents = Contents {
+            bytes,
+            body,
+            has_mesh: !scene.meshes.is_empty(),
+            hierarchy: Key::of_bytes(&tracks::bytes_of(&bare)),
+            extent: extent(&scene.skeleton),
+            takes,
+            warnings: warnings.to_vec(),
+        };
+        Self { contents, hierarchy: bare, encoded }
     }
 }
 
@@ -118,9 +133,11 @@ fn extent(skeleton: &Skeleton) -> Vec3 {
 
 /// About how many bytes a file takes in memory once it is read.
 pub(crate) fn weight(scene: &Scene, file_size: u64) -> usize {
+    // The document that it was read from stays too.
+    const BYTES_A_NODE: usize = 2 << 10;
     let clips: usize = scene.clips.iter().map(tracks::weight).sum();
     let vertices: usize = scene.meshes.iter().map(|mesh| mesh.positions.len() * (6 + mesh.morphs.len())).sum();
     // Textures and the file's own bytes stay with a mesh, to be written back.
     let kept = if scene.meshes.is_empty() { clips / 2 } else { 2 * file_size as usize };
-    clips + vertices * size_of::<Vec3>() + kept + scene.skeleton.len() * 256
+    clips + vertices * size_of::<Vec3>() + kept + scene.skeleton.len() * BYTES_A_NODE
 }

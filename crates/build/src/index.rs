@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::assets::Assets;
 use crate::disk::{self, Stamp};
 use crate::facts::{Facts, Reading};
-use crate::memory::{Budget, lock};
+use crate::memory::{Budget, Table, lock};
 use crate::{Key, tracks};
 
 /// How far to believe what is known of a file.
@@ -30,7 +30,7 @@ pub(crate) enum Doubt {
 pub(crate) struct Index {
     /// The outside folders at the time: they decide which side files can be read.
     folders: Vec<String>,
-    facts: HashMap<Reading, Arc<Facts>>,
+    facts: Table<Reading, Arc<Facts>>,
     hierarchies: HashMap<Key, Arc<Skeleton>>,
     /// Answers that take a whole character to work out, each with the time of its last use.
     answers: HashMap<Key, (u64, Vec<u8>)>,
@@ -50,6 +50,7 @@ impl Index {
 
     pub fn save(&mut self, path: &Path) -> std::io::Result<()> {
         if self.changed {
+            self.facts.sort_by(|a, _, b, _| a.file.cmp(&b.file));
             disk::store(path, Key::product(), self)?;
             self.changed = false;
         }
@@ -127,12 +128,11 @@ impl Index {
             *used = self.clock;
             return Ok(answer);
         }
-        let (answer, mut bytes) = (work_out()?, Vec::new());
-        tracks::put(&answer, &mut bytes);
+        let answer = work_out()?;
         if self.answers.len() >= Self::MOST_ANSWERS {
             self.answers.retain(|_, (used, _)| self.clock - *used < Self::MOST_ANSWERS as u64 / 2);
         }
-        self.answers.insert(question, (self.clock, bytes));
+        self.answers.insert(question, (self.clock, tracks::bytes_of(&answer)));
         self.changed = true;
         Ok(answer)
     }

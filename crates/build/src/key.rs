@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The first 128 bits of a BLAKE3 hash.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Key(pub(crate) [u8; 16]);
+pub struct Key(#[serde(with = "serde_bytes")] pub(crate) [u8; 16]);
 
 impl Key {
     pub fn of(value: &impl Serialize) -> Self {

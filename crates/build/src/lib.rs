@@ -26,6 +26,7 @@ pub mod scene;
 mod selection;
 mod setup;
 mod solve;
+mod spill;
 mod tracks;
 mod write;
 

@@ -9,6 +9,10 @@ use rigcast_config::{Diagnostic, Diagnostics};
 
 use crate::Key;
 
+/// A table with an entry for each file. It is saved sorted, so that a plan, which goes through the files in order,
+/// also goes through memory in order.
+pub(crate) type Table<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+
 /// A panic fails one job; what it held stays in use.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

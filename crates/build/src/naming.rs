@@ -23,8 +23,9 @@ fn is_stock(take: &str) -> bool {
         "scene",
     ];
     let take = take.to_lowercase();
-    let word = |part: &str| part.trim_end_matches(|c: char| c.is_ascii_digit() || " ._".contains(c)).trim().to_owned();
-    take.contains("mixamo.com") || take.split('|').all(|part| STOCK.contains(&word(part).as_str()))
+    let is_numbering = |c: char| matches!(c, '0'..='9' | ' ' | '.' | '_');
+    take.contains("mixamo.com")
+        || take.split('|').all(|part| STOCK.contains(&part.trim_end_matches(is_numbering).trim()))
 }
 
 /// A joint's name less its namespace, in lower case.

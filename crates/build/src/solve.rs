@@ -74,12 +74,25 @@ pub(crate) fn of_source(problems: Vec<Problem>) -> Vec<Problem> {
 
 impl Engine {
     pub(crate) fn actor(&self, solve: &Solve) -> Result<(Arc<Asset>, Arc<Actor>), Diagnostics> {
+        let asset = self.source_asset(solve)?;
+        let actor = self.actor_in(&asset.scene, solve)?;
+        Ok((asset, actor))
+    }
+
+    fn source_asset(&self, Solve { file, .. }: &Solve) -> Result<Arc<Asset>, Diagnostics> {
+        self.assets.load(&file.workspace, &file.reading, &file.contents)
+    }
+
+    /// `scene` is the source file's, with or without its meshes.
+    fn actor_in(&self, scene: &Scene, solve: &Solve) -> Result<Arc<Actor>, Diagnostics> {
         let (file, fit) = (&solve.file, &solve.pairing.source);
-        let asset = self.assets.load(&file.workspace, &file.reading, &file.contents)?;
         let lender = fit.rig.contents().ok().filter(|(_, contents)| contents.body != file.contents.body);
         let key = Key::of(&(file.contents.body, fit.key, lender.map(|(_, contents)| contents.body)));
-        let actor = self.assets.memory.get_or_make(key, || {
-            let (scene, spec) = (&asset.scene, fit.spec.as_ref().expect("a clip is planned only on a rig that fits"));
+        self.assets.memory.get_or_make(key, || {
+            let lacks_mesh = file.contents.has_mesh && scene.meshes.is_empty();
+            let whole = lacks_mesh.then(|| self.source_asset(solve)).transpose()?;
+            let scene = whole.as_ref().map_or(scene, |whole| &whole.scene);
+            let spec = fit.spec.as_ref().expect("a clip is planned only on a rig that fits");
             let mut bound = Character::bind(spec, &scene.skeleton, &scene.meshes);
             if lender.is_some() && !bound.value.as_ref().is_some_and(Character::has_neutral_rest) {
                 let rested = lent_by(&fit.rig.bound(&file.workspace, &self.assets, false)?.character, &scene.skeleton);
@@ -88,8 +101,7 @@ impl Engine {
             let problems = of_source(bound.problems);
             let character = Arc::new(bound.value.ok_or_else(|| failure(solve, &problems))?);
             Ok((Arc::new(Actor { character, problems }), scene.skeleton.len() << 10))
-        })?;
-        Ok((asset, actor))
+        })
     }
 
     pub(crate) fn clip_on<'a>(asset: &'a Asset, take: usize, actor: &Character) -> Cow<'a, Clip> {
@@ -99,8 +111,13 @@ impl Engine {
     /// The problems have not been placed: solves that share an analysis may each have their own documents.
     pub(crate) fn prepare(&self, solve: &Solve) -> Result<Checked<Prepared>, Diagnostics> {
         contain(&solve.source, || {
-            let (asset, actor) = self.actor(solve)?;
-            let clip = Self::clip_on(&asset, solve.take, &actor.character);
+            let (asset, take) = match self.assets.spilled(&solve.file.contents, solve.take) {
+                Some(scene) => (Arc::new(Asset::from_scene(scene)), 0),
+                None => (self.source_asset(solve)?, solve.take),
+            };
+            let actor = self.actor_in(&asset.scene, solve)?;
+            let clip = Self::clip_on(&asset, take, &actor.character);
+            tracing::debug!("analysing {}", solve.clip);
             let Checked { value, problems } = tooling::analyse(&actor.character, &clip, solve.about(), &solve.cut());
             let problems = [&actor.problems[..], &problems].concat();
             Ok(Checked { value: value.map(|analysis| Prepared { analysis, problems: problems.clone() }), problems })
@@ -148,8 +165,7 @@ impl Engine {
                 let errors = failure(solve, &problems);
                 return if errors.0.iter().any(Diagnostic::is_error) { Err(errors) } else { Ok(None) };
             };
-            let mut bytes = Vec::new();
-            tracks::put(&problems, &mut bytes);
+            let mut bytes = tracks::bytes_of(&problems);
             tracks::encode(&solved.clip, &mut bytes);
             if how.keep {
                 self.cache.put(solve.key, &bytes);

@@ -106,6 +106,12 @@ pub(crate) fn put(value: &impl Serialize, bytes: &mut Vec<u8>) {
     postcard::to_io(value, bytes).expect("plain data can be written to memory");
 }
 
+pub(crate) fn bytes_of(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    put(value, &mut bytes);
+    bytes
+}
+
 pub(crate) fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
     let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
     *bytes = rest;

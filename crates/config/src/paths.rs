@@ -27,8 +27,8 @@ pub fn slashed(path: &Path) -> String {
 /// `name` as one part of a path that is legal, and visible, on every system.
 pub fn safe_name(name: &str) -> String {
     const MAX_BYTES: usize = 180;
-    let is_illegal = |c: char| c.is_control() || r#"<>:"/\|?*"#.contains(c);
-    let legal = name.replace(is_illegal, "_");
+    let is_illegal = |c: char| c.is_control() || matches!(c, '<' | '>' | ':' | '"' | '/' | '\\' | '|' | '?' | '*');
+    let legal = if name.contains(is_illegal) { &name.replace(is_illegal, "_") } else { name };
     let trimmed = legal[..legal.floor_char_boundary(MAX_BYTES)].trim_matches([' ', '.']);
     if trimmed.is_empty() || is_device(trimmed) { format!("_{trimmed}") } else { trimmed.to_owned() }
 }

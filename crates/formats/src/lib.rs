@@ -40,9 +40,13 @@ use source::Source;
 
 /// Reads a file of any format, which its content decides.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Asset, Error> {
+    read_bytes(path, &file_bytes(path)?, options)
+}
+
+/// What [`read`] would parse. A file that is too large, or of no known format, is refused unread.
+pub fn file_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let bytes = source::read_file(path, |head| sniff::kind(path, head).map(drop));
-    let bytes = bytes.map_err(|message| Error { path: path.into(), message, side_files: Vec::new() })?;
-    read_bytes(path, &bytes, options)
+    bytes.map_err(|message| Error { path: path.into(), message, side_files: Vec::new() })
 }
 
 /// As [`read`], for bytes already in hand. `path` names them, and side files are found from it.

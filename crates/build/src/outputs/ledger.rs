@@ -3,7 +3,7 @@
 //! A line is a path, a job's key, the hash of the file's bytes and its origin, with tabs between.
 //! It is appended before the file is put in place, so a path can have several lines for a while.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::{self, Write as _};
@@ -12,6 +12,7 @@ use rigcast_config::{Workspace, is_outside, path_below, safe_name};
 
 use crate::Key;
 use crate::disk::{Stamp, with_folder, write_through};
+use crate::memory::Table;
 
 const LIST: &str = ".rigcast-outputs";
 const HEADER: &str = "# rigcast outputs, format 1: the files here that rigcast may replace or remove.\n";
@@ -30,7 +31,13 @@ impl Origin {
     pub fn new<'a>(rule: &'a str, target: &'a str, source: &'a str, documents: impl Iterator<Item = &'a str>) -> Self {
         let mut text = String::with_capacity(96);
         for field in [rule, target, source].into_iter().chain(documents) {
-            text.extend(field.split(char::is_control).chain(["\t"]));
+            // Most fields hold no break, and that is quick to tell.
+            if field.bytes().all(|byte| byte >= b' ') {
+                text.push_str(field);
+            } else {
+                text.extend(field.split(char::is_control));
+            }
+            text.push('\t');
         }
         text.pop();
         Self(text)
@@ -66,7 +73,7 @@ pub(crate) struct Entry {
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    pub entries: HashMap<String, Entry>,
+    pub entries: Table<String, Entry>,
     /// The stamp of each list as it was read or written, by its folder.
     stamps: BTreeMap<String, Stamp>,
     /// Whether the lists say more, or other, than `entries` should.
@@ -117,8 +124,10 @@ impl Ledger {
     /// A line that was cut short, or that leads out of its folder, is passed over.
     fn read_line(&mut self, folder: &str, line: &str) -> Option<()> {
         let mut fields = line.splitn(4, '\t');
-        let stays_inside =
-            |path: &&str| !is_outside(path) && path.split(['/', '\\']).all(|part| !matches!(part, ".." | ""));
+        let stays_inside = |path: &&str| {
+            !is_outside(path)
+                && path.as_bytes().split(|byte| b"/\\".contains(byte)).all(|part| !matches!(part, b".." | b""))
+        };
         let path = fields.next().filter(stays_inside)?;
         let version = Version { job: Key::parse(fields.next()?)?, bytes: Key::parse(fields.next()?)? };
         let output = if folder.is_empty() { path.to_owned() } else { [folder, "/", path].concat() };
@@ -154,9 +163,8 @@ impl Ledger {
     pub fn write(&mut self, workspace: &Workspace) -> io::Result<()> {
         let mut texts: BTreeMap<String, String> =
             self.stamps.keys().map(|folder| (folder.clone(), String::new())).collect();
-        let mut entries: Vec<_> = self.entries.iter().collect();
-        entries.sort_unstable_by_key(|(output, _)| *output);
-        for (output, entry) in entries {
+        self.entries.sort_keys();
+        for (output, entry) in &self.entries {
             let folder = home(workspace, output);
             let (path, text) =
                 (path_below(folder, output).unwrap_or(output), texts.entry(folder.to_owned()).or_default());

@@ -3,7 +3,6 @@
 mod ledger;
 mod state;
 
-use std::collections::HashMap;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,6 +16,7 @@ use self::ledger::Ledger;
 pub(crate) use self::ledger::{Origin, Version};
 pub use self::state::{LastBuild, Orphan, Reason, State};
 use crate::disk::{self, Stamp, hash_file, since_epoch};
+use crate::memory::Table;
 use crate::{Job, Key, Plan};
 
 /// Where a file is written before it takes its place. The name is fixed, so a crash leaves one at most.
@@ -53,22 +53,26 @@ impl Record {
 
 pub(crate) struct Outputs {
     ledger: Ledger,
-    records: HashMap<String, Record>,
+    records: Table<String, Record>,
     records_path: PathBuf,
     records_stamp: Option<Stamp>,
     unsaved: bool,
+    /// Counts the changes that were found, as against those that our own jobs made.
+    pub surprises: u64,
 }
 
 impl Outputs {
     pub fn new(records_path: PathBuf) -> Self {
-        Self { ledger: Ledger::default(), records: HashMap::new(), records_path, records_stamp: None, unsaved: false }
+        let (ledger, records) = Default::default();
+        Self { ledger, records, records_path, records_stamp: None, unsaved: false, surprises: 0 }
     }
 
     /// Reads the records, if another process has saved them.
     pub fn read_records(&mut self) {
         let stamp = Stamp::of(&self.records_path);
         if std::mem::replace(&mut self.records_stamp, stamp) != stamp {
-            let theirs: HashMap<String, Record> =
+            self.surprises += 1;
+            let theirs: Table<String, Record> =
                 disk::fetch(&self.records_path, Self::records_version()).unwrap_or_default();
             if self.records.is_empty() {
                 self.records = theirs;
@@ -85,34 +89,47 @@ impl Outputs {
 
     /// Takes in what other processes have done, and tells whether the lists had changed.
     pub fn refresh(&mut self, workspace: &Workspace) -> bool {
+        let changed = self.read_lists(workspace);
+        if changed {
+            self.look_at_all(workspace, false, |_| true);
+        }
+        changed
+    }
+
+    /// As [`Self::refresh`], for a caller that goes on to look at every output.
+    pub fn read_lists(&mut self, workspace: &Workspace) -> bool {
         self.read_records();
         let changed = self.ledger.refresh(workspace);
         if changed {
+            self.surprises += 1;
             let unrecorded: Vec<&String> =
                 self.ledger.entries.keys().filter(|output| !self.records.contains_key(*output)).collect();
             self.records.extend(unrecorded.into_iter().map(|output| (output.clone(), Record::default())));
-            self.look_at_all(workspace, false, |_| true);
         }
         changed
     }
 
     /// Unlike the index, the records outlive a new rigcast: they are how it can give that as the reason.
     fn records_version() -> Key {
-        Key::of(&"records 1")
+        Key::of(&"records 2")
     }
 
     /// Tells whether any of the files has changed.
     pub fn look_at_all(&mut self, workspace: &Workspace, reread: bool, chosen: impl Fn(&str) -> bool + Sync) -> bool {
-        let records = self.records.par_iter_mut().filter(|(output, _)| chosen(output));
-        let changes = records.map(|(output, record)| record.look(&workspace.path(output), reread));
+        let records = self.records.iter_mut().filter(|(output, _)| chosen(output)).collect::<Vec<_>>();
+        let changes = records.into_par_iter().map(|(output, record)| record.look(&workspace.path(output), reread));
         let changed = changes.reduce(|| false, |a, b| a || b);
-        self.unsaved |= changed;
-        changed
+        self.note(changed)
     }
 
     pub fn look_at(&mut self, workspace: &Workspace, output: &str) -> bool {
         let changed = self.records.entry(output.to_owned()).or_default().look(&workspace.path(output), false);
+        self.note(changed)
+    }
+
+    fn note(&mut self, changed: bool) -> bool {
         self.unsaved |= changed;
+        self.surprises += u64::from(changed);
         changed
     }
 
@@ -204,15 +221,24 @@ impl Outputs {
         let orphan = |(output, entry): (&String, &ledger::Entry)| {
             let (stamp, bytes) = self.found(output)?;
             // Where letter case does not count, a job under another spelling may own this very file.
-            let is_made =
-                |job: &Job| job.output == *output || self.found(&job.output).is_some_and(|(other, _)| other == stamp);
+            let is_made = |job: &Job| self.found(&job.output).is_some_and(|(other, _)| other == stamp);
             let edited = || entry.versions.iter().all(|version| version.bytes != bytes);
             (!plan.jobs_spelled_like(output).iter().any(|job| is_made(job)))
                 .then(|| Orphan { output: output.clone(), edited: edited() })
         };
-        let mut orphans: Vec<Orphan> = self.ledger.entries.iter().filter_map(orphan).collect();
+        let unplanned = self.unplanned(plan).into_iter().filter_map(|index| self.ledger.entries.get_index(index));
+        let mut orphans: Vec<Orphan> = unplanned.filter_map(orphan).collect();
         orphans.sort_by(|a, b| a.output.cmp(&b.output));
         orphans
+    }
+
+    /// The places in the ledger of the outputs that no job has, spelled just so.
+    fn unplanned(&self, plan: &Plan) -> Vec<usize> {
+        let mut is_planned = vec![false; self.ledger.entries.len()];
+        for index in plan.jobs.iter().filter_map(|job| self.ledger.entries.get_index_of(&job.output)) {
+            is_planned[index] = true;
+        }
+        (0..is_planned.len()).filter(|&index| !is_planned[index]).collect()
     }
 
     /// Removes an output, and the folders that it leaves empty.
@@ -225,7 +251,8 @@ impl Outputs {
             .skip(1)
             .take_while(|folder| !roots.iter().any(|root| root == folder))
             .try_for_each(fs::remove_dir);
-        self.records.remove(output);
+        self.records.swap_remove(output);
+        self.surprises += 1;
         (self.ledger.untidy, self.unsaved) = (true, true);
         Ok(())
     }
@@ -256,6 +283,7 @@ impl Outputs {
 
     pub fn save(&mut self) -> io::Result<()> {
         if self.unsaved {
+            self.records.sort_keys();
             disk::store(&self.records_path, Self::records_version(), &self.records)?;
             (self.unsaved, self.records_stamp) = (false, Stamp::of(&self.records_path));
         }

@@ -12,10 +12,9 @@ use crate::outputs::Origin;
 use crate::write::format_of;
 use crate::{Input, Key, Keys};
 
-#[derive(Clone)]
 pub(crate) struct Outlets {
     pub rule: Arc<Rule>,
-    pub targets: Arc<[Outlet]>,
+    pub targets: Vec<Outlet>,
 }
 
 pub(crate) struct Outlet {
@@ -90,7 +89,7 @@ impl Outlets {
 
     pub fn character_jobs(&self) -> Vec<Arc<Job>> {
         let (name, mut jobs) = (&self.rule.document.name, Vec::new());
-        for outlet in self.targets.iter() {
+        for outlet in &self.targets {
             for (template, export) in self.rule.character_to.iter().zip(&outlet.characters) {
                 let output =
                     template.fill(|placeholder| if placeholder == Placeholder::Rule { name } else { &outlet.target });

@@ -8,6 +8,7 @@ use rigcast_config::{Diagnostic, Rule, Severity, Workspace, path_below, slashed}
 use walkdir::WalkDir;
 
 use crate::naming::is_typo;
+use crate::outputs::Outputs;
 
 #[derive(Clone, Default)]
 pub(crate) struct Listing {
@@ -33,14 +34,8 @@ pub(crate) fn is_source(rules: &[Arc<Rule>], file: &str) -> bool {
 }
 
 impl Listing {
-    /// Lists anew what lies at or below `within`. Files that are `ours` are never sources.
-    pub fn scan(
-        &mut self,
-        workspace: &Workspace,
-        rules: &[Arc<Rule>],
-        within: Option<&str>,
-        ours: impl Fn(&str) -> bool,
-    ) {
+    /// Lists anew what lies at or below `within`.
+    pub fn scan(&mut self, workspace: &Workspace, rules: &[Arc<Rule>], within: Option<&str>) {
         let is_scanned = |file: &str| within.is_none_or(|folder| is_within(folder, file));
         self.files.retain(|file| !is_scanned(file));
         self.unlisted.retain(|(folder, _)| !is_scanned(folder));
@@ -53,9 +48,11 @@ impl Listing {
         let mut found = Vec::new();
         for (folder, depth) in starts {
             let top = workspace.path(&folder);
+            let top_name = slashed(&top);
             let name = |path: &Path| {
-                let rest = slashed(path.strip_prefix(&top).unwrap_or(path));
-                [folder.as_str(), if folder.is_empty() || rest.is_empty() { "" } else { "/" }, &rest].concat()
+                let path = slashed(path);
+                let rest = path.strip_prefix(&top_name).unwrap_or(&path).trim_start_matches('/');
+                [folder.as_str(), if folder.is_empty() || rest.is_empty() { "" } else { "/" }, rest].concat()
             };
             let walk = WalkDir::new(&top).follow_links(true).max_depth(depth.unwrap_or(usize::MAX)).into_iter();
             for entry in
@@ -74,8 +71,15 @@ impl Listing {
                 }
             }
         }
-        found.retain(|file| is_source(rules, file) && !ours(file));
+        found.retain(|file| is_source(rules, file));
         self.files.append(&mut found.into_iter().collect());
+    }
+
+    /// Our own outputs are never sources. Tells whether any had been listed.
+    pub fn leave_out(&mut self, outputs: &Outputs) -> bool {
+        let before = self.files.len();
+        self.files.retain(|file| !outputs.is_listed(file));
+        self.files.len() < before
     }
 
     pub fn files_within<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = &'a String> {

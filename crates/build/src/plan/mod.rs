@@ -1,6 +1,8 @@
 //! What a workspace asks for: its jobs, their keys, and all that is wrong with it.
 
 mod assemble;
+mod clip_documents;
+mod context;
 mod exports;
 mod fit;
 mod job;
@@ -31,7 +33,10 @@ pub struct Plan {
     pub diagnostics: Vec<Diagnostic>,
     pub(crate) rigs: Arc<BTreeMap<String, Arc<Rig>>>,
     rules: Vec<Arc<Rule>>,
+    /// Made anew whenever a plan is assembled, and so shared only with those that were patched from it.
     inputs: Arc<BTreeSet<String>>,
+    /// As the outputs counted them when it was made.
+    surprises: u64,
 }
 
 impl Plan {
@@ -43,6 +48,14 @@ impl Plan {
         let folded = output.to_lowercase();
         let rest = &self.jobs[self.jobs.partition_point(|job| job.folded < folded)..];
         &rest[..rest.iter().take_while(|job| job.folded == folded).count()]
+    }
+
+    /// The jobs that have replaced those of an `earlier` plan, if no path or document differs and no output has been
+    /// found changed since. It is so after most saves, and then the state of every other job stands.
+    pub fn patches_since<'a>(&'a self, earlier: &'a Self) -> Option<impl Iterator<Item = &'a Arc<Job>>> {
+        let patches = self.jobs.iter().zip(&earlier.jobs).filter(|(new, old)| !Arc::ptr_eq(new, old));
+        let is_patched = Arc::ptr_eq(&self.inputs, &earlier.inputs) && self.surprises == earlier.surprises;
+        is_patched.then(|| patches.map(|(new, _)| new))
     }
 
     /// The root and the outside folders, as absolute paths.

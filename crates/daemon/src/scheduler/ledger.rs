@@ -44,16 +44,24 @@ impl Ledger {
         Self { engine, entries: HashMap::new(), round: 0 }
     }
 
-    /// True if work was queued, changed or dropped.
-    pub fn adopt(&mut self, plan: &Plan, board: &mut Update) -> bool {
+    /// Takes over from the plan `before`. True if work was queued, changed or dropped.
+    pub fn adopt(&mut self, plan: &Plan, before: Option<&Plan>, board: &mut Update) -> bool {
         self.round += 1;
-        let before = self.entries.len();
-        self.entries.retain(|output, _| plan.job(output).is_some());
-        let mut changed = self.entries.len() != before;
-        if changed {
+        if let Some(patches) = before.and_then(|before| plan.patches_since(before)) {
+            return self.adopt_jobs(patches, board);
+        }
+        let changed = self.adopt_jobs(plan.jobs.iter(), board);
+        let has_dropped = self.entries.len() > plan.jobs.len();
+        if has_dropped {
+            self.entries.retain(|output, _| plan.job(output).is_some());
             board.retain_jobs(|output| self.entries.contains_key(output));
         }
-        for job in &plan.jobs {
+        changed || has_dropped
+    }
+
+    fn adopt_jobs<'a>(&mut self, jobs: impl Iterator<Item = &'a Arc<Job>>, board: &mut Update) -> bool {
+        let mut changed = false;
+        for job in jobs {
             let state = self.engine.state(job);
             let old = self.entries.get_mut(&job.output);
             let running = old.as_ref().is_some_and(|old| old.running);

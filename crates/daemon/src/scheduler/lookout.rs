@@ -153,5 +153,6 @@ impl Lookout {
 /// Most edits change no path, and this is much quicker than listing them all again.
 fn has_same_paths(old: &Plan, new: &Plan) -> bool {
     let [old_outputs, new_outputs] = [old, new].map(|plan| plan.jobs.iter().map(|job| &job.output));
-    old_outputs.eq(new_outputs) && old.inputs() == new.inputs() && old.trees() == new.trees()
+    new.patches_since(old).is_some()
+        || old_outputs.eq(new_outputs) && old.inputs() == new.inputs() && old.trees() == new.trees()
 }

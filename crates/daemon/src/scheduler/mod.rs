@@ -240,7 +240,11 @@ impl Scheduler {
             (self.retry_at, self.retry_after) = (None, FIRST_RETRY);
         }
         self.tidy_at = Some(Instant::now() + IDLE);
-        self.publish_findings();
+        if let Some(plan) = self.plan() {
+            self.publish_diagnostics(&plan);
+            // A job may have left the plan just as its output was being written.
+            self.publish_orphans(&plan);
+        }
     }
 
     /// Tidies up, reviews, and answers those who wait, as far as the work in hand allows.

@@ -50,12 +50,15 @@ impl Scheduler {
         log_changes(&changed, look.changes.lost);
 
         // Findings go out first, so that a client knows the cause when it hears of a failed job.
-        self.publish_findings_of(&plan);
+        self.publish_diagnostics(&plan);
+        if before.as_ref().is_none_or(|before| plan.patches_since(before).is_none()) {
+            self.publish_orphans(&plan);
+        }
         let has_new_work = self.shared.board.update(|board| {
             if !changed.is_empty() || look.changes.lost {
                 board.tell_of_files(&changed, look.changes.lost);
             }
-            let has_new_work = self.ledger.adopt(&plan, board);
+            let has_new_work = self.ledger.adopt(&plan, before.as_deref(), board);
             board.unsettle_if_busy();
             has_new_work
         });
@@ -82,17 +85,13 @@ impl Scheduler {
         let warning = self.lookout.warning();
         self.lookout.follow(self.plan(), &self.orphans, depth, took);
         self.shared.board.update(|board| board.set_polling(self.lookout.poll().is_some()));
-        if self.lookout.warning() != warning {
-            self.publish_findings();
+        if let Some(plan) = self.plan().filter(|_| self.lookout.warning() != warning) {
+            self.publish_diagnostics(&plan);
         }
     }
 
-    pub(super) fn publish_findings(&mut self) {
-        self.plan().into_iter().for_each(|plan| self.publish_findings_of(&plan));
-    }
-
-    /// The diagnostics of files, and the orphans.
-    fn publish_findings_of(&mut self, plan: &Plan) {
+    /// Those of files.
+    pub(super) fn publish_diagnostics(&mut self, plan: &Plan) {
         let mut diagnostics = problems(plan);
         diagnostics.extend(Rules::load(&plan.workspace).diagnostics);
         diagnostics.extend(self.warnings.iter().cloned().chain(self.lookout.warning()));
@@ -104,22 +103,26 @@ impl Scheduler {
                 Severity::Note => tracing::debug!("{diagnostic}"),
             }
         }
+        let is_mended =
+            self.diagnostics.iter().any(Diagnostic::is_error) && !diagnostics.iter().any(Diagnostic::is_error);
+        if is_mended {
+            tracing::info!("no errors are left in the files");
+        }
+        self.shared
+            .board
+            .update(|board| board.set_diagnostics(diagnostics.iter().map(crate::wire::diagnostic).collect()));
+        self.diagnostics = diagnostics;
+    }
+
+    pub(super) fn publish_orphans(&mut self, plan: &Plan) {
         let orphans: BTreeSet<String> =
             self.shared.engine.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
         let new_orphans: Vec<String> = orphans.difference(&self.orphans).cloned().collect();
         if !new_orphans.is_empty() {
             tracing::warn!("no job makes {} any more; `rigcast clean` removes such outputs", few(&new_orphans));
         }
-        let is_mended =
-            self.diagnostics.iter().any(Diagnostic::is_error) && !diagnostics.iter().any(Diagnostic::is_error);
-        if is_mended {
-            tracing::info!("no errors are left in the files");
-        }
-        self.shared.board.update(|board| {
-            board.set_diagnostics(diagnostics.iter().map(crate::wire::diagnostic).collect());
-            board.set_orphans(orphans.clone());
-        });
-        (self.diagnostics, self.orphans) = (diagnostics, orphans);
+        self.shared.board.update(|board| board.set_orphans(orphans.clone()));
+        self.orphans = orphans;
     }
 }
 

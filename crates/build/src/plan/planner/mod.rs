@@ -1,20 +1,22 @@
 //! Makes a plan of a workspace.
 
+mod documents;
 mod update;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use rigcast_config::{ClipDoc, Diagnostic, Document, Kind, Overlay, Rule, Workspace};
+use rigcast_config::{ClipDoc, Diagnostic, Document, Overlay, Workspace};
 
 use super::assemble::{Unknowns, assemble};
-use super::exports::{Outlets, compile, target_rig};
+use super::context::Context;
+use super::exports::Outlets;
 use super::listing::{Listing, is_source, no_such_file};
-use super::parts::{Context, Parts};
-use super::{Job, Plan, Rig};
+use super::parts::Parts;
+use super::{Job, Plan};
 use crate::assets::Assets;
-use crate::facts::Reading;
+use crate::facts::{Facts, Reading};
 use crate::index::{Doubt, Index};
 use crate::memory::lock;
 use crate::outputs::Outputs;
@@ -24,14 +26,6 @@ pub(crate) struct Stores<'a> {
     pub assets: &'a Assets,
     pub index: &'a mut Index,
     pub outputs: &'a Mutex<Outputs>,
-}
-
-/// Where a plan's list of source files comes from.
-enum Sources<'a> {
-    Anew,
-    /// That of an earlier plan, if it still holds.
-    As(&'a Planner),
-    Only(Vec<String>),
 }
 
 pub(crate) struct Planner {
@@ -46,143 +40,64 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
+    /// Looks at every file. Most of that is waiting for the disk, so the outputs' side goes on beside the sources'.
     pub fn scan(root: &Path, doubt: Doubt, stores: &mut Stores) -> Self {
-        let workspace = Workspace::load(root, &Overlay::new());
-        let mut outputs = lock(stores.outputs);
-        if !outputs.refresh(&workspace) || doubt == Doubt::Reread {
-            outputs.look_at_all(&workspace, doubt == Doubt::Reread, |_| true);
-        }
-        drop(outputs);
-        Self::new(workspace, Sources::Anew, &|_| doubt, stores)
-    }
-
-    pub fn only(root: &Path, files: Vec<String>, stores: &mut Stores) -> Self {
-        Self::new(Workspace::load(root, &Overlay::new()), Sources::Only(files), &|_| Doubt::Stat, stores)
-    }
-
-    fn new(workspace: Workspace, sources: Sources, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) -> Self {
-        let workspace = Arc::new(workspace);
-        let memory_mb = workspace.manifest.value.clone().unwrap_or_default().memory_mb;
-        // Half is for what is kept, and as much again for what is at work.
-        stores.assets.memory.set_cap((memory_mb as usize) << 19);
-        let (mut rules, mut broken) = (Vec::new(), BTreeMap::new());
-        for document in workspace.exports.values() {
-            match compile(&workspace, document) {
-                Ok(rule) => rules.push(rule),
-                Err(errors) => _ = broken.insert(document.file.clone(), errors),
-            }
-        }
-        let rigs = Self::rigs(&workspace, doubt, stores);
-        let mut diagnostics = workspace.diagnostics();
-        for error in diagnostics
-            .iter()
-            .chain(rigs.values().flat_map(|rig| &rig.diagnostics))
-            .filter(|problem| problem.is_error())
+        let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| doubt, stores);
+        let plan = planner.plan.clone();
         {
-            if let Some(file) =
-                error.file().filter(|file| matches!(Kind::of(file), Some((Kind::Rig | Kind::Map | Kind::Clip, _))))
-            {
-                broken.entry(file.to_owned()).or_default().push(error.clone());
-            }
+            let (listing, outputs) = (&mut planner.listing, &mut *lock(stores.outputs));
+            rayon::join(|| listing.scan(&plan.workspace, &plan.rules, None), || outputs.read_lists(&plan.workspace));
+            listing.leave_out(outputs);
         }
-        broken.values_mut().for_each(Diagnostic::tidy);
-        diagnostics.extend(broken.values().flatten().chain(rigs.values().flat_map(|rig| &rig.diagnostics)).cloned());
-        if workspace.exports.is_empty() {
-            let help = format!("write one in {}", Kind::Export.folder());
-            diagnostics.push(Diagnostic::warning("there is no export rule, so nothing is built").with_help(help));
+        let read = planner.read(planner.listing.files.iter(), &|_| doubt, stores);
+        {
+            let outputs = &mut *lock(stores.outputs);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| _ = outputs.look_at_all(&plan.workspace, doubt == Doubt::Reread, |_| true));
+                planner.sources = planner.parts(read, stores).into_iter().collect();
+            });
         }
-        diagnostics.extend(Self::cross_check(&workspace, &rigs, stores));
-
-        let listing = match sources {
-            Sources::As(earlier) if earlier.looks_in_the_same_places(&workspace, &rules) => earlier.listing.clone(),
-            Sources::Only(files) => {
-                let files = files.into_iter().filter(|file| is_source(&rules, file)).collect();
-                Listing { files, ..Listing::default() }
-            }
-            Sources::As(_) | Sources::Anew => {
-                let (mut listing, outputs) = (Listing::default(), lock(stores.outputs));
-                listing.scan(&workspace, &rules, None, |file| outputs.is_listed(file));
-                listing
-            }
-        };
-        let outlets = rules.iter().map(|rule| Outlets::new(&workspace, &rigs, rule)).collect();
-        let mut context = Context::new(workspace.clone(), rigs, outlets);
-        context.diagnostics = diagnostics;
-        let plan = Plan {
-            workspace,
-            jobs: Vec::new(),
-            diagnostics: Vec::new(),
-            rigs: context.rigs.clone(),
-            rules,
-            inputs: Arc::default(),
-        };
-        let mut planner =
-            Self { context, listing, sources: BTreeMap::new(), broken, plan: Arc::new(plan), is_plain: false };
-        let files: Vec<String> = planner.listing.files.iter().cloned().collect();
-        planner.sources = planner.plan_files(files, doubt, stores).into_iter().collect();
         planner.assemble(stores);
         planner
     }
 
-    fn rigs(
-        workspace: &Workspace,
+    pub fn only(root: &Path, files: Vec<String>, stores: &mut Stores) -> Self {
+        let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| Doubt::Stat, stores);
+        planner.listing.files = files.into_iter().filter(|file| is_source(&planner.plan.rules, file)).collect();
+        planner.plan_listed(&|_| Doubt::Stat, stores);
+        planner
+    }
+
+    fn plan_listed(&mut self, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) {
+        let read = self.read(self.listing.files.iter(), doubt, stores);
+        self.sources = self.parts(read, stores).into_iter().collect();
+        self.assemble(stores);
+    }
+
+    /// Each file has one reading or more, and they stay together.
+    fn read<'a>(
+        &self,
+        files: impl Iterator<Item = &'a String>,
         doubt: &dyn Fn(&Reading) -> Doubt,
         stores: &mut Stores,
-    ) -> BTreeMap<String, Arc<Rig>> {
-        let readings: Vec<Option<Reading>> =
-            workspace.rigs.values().map(|document| Rig::reading(workspace, document)).collect();
-        let wanted: Vec<_> =
-            readings.iter().flatten().map(|reading| (reading.clone(), doubt(reading).max(Doubt::Stat))).collect();
-        let mut facts = stores.index.facts(stores.assets, workspace, &wanted).into_iter();
-        let rigs = workspace.rigs.iter().zip(readings).map(|((name, document), reading)| {
-            let asset = reading.and_then(|reading| Some((reading, facts.next()?)));
-            (name.clone(), Arc::new(Rig::new(workspace, document, asset, stores)))
-        });
-        rigs.collect()
-    }
-
-    /// What would otherwise show only once a rule is mended and has clips.
-    fn cross_check(workspace: &Workspace, rigs: &BTreeMap<String, Arc<Rig>>, stores: &mut Stores) -> Vec<Diagnostic> {
-        let mut found = Vec::new();
-        for (document, rule) in
-            workspace.exports.values().filter_map(|document| Some((document, document.value.as_ref()?)))
-        {
-            let stack = workspace.stack(rule.settings.stack.as_deref().unwrap_or("default"));
-            for index in 0..rule.targets.len() {
-                match (target_rig(workspace, rigs, document, index), &stack) {
-                    (Ok(rig), Ok(stack)) if !stack.spec.op.is_empty() => {
-                        found.extend(rig.check_stack(stack, rule.add_root, workspace, stores))
-                    }
-                    (rig, _) => found.extend(rig.err().into_iter().flatten()),
-                }
-            }
-        }
-        found
-    }
-
-    fn looks_in_the_same_places(&self, workspace: &Workspace, rules: &[Arc<Rule>]) -> bool {
-        let places = |rule: &Arc<Rule>| (rule.says().clips.clone(), rule.says().exclude.clone());
-        self.plan.rules.iter().map(places).eq(rules.iter().map(places))
-            && self.plan.workspace.outside_folders().eq(workspace.outside_folders())
-    }
-
-    fn plan_files(
-        &mut self,
-        files: Vec<String>,
-        doubt: &dyn Fn(&Reading) -> Doubt,
-        stores: &mut Stores,
-    ) -> Vec<(String, Parts)> {
-        let readings = files.iter().flat_map(|file| self.context.readings(file));
+    ) -> Vec<(Reading, Arc<Facts>)> {
+        let readings = files.flat_map(|file| self.context.clip_documents.readings(file));
         let wanted: Vec<(Reading, Doubt)> =
             readings.map(|reading| (doubt(&reading), reading)).map(|(doubt, reading)| (reading, doubt)).collect();
         let facts = stores.index.facts(stores.assets, &self.context.workspace, &wanted);
-        let mut read = wanted.into_iter().map(|(reading, _)| reading).zip(facts).peekable();
-        let plan = |file: String| {
-            let own = std::iter::from_fn(|| read.next_if(|(reading, _)| reading.file == file)).collect();
-            let parts = self.context.parts(&file, own, stores);
-            (file, parts)
-        };
-        files.into_iter().map(plan).collect()
+        wanted.into_iter().map(|(reading, _)| reading).zip(facts).collect()
+    }
+
+    /// It leaves the outputs alone, so the caller may hold their lock.
+    fn parts(&mut self, read: Vec<(Reading, Arc<Facts>)>, stores: &mut Stores) -> Vec<(String, Parts)> {
+        let (mut parts, mut read) = (Vec::with_capacity(read.len()), read.into_iter().peekable());
+        while let Some(first) = read.next() {
+            let (file, mut own) = (first.0.file.clone(), vec![first]);
+            own.extend(std::iter::from_fn(|| read.next_if(|(reading, _)| reading.file == file)));
+            let of_file = Parts::new(&file, own, &mut self.context, stores);
+            parts.push((file, of_file));
+        }
+        parts
     }
 
     fn assemble(&mut self, stores: &Stores) {
@@ -207,7 +122,7 @@ impl Planner {
         }
         let mut jobs = assemble(parts);
         is_plain &= jobs.len() == count && jobs.windows(2).all(|pair| pair[0].folded != pair[1].folded);
-        let folded_inputs: std::collections::HashSet<String> = inputs.iter().map(|file| file.to_lowercase()).collect();
+        let folded_inputs: foldhash::HashSet<String> = inputs.iter().map(|file| file.to_lowercase()).collect();
         for job in jobs.iter_mut().filter(|job| folded_inputs.contains(&job.folded)) {
             let error = Diagnostic::error(format!("{} is an input, and is never written over", job.output));
             let job = Arc::make_mut(job);
@@ -231,6 +146,7 @@ impl Planner {
             rigs: rigs.clone(),
             rules: rules.clone(),
             inputs: Arc::new(inputs),
+            surprises: lock(stores.outputs).surprises,
         });
         self.is_plain = is_plain;
     }

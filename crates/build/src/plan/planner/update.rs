@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rigcast_config::{Kind, Overlay, Workspace};
+use rigcast_config::{Kind, Overlay, Rule, Workspace};
 
-use super::{Planner, Sources, Stores};
+use super::{Planner, Stores};
 use crate::facts::Reading;
 use crate::index::Doubt;
 use crate::memory::lock;
@@ -36,7 +36,25 @@ impl Planner {
     /// The plan that unsaved text would give.
     pub fn overlaid(&self, overlay: &Overlay, stores: &mut Stores) -> Self {
         let workspace = Workspace::clone(&self.context.workspace).overlaid(overlay);
-        Self::new(workspace, Sources::As(self), &|reading| self.doubt(reading, &Touched::default()), stores)
+        self.under(workspace, &Touched::default(), stores)
+    }
+
+    /// A whole new plan, under other documents or rigs.
+    fn under(&self, workspace: Workspace, touched: &Touched, stores: &mut Stores) -> Self {
+        let doubt = |reading: &Reading| self.doubt(reading, touched);
+        let mut planner = Self::of_documents(workspace, &doubt, stores);
+        let (old, new) = (&self.plan, &planner.plan);
+        let places = |rule: &Arc<Rule>| (rule.says().clips.clone(), rule.says().exclude.clone());
+        if old.rules.iter().map(places).eq(new.rules.iter().map(places))
+            && old.workspace.outside_folders().eq(new.workspace.outside_folders())
+        {
+            planner.listing = self.listing.clone();
+        } else {
+            planner.listing.scan(&new.workspace, &new.rules, None);
+            planner.listing.leave_out(&lock(stores.outputs));
+        }
+        planner.plan_listed(&doubt, stores);
+        planner
     }
 
     /// A file that this plan has not been following may have changed unseen.
@@ -74,11 +92,12 @@ impl Planner {
         let mut assets = self.context.rigs.values().flat_map(|rig| &rig.asset);
         if documents.is_some() || assets.any(|(reading, _)| self.doubt(reading, &touched) != Doubt::None) {
             let workspace = documents.unwrap_or_else(|| Workspace::clone(&workspace));
-            *self = Self::new(workspace, Sources::As(self), &|reading| self.doubt(reading, &touched), stores);
+            *self = self.under(workspace, &touched, stores);
             return;
         }
         let doubts = self.doubted_sources(&touched);
-        let replanned = self.plan_files(doubts.keys().cloned().collect(), &|reading| doubts[&reading.file], stores);
+        let read = self.read(doubts.keys(), &|reading| doubts[&reading.file], stores);
+        let replanned = self.parts(read, stores);
         // While something is broken, which jobs stand in for it depends on which outputs are there.
         let must_assemble = listing_changed || lists_changed || outputs_changed && !self.is_plain;
         let is_patched = !must_assemble && self.patch(&replanned);
@@ -86,23 +105,26 @@ impl Planner {
         if listing_changed {
             self.sources.retain(|file, _| self.listing.files.contains(file));
         }
+        let surprises = lock(stores.outputs).surprises;
         if !is_patched {
             self.assemble(stores);
+        } else if self.plan.surprises != surprises {
+            Arc::make_mut(&mut self.plan).surprises = surprises;
         }
     }
 
     /// Tells whether any source has come or gone.
     fn relist(&mut self, touched: &Touched, lists_changed: bool, stores: &Stores) -> bool {
         let (workspace, rules, outputs) = (&self.plan.workspace, &self.plan.rules, lock(stores.outputs));
-        let mut changed = false;
+        let (mut changed, mut may_hold_outputs) = (false, lists_changed);
         for file in &touched.files {
             let path = workspace.path(file);
             let is_folder = touched.folders.contains(file)
                 && (path.is_dir() || self.listing.files_within(file).any(|other| other != file));
             let is_met = |fixed: &str| is_within(fixed, file) || is_within(file, fixed);
             if is_folder && self.plan.trees().into_iter().any(is_met) {
-                self.listing.scan(workspace, rules, Some(file), |file| outputs.is_listed(file));
-                changed = true;
+                self.listing.scan(workspace, rules, Some(file));
+                (changed, may_hold_outputs) = (true, true);
             } else if path.is_file() && is_source(rules, file) && !outputs.is_listed(file) {
                 changed |= self.listing.files.insert(file.clone());
             } else {
@@ -113,14 +135,10 @@ impl Planner {
         // One that no rule takes is still reported when it is missing.
         changed |= self
             .context
+            .clip_documents
             .subjects()
             .any(|file| touched.doubt(file) != Doubt::None && !self.listing.files.contains(file));
-        if lists_changed {
-            let before = self.listing.files.len();
-            self.listing.files.retain(|file| !outputs.is_listed(file));
-            changed |= self.listing.files.len() < before;
-        }
-        changed
+        changed | (may_hold_outputs && self.listing.leave_out(&outputs))
     }
 
     /// The workspace, if any of its documents has changed.

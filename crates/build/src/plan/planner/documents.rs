@@ -1,0 +1,92 @@
+//! The part of a plan that the documents and the rigs' assets decide, before any clip is looked for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rigcast_config::{Diagnostic, Kind, Workspace};
+
+use super::{Planner, Stores};
+use crate::facts::Reading;
+use crate::index::Doubt;
+use crate::plan::context::Context;
+use crate::plan::exports::{Outlets, compile, target_rig};
+use crate::plan::{Plan, Rig};
+
+impl Planner {
+    /// With no sources and no jobs yet.
+    pub(super) fn of_documents(workspace: Workspace, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) -> Self {
+        let workspace = Arc::new(workspace);
+        let memory_mb = workspace.manifest.value.clone().unwrap_or_default().memory_mb;
+        // Half is for what is kept, and as much again for what is at work.
+        stores.assets.memory.set_cap((memory_mb as usize) << 19);
+        let (mut rules, mut broken) = (Vec::new(), BTreeMap::new());
+        for document in workspace.exports.values() {
+            match compile(&workspace, document) {
+                Ok(rule) => rules.push(rule),
+                Err(errors) => _ = broken.insert(document.file.clone(), errors),
+            }
+        }
+        let rigs = Self::rigs(&workspace, doubt, stores);
+        let mut diagnostics = workspace.diagnostics();
+        for error in diagnostics
+            .iter()
+            .chain(rigs.values().flat_map(|rig| &rig.diagnostics))
+            .filter(|problem| problem.is_error())
+        {
+            if let Some(file) =
+                error.file().filter(|file| matches!(Kind::of(file), Some((Kind::Rig | Kind::Map | Kind::Clip, _))))
+            {
+                broken.entry(file.to_owned()).or_default().push(error.clone());
+            }
+        }
+        broken.values_mut().for_each(Diagnostic::tidy);
+        diagnostics.extend(broken.values().flatten().chain(rigs.values().flat_map(|rig| &rig.diagnostics)).cloned());
+        if workspace.exports.is_empty() {
+            let help = format!("write one in {}", Kind::Export.folder());
+            diagnostics.push(Diagnostic::warning("there is no export rule, so nothing is built").with_help(help));
+        }
+        diagnostics.extend(Self::cross_check(&workspace, &rigs, stores));
+
+        let outlets = rules.iter().map(|rule| Outlets::new(&workspace, &rigs, rule)).collect();
+        let context = Context::new(workspace.clone(), rigs, outlets, diagnostics);
+        let (jobs, diagnostics, inputs, listing, sources) = Default::default();
+        let plan = Plan { workspace, jobs, diagnostics, rigs: context.rigs.clone(), rules, inputs, surprises: 0 };
+        Self { context, listing, sources, broken, plan: Arc::new(plan), is_plain: false }
+    }
+
+    fn rigs(
+        workspace: &Workspace,
+        doubt: &dyn Fn(&Reading) -> Doubt,
+        stores: &mut Stores,
+    ) -> BTreeMap<String, Arc<Rig>> {
+        let readings: Vec<Option<Reading>> =
+            workspace.rigs.values().map(|document| Rig::reading(workspace, document)).collect();
+        let wanted: Vec<_> =
+            readings.iter().flatten().map(|reading| (reading.clone(), doubt(reading).max(Doubt::Stat))).collect();
+        let mut facts = stores.index.facts(stores.assets, workspace, &wanted).into_iter();
+        let rigs = workspace.rigs.iter().zip(readings).map(|((name, document), reading)| {
+            let asset = reading.and_then(|reading| Some((reading, facts.next()?)));
+            (name.clone(), Arc::new(Rig::new(workspace, document, asset, stores)))
+        });
+        rigs.collect()
+    }
+
+    /// What would otherwise show only once a rule is mended and has clips.
+    fn cross_check(workspace: &Workspace, rigs: &BTreeMap<String, Arc<Rig>>, stores: &mut Stores) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for (document, rule) in
+            workspace.exports.values().filter_map(|document| Some((document, document.value.as_ref()?)))
+        {
+            let stack = workspace.stack(rule.settings.stack.as_deref().unwrap_or("default"));
+            for index in 0..rule.targets.len() {
+                match (target_rig(workspace, rigs, document, index), &stack) {
+                    (Ok(rig), Ok(stack)) if !stack.spec.op.is_empty() => {
+                        found.extend(rig.check_stack(stack, rule.add_root, workspace, stores))
+                    }
+                    (rig, _) => found.extend(rig.err().into_iter().flatten()),
+                }
+            }
+        }
+        found
+    }
+}
