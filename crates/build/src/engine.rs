@@ -17,7 +17,6 @@ use crate::memory::lock;
 use crate::outputs::Outputs;
 use crate::plan::{Planner, Stores};
 use crate::run::Run;
-use crate::solve::Manner;
 use crate::{BoundRig, Cache, Event, Job, LastBuild, Orphan, Plan, RunOptions, Selection, State, Summary};
 
 const STATE_FOLDER: &str = ".rigcast";
@@ -114,37 +113,6 @@ impl Engine {
             let planner = kept.get_or_insert_with(|| Planner::scan(&self.root, Doubt::Stat, stores));
             if overlay.is_empty() { planner.plan.clone() } else { planner.overlaid(overlay, stores).plan }
         })
-    }
-
-    /// Every problem of the documents and the jobs. Nothing is written.
-    pub fn check(&self, plan: &Plan) -> Vec<Diagnostic> {
-        let mut found = plan.diagnostics.clone();
-        found.extend(crate::review::Rules::load(&plan.workspace).diagnostics);
-        found.extend(plan.workspace.strays());
-        let mut tried = HashSet::new();
-        for job in &plan.jobs {
-            found.extend(job.errors.iter().cloned());
-            // Contacts and markers name chains and joints, which only a solve looks up. One clip of a kind will tell.
-            let with_names = job.solves.iter().filter(|solve| *solve.about() != Default::default());
-            for solve in
-                with_names.filter(|solve| tried.insert((Arc::as_ptr(&solve.variant), Arc::as_ptr(&solve.pairing))))
-            {
-                let solved = || self.solve(solve, &self.prepare(solve)?, Manner::default());
-                match self.restore(solve).map_or_else(solved, |solution| Ok(Some(solution))) {
-                    Ok(solution) => {
-                        let problems = solution.iter().flat_map(|solution| &solution.problems);
-                        found.extend(
-                            problems
-                                .filter(|problem| problem.severity != rigcast_config::Severity::Note)
-                                .map(|problem| solve.diagnose(problem)),
-                        );
-                    }
-                    Err(errors) => found.extend(errors.0),
-                }
-            }
-        }
-        Diagnostic::tidy(&mut found);
-        found
     }
 
     pub fn state(&self, job: &Job) -> State {

@@ -13,7 +13,7 @@ use crate::cache::{Shared, Sharing, release};
 use crate::memory::lock;
 use crate::review::Reviewer;
 use crate::solve::Manner;
-use crate::{Connect, Engine, Input, Job, Key, Plan, Solve, State};
+use crate::{Connect, Engine, Job, Key, Plan, Solve, State};
 
 /// Solves for a farm to do. A source stays whole, so that it is read and analysed once for all its targets.
 #[derive(Serialize, Deserialize)]
@@ -106,9 +106,7 @@ impl Engine {
 
         let mut clips: IndexMap<_, Vec<&Solve>> = IndexMap::new();
         for solve in solves.into_iter().filter(|solve| absent.contains(&solve.key)) {
-            let (source, motion) = (&solve.pairing.source, solve.keys.get(Input::Motion));
-            let lender = source.rig.contents().ok().map(|(_, contents)| contents.body);
-            clips.entry((motion, source.key, lender, solve.variant.key, solve.frames)).or_default().push(solve);
+            clips.entry(solve.analysis_key()).or_default().push(solve);
         }
         let tally = Mutex::new(Uploaded { present: keys.len() - absent.len(), ..Uploaded::default() });
         clips.into_values().par_bridge().for_each(|solves| {

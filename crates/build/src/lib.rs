@@ -6,6 +6,7 @@
 
 mod assets;
 mod cache;
+mod check;
 mod disk;
 mod engine;
 mod events;

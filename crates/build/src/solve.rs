@@ -179,6 +179,14 @@ impl Engine {
         })
     }
 
+    /// From the cache, or else solved and not kept.
+    pub(crate) fn solution(&self, solve: &Solve) -> Result<Option<Solution>, Diagnostics> {
+        match self.restore(solve) {
+            Some(solution) => Ok(Some(solution)),
+            None => self.solve(solve, &self.prepare(solve)?, Manner::default()),
+        }
+    }
+
     /// A job's file, in memory: in its own format and with its rule's `mesh`, unless others are given.
     pub fn render(&self, job: &Job, format: Option<Format>, mesh: Option<bool>) -> Result<Vec<u8>, Diagnostics> {
         if !job.errors.is_empty() {
@@ -186,10 +194,7 @@ impl Engine {
         }
         let mut clips = Vec::new();
         for solve in &job.solves {
-            let solved = || self.solve(solve, &self.prepare(solve)?, Manner::default());
-            clips.extend(
-                self.restore(solve).map_or_else(solved, |solution| Ok(Some(solution)))?.map(|solution| solution.clip),
-            );
+            clips.extend(self.solution(solve)?.map(|solution| solution.clip));
         }
         Ok(self.write(job, clips, format.unwrap_or(job.export.format), mesh.unwrap_or(job.export.mesh))?.bytes)
     }

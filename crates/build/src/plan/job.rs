@@ -1,5 +1,6 @@
 //! A job is one output file. A solve is one clip on one target.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use rigcast_config::{ClipDoc, Diagnostic, Document, ExportDoc, Location, MapDoc, RigDoc, Workspace};
@@ -11,7 +12,7 @@ use super::rigs::Rig;
 use super::variant::Variant;
 use crate::facts::{Contents, Reading};
 use crate::outputs::Origin;
-use crate::{Key, Keys};
+use crate::{Input, Key, Keys};
 
 #[derive(Clone)]
 pub struct Job {
@@ -155,6 +156,13 @@ impl Solve {
         let settings = &self.variant.settings;
         let (mirror, close_loop) = (settings.mirror == Some(true), settings.close_loop == Some(true));
         Cut { frames: self.frames, fps: settings.fps, mirror, close_loop }
+    }
+
+    /// Equal for solves that can share one analysis.
+    pub(crate) fn analysis_key(&self) -> impl Eq + Hash + Send + use<> {
+        let source = &self.pairing.source;
+        let lender = source.rig.contents().ok().map(|(_, contents)| contents.body);
+        (self.keys.get(Input::Motion), source.key, lender, self.variant.key, self.frames)
     }
 
     pub fn options(&self) -> SolveOptions<'static> {

@@ -4,9 +4,11 @@
 //! path is watched too, so that a path that is missing, moved or linked elsewhere is noticed.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use indexmap::IndexMap;
 use notify::RecursiveMode;
 
 /// What a build depends on, by absolute paths as the workspace spells them, links unresolved.
@@ -48,9 +50,7 @@ impl Coverage {
             coverage.cover_tree(tree);
         }
         for (files, role) in [(&interests.inputs, Role::Input), (&interests.outputs, Role::Output)] {
-            for file in files {
-                coverage.cover(file, role);
-            }
+            coverage.cover_files(files, role);
         }
         let all = std::mem::take(&mut coverage.watches);
         let is_within_another =
@@ -95,6 +95,28 @@ impl Coverage {
             if entry.path_is_symlink() || (!whole && entry.file_type().is_dir()) {
                 self.cover_tree(&tree.join(entry.path().strip_prefix(&real).unwrap_or(entry.path())));
             }
+        }
+    }
+
+    /// Lists each folder once, rather than asking of every file whether it is a link.
+    fn cover_files(&mut self, files: &BTreeSet<PathBuf>, role: Role) {
+        let mut by_folder: IndexMap<&OsStr, Vec<&PathBuf>> = IndexMap::new();
+        for (folder, file) in files.iter().filter_map(|file| Some((file.parent()?, file))) {
+            by_folder.entry(folder.as_os_str()).or_default().push(file);
+        }
+        for (folder, files) in by_folder {
+            let Some(real) = self.cover_folder(Path::new(folder)) else { continue };
+            let entries = fs::read_dir(&real).into_iter().flatten().flatten();
+            let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+            let links: HashSet<OsString> = links.map(|link| link.file_name()).collect();
+            for (name, file) in files.into_iter().filter_map(|file| Some((file.file_name()?, file))) {
+                if links.contains(name) {
+                    self.cover(file, role);
+                } else {
+                    self.roles.insert(real.join(name), role);
+                }
+            }
+            self.watches.entry(real).or_insert(RecursiveMode::NonRecursive);
         }
     }
 

@@ -1,19 +1,20 @@
 //! Runs jobs on all cores. The solves of one clip run together, and share its analysis.
 
-use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+mod queue;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_retarget::tooling::Checked;
 
+use self::queue::{Group, Queue, Task};
 use crate::disk::{Stamp, write_through};
 use crate::events::{Event, Outcome, Report, RunOptions, Summary};
 use crate::memory::{Budget, lock};
 use crate::outputs::beside;
-use crate::solve::{Manner, Prepared, Solution};
-use crate::{Engine, Input, Job, Key, LastBuild, Reason, Solve};
+use crate::solve::{Manner, Solution};
+use crate::{Engine, Job, Key, LastBuild, Reason};
 
 /// About what a solve takes, for each frame, on a rig with fingers.
 const BYTES_A_FRAME: usize = 8 << 10;
@@ -28,64 +29,6 @@ struct Pending<'a> {
     /// When it began and its own cancel flag; nothing if it was not let in.
     admitted: OnceLock<Option<(Instant, Option<Arc<AtomicBool>>)>>,
     solved: Mutex<Vec<(usize, Solved)>>,
-}
-
-/// A solve, and each place in a job that waits for it.
-struct Task<'a> {
-    solve: &'a Solve,
-    users: Vec<(usize, usize)>,
-}
-
-#[derive(Default)]
-struct Group<'a> {
-    tasks: Vec<Task<'a>>,
-    /// A job with no solves, in place of tasks.
-    character: Option<usize>,
-    next: AtomicUsize,
-    prepared: OnceLock<Result<Checked<Prepared>, Diagnostics>>,
-}
-
-#[derive(Default)]
-struct Queue<'a> {
-    waiting: VecDeque<Group<'a>>,
-    begun: Vec<Weak<Group<'a>>>,
-}
-
-impl<'a> Queue<'a> {
-    fn new(pending: &[Pending<'a>]) -> Self {
-        let (mut queue, mut groups) = (Self::default(), HashMap::new());
-        for (index, Pending { job, .. }) in pending.iter().enumerate() {
-            if job.solves.is_empty() {
-                queue.waiting.push_back(Group { character: Some(index), ..Group::default() });
-            }
-            for (slot, solve) in job.solves.iter().enumerate() {
-                let clip = (solve.keys.get(Input::Motion), solve.pairing.source.key, solve.variant.key, solve.frames);
-                let lender = solve.pairing.source.rig.contents().ok().map(|(_, contents)| contents.body);
-                let group = *groups.entry((clip, lender)).or_insert_with(|| {
-                    queue.waiting.push_back(Group::default());
-                    queue.waiting.len() - 1
-                });
-                let tasks = &mut queue.waiting[group].tasks;
-                match tasks.iter_mut().find(|task| task.solve.key == solve.key) {
-                    Some(task) => task.users.push((index, slot)),
-                    None => tasks.push(Task { solve, users: vec![(index, slot)] }),
-                }
-            }
-        }
-        queue
-    }
-
-    /// A group of its own while there are any, so that no thread waits for another's analysis;
-    /// then a share in another's. Tells which it is.
-    fn next(&mut self) -> Option<(Arc<Group<'a>>, bool)> {
-        let has_work = |group: &Arc<Group>| group.next.load(Ordering::Relaxed) < group.tasks.len();
-        let Some(group) = self.waiting.pop_front().map(Arc::new) else {
-            return self.begun.iter().filter_map(Weak::upgrade).find(has_work).map(|group| (group, false));
-        };
-        self.begun.retain(|group| group.strong_count() > 0);
-        self.begun.push(Arc::downgrade(&group));
-        Some((group, true))
-    }
 }
 
 pub(crate) struct Run<'a> {
@@ -116,7 +59,10 @@ impl<'a> Run<'a> {
             }
         }
         let _sharing = engine.share(run.pending.iter().map(|pending| pending.job), options.force || options.time_ops);
-        let (queue, budget) = (Mutex::new(Queue::new(&run.pending)), Budget::new(engine.assets.memory.cap()));
+        let (queue, budget) = (
+            Mutex::new(Queue::new(run.pending.iter().map(|pending| &**pending.job))),
+            Budget::new(engine.assets.memory.cap()),
+        );
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let solves = run.pending.iter().map(|pending| pending.job.solves.len().max(1)).sum();
         std::thread::scope(|scope| {
@@ -143,7 +89,7 @@ impl<'a> Run<'a> {
                 self.admit(&self.pending[index]);
                 self.finish(&self.pending[index], Vec::new());
             }
-            while let Some(task) = group.tasks.get(group.next.fetch_add(1, Ordering::Relaxed)) {
+            while let Some(task) = group.next_task() {
                 let solved = self.solve(&group, task);
                 for (&(index, slot), solved) in task.users.iter().zip(std::iter::repeat_n(solved, task.users.len())) {
                     let pending = &self.pending[index];

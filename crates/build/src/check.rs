@@ -1,0 +1,41 @@
+//! Finds every problem of a workspace, without building it.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use rigcast_config::{Diagnostic, Severity};
+
+use crate::review::Rules;
+use crate::{Engine, Plan, Solve};
+
+impl Engine {
+    /// Every problem of the documents and the jobs. Nothing is written.
+    pub fn check(&self, plan: &Plan) -> Vec<Diagnostic> {
+        let mut found = plan.diagnostics.clone();
+        found.extend(Rules::load(&plan.workspace).diagnostics);
+        found.extend(plan.workspace.strays());
+        let mut tried = HashSet::new();
+        for job in &plan.jobs {
+            found.extend(job.errors.iter().cloned());
+            // Contacts and markers name chains and joints, which only a solve looks up. One clip of a kind will tell.
+            for solve in job.solves.iter().filter(|solve| *solve.about() != Default::default()) {
+                if tried.insert((Arc::as_ptr(&solve.variant), Arc::as_ptr(&solve.pairing))) {
+                    found.extend(self.problems_of(solve));
+                }
+            }
+        }
+        Diagnostic::tidy(&mut found);
+        found
+    }
+
+    fn problems_of(&self, solve: &Solve) -> Vec<Diagnostic> {
+        match self.solution(solve) {
+            Ok(solution) => {
+                let problems = solution.iter().flat_map(|solution| &solution.problems);
+                let weighty = problems.filter(|problem| problem.severity != Severity::Note);
+                weighty.map(|problem| solve.diagnose(problem)).collect()
+            }
+            Err(errors) => errors.0,
+        }
+    }
+}
