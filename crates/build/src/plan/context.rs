@@ -58,7 +58,10 @@ impl Context {
             let is_target = |name| {
                 self.workspace.exports.values().flat_map(|rule| &rule.value).any(|rule| rule.targets.contains(name))
             };
-            candidates().filter_map(|(name, rig)| Fit::new(rig, &skeleton, is_target(name))).map(Arc::new).collect()
+            candidates()
+                .filter_map(|(name, rig)| Fit::new(rig, &skeleton, file, is_target(name)))
+                .map(Arc::new)
+                .collect()
         });
         let misfit = || {
             let among = if allowed.is_empty() { String::new() } else { format!(" among {}", allowed.join(", ")) };

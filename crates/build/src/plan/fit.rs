@@ -20,6 +20,8 @@ pub(crate) struct Fit {
     pub key: Key,
     /// Names of the rig's that the hierarchy lacks.
     pub diagnostics: Vec<Diagnostic>,
+    /// What messages call it: the rig's name, or a file that it fits only in part.
+    pub label: String,
     score: f32,
     is_target: bool,
 }
@@ -29,7 +31,8 @@ impl Fit {
     const AS_GOOD: f32 = 0.049;
     const MOST_NAMED: usize = 6;
 
-    pub fn new(rig: &Arc<Rig>, hierarchy: &Skeleton, is_target: bool) -> Option<Self> {
+    /// `example` is a source file of that hierarchy.
+    pub fn new(rig: &Arc<Rig>, hierarchy: &Skeleton, example: &str, is_target: bool) -> Option<Self> {
         let spec = rig.spec()?;
         let (mentioned, labels) = (mentioned_joints(spec), joint_labels(hierarchy));
         let found = match_joints(&mentioned, hierarchy);
@@ -61,13 +64,19 @@ impl Fit {
         }
         if diagnostics.is_empty() {
             let warnings = adapted.iter().flat_map(|adapted| &adapted.warnings);
-            diagnostics.extend(warnings.map(|warning| Diagnostic::warning(warning).in_file(&rig.document.file)));
+            let help = format!(
+                "if such clips look wrong, give them a rig of their own: `rigcast rig new \"{example}\" --for source`"
+            );
+            diagnostics.extend(warnings.map(|warning| {
+                Diagnostic::warning(format!("on {example}: {warning}")).in_file(&rig.document.file).with_help(&help)
+            }));
         }
         // A rig with a slip of the pen must not lose its clips to another that happens to fit.
         let is_mistyped = diagnostics.iter().any(|problem| problem.is_error() && problem.suggestion.is_some());
         let score = adapted.as_ref().map_or(0.0, |adapted| adapted.fit).max(if is_mistyped { share } else { 0.0 });
         let spec = adapted.map(|adapted| adapted.rig);
-        Some(Self { rig: rig.clone(), key: Key::of(&spec), spec, diagnostics, score, is_target })
+        let label = if diagnostics.is_empty() { &rig.document.name } else { example }.to_owned();
+        Some(Self { rig: rig.clone(), key: Key::of(&spec), spec, diagnostics, label, score, is_target })
     }
 
     /// Whether the rig's unit and up axis make a standing body of this skeleton.

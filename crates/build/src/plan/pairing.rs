@@ -69,7 +69,7 @@ impl Pairing {
             return Err(errors);
         }
         warnings.extend(source.diagnostics.iter().cloned());
-        let undriven = undriven_chains(&map.spec, (&source.rig.document.name, source_spec), target_spec);
+        let undriven = undriven_chains(&map.spec, (&source.label, source_spec), target_spec);
         warnings.extend(undriven.map(|note| note.in_file(&target.document.file)));
         let keys = Keys::new([
             (Input::SourceRig, Key::of(&(in_use(source_spec, &map.spec.source_pose), lender))),

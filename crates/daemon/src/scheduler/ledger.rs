@@ -1,8 +1,8 @@
 //! The state of each job of the newest plan: what the engine knows, with what the daemon has in hand.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rigcast_build::{Engine, Job, Outcome, Plan, Report, State};
 use rigcast_config::Diagnostic;
 use rigcast_proto::v1::{self as wire, JobState};
@@ -35,13 +35,14 @@ pub enum Request {
 
 pub struct Ledger {
     engine: Arc<Engine>,
-    pub entries: HashMap<String, Entry>,
+    /// In the order in which they were first planned.
+    pub entries: IndexMap<String, Entry>,
     round: u64,
 }
 
 impl Ledger {
     pub fn new(engine: Arc<Engine>) -> Self {
-        Self { engine, entries: HashMap::new(), round: 0 }
+        Self { engine, entries: IndexMap::new(), round: 0 }
     }
 
     /// Takes over from the plan `before`. True if work was queued, changed or dropped.

@@ -207,6 +207,10 @@ impl Scheduler {
                 log_end(&job, &report, self.ledger.is_repeat(&job, &report));
                 board.update(|board| self.ledger.finish(&job, report.outcome, report.diagnostics, board));
                 self.waiters.iter_mut().for_each(|waiter| waiter.note(&job.output, &self.ledger));
+                // It may have left the plan just as its output was being written.
+                if let Some(plan) = self.plan().filter(|plan| plan.job(&job.output).is_none()) {
+                    self.publish_orphans(&plan);
+                }
             }
             Progress::Warning(warning) => {
                 if !self.warnings.contains(&warning) && self.warnings.len() < MOST_QUEUED {
@@ -242,8 +246,6 @@ impl Scheduler {
         self.tidy_at = Some(Instant::now() + IDLE);
         if let Some(plan) = self.plan() {
             self.publish_diagnostics(&plan);
-            // A job may have left the plan just as its output was being written.
-            self.publish_orphans(&plan);
         }
     }
 

@@ -64,7 +64,7 @@ impl Reviews {
         }
         let mut due: Vec<_> =
             ledger.entries.values().filter(|entry| entry.state == JobState::Fresh && !entry.reviewed).collect();
-        due.sort_by_key(|entry| (std::cmp::Reverse(entry.queued_in), &entry.job.output));
+        due.sort_by_key(|entry| std::cmp::Reverse(entry.queued_in));
         let jobs: Vec<Arc<Job>> = due.into_iter().map(|entry| entry.job.clone()).collect();
         self.awaited = jobs.len();
         if jobs.is_empty() {
