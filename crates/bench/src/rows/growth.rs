@@ -24,8 +24,8 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         side_by_side(3, [&mut || Ok(short.cold_build(1)?.seconds), &mut || Ok(long.cold_build(1)?.seconds)])?;
 
     report.check("cold build, peak resident memory", AtMost(500.0, " MB"), whole.peak_bytes as f64 / 1e6);
-    report.check("time for ten times the clips", AtMost(11.0, "×"), whole.seconds / tenth);
-    report.check("time for ten times the frames", AtMost(11.0, "×"), long / short);
+    report.check("cold build, ten times the clips", AtMost(11.0, "×"), whole.seconds / tenth);
+    report.check("cold build, ten times the frames", AtMost(11.0, "×"), long / short);
     report.figure("cold build of a tenth of the library, two cores", tenth, " s");
     report.figure("cold build of all of it, two cores", whole.seconds, " s");
     report.figure(&format!("cold build of four clips of {FRAMES} frames, one core"), short, " s");
