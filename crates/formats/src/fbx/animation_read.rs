@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use rigcast_anim::{Clip, Curve, CurveTarget, Skeleton, Timeline, Track};
-use ufbx::{AnimCurve, AnimStack, ElementType, PropFlags, PropType};
+use ufbx::{Anim, AnimCurve, AnimLayer, AnimRoot, AnimStack, ElementType, PropFlags, PropType};
 
 use super::mesh_read::morph_name;
 use super::read::Nodes;
@@ -19,28 +19,48 @@ pub fn clips(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, source: &mu
     let (mut takes, mut work) = (Vec::new(), 0usize);
     for (number, stack) in file.anim_stacks.iter().enumerate() {
         let name = Some(stack.element.name.to_string()).filter(|name| !name.is_empty()).unwrap_or(format!("#{number}"));
-        match timeline(file, stack).map_err(|cause| format!("take \"{}\": {cause}", excerpt(&name)))? {
+        let about = |cause: String| format!("take \"{}\": {cause}", excerpt(&name));
+        let played = played_layers(file, stack, |warning| source.warn(about(warning))).map_err(about)?;
+        match timeline(file, stack, &played).map_err(about)? {
             Some(timeline) => {
-                work = work
-                    .saturating_add(timeline.frames.saturating_mul(skeleton.len().max(properties(stack).count() / 3)));
-                takes.push((name, stack, timeline));
+                work = work.saturating_add(
+                    timeline.frames.saturating_mul(skeleton.len().max(properties(&played).count() / 3)),
+                );
+                takes.push((name, played, timeline));
             }
             None => source.warn(format!("take \"{}\" has no keys, and is skipped", excerpt(&name))),
         }
     }
     limits::check("frames times nodes", work, limits::JOINT_FRAMES)?;
-    let clip = |(name, stack, timeline): (String, &ufbx::Ref<AnimStack>, Timeline)| {
+    let clip = |(name, played, timeline): (String, AnimRoot, Timeline)| {
         let about = |cause: String| format!("take \"{}\": {cause}", excerpt(&name));
         let (times, keys) = (timeline.sample_times(), timeline.key_times());
-        let joints = bake(file, nodes, skeleton, stack, &times).map_err(about)?.finish(&keys);
-        let curves = curves(file, stack, &times, &keys).map_err(about)?;
+        let joints = bake(file, nodes, skeleton, &played, &times).map_err(about)?.finish(&keys);
+        let curves = curves(file, &played, &times, &keys).map_err(about)?;
         Ok(Clip { name, duration: keys[keys.len() - 1], fps: timeline.fps, joints, curves })
     };
     takes.into_iter().map(clip).collect()
 }
 
-fn properties(stack: &AnimStack) -> impl Iterator<Item = &ufbx::AnimProp> {
-    stack.layers.iter().flat_map(|layer| &layer.anim_props)
+/// A take's layers less those that `Mute` and `Solo` leave out. ufbx heeds neither.
+fn played_layers(file: &ufbx::Scene, stack: &AnimStack, mut warn: impl FnMut(String)) -> Fallible<AnimRoot> {
+    let is = |layer: &AnimLayer, flag| ufbx::find_prop(&layer.element.props, flag).is_some_and(|it| it.value_int != 0);
+    let has_solo = stack.layers.iter().any(|layer| is(layer, "Solo"));
+    let mut played = Vec::new();
+    for layer in &stack.layers {
+        if is(layer, "Mute") || has_solo && !is(layer, "Solo") {
+            let why = if is(layer, "Mute") { "it is muted" } else { "another is soloed" };
+            warn(format!("the layer \"{}\" is left out, since {why}", excerpt(&layer.element.name)));
+        } else {
+            played.push(layer.element.typed_id);
+        }
+    }
+    ufbx::create_anim(file, ufbx::AnimOpts { layer_ids: played.into(), ..Default::default() })
+        .map_err(|error| format!("its layers cannot be combined ({})", error.description))
+}
+
+fn properties(played: &Anim) -> impl Iterator<Item = &ufbx::AnimProp> {
+    played.layers.iter().flat_map(|layer| &layer.anim_props)
 }
 
 fn keyed(property: &ufbx::AnimProp) -> impl Iterator<Item = &AnimCurve> {
@@ -48,8 +68,8 @@ fn keyed(property: &ufbx::AnimProp) -> impl Iterator<Item = &AnimCurve> {
 }
 
 /// The frames to evaluate; `None` for a take with no keys.
-fn timeline(file: &ufbx::Scene, stack: &AnimStack) -> Fallible<Option<Timeline>> {
-    let curves = || properties(stack).flat_map(keyed);
+fn timeline(file: &ufbx::Scene, stack: &AnimStack, played: &Anim) -> Fallible<Option<Timeline>> {
+    let curves = || properties(played).flat_map(keyed);
     let Some(densest) = curves().max_by_key(|curve| curve.keyframes.len()) else { return Ok(None) };
     let first = curves().map(|curve| curve.keyframes[0].time).fold(f64::MAX, f64::min);
     let last = curves().map(|curve| curve.keyframes[curve.keyframes.len() - 1].time).fold(first, f64::max);
@@ -59,7 +79,7 @@ fn timeline(file: &ufbx::Scene, stack: &AnimStack) -> Fallible<Option<Timeline>>
     let stated = Some(file.settings.frames_per_second).filter(|fps| (0.001..=limits::FPS).contains(fps));
     let times: Vec<f64> = densest.keyframes.iter().map(|key| key.time).collect();
     let wraps = || {
-        let turns = properties(stack).filter(|property| property.prop_name == "Lcl Rotation").flat_map(keyed);
+        let turns = properties(played).filter(|property| property.prop_name == "Lcl Rotation").flat_map(keyed);
         turns.flat_map(|curve| curve.keyframes.windows(2)).any(|pair| (pair[1].value - pair[0].value).abs() > 180.0)
     };
     // Captured keys often ignore the scene's rate. Between two of them a step from 179 to -179 would be a spin.
@@ -72,8 +92,8 @@ fn timeline(file: &ufbx::Scene, stack: &AnimStack) -> Fallible<Option<Timeline>>
     Ok(Some(Timeline::new(on_keys.unwrap_or(start), (frames - 1) as f64 / fps, fps)))
 }
 
-fn bake(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, stack: &AnimStack, times: &[f64]) -> Fallible<Baker> {
-    let moved = properties(stack).filter(|property| property.element.type_ == ElementType::Node);
+fn bake(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, played: &Anim, times: &[f64]) -> Fallible<Baker> {
+    let moved = properties(played).filter(|property| property.element.type_ == ElementType::Node);
     let moved: BTreeSet<usize> =
         moved.filter_map(|property| nodes.joint_of(&file.nodes[property.element.typed_id as usize])).collect();
     let still: Vec<_> = nodes.nodes.iter().map(|node| transform(node.local_transform)).collect();
@@ -81,7 +101,7 @@ fn bake(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, stack: &AnimStac
     for (frame, &time) in times.iter().enumerate() {
         pose.copy_from_slice(&still);
         for &joint in &moved {
-            pose[joint] = transform(ufbx::evaluate_transform(&stack.anim, nodes.nodes[joint], time));
+            pose[joint] = transform(ufbx::evaluate_transform(played, nodes.nodes[joint], time));
         }
         inherit::flatten(skeleton, &nodes.modes, &mut pose);
         baker
@@ -92,13 +112,13 @@ fn bake(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, stack: &AnimStac
 }
 
 /// Blend-shape weights, and the numbers that a user added to a node.
-fn curves(file: &ufbx::Scene, stack: &AnimStack, times: &[f64], keys: &Arc<[f64]>) -> Fallible<Vec<Curve>> {
+fn curves(file: &ufbx::Scene, played: &Anim, times: &[f64], keys: &Arc<[f64]>) -> Fallible<Vec<Curve>> {
     let channels =
         file.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter().map(move |c| (deformer, c)));
     let morphs: BTreeMap<u32, &str> =
         channels.map(|(deformer, channel)| (channel.element.element_id, morph_name(deformer, channel))).collect();
     let (mut curves, mut seen) = (Vec::new(), HashSet::new());
-    for property in properties(stack).filter(|property| keyed(property).next().is_some()) {
+    for property in properties(played).filter(|property| keyed(property).next().is_some()) {
         let (element, name) = (&property.element, &*property.prop_name);
         let is_custom = ufbx::find_prop(&element.props, name).is_some_and(|prop| {
             let is_number = matches!(prop.type_, PropType::Number | PropType::Integer | PropType::Boolean);
@@ -110,8 +130,7 @@ fn curves(file: &ufbx::Scene, stack: &AnimStack, times: &[f64], keys: &Arc<[f64]
             _ => continue,
         };
         if seen.insert((label, target)) {
-            let value =
-                |&time: &f64| (ufbx::evaluate_prop(&stack.anim, element, name, time).value_vec4.x * scale) as f32;
+            let value = |&time: &f64| (ufbx::evaluate_prop(played, element, name, time).value_vec4.x * scale) as f32;
             let values: Vec<f32> = times.iter().map(value).collect();
             if let Some(frame) = values.iter().position(|value| !value.is_finite()) {
                 return Err(format!("the curve \"{}\" is NaN or infinite at frame {frame}", excerpt(label)));

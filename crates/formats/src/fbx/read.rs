@@ -96,7 +96,7 @@ fn load(bytes: &[u8], source: &mut Source) -> Fallible<ufbx::SceneRoot> {
         )
         .replace(" );", ");"),
     })?;
-    // Text that is cut short may still parse, .
+    // Text that is cut short may still parse.
     let links = || bytes.windows(12).rposition(|word| word == b"Connections:").map(|at| &bytes[at..]);
     if file.metadata.ascii && !links().is_some_and(|links| links.contains(&b'}')) {
         return Err("the file ends before its `Connections` do; it is truncated, so export or copy it again".into());

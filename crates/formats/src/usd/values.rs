@@ -124,8 +124,10 @@ pub fn name_of(prim: &Prim) -> String {
 
 /// The attributes that make a prim's transform, the outermost first, each with whether it is inverted.
 pub fn transform_ops(prim: &Prim) -> Fallible<Vec<(String, bool)>> {
-    let order = words(get(prim, "xformOpOrder")?).into_iter().filter(|op| op != "!resetXformStack!");
-    Ok(order.map(|op| op.strip_prefix("!invert!").map_or((op.clone(), false), |name| (name.into(), true))).collect())
+    let order = words(get(prim, "xformOpOrder")?);
+    // A reset does away with the ops before it, as well as with the parent.
+    let ops = order.rsplit(|op| op == "!resetXformStack!").next().unwrap_or_default().iter();
+    Ok(ops.map(|op| op.strip_prefix("!invert!").map_or((op.clone(), false), |name| (name.into(), true))).collect())
 }
 
 pub fn local_matrix(prim: &Prim, ops: &[(String, bool)], time: Option<f64>) -> Fallible<Affine3A> {

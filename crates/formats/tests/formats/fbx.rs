@@ -44,7 +44,7 @@ impl Fbx {
         };
     }
 
-    /// Returns the take's layer.
+    /// Returns the take's first layer.
     fn take(&mut self, name: &str, frames: [u32; 2]) -> usize {
         let time = |(name, frame): (&str, u32)| {
             format!("P: \"{name}\", \"KTime\", \"Time\", \"\",{}\n", f64::from(frame) * TICKS / 30.0)
@@ -57,6 +57,13 @@ impl Fbx {
             None,
         );
         self.object("AnimationLayer", "\"AnimLayer::Base\", \"\"", "", Some((stack, "")))
+    }
+
+    /// Adds a layer to the take whose first is `base`.
+    fn layer_above(&mut self, base: usize, properties: &[(&str, &str)]) -> usize {
+        let list: String = properties.iter().map(|(name, value)| property(name, value)).collect();
+        let (stack, body) = (base - 1, format!("Properties70: {{\n{list}}}"));
+        self.object("AnimationLayer", "\"AnimLayer::Tweak\", \"\"", &body, Some((stack, "")))
     }
 
     /// Linear keys, by frame at 30 fps, on axes of one of `base`'s properties.
@@ -197,6 +204,39 @@ fn takes_are_cut_to_their_spans_and_an_empty_one_is_skipped() {
         [("late", 1.0), ("early", 1.0)]
     );
     says(&asset.warnings[0], &["Take 001", "skipped"]);
+}
+
+/// The base layer takes `slot` along one axis to `under` in a second, and one above it holds `over`.
+fn layered(properties: &[(&str, &str)], slot: &str, under: (&str, f32), over: (&str, f32)) -> Fbx {
+    let mut file = Fbx::default();
+    let base = file.take("layered", [0, 30]);
+    file.keys(base, slot, &[(under.0, &[(0, 0.0), (30, under.1)])]);
+    let above = file.layer_above(base, properties);
+    file.keys(above, slot, &[(over.0, &[(0, over.1), (30, over.1)])]);
+    file
+}
+
+#[test]
+fn layers_add_override_or_blend_by_their_weight() {
+    let (half, overrides, blends) = (("Weight", "50"), ("BlendMode", "1"), ("BlendMode", "2"));
+    for (properties, height) in [(&[][..], 28.0), (&[half], 24.0), (&[overrides], 8.0), (&[blends, half], 14.0)] {
+        layered(properties, "Lcl Translation", ("Y", 20.0), ("Y", 8.0)).tip_is(1.0, [10.0, height, 0.0]);
+    }
+}
+
+#[test]
+fn layered_rotations_compose_unless_the_layer_adds_them_by_channel() {
+    let turned = |mode| layered(&[("RotationAccumulationMode", mode)], "Lcl Rotation", ("X", 90.0), ("Z", 90.0));
+    // By layer, X goes to Y about Z and on to Z about X. By channel, the turn about X comes first and moves nothing.
+    turned("0").tip_is(1.0, [0.0, 0.0, 10.0]);
+    turned("1").tip_is(1.0, [0.0, 10.0, 0.0]);
+}
+
+#[test]
+fn a_muted_layer_is_left_out_and_a_soloed_one_plays_alone() {
+    let lifted = |flag| layered(&[(flag, "1")], "Lcl Translation", ("Y", 20.0), ("Y", 8.0));
+    says(&lifted("Mute").tip_is(1.0, [10.0, 20.0, 0.0]).warnings[0], &["layered", "Tweak", "muted"]);
+    says(&lifted("Solo").tip_is(1.0, [10.0, 8.0, 0.0]).warnings[0], &["Base", "soloed"]);
 }
 
 #[test]

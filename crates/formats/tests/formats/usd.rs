@@ -51,6 +51,12 @@ fn joints_match_by_path_and_the_real_part_comes_first() {
 }
 
 #[test]
+fn a_reset_drops_the_ops_before_it() {
+    let text = waving().replace(r#"["xformOp:translate"]"#, r#"["xformOp:translate", "!resetXformStack!"]"#);
+    near(place(&read("a.usda", text), "tip", 0.0), [2.0, 5.0, 0.0]);
+}
+
+#[test]
 fn a_missing_rest_comes_from_the_bind_pose() {
     let without =
         |text: String, word: &str| text.lines().filter(|line| !line.contains(word)).collect::<Vec<_>>().join("\n");
