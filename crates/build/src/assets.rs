@@ -54,6 +54,8 @@ impl Assets {
             Ok(file) => file,
             Err(errors) => return (facts(Vec::new(), Err(errors)), None),
         };
+        // Side files are hashed after the parse, so one that was being written may have been hashed as other bytes.
+        let known = known.filter(|known| known.settled || known.side_files.is_empty());
         if let Some(Facts { contents: Ok(contents), side_files, .. }) = known {
             let side_files: Vec<String> = side_files.iter().map(|(file, _)| file.clone()).collect();
             let stamps = stamped(&side_files);
@@ -120,6 +122,7 @@ struct File<'a> {
     workspace: &'a Workspace,
     reading: &'a Reading,
     bytes: Vec<u8>,
+    hash: Key,
 }
 
 impl<'a> File<'a> {
@@ -128,17 +131,17 @@ impl<'a> File<'a> {
             let bytes = rigcast_formats::file_bytes(&workspace.path(&reading.file));
             bytes.map_err(|error| Diagnostic::error(error.message).in_file(&reading.file).into())
         })?;
-        Ok(Self { workspace, reading, bytes })
+        Ok(Self { workspace, reading, hash: Key::of_bytes(&bytes), bytes })
     }
 
     fn key(&self, side_files: &[String]) -> Key {
         let hashes: Vec<_> = side_files.iter().map(|file| hash_file(&self.workspace.path(file)).ok()).collect();
-        Key::of(&(self.reading, Key::of_bytes(&self.bytes), hashes))
+        Key::of(&(self.reading, self.hash, hashes))
     }
 
     /// Gives the side files that were asked for, whether or not it went well.
     fn parse(&self) -> (Vec<String>, Result<Asset, Diagnostics>) {
-        let Self { workspace, reading, bytes } = self;
+        let Self { workspace, reading, bytes, .. } = self;
         tracing::debug!("parsing {}", reading.file);
         let result = contain(&reading.file, || {
             Ok(rigcast_formats::read_bytes(&workspace.path(&reading.file), bytes, &reading.options(workspace)))

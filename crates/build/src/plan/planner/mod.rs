@@ -40,7 +40,7 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    /// Looks at every file. Most of that is waiting for the disk, so the outputs' side goes on beside the sources'.
+    /// Looks at every file. The work on the outputs goes on beside that on the sources.
     pub fn scan(root: &Path, doubt: Doubt, stores: &mut Stores) -> Self {
         let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| doubt, stores);
         let plan = planner.plan.clone();
@@ -61,6 +61,7 @@ impl Planner {
         planner
     }
 
+    /// Of these source files alone.
     pub fn only(root: &Path, files: Vec<String>, stores: &mut Stores) -> Self {
         let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| Doubt::Stat, stores);
         planner.listing.files = files.into_iter().filter(|file| is_source(&planner.plan.rules, file)).collect();
