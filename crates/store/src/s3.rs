@@ -72,7 +72,11 @@ struct Connector(reqwest::Client);
 impl Connector {
     fn new(endpoint: &Url) -> Result<Self, StoreError> {
         // It fails only where a provider is installed already.
-        _ = rustls::crypto::ring::default_provider().install_default();
+        #[allow(
+            deprecated,
+            reason = "rustls prefers aws-lc for its post-quantum key exchange, but it is slow to build"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let builder = reqwest::Client::builder()
             .user_agent(concat!("rigcast/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())

@@ -65,7 +65,7 @@ def _build(arguments: argparse.Namespace) -> int:
     try:
         from . import driver, worker
     except ModuleNotFoundError as error:
-        raise RigcastError(f"a farm needs Dask, and {error.name} is missing (pip install 'rigcast[farm]')") from None
+        raise RigcastError(f"a farm needs Dask, and {error.name} is missing (pip install distributed)") from None
     began = time.monotonic()
     selection = flags(clip=arguments.clip, target=arguments.target, rule=arguments.rule)
     missing, _ = run("batch", "list", *selection, expect="sources", directory=arguments.directory)

@@ -17,7 +17,7 @@ from .batches import Outcome, Source, cut
 # A batch that fails may have met a passing fault, or one bad worker.
 RETRIES = 2
 POLL_SECONDS = 0.1
-INSTALL = "it lacks the Python package (pip install 'rigcast[farm]')"
+INSTALL = "it lacks the Python package (install rigcast's wheel there)"
 
 
 def solve(

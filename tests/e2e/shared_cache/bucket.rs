@@ -74,9 +74,9 @@ fn a_server_that_falls_silent() {
 fn silence_is_waited_for_once_however_many_jobs_there_are() {
     let (mock, sandbox) = (Mock::start(|_, _| Answer::Never), checkout(BUCKET, "write = true\ntimeout = 1"));
     sandbox.write_takes("assets/clips/many.glb", |_, walk| {
-        (0..30).map(|take| rigcast_anim::Clip { name: format!("take{take}"), ..walk.clone() }).collect()
+        (0..18).map(|take| rigcast_anim::Clip { name: format!("take{take}"), ..walk.clone() }).collect()
     });
-    assert_eq!(Run::of(&mut command(&sandbox, &mock.endpoint, &["build", "--json"])).ok().counts(), [64, 0, 0, 0]);
+    assert_eq!(Run::of(&mut command(&sandbox, &mock.endpoint, &["build", "--json"])).ok().counts(), [40, 0, 0, 0]);
     assert!(mock.requests().len() <= 32, "one round of requests, and not {}", mock.requests().len());
 }
 

@@ -38,11 +38,11 @@ def kill(process: Process) -> None:
         process.wait()
 
 
-def status_of(port: int, method: str, path: str) -> int:
+def status_of(port: int, method: str, path: str, body: bytes | None = None) -> int:
     """Zero, if nothing answers."""
     connection = HTTPConnection(HOST, port, timeout=30)
     try:
-        connection.request(method, path)
+        connection.request(method, path, body)
         return connection.getresponse().status
     except OSError:
         return 0
@@ -74,8 +74,10 @@ class Cluster:
         self._start_store()
         self._spawn("scheduler", ["dask", "scheduler", *self._dask_flags(), f"--port={self._scheduler_port}"])
         self._wait_for("store", lambda: status_of(self.filer_port, "POST", f"/buckets/{BUCKET}/") == 201)
-        # A write succeeds only once the volume server has joined.
-        self._wait_for("store", lambda: status_of(self.filer_port, "PUT", f"/buckets/{BUCKET}/ready") == 201)
+        # For its first ten seconds or so, SeaweedFS holds back any write that needs a volume.
+        self._wait_for(
+            "store", lambda: status_of(self.filer_port, "PUT", f"/buckets/{BUCKET}/ready", bytes(9999)) == 201
+        )
         self._wait_for("store", lambda: status_of(self._s3_port, "GET", f"/{BUCKET}/ready") == 403)
         self._wait_for("scheduler", lambda: "Scheduler at" in self.log("scheduler"))
 

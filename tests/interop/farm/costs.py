@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from cluster import BUCKET, Cluster
-from distributed import Client
 from rigcast import find_binary
 
 CHARACTERS, FRAMES = 100, 300
 # Each cost is the slope between a small run and a large one.
-FEW, MANY_SOLVED, MANY_PLANNED = 2, 22, 502
+FEW, MANY_SOLVED, MANY_PLANNED = 2, 12, 300
+HALF = MANY_PLANNED // 2
 
 
 @dataclass
@@ -121,10 +121,13 @@ def measure(cluster: Cluster) -> None:
     print(f"planning a job and asking the store for it: {(plans[1].cpu_ms - plans[0].cpu_ms) / more:.3f} ms of CPU")
     # With the index warm, no parsed clip is held, and what grows is the plan alone.
     peaks = [rigcast(cluster, root, "batch", "list", "--clip", "0000").peak_kb]
-    for clip in sorted(root.glob("mocap/*"))[FEW:]:
+    for clip in sorted(root.glob("mocap/*"))[-HALF:]:
         clip.unlink()
     peaks.append(rigcast(cluster, root, "batch", "list", "--clip", "0000").peak_kb)
-    print(f"a job in a plan: {(peaks[0] - peaks[1]) / ((MANY_PLANNED - FEW) * CHARACTERS):.2f} kB")
+    print(f"a job in a plan: {(peaks[0] - peaks[1]) / (HALF * CHARACTERS):.2f} kB")
+
+    # Not earlier: a child's peak memory starts at its parent's.
+    from distributed import Client
 
     cluster.add_workers({"one": {}})
     with Client(cluster.scheduler) as client:

@@ -307,3 +307,56 @@ fn contained<T>(request: impl FnOnce() -> Result<T, StoreError>) -> Result<T, St
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(request))
         .unwrap_or_else(|_| Err(StoreError::new("its client failed, which is a bug in rigcast")))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use rigcast_config::StorePlace;
+
+    use super::*;
+
+    static IS_UP: AtomicBool = AtomicBool::new(false);
+
+    /// Has an entry for one key, while it is up.
+    struct Fitful;
+
+    impl Store for Fitful {
+        fn has(&self, _: &str) -> Result<bool, StoreError> {
+            Ok(true)
+        }
+
+        fn get(&self, _: &str) -> Result<Option<Vec<u8>>, StoreError> {
+            let entry = Some(sealed(Key::default(), b"tracks"));
+            IS_UP.load(Ordering::Relaxed).then_some(entry).ok_or_else(|| StoreError::new("down"))
+        }
+
+        fn put(&self, _: &str, _: Vec<u8>) -> Result<(), StoreError> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_store_that_failed_is_left_alone_and_then_taken_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = StoreSettings { place: StorePlace::Folder("store".into()), write: false, timeout: REST };
+        let local = Arc::new(Local::new(folder.path().into()));
+        let shared = Arc::new(Shared::new(settings, |_| Ok(Box::new(Fitful)), local));
+        let downloads = || {
+            let _sharing = shared.share([Key::default()].into_iter(), false);
+            shared.wait_for(Key::default());
+            shared.finish().downloaded
+        };
+        assert_eq!(downloads(), 0);
+        IS_UP.store(true, Ordering::Relaxed);
+        assert_eq!(downloads(), 0);
+
+        let is_back = (0..6000).any(|_| {
+            lock(&shared.state).failed_at = Some(Instant::now() - REST);
+            std::thread::sleep(Duration::from_millis(10));
+            downloads() == 1
+        });
+        assert!(is_back);
+        assert_eq!(shared.take_warnings().len(), 1);
+    }
+}
