@@ -1,16 +1,18 @@
 //! A rig on its skeleton, as an editor shows it. One with errors still has joints to pick from.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use rigcast_anim::Transform;
-use rigcast_autorig::{BodyPlan, REQUIRED_ROLES, roles_of};
+use rigcast_autorig::{BodyPlan, REQUIRED_ROLES, adapt, roles_of};
 use rigcast_config::{Diagnostic, Diagnostics, slashed};
 use rigcast_formats::Asset;
-use rigcast_retarget::tooling::{Character, MapSpec, Part, RigSpec};
+use rigcast_retarget::tooling::{ChainSpec, Character, MapSpec, Part, RigSpec};
 
 use crate::chains::HIPS;
 use crate::inspect::{JointRow, rows_of};
+use crate::project::Subject;
 use crate::{Project, pose};
 
 pub struct RigDescription {
@@ -25,6 +27,8 @@ pub struct RigDescription {
     /// The local transforms of the pose that was asked for.
     pub pose: Vec<Transform>,
     pub joints: Vec<JointRow>,
+    /// The joints of each chain that fits.
+    pub chains: HashMap<String, Vec<usize>>,
     /// Each role that can be assigned, and whether it is required.
     pub roles: Vec<(String, bool)>,
     /// Each pose's name, and the maps that use it.
@@ -52,8 +56,13 @@ pub fn describe_rig(
         let is_paired = |[from, onto]: &[Option<String>; 2]| from.is_some() && onto.as_deref() == Some(chain);
         pairs.as_ref().is_none_or(|map| map.chains.iter().any(is_paired))
     };
-    let joints = rows_of(&asset.scene.skeleton, subject.as_ref(), &is_driven);
     let stated = file.document.value.as_ref().map(|rig| &rig.spec);
+    let salvaged = stated.filter(|_| subject.is_none()).and_then(|stated| salvage(stated, &asset));
+    let shown = subject.as_ref().or(salvaged.as_ref());
+    let joints = rows_of(&asset.scene.skeleton, shown, &is_driven);
+    let chains =
+        shown.into_iter().flat_map(|shown| shown.spec.chains.keys().map(|name| (name.clone(), shown.chain(name))));
+    let chains = chains.collect();
     let spec = subject.as_ref().map(|subject| &subject.spec).or(stated).cloned();
     let pose = match &subject {
         Some(subject) => subject.character.posed(&pose::pose_of(&subject.spec, pose.unwrap_or(MapSpec::REST))?),
@@ -74,7 +83,23 @@ pub fn describe_rig(
         spec,
         pose,
         joints,
+        chains,
         body,
         diagnostics,
     })
+}
+
+/// The rig less what does not fit the skeleton, so that one stale name shows as one missing limb.
+fn salvage(stated: &RigSpec, asset: &Arc<Asset>) -> Option<Subject> {
+    let skeleton = &asset.scene.skeleton;
+    let fits = |name: &String, chain: &ChainSpec| {
+        let alone = RigSpec { chains: [(name.clone(), chain.clone())].into(), ..stated.clone() };
+        adapt(&alone, skeleton).is_some()
+    };
+    let mut sound = stated.clone();
+    sound.chains.retain(|name, chain| fits(name, chain));
+    let spec = adapt(&sound, skeleton)?.rig;
+    let character = Character::bind(&spec, skeleton, &[]).value?;
+    let (title, asset) = (String::new(), asset.clone());
+    Some(Subject { title, name: None, spec, asset, character, detection: None, diagnostics: Vec::new() })
 }

@@ -6,9 +6,12 @@ pub mod studio;
 
 mod access;
 mod calls;
+mod editing;
 mod lifetime;
 mod live;
 mod nothing_lost;
+mod page;
+mod scenes;
 mod scheduling;
 mod status;
 mod subscribing;

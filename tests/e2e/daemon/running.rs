@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -75,7 +75,7 @@ impl Watch {
 
     pub fn spawn(sandbox: &Sandbox, mut command: Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
-        let mut child = command.stderr(log.reopen().unwrap()).spawn().unwrap();
+        let mut child = command.stdout(Stdio::null()).stderr(log.reopen().unwrap()).spawn().unwrap();
         let contact = wait_for("the daemon to start", || {
             assert_eq!(child.try_wait().unwrap(), None, "{}", std::fs::read_to_string(&log).unwrap());
             Contact::find(sandbox.root()).ok().filter(|contact| contact.pid == child.id())

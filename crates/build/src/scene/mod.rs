@@ -4,6 +4,7 @@ mod files;
 mod wear;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rigcast_anim::{Clip, Timeline, Transform};
@@ -35,7 +36,7 @@ impl BuiltInMotion {
     }
 }
 
-/// What is to be otherwise than the documents say.
+/// What is to be otherwise than the documents say, and how to solve.
 #[derive(Clone, Debug, Default)]
 pub struct SceneOptions {
     pub stack: Option<String>,
@@ -47,6 +48,8 @@ pub struct SceneOptions {
     pub source_mesh: Option<String>,
     /// A file that stands in for the target rig's asset.
     pub target_mesh: Option<String>,
+    /// Ends the solve early, as a failure.
+    pub cancel: Arc<AtomicBool>,
 }
 
 pub struct Scene {
@@ -204,7 +207,8 @@ impl Setup<'_> {
         if mistakes.iter().any(Diagnostic::is_error) {
             return Err(Diagnostics(mistakes));
         }
-        let mut options = SolveOptions { debug_shapes: asked.debug_shapes, time_ops: true, ..self.options };
+        let cancel = Some(&*asked.cancel);
+        let mut options = SolveOptions { cancel, debug_shapes: asked.debug_shapes, time_ops: true, ..self.options };
         options.lod = asked.lod.unwrap_or(options.lod);
         if stack_name != self.stack {
             // The rule's profiles are its own stack's.

@@ -124,8 +124,7 @@ fn joint(row: &JointRow) -> Joint {
 fn chains(rig: &RigDescription) -> Vec<Chain> {
     let labels = tooling::joint_labels(&rig.asset.scene.skeleton);
     let chain = |(name, chain): (&String, &tooling::ChainSpec)| {
-        let joints = rig.character.iter().flat_map(|bound| bound.chain_joints(name)).flatten();
-        let joints = joints.map(|joint| labels[joint].clone()).collect();
+        let joints = rig.chains.get(name).into_iter().flatten().map(|&joint| labels[joint].clone()).collect();
         Chain { name: name.clone(), joints, goal: chain.goal, solver: word(&chain.solver) }
     };
     rig.spec.iter().flat_map(|spec| &spec.chains).map(chain).collect()

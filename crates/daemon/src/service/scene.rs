@@ -1,6 +1,8 @@
 //! A scene for a viewer.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rigcast_anim::{CurveTarget, Transform};
 use rigcast_build::scene::{self, BuiltInMotion, Performer, SceneOptions};
@@ -18,7 +20,23 @@ use crate::wire::{many_diagnostics, short};
 /// A part of a transform that strays less than this, as a share of its size, stands still.
 const STILL: f32 = 1e-6;
 
-pub fn preview(engine: &Engine, saved: &Plan, meshes: &Meshes, request: PreviewSceneRequest) -> Result<Scene, Status> {
+/// Raises its flag when the call is dropped, so that no scene is solved for a client that has moved on.
+#[derive(Default)]
+pub struct CancelOnDrop(pub Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+pub fn preview(
+    engine: &Engine,
+    saved: &Plan,
+    meshes: &Meshes,
+    request: PreviewSceneRequest,
+    cancel: Arc<AtomicBool>,
+) -> Result<Scene, Status> {
     let unsaved: Overlay = request.unsaved.into_iter().collect();
     super::documents::check_unsaved(&saved.workspace, &unsaved)?;
     let plan = engine.plan_with(&unsaved);
@@ -30,6 +48,7 @@ pub fn preview(engine: &Engine, saved: &Plan, meshes: &Meshes, request: PreviewS
         debug_shapes: request.debug_shapes,
         source_mesh: workspace_file(&plan.workspace, &request.source_mesh)?,
         target_mesh: workspace_file(&plan.workspace, &request.target_mesh)?,
+        cancel,
     };
     let not_found = |error: Diagnostic| Status::not_found(short(&error.to_string()));
     let (mut scene, mut files) = (Scene::default(), unsaved.into_keys().collect::<Vec<_>>());

@@ -1,0 +1,119 @@
+//! The pose actions that need the skeleton.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use rigcast_autorig::{match_joints, mentioned_joints};
+use rigcast_config::{Diagnostic, Diagnostics, Document, slashed};
+use rigcast_retarget::tooling::{MapSpec, PoseSpec, RigSpec};
+
+use super::posed::Posed;
+use super::{AlignBy, PoseAction, Reference, Selection, align, pose_of, transfer};
+use crate::project::Subject;
+use crate::{Edits, Project, assets};
+
+pub(super) fn reposed(
+    project: &Project,
+    subject: &Subject,
+    name: &str,
+    action: &PoseAction,
+    edits: &mut Edits,
+) -> Result<PoseSpec, Diagnostics> {
+    let mut posed = Posed::new(subject, subject.spec.poses.get(name).cloned().unwrap_or_default());
+    let reference = |reference: &Reference| -> Result<(Subject, PoseSpec), Diagnostics> {
+        let other = project.subject(&reference.rig, None)?;
+        let pose = match reference.pose.as_deref().unwrap_or(MapSpec::REST) {
+            MapSpec::AUTO => other.character.t_pose(),
+            name => pose_of(&other.spec, name)?,
+        };
+        Ok((other, pose))
+    };
+    match action {
+        PoseAction::Import { file, .. } if transfer::is_pose_file(file) => {
+            return transfer::from_pose_file(subject, &Document::load(file, &slashed(file)), edits);
+        }
+        PoseAction::Paste { text } => {
+            return transfer::from_pose_file(subject, &Document::parse("the pose file", text), edits);
+        }
+        PoseAction::Place(placements) => {
+            let index =
+                |name: &str| posed.labels.iter().position(|label| label == name).map_or_else(|| find(&posed, name), Ok);
+            let joints: Vec<usize> = placements.iter().map(|placed| index(&placed.joint)).collect::<Result<_, _>>()?;
+            posed.place(&joints, placements);
+        }
+        PoseAction::Import { file, clip, frame } => {
+            return Ok(transfer::from_frame(project, subject, file, clip.as_deref(), *frame)?);
+        }
+        PoseAction::TPose => return Ok(subject.character.t_pose()),
+        PoseAction::Match(with) => {
+            let (other, pose) = reference(with)?;
+            paired_chains(project, subject, &other)?;
+            return Ok(subject.character.pose_matching(&other.character, &pose));
+        }
+        PoseAction::Reset(selection) => {
+            let chosen: HashSet<String> =
+                choose(&posed, selection)?.into_iter().map(|j| posed.labels[j].clone()).collect();
+            posed.pose.retain(|joint, _| !chosen.contains(joint));
+        }
+        PoseAction::Align { with, by, joints } => {
+            let ((other, pose), chosen) = (reference(with)?, choose(&posed, joints)?);
+            if *by == AlignBy::Mesh && subject.asset.scene.meshes.is_empty() && other.asset.scene.meshes.is_empty() {
+                return Err(Diagnostic::error("neither character has a mesh to align by").into());
+            }
+            let chains = paired_chains(project, subject, &other)?;
+            if align::align(&mut posed, &Posed::new(&other, pose), &chains, *by, |joint| chosen.contains(&joint)) == 0 {
+                let help = "only joints in paired chains can be, and by direction only those with a bone";
+                return Err(Diagnostic::error("none of the chosen joints can be aligned").with_help(help).into());
+            }
+        }
+        PoseAction::SnapToGround { joint } => {
+            let joint = joint.as_ref().map(|name| find(&posed, name)).transpose()?;
+            if joint.is_some_and(|joint| posed.lineage(joint).all(|above| above != subject.character.pelvis())) {
+                return Err(Diagnostic::error("that joint does not move with the pelvis").into());
+            }
+            posed.snap_to_ground(joint);
+        }
+        _ => {}
+    }
+    Ok(posed.pose)
+}
+
+/// Each of `own`'s chains with `other`'s, whichever of the two is the source.
+fn paired_chains(project: &Project, own: &Subject, other: &Subject) -> Result<Vec<(String, String)>, Diagnostics> {
+    let is_source = project.maps(other, own).is_empty() && !project.maps(own, other).is_empty();
+    let (source, target) = if is_source { (own, other) } else { (other, own) };
+    let (map, _) = project.map(source, target)?;
+    let mut pairs: IndexMap<String, String> = IndexMap::new();
+    for chain in target.spec.chains.keys() {
+        if let Some(driver) = map.source_of(chain).filter(|driver| source.spec.chains.contains_key(*driver)) {
+            let (own, other) = if is_source { (driver, &**chain) } else { (&**chain, driver) };
+            pairs.entry(own.to_owned()).or_insert_with(|| other.to_owned());
+        }
+    }
+    Ok(pairs.into_iter().collect())
+}
+
+fn find(posed: &Posed<'_>, name: &str) -> Result<usize, Diagnostic> {
+    assets::find_joint(posed.subject.character.skeleton(), name)
+}
+
+fn choose(posed: &Posed<'_>, selection: &Selection) -> Result<HashSet<usize>, Diagnostic> {
+    let named: HashSet<usize> = selection.joints.iter().map(|name| find(posed, name)).collect::<Result<_, _>>()?;
+    let reach = if selection.children { usize::MAX } else { 1 };
+    let is_chosen = |&joint: &usize| named.is_empty() || posed.lineage(joint).take(reach).any(|up| named.contains(&up));
+    Ok((0..posed.labels.len()).filter(is_chosen).collect())
+}
+
+/// A source rig may spell its joints without a clip's prefix, and pose some that the clip lacks.
+pub(super) fn as_rig_spells(rig: &RigSpec, subject: &Subject, name: &str, pose: &PoseSpec) -> PoseSpec {
+    let skeleton = subject.character.skeleton();
+    let old = rig.poses.get(name).cloned().unwrap_or_default();
+    let (found, labels) =
+        (match_joints(&mentioned_joints(rig), skeleton), rigcast_retarget::tooling::joint_labels(skeleton));
+    let spellings: HashMap<&String, &String> = found.iter().map(|(spelt, found)| (&labels[found.0], spelt)).collect();
+    let changed =
+        pose.iter().map(|(label, change)| (spellings.get(label).map_or(label, |spelt| *spelt).clone(), *change));
+    changed
+        .chain(old.iter().filter(|(joint, _)| !found.contains_key(*joint)).map(|(j, change)| (j.clone(), *change)))
+        .collect()
+}

@@ -1,0 +1,104 @@
+//! What a browser gets, and how a person comes to it.
+
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+
+use rigcast_daemon::Contact;
+
+use super::running::Watch;
+use super::studio::studio;
+use crate::harness::{Reaped, Run};
+
+/// The whole response to one HTTP/1.1 request, in lower case.
+fn ask(contact: &Contact, start: &str, headers: &[&str], body: &[u8]) -> String {
+    let mut stream = TcpStream::connect(contact.address).unwrap();
+    let headers: String = headers.iter().flat_map(|header| [header, "\r\n"]).collect();
+    let head = format!("{start} HTTP/1.1\r\n{headers}connection: close\r\ncontent-length: {}\r\n\r\n", body.len());
+    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+    let mut response = Vec::new();
+    _ = stream.read_to_end(&mut response);
+    String::from_utf8_lossy(&response).to_lowercase()
+}
+
+/// `GetStatus` by gRPC-Web.
+fn status(contact: &Contact, token: &str, headers: &[&str]) -> String {
+    let authorization = format!("authorization: Bearer {token}");
+    let headers = [headers, &["content-type: application/grpc-web+proto", &authorization]].concat();
+    ask(contact, "POST /rigcast.v1.Rigcast/GetStatus", &headers, &[0; 5])
+}
+
+fn page_token(contact: &Contact) -> &str {
+    contact.page.strip_prefix(&format!("http://{}/?token=", contact.address)).unwrap()
+}
+
+#[test]
+fn a_browser_needs_the_token_and_the_pages_own_host_and_origin() {
+    let sandbox = studio();
+    let watch = Watch::start(&sandbox);
+    let (contact, token) = (&watch.contact, page_token(&watch.contact));
+    let (host, origin) = (format!("host: {}", contact.address), format!("origin: http://{}", contact.address));
+
+    assert!(status(contact, token, &[&host, &origin]).contains("grpc-status:0"));
+    assert!(status(contact, &contact.token, &[&host]).contains("grpc-status:0"));
+    assert!(status(contact, token, &["host: localhost:9", "origin: http://localhost:9"]).contains("grpc-status:0"));
+    assert!(status(contact, &token[1..], &[&host, &origin]).contains("grpc-status: 16"));
+    let foreign: [&[&str]; 6] = [
+        &["host: elsewhere.test", "origin: http://elsewhere.test"],
+        &["host: localhost.elsewhere.test:80"],
+        &[&host, "origin: http://elsewhere.test"],
+        &[&host, "origin: http://127.0.0.1:9"],
+        &[&host, "origin: null"],
+        &[],
+    ];
+    for headers in foreign {
+        assert!(status(contact, token, headers).starts_with("http/1.1 403"), "{headers:?}");
+        assert!(ask(contact, "GET /", headers, &[]).starts_with("http/1.1 403"), "{headers:?}");
+    }
+
+    // The page itself, or where it was built with no Node, what to install.
+    let page = ask(contact, "GET /?token=none", &[&host], &[]);
+    assert!(page.contains("<!doctype html>") || page.contains("built without its page"), "{page}");
+    assert!(page.contains("content-security-policy: default-src 'self';") && !page.contains("unsafe-"));
+    assert!(page.contains("referrer-policy: no-referrer") && !page.contains("access-control-allow"));
+    for path in ["/rigcast.toml", "/../rigcast.toml", "/.rigcast/page.json"] {
+        assert!(!ask(contact, &format!("GET {path}"), &[&host], &[]).starts_with("http/1.1 200"));
+    }
+    assert!(!watch.log().contains(token));
+}
+
+#[test]
+fn the_pages_address_outlives_the_daemon_unless_its_port_is_taken() {
+    let sandbox = studio();
+    let contact = || Watch::launch(&sandbox, &[]).contact.clone();
+    // Another test may be given the port between two daemons.
+    let pairs = (0..5).map(|_| [contact(), contact()]);
+    let [first, second] = pairs.into_iter().find(|[a, b]| a.address == b.address).expect("the port never came back");
+    assert!(first.page == second.page && first.token != second.token);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&sandbox.path(".rigcast/page.json").metadata().unwrap()) & 0o77, 0);
+
+    let _taken = TcpListener::bind(second.address);
+    assert_ne!(page_token(&contact()), page_token(&second));
+    sandbox.write(".rigcast/page.json", "{\"port\": 0, \"token\": \"\"}");
+    assert_eq!(page_token(&contact()).len(), page_token(&first).len());
+}
+
+#[test]
+fn open_starts_a_daemon_and_gives_its_address() {
+    let sandbox = Reaped(studio());
+    let first = sandbox.0.run(&["open", "--print", "--json"]).ok().json();
+    let contact = Contact::find(sandbox.0.root()).unwrap();
+    assert!(first["started"] == true && first["page"] == contact.page);
+    assert!(!sandbox.0.read(".rigcast/daemon.log").contains(page_token(&contact)));
+    assert_eq!(sandbox.0.run(&["open", "--print"]).ok().stdout.trim(), contact.page);
+
+    // Only there does a variable choose the browser.
+    if cfg!(target_os = "linux") {
+        let browser = sandbox.0.path("browser");
+        sandbox.0.write("browser", "#!/bin/sh\necho \"$1\" > opened.tmp && /bin/mv opened.tmp opened\n");
+        Run::of(std::process::Command::new("chmod").arg("+x").arg(&browser)).ok();
+        Run::of(sandbox.0.command(&["open"]).env("BROWSER", &browser).env("PATH", "")).ok();
+        crate::harness::wait_for("the browser", || sandbox.0.exists("opened").then_some(()));
+        assert_eq!(sandbox.0.read("opened").trim(), contact.page);
+    }
+}
