@@ -57,7 +57,11 @@ async fn delays(library: &Library<'_>) -> Result<Vec<f64>> {
     library.build(2, "fresh")?;
     let (path, output) = (library.source(0), format!("out/{}.glb", library.name(0)));
     let original = std::fs::read(&path)?;
-    let mut editing = Editing { daemon: library.rigcast(["watch"]).stderr(Stdio::null()).spawn()?, path, original };
+    let mut editing = Editing {
+        daemon: library.rigcast(["watch"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?,
+        path,
+        original,
+    };
     let mut client = loop {
         match rigcast_daemon::connect(&library.root).await {
             Ok(client) => break client,
