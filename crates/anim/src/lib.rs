@@ -4,6 +4,7 @@
 //!
 //! Internal to rigcast: no API is promised.
 
+mod angle;
 mod clip;
 mod mesh;
 mod reduce;
@@ -13,10 +14,11 @@ mod space;
 mod track;
 mod transform;
 
+pub use angle::sin_cos;
 pub use clip::{Clip, Curve, CurveTarget, JointTracks, Timeline};
 pub use mesh::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture};
 pub use scene::{Hints, Scene};
 pub use skeleton::{Joint, JointKind, Skeleton};
 pub use space::{Axis, Space};
-pub use track::{Interpolation, Keyable, Track};
+pub use track::{Cursor, Interpolation, Keyable, Track};
 pub use transform::Transform;

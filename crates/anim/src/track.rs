@@ -69,28 +69,21 @@ impl<T: Keyable> Track<T> {
 
     /// The end values hold outside the keys' range.
     pub fn sample(&self, time: f64) -> T {
-        self.sample_after(self.times.partition_point(|&key| reached(key, time)), time)
+        self.at(Cursor::new(&self.times, time).seek(time))
     }
 
     /// Samples at times that never fall, in one pass over the keys.
     pub fn sample_rising<'a>(&'a self, times: &'a [f64]) -> impl Iterator<Item = T> + 'a {
-        let mut passed = times.first().map_or(0, |&first| self.times.partition_point(|&key| reached(key, first)));
-        times.iter().map(move |&time| {
-            while self.times.get(passed).is_some_and(|&key| reached(key, time)) {
-                passed += 1;
-            }
-            self.sample_after(passed, time)
-        })
+        let mut cursor = Cursor::new(&self.times, times.first().copied().unwrap_or(0.0));
+        times.iter().map(move |&time| self.at(cursor.seek(time)))
     }
 
-    fn sample_after(&self, passed: usize, time: f64) -> T {
-        let key = passed.saturating_sub(1);
-        let elapsed = time - self.times[key];
-        if passed == self.times.len() || elapsed <= tolerance(time) {
+    /// The value at a place that a [`Cursor`] on its times gave.
+    pub fn at(&self, (key, u): (usize, f32)) -> T {
+        if u == 0.0 {
             return self.key(key);
         }
-        let span = self.times[passed] - self.times[key];
-        let (u, span) = ((elapsed / span) as f32, span as f32);
+        let (passed, span) = (key + 1, (self.times[key + 1] - self.times[key]) as f32);
         match self.interpolation {
             Interpolation::Step => self.key(key),
             Interpolation::Linear => self.key(key).between(self.key(passed), u),
@@ -104,10 +97,38 @@ impl<T: Keyable> Track<T> {
     }
 }
 
+/// Finds the keys around times that never fall. Tracks that share their times can share one.
+pub struct Cursor<'a> {
+    times: &'a [f64],
+    passed: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(times: &'a [f64], start: f64) -> Self {
+        Self { times, passed: times.partition_point(|&key| reached(key, start)) }
+    }
+
+    /// The key at or before a time, and the share of the way to the next: zero on a key, and outside the keys' range.
+    #[inline]
+    pub fn seek(&mut self, time: f64) -> (usize, f32) {
+        while self.times.get(self.passed).is_some_and(|&key| reached(key, time)) {
+            self.passed += 1;
+        }
+        let key = self.passed.saturating_sub(1);
+        let elapsed = time - self.times[key];
+        match self.times.get(self.passed) {
+            Some(next) if elapsed > tolerance(time) => (key, (elapsed / (next - self.times[key])) as f32),
+            _ => (key, 0.0),
+        }
+    }
+}
+
+#[inline]
 fn tolerance(time: f64) -> f64 {
     SAME_TIME.max(time.abs() * f64::from(f32::EPSILON))
 }
 
+#[inline]
 fn reached(key: f64, time: f64) -> bool {
     key <= time + tolerance(time)
 }

@@ -23,10 +23,18 @@ pub fn nearest(rotation: DQuat, order: Order, previous: DVec3) -> DVec3 {
     let cosine = (at(a, a) * at(a, a) + at(a, b) * at(a, b)).sqrt();
     let mut first = DVec3::ZERO;
     first[b] = angle(sign * at(a, c), cosine);
-    // At a pole the outer and inner axes coincide; the inner one then stays where it was.
-    first[c] = if cosine < 2e-5 { previous[c] } else { angle(-sign * at(a, b), at(a, a)) };
-    let outer = rotation * to_rotation(first, order).inverse();
-    first[a] = 2.0 * angle(outer.xyz()[a], outer.w);
+    if cosine < 2e-5 {
+        // At a pole the outer and inner axes coincide; the inner one then stays where it was.
+        first[c] = previous[c];
+        let outer = rotation * to_rotation(first, order).inverse();
+        first[a] = 2.0 * angle(outer.xyz()[a], outer.w);
+    } else {
+        (first[a], first[c]) = (angle(-sign * at(b, c), at(c, c)), angle(-sign * at(a, b), at(a, a)));
+    }
+    // The other set of angles for the same rotation is half a turn away in two of them.
+    if first.distance_squared(previous) < 90.0 * 90.0 {
+        return first;
+    }
 
     let mut second = first + 180.0;
     second[b] = 180.0 - first[b];

@@ -10,18 +10,22 @@ use crate::error::Fallible;
 /// Adds the next vertex's four heaviest `(slot, weight)` shares, scaled to sum to one.
 /// A vertex with no weight follows the first joint.
 pub fn push_weights(mesh: &mut Mesh, shares: impl Iterator<Item = (usize, f32)>) -> Fallible<()> {
-    let (mut slots, mut weights) = ([0u16; 4], [0f32; 4]);
+    let (mut slots, mut weights, mut used) = ([0u16; 4], [0f32; 4], 0);
     for (slot, weight) in shares.filter(|(_, weight)| *weight > 0.0 && *weight < 1e30) {
         let Some(slot) = u16::try_from(slot).ok().filter(|_| slot < mesh.skin.len()) else {
             let (vertex, count) = (mesh.weights.len(), mesh.skin.len());
             return Err(format!("vertex {vertex} is bound to joint {slot}, out of range: the skin has {count}"));
         };
-        let same = (0..4).find(|&at| slots[at] == slot && weights[at] > 0.0);
-        let lightest = (0..4).min_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or_default();
-        match same {
-            Some(at) => weights[at] += weight,
-            None if weight > weights[lightest] => (slots[lightest], weights[lightest]) = (slot, weight),
-            None => {}
+        if let Some(at) = slots[..used].iter().position(|&known| known == slot) {
+            weights[at] += weight;
+        } else if used < 4 {
+            (slots[used], weights[used]) = (slot, weight);
+            used += 1;
+        } else {
+            let lightest = (0..4).min_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or_default();
+            if weight > weights[lightest] {
+                (slots[lightest], weights[lightest]) = (slot, weight);
+            }
         }
     }
     let total: f32 = weights.iter().sum();

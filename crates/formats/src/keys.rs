@@ -1,6 +1,6 @@
 //! Key work that several writers share.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 use rigcast_anim::{Clip, JointTracks, Skeleton, Track, Transform};
 
 use crate::error::Fallible;
@@ -43,8 +43,10 @@ pub fn check(skeleton: &Skeleton, clip: &Clip) -> Fallible<()> {
     limits::frames(clip.duration, clip.fps).map_err(|cause| format!("clip \"{name}\": {cause}"))?;
     let broken = |tracks: &JointTracks| {
         let mut vectors = tracks.translation.iter().chain(&tracks.scale).flat_map(|track| &track.values);
+        // Zero times any finite number is zero, and a sum runs faster than a test of each.
+        let turns = tracks.rotation.iter().flat_map(|track| &track.values);
         !(vectors.all(|key| key.is_finite())
-            && tracks.rotation.iter().flat_map(|t| &t.values).all(|key| key.is_finite()))
+            && turns.fold(Vec4::ZERO, |sum, &key| sum + Vec4::from(key) * 0.0).is_finite())
     };
     match clip.joints.iter().position(broken) {
         Some(joint) => Err(format!("clip \"{name}\" holds NaN on joint \"{}\"", skeleton.name(joint))),

@@ -2,11 +2,13 @@
 //!
 //! Scores add up like log odds: a point is a fair hint, and three are hard to overrule.
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
+
+use indexmap::IndexSet;
 
 use super::hands::palm_bones;
 use crate::tree::{Tree, cosine, mean, when};
-use crate::words::Slot;
+use crate::words::{Name, Slot};
 
 /// How far up from a limb's end its first joint is looked for.
 const MOST_JOINTS: usize = 18;
@@ -43,21 +45,52 @@ fn bones(tree: &Tree<'_>, limb: Limb) -> [f32; 2] {
 /// The best pairs, with a few readings of each pair of branches.
 pub(super) fn pairs(tree: &Tree<'_>, kind: Kind) -> Vec<Pair> {
     let limbs = candidates(tree, kind);
-    let mut pairs: Vec<Pair> = Vec::new();
-    for (index, a) in limbs.iter().enumerate() {
-        pairs.extend(limbs[index + 1..].iter().filter_map(|b| pair(tree, kind, a, b)));
+    let (mut forks, mut kept) = (Forks::new(tree, &limbs), Vec::<Vec<(usize, Pair)>>::new());
+    for (first, a) in limbs.iter().enumerate() {
+        for (second, b) in limbs.iter().enumerate().skip(first + 1) {
+            let Some((junction, fork)) = forks.of(first, second) else { continue };
+            kept.resize_with(kept.len().max(fork + 1), Vec::new);
+            let to_beat = kept[fork].get(KEPT_FOR_A_BRANCH - 1).map(|(_, pair)| pair.score);
+            if let Some(pair) = pair(tree, kind, [a, b], junction, to_beat) {
+                let rank = kept[fork].partition_point(|(_, known)| known.score.total_cmp(&pair.score).is_ge());
+                kept[fork].insert(rank, (first * limbs.len() + second, pair));
+                kept[fork].truncate(KEPT_FOR_A_BRANCH);
+            }
+        }
     }
-    pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let mut seen: HashMap<[Option<usize>; 2], usize> = HashMap::new();
-    let is_fresh = |pair: &Pair| {
-        let branch = |limb: Limb| tree.lineage(limb[0]).find(|&joint| tree.parent[joint] == Some(pair.junction));
-        let mut branches = pair.limbs.map(branch);
-        branches.sort_unstable();
-        let count = seen.entry(branches).or_default();
-        *count += 1;
-        *count <= KEPT_FOR_A_BRANCH
-    };
-    pairs.into_iter().filter(is_fresh).take(KEPT_PAIRS).collect()
+    let mut pairs = kept.concat();
+    pairs.sort_by(|a, b| b.1.score.total_cmp(&a.1.score).then(a.0.cmp(&b.0)));
+    pairs.into_iter().map(|(_, pair)| pair).take(KEPT_PAIRS).collect()
+}
+
+/// Where the ways to two candidates part. Many start at one joint, so each answer is kept.
+struct Forks<'a> {
+    tree: &'a Tree<'a>,
+    /// The joints that candidates start at, and each candidate's place among them.
+    starts: IndexSet<usize>,
+    start_of: Vec<usize>,
+    answers: Vec<OnceCell<Option<(usize, usize)>>>,
+    branches: IndexSet<[Option<usize>; 2]>,
+}
+
+impl<'a> Forks<'a> {
+    fn new(tree: &'a Tree<'a>, limbs: &[Candidate]) -> Self {
+        let mut starts = IndexSet::new();
+        let start_of = limbs.iter().map(|candidate| starts.insert_full(candidate.limb[0]).0).collect();
+        Self { tree, answers: vec![OnceCell::new(); starts.len().pow(2)], starts, start_of, branches: IndexSet::new() }
+    }
+
+    /// The junction, and a number for the pair of branches from it; `None` if one hangs from the other.
+    fn of(&mut self, first: usize, second: usize) -> Option<(usize, usize)> {
+        let (tree, places) = (self.tree, [self.start_of[first], self.start_of[second]]);
+        *self.answers[places[0] * self.starts.len() + places[1]].get_or_init(|| {
+            let [a, b] = places.map(|place| self.starts[place]);
+            let junction = tree.junction(a, b).filter(|_| !tree.related(a, b))?;
+            let mut branches = [a, b].map(|start| tree.lineage(start).find(|&up| tree.parent[up] == Some(junction)));
+            branches.sort_unstable();
+            Some((junction, self.branches.insert_full(branches).0))
+        })
+    }
 }
 
 struct Candidate {
@@ -71,6 +104,8 @@ fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
     let evidence = tree.evidence;
     let slots = if kind == Kind::Arm { Slot::ARM } else { Slot::LEG };
     let names: Vec<[f32; 3]> = (0..tree.parent.len()).map(|j| slots.map(|slot| evidence.named(j, slot))).collect();
+    let twists: Vec<bool> = evidence.names.iter().map(Name::is_twist).collect();
+    let tips: Vec<bool> = (0..tree.parent.len()).map(|joint| tree.is_tip(joint)).collect();
     let mut found: Vec<Candidate> = Vec::new();
     let keep_best = |found: &mut Vec<Candidate>, count: usize| {
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -94,7 +129,10 @@ fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
     }
     keep_best(&mut found, 8 * KEPT_LIMBS);
     for Candidate { limb, bones, named, score } in &mut found {
-        *score = *named + proportions(kind, *bones) + joints(tree, *limb) + extremity(tree, kind, *limb);
+        *score = *named
+            + proportions(kind, *bones)
+            + joints(tree, &twists, *limb)
+            + extremity(tree, kind, *limb, tips[limb[2]]);
     }
     keep_best(&mut found, KEPT_LIMBS);
     found
@@ -107,12 +145,12 @@ fn proportions(kind: Kind, [upper, lower]: [f32; 2]) -> f32 {
 }
 
 /// A limb bends at its middle joint alone, and carries skin all along.
-fn joints(tree: &Tree<'_>, limb: Limb) -> f32 {
+fn joints(tree: &Tree<'_>, twists: &[bool], limb: Limb) -> f32 {
     let evidence = tree.evidence;
     let mut score = 0.0;
     for (bone, length) in bones(tree, limb).into_iter().enumerate() {
         let (from, to) = (limb[bone], limb[bone + 1]);
-        for joint in tree.between(from, to).into_iter().filter(|&joint| !evidence.names[joint].is_twist()) {
+        for joint in tree.between(from, to).into_iter().filter(|&joint| !twists[joint]) {
             score -= match (tree.depth[joint] - tree.depth[from]) / length {
                 0.02..0.24 | 0.7..0.98 => 0.75,
                 0.24..0.7 => 0.35,
@@ -143,9 +181,8 @@ fn digits(tree: &Tree<'_>, limb: Limb) -> usize {
 }
 
 /// An arm ends in fingers, and a leg in a foot that sticks out from the shin.
-fn extremity(tree: &Tree<'_>, kind: Kind, limb: Limb) -> f32 {
+fn extremity(tree: &Tree<'_>, kind: Kind, limb: Limb, is_tip: bool) -> f32 {
     let [_, middle, end] = limb;
-
     let tip = tree.longest_path(end).pop().unwrap_or(end);
     let sticks_out = |pose: &Vec<glam::Vec3>| {
         tip != end && (-0.5..0.8).contains(&cosine(pose[end] - pose[middle], pose[tip] - pose[end]))
@@ -154,7 +191,7 @@ fn extremity(tree: &Tree<'_>, kind: Kind, limb: Limb) -> f32 {
         Kind::Arm => [0.0, 0.0, 0.5, 1.5][digits(tree, limb).min(3)],
         Kind::Leg => mean(tree.evidence.poses.iter().map(|pose| when(sticks_out(pose), 1.0))) - when(tip == end, 0.3),
     };
-    shape - when(tree.is_tip(end), 1.5) - when(tree.is_bare(end), 0.7)
+    shape - when(is_tip, 1.5) - when(tree.is_bare(end), 0.7)
 }
 
 /// Hair, cloth and feathers run on in even steps, past where a limb would start or end.
@@ -167,15 +204,19 @@ fn is_strand(tree: &Tree<'_>, junction: usize, limb: Limb) -> bool {
     steps.windows(own + 1).any(is_even)
 }
 
-fn pair(tree: &Tree<'_>, kind: Kind, a: &Candidate, b: &Candidate) -> Option<Pair> {
-    let limbs = [a.limb, b.limb];
+/// `None` too for a pair that cannot score above `to_beat`.
+fn pair(tree: &Tree<'_>, kind: Kind, [a, b]: [&Candidate; 2], junction: usize, to_beat: Option<f32>) -> Option<Pair> {
+    let (limbs, at_best) = ([a.limb, b.limb], (a.score + b.score) / 2.0 + 0.5);
+    let is_beaten = |score: f32| to_beat.is_some_and(|to_beat| score <= to_beat);
+    if is_beaten(at_best) {
+        return None;
+    }
     let unlike = |bone: usize| (a.bones[bone] / b.bones[bone]).max(b.bones[bone] / a.bones[bone]) - 1.0;
     let unlike = unlike(0) + unlike(1);
     // Names can vouch for a character with one limb larger than the other.
-    if (unlike > 0.45 && a.named.min(b.named) < 2.0) || tree.related(a.limb[0], b.limb[0]) {
+    if (unlike > 0.45 && a.named.min(b.named) < 2.0) || is_beaten(at_best - 4.0 * unlike.min(0.6)) {
         return None;
     }
-    let junction = tree.junction(a.limb[0], b.limb[0])?;
     let length = mean(limbs.map(|limb| length(tree, limb)));
     let leads = limbs.map(|limb| (tree.depth[limb[0]] - tree.depth[junction]) / length);
     let beyond = tree.reach[a.limb[2]].min(tree.reach[b.limb[2]]) / length;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3};
-use rigcast_anim::{Clip, JointTracks, Scene, Skeleton, Track, Transform};
+use glam::{Quat, Vec3, Vec4};
+use rigcast_anim::{Clip, JointTracks, Scene, Skeleton, Track, Transform, sin_cos};
 
 use super::hierarchy::{self, Channel, Hierarchy};
 use super::text::Text;
@@ -56,22 +56,20 @@ impl<'a> Keys<'a> {
         }
     }
 
-    fn push(&mut self, values: &[f32], positions: BvhPositions) {
+    /// `halves` holds the sine and cosine of half of each value, in degrees.
+    fn push(&mut self, values: &[f32], halves: &[(f32, f32)], positions: BvhPositions) {
         let base = if positions == BvhPositions::Add { self.offset } else { Vec3::ZERO };
-        let mut local = Transform::from_translation(self.offset);
-        for (&channel, &value) in self.channels.iter().zip(values) {
+        let (mut translation, mut rotation, mut scale) = (self.offset, Quat::IDENTITY, Vec3::ONE);
+        for ((&channel, &value), &(sin, cos)) in self.channels.iter().zip(values).zip(halves) {
             match channel {
-                Channel::Position(axis) => local.translation[axis] = base[axis] + value,
-                Channel::Rotation(_) if value == 0.0 => {}
-                Channel::Rotation(axis) => {
-                    local.rotation *= Quat::from_axis_angle(Vec3::AXES[axis], value.to_radians())
-                }
-                Channel::Scale(axis) => local.scale[axis] = value,
+                Channel::Position(axis) => translation[axis] = base[axis] + value,
+                Channel::Rotation(axis) => rotation *= Quat::from_vec4(Vec4::AXES[axis] * sin + Vec4::W * cos),
+                Channel::Scale(axis) => scale[axis] = value,
             }
         }
-        self.positions.iter_mut().for_each(|keys| keys.push(local.translation));
-        self.rotations.iter_mut().for_each(|keys| keys.push(local.rotation));
-        self.scales.iter_mut().for_each(|keys| keys.push(local.scale));
+        self.positions.iter_mut().for_each(|keys| keys.push(translation));
+        self.rotations.iter_mut().for_each(|keys| keys.push(rotation));
+        self.scales.iter_mut().for_each(|keys| keys.push(scale));
     }
 }
 
@@ -97,14 +95,16 @@ fn motion(
     let mut all: Vec<Keys> = (channels.iter().filter(|(_, list)| !list.is_empty()))
         .map(|(joint, list)| Keys::new(*joint, list, skeleton.joints()[*joint].rest.translation, room))
         .collect();
-    let (mut row, mut rows) = (vec![0.0; width], 0);
+    let (mut row, mut halves, mut rows) = (vec![0.0; width], vec![(0.0, 1.0); width], 0);
     while text.advance() {
         rows += 1;
         limits::check("frames", rows, limits::FRAMES).map_err(|cause| text.fault(cause))?;
         read_row(text, &mut row, rows, stated)?;
-        let mut values = row.as_slice();
+        halves.iter_mut().zip(&row).for_each(|(half, degrees)| *half = sin_cos(0.5 * degrees.to_radians()));
+        let mut column = 0;
         for keys in &mut all {
-            keys.push(values.split_off(..keys.channels.len()).unwrap_or_default(), source.options.bvh_positions);
+            keys.push(&row[column..], &halves[column..], source.options.bvh_positions);
+            column += keys.channels.len();
         }
     }
     if rows != stated && width > 0 {

@@ -8,15 +8,18 @@ pub struct Text<'a> {
     pub rest: &'a [u8],
 }
 
+#[inline]
 fn is_blank(byte: u8) -> bool {
     // DOS programs end a file with 0x1a, and some recorders pad it with zeros.
     matches!(byte, b' ' | b'\t' | 0x0b | 0x0c | 0x1a | 0)
 }
 
+#[inline]
 fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
+#[inline]
 fn is_space(byte: u8) -> bool {
     is_blank(byte) || is_line_end(byte)
 }
@@ -34,6 +37,7 @@ impl<'a> Text<'a> {
         format!("line {}: {message}", ends + 1)
     }
 
+    #[inline]
     fn take_while(&mut self, test: impl Fn(u8) -> bool) -> &'a [u8] {
         let (taken, rest) = self.rest.split_at(self.rest.iter().position(|&b| !test(b)).unwrap_or(self.rest.len()));
         self.rest = rest;
@@ -41,6 +45,7 @@ impl<'a> Text<'a> {
     }
 
     /// Moves to the next word, and says whether there is one.
+    #[inline]
     pub fn advance(&mut self) -> bool {
         self.take_while(is_space);
         !self.rest.is_empty()

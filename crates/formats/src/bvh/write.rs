@@ -61,20 +61,25 @@ pub fn write(target: &Asset, clips: &[Clip]) -> Fallible<Written> {
 
     let mut text = hierarchy(skeleton, &bones);
     let _ = writeln!(text, "MOTION\nFrames: {}\nFrame Time: {:.9}", frames.len(), 1.0 / clip.fps);
-    let mut angles = vec![DVec3::ZERO; bones.len()];
+    let (mut text, mut last) = (text.into_bytes(), vec![(Quat::IDENTITY, DVec3::ZERO); bones.len()]);
     for locals in frames {
-        for ((bone, (position, rotation)), angles) in
-            bones.iter().zip(locals).zip(&mut angles).filter(|(pair, _)| !pair.0.is_end)
+        for ((bone, (position, rotation)), (last_rotation, angles)) in
+            bones.iter().zip(locals).zip(&mut last).filter(|(pair, _)| !pair.0.is_end)
         {
-            *angles = euler::nearest(euler::wide(rotation), X_FIRST, *angles);
-            let positions = position.as_dvec3().to_array().into_iter().filter(|_| bone.translates);
-            positions.chain(X_FIRST.map(|axis| angles[axis])).for_each(|value| push_number(&mut text, value));
+            // A joint that is only carried along differs from frame to frame by rounding alone.
+            if !rotation.abs_diff_eq(*last_rotation, 2e-7) {
+                (*last_rotation, *angles) = (rotation, euler::nearest(rotation.as_dquat(), X_FIRST, *angles));
+            }
+            if bone.translates {
+                position.as_dvec3().to_array().into_iter().for_each(|value| push_number(&mut text, value));
+            }
+            X_FIRST.into_iter().for_each(|axis| push_number(&mut text, angles[axis]));
         }
         text.pop();
-        text.push('\n');
+        text.push(b'\n');
     }
     let lost = (!clip.curves.is_empty()).then(|| format!("BVH holds no curves, so {} are left out", clip.curves.len()));
-    Ok(Written { bytes: text.into_bytes(), warnings: lost.into_iter().collect() })
+    Ok(Written { bytes: text, warnings: lost.into_iter().collect() })
 }
 
 /// The bones in depth-first order, with the other nodes that are needed to join them into one tree.
@@ -139,8 +144,16 @@ fn hierarchy(skeleton: &Skeleton, bones: &[Bone]) -> String {
 }
 
 /// To six decimals and a space, by way of an integer: formatting floats would take most of the time.
-fn push_number(text: &mut String, value: f64) {
-    let millionths = (value * 1e6).round() as i64;
-    let (sign, size) = (if millionths < 0 { "-" } else { "" }, millionths.unsigned_abs());
-    let _ = write!(text, "{sign}{}.{:06} ", size / 1_000_000, size % 1_000_000);
+fn push_number(text: &mut Vec<u8>, value: f64) {
+    let millionths = (value.abs() * 1e6 + 0.5) as u64;
+    if value < 0.0 && millionths > 0 {
+        text.push(b'-');
+    }
+    let mut digits = itoa::Buffer::new();
+    text.extend_from_slice(digits.format(millionths / 1_000_000).as_bytes());
+    // The leading 1 keeps the fraction's zeros, and its place goes to the point.
+    let point = text.len();
+    text.extend_from_slice(digits.format(1_000_000 + millionths % 1_000_000).as_bytes());
+    text[point] = b'.';
+    text.push(b' ');
 }

@@ -24,7 +24,7 @@ pub trait Number: Copy + Default {
 }
 
 impl Number for f32 {
-    #[inline]
+    #[inline(always)]
     fn decode(b: &[u8], component: ComponentType, normalized: bool) -> Self {
         let (value, most) = match component {
             ComponentType::F32 => return f32::from_le_bytes([b[0], b[1], b[2], b[3]]),
@@ -39,10 +39,11 @@ impl Number for f32 {
 }
 
 impl Number for u32 {
-    #[inline]
+    #[inline(always)]
     fn decode(b: &[u8], component: ComponentType, _: bool) -> Self {
         match component {
             ComponentType::U32 => u32::from_le_bytes([b[0], b[1], b[2], b[3]]),
+            ComponentType::U16 => u16::from_le_bytes([b[0], b[1]]).into(),
             _ => f32::decode(b, component, false) as u32,
         }
     }
@@ -87,7 +88,8 @@ impl<'a> Accessors<'a> {
     }
 
     pub fn count(&self, accessor: usize) -> Fallible<usize> {
-        index(&self.document.item("accessors", accessor)?["count"]).ok_or(format!("accessors[{accessor}] has no count"))
+        index(&self.document.item("accessors", accessor)?["count"])
+            .ok_or_else(|| format!("accessors[{accessor}] has no count"))
     }
 
     /// Every element of an accessor whose elements have `N` components.
@@ -99,10 +101,12 @@ impl<'a> Accessors<'a> {
     /// As `read`, where NaN is an error.
     pub fn finite<const N: usize>(&self, number: usize) -> Fallible<Vec<[f32; N]>> {
         let values = self.read::<f32, N>(number)?;
-        match values.as_flattened().iter().position(|value| !value.is_finite()) {
-            Some(at) => Err(format!("accessors[{number}]: element {} is NaN or infinite", at / N)),
-            None => Ok(values),
+        // Not stopping early lets the usual case run on vectors.
+        if values.as_flattened().iter().fold(true, |finite, value| finite & value.is_finite()) {
+            return Ok(values);
         }
+        let at = values.as_flattened().iter().take_while(|value| value.is_finite()).count();
+        Err(format!("accessors[{number}]: element {} is NaN or infinite", at / N))
     }
 
     fn decode<T: Number, const N: usize>(&self, accessor: Accessor) -> Fallible<Vec<[T; N]>> {
@@ -148,7 +152,26 @@ impl<'a> Accessors<'a> {
             )
         })?;
         self.spend(count * N)?;
-        let element = |bytes: &[u8]| std::array::from_fn(|at| T::decode(&bytes[at * step..], component, normalized));
-        Ok(bytes.chunks(stride).map(element).collect())
+        // With the type a constant in each arm, the choice is made once and not for each number.
+        Ok(match component {
+            ComponentType::F32 => decode_all(bytes, stride, |b: &[u8; 4]| T::decode(b, ComponentType::F32, false)),
+            ComponentType::U8 => decode_all(bytes, stride, |b: &[u8; 1]| T::decode(b, ComponentType::U8, normalized)),
+            ComponentType::I8 => decode_all(bytes, stride, |b: &[u8; 1]| T::decode(b, ComponentType::I8, normalized)),
+            ComponentType::U16 => decode_all(bytes, stride, |b: &[u8; 2]| T::decode(b, ComponentType::U16, normalized)),
+            ComponentType::I16 => decode_all(bytes, stride, |b: &[u8; 2]| T::decode(b, ComponentType::I16, normalized)),
+            ComponentType::U32 => decode_all(bytes, stride, |b: &[u8; 4]| T::decode(b, ComponentType::U32, normalized)),
+        })
     }
+}
+
+fn decode_all<T, const N: usize, const SIZE: usize>(
+    bytes: &[u8],
+    stride: usize,
+    decode: impl Fn(&[u8; SIZE]) -> T,
+) -> Vec<[T; N]> {
+    let element = |bytes: &[u8]| {
+        let parts = &bytes.as_chunks().0[..N];
+        std::array::from_fn(|at| decode(&parts[at]))
+    };
+    bytes.chunks(stride).map(element).collect()
 }

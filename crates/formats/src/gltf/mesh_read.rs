@@ -158,9 +158,14 @@ fn read_weights(attributes: &Attributes, mesh: &mut Mesh) -> Fallible<()> {
         mesh.skin.clear();
         return Ok(());
     }
+    mesh.influences.reserve(attributes.vertices);
+    mesh.weights.reserve(attributes.vertices);
+    let mut shares = vec![[(0, 0.0); 4]; sets.len()];
     for vertex in 0..attributes.vertices {
-        let shares = sets.iter().flat_map(|(joints, weights)| joints[vertex].into_iter().zip(weights[vertex]));
-        geometry::push_weights(mesh, shares.map(|(slot, weight)| (slot as usize, weight)))?;
+        for (shares, (joints, weights)) in shares.iter_mut().zip(&sets) {
+            *shares = std::array::from_fn(|at| (joints[vertex][at] as u32 as usize, weights[vertex][at]));
+        }
+        geometry::push_weights(mesh, shares.as_flattened().iter().copied())?;
     }
     Ok(())
 }

@@ -53,7 +53,7 @@ impl Template {
     /// `nodes` gives each joint's node in the document, or none for a root that was added.
     pub fn new(document: &Document, skeleton: &Skeleton, nodes: &[Option<usize>], mesh: bool) -> Fallible<Self> {
         let mut template = Self {
-            json: if mesh { document.json.clone() } else { skeleton_alone(&document.json) },
+            json: if mesh { without_clips(&document.json) } else { skeleton_alone(&document.json) },
             bin: Vec::new(),
             stand_in: None,
             nodes: Vec::new(),
@@ -63,8 +63,6 @@ impl Template {
             warnings: Vec::new(),
         };
         let json = &mut template.json;
-        remove(json, "animations");
-        remove(json, "buffers");
         if let Some(extensions) = json.get_mut("extensions") {
             // It describes the clips that are gone.
             remove(extensions, vrm::VRMA);
@@ -205,6 +203,13 @@ impl Template {
         }
         Ok(())
     }
+}
+
+/// All but the animations and the buffers, which are written anew.
+fn without_clips(json: &Value) -> Value {
+    let members =
+        json.as_object().into_iter().flatten().filter(|(key, _)| !["animations", "buffers"].contains(&key.as_str()));
+    Value::Object(members.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
 /// Every node in its place, and the skins, by which importers know an armature.
