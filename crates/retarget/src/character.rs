@@ -47,7 +47,7 @@ impl Character {
     }
 
     pub(crate) fn new(rig: Rig, measured: Surface) -> Self {
-        let (rig, rest) = (Arc::new(rig.clone()), Stance::rest(&rig.tree));
+        let (rest, rig) = (Stance::rest(&rig.tree), Arc::new(rig));
         let floor = rest_floor(&rig, &rest, &measured);
         let at_rest = Arc::new(Figure::new(rig.clone(), rest.clone(), t_pose(&rig, &rest, &[]), floor, &measured));
         Self { rig, measured, at_rest }

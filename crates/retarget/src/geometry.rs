@@ -2,6 +2,12 @@
 
 use glam::{EulerRot, Mat3, Quat, Vec3, Vec4};
 
+use crate::lanes::Real;
+
+fn atan2(y: f32, x: f32) -> f32 {
+    Real([y]).atan2(Real([x])).0[0]
+}
+
 /// The shortest turn between two directions; none if either has no length.
 pub fn swing(from: Vec3, to: Vec3) -> Quat {
     match (from.try_normalize(), to.try_normalize()) {
@@ -28,12 +34,12 @@ pub fn align(from: [Vec3; 2], to: [Vec3; 2]) -> Quat {
 
 /// In radians; zero if either has no length.
 pub fn angle(a: Vec3, b: Vec3) -> f32 {
-    libm::atan2f(a.cross(b).length(), a.dot(b))
+    atan2(a.cross(b).length(), a.dot(b))
 }
 
 /// In radians, and exact for small angles.
 pub fn turn_angle(turn: Quat) -> f32 {
-    2.0 * libm::atan2f(turn.xyz().length(), turn.w.abs())
+    2.0 * atan2(turn.xyz().length(), turn.w.abs())
 }
 
 /// The axis scaled by the angle, by the short arc.
@@ -53,7 +59,7 @@ pub fn to_degrees(turn: Quat) -> [f32; 3] {
 
 /// The angle about +Y from +Z to a direction.
 pub fn heading(direction: Vec3) -> f32 {
-    libm::atan2f(direction.x, direction.z)
+    atan2(direction.x, direction.z)
 }
 
 pub fn level(vector: Vec3) -> Vec3 {

@@ -54,6 +54,7 @@ pub mod tooling {
     pub use crate::bake::{HandTarget, RootLock, SolveOptions, Solved, solve};
     pub use crate::character::Character;
     pub use crate::debug::{DebugGeometry, DebugKind, DebugShape};
+    pub use crate::lanes::InstructionSet;
     pub use crate::names::{find_joint, joint_labels, nearest_name};
     pub use crate::part::{Digit, Part, Side};
     pub use crate::problem::{Checked, Document, Key, Problem, Severity};

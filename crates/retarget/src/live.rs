@@ -44,8 +44,10 @@ impl Live {
     }
 
     /// `prepared` gives each op's control tracks and a frame of them, in place of the ops' own memory.
-    pub fn run(&mut self, plan: &Plan, seconds: f32, lod: u32, prepared: Option<(&[Controls], usize)>) -> &Pose<1> {
-        self.state.copy_from(&self.start);
+    /// The pose is ready to be written, but may not be settled.
+    pub fn run(&mut self, plan: &Plan, seconds: f32, lod: u32, prepared: Option<(&[Controls], usize)>) -> &mut Pose<1> {
+        let tree = &plan.pair.target.rig.tree;
+        self.state.restore(&self.start);
         for (index, (step, op)) in plan.steps.iter().zip(&mut self.ops).enumerate() {
             let was_current = std::mem::replace(&mut op.current, lod <= step.max_lod && prepared.is_none());
             if lod > step.max_lod {
@@ -56,12 +58,16 @@ impl Live {
                 controls.copy_from_slice(tracks[index].frame(frame));
             } else if !controls.is_empty() {
                 controls.fill(0.0);
+                self.state.pose.settle(tree);
                 let now = Moment { pair: &plan.pair, source: &self.source, state: &self.state, lane: 0 };
                 step.op.follow_live(now, was_current.then_some(seconds), op.memory.as_mut(), controls);
             }
             self.lanes.iter_mut().zip(&*controls).for_each(|(lane, &value)| *lane = value.into());
             step.run(&plan.pair, &self.source, &self.lanes[..controls.len()], &mut self.state, &mut self.spare);
         }
-        &self.state.pose
+        if tree.reparents {
+            self.state.pose.settle(tree);
+        }
+        &mut self.state.pose
     }
 }

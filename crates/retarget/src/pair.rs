@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use crate::character::Character;
 use crate::figure::{Figure, Stance};
 use crate::geometry::{angle, swing, turn_angle};
-use crate::part::Part;
+use crate::part::{Appendage, Part};
 use crate::problem::{Checked, Document, Place, Problem, has_error};
 use crate::rig::Chain;
 use crate::spec::{ChainSource, MapSpec, RigSpec};
@@ -172,7 +172,7 @@ fn aligned(source: &Figure, target: &Figure, links: &[Option<usize>]) -> (Stance
     }
     for (index, (chain, link)) in target.rig.chains.iter().zip(links).enumerate() {
         let Some(from) = link.map(|link| &source.rig.chains[link]) else { continue };
-        if chain.name.contains("Tail") || chain.name.contains("Wing") {
+        if matches!(chain.appendage, Some(Appendage::Tail | Appendage::Wing)) {
             let aim = swing(target_pose.bone(chain.start(), chain.end()), source_pose.bone(from.start(), from.end()));
             target_pose.rotate(&target.rig.tree, chain.start(), aim);
         }

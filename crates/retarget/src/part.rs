@@ -35,7 +35,7 @@ impl Digit {
 }
 
 /// A chain with a standard name. Chains with other names (`Tail`, `LeftLegB`) are retargeted too,
-/// but nothing is assumed of their anatomy.
+/// but no more is assumed of their anatomy than [`Appendage`] says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Part {
     /// From above the pelvis up to the joint that carries the arms.
@@ -79,5 +79,20 @@ impl Part {
         static PARTS: std::sync::LazyLock<Vec<(String, Part)>> =
             std::sync::LazyLock::new(|| Part::all().map(|part| (part.chain_name(), part)).collect());
         PARTS.iter().find(|(known, _)| known == name).map(|(_, part)| *part)
+    }
+}
+
+/// What a word in a chain's name says of it. A body has any number of these: `Tail`, `LeftWing`, `RightLegB`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Appendage {
+    Leg,
+    Tail,
+    Wing,
+}
+
+impl Appendage {
+    pub fn from_chain_name(name: &str) -> Option<Self> {
+        let words = [("Leg", Self::Leg), ("Tail", Self::Tail), ("Wing", Self::Wing)];
+        words.into_iter().find(|(word, _)| name.contains(word)).map(|(_, appendage)| appendage)
     }
 }

@@ -8,7 +8,7 @@ use rigcast_anim::{Timeline, Transform};
 
 use crate::analysis::{Analysis, Motion};
 use crate::bake::{Ahead, Controls};
-use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::lanes::{Real, Vector, WIDE};
 use crate::live::Live;
 use crate::pose::{Local, SourcePose};
 use crate::rig::Rig;
@@ -29,9 +29,18 @@ impl JointPose {
         Self { translation: local.translation.into(), rotation: local.rotation.into(), scale: local.scale.into() }
     }
 
-    fn transform(&self) -> Transform {
-        let rotation = Vec4::from(self.rotation).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4);
-        Transform { translation: self.translation.into(), rotation, scale: self.scale.into() }
+    /// `rest` is the joint's scale at rest.
+    #[inline]
+    fn local(&self, rest: Vec3) -> Local<1> {
+        let (mut rotation, scale) = (Vec4::from(self.rotation), Vec3::from(self.scale));
+        if (rotation.length_squared() - 1.0).abs() > 1e-6 {
+            rotation = rotation.try_normalize().unwrap_or(Vec4::W);
+        }
+        Local {
+            translation: Vec3::from(self.translation).into(),
+            rotation: Quat::from_vec4(rotation).into(),
+            scale: (scale != rest).then_some(scale.into()),
+        }
     }
 }
 
@@ -116,7 +125,8 @@ impl Retargeter {
     /// Makes the working memory for one character.
     pub fn instance(&self) -> Instance {
         let sizes = vec![Real::ONE; self.0.source.rig.tree.rest.len()];
-        Instance { loaded: self.0.clone(), lives: self.0.plans.iter().map(Live::new).collect(), sizes, plan: 0, lod: 0 }
+        let (lives, locals) = (self.0.plans.iter().map(Live::new).collect(), Vec::with_capacity(sizes.len()));
+        Instance { loaded: self.0.clone(), lives, locals, sizes, plan: 0, lod: 0 }
     }
 }
 
@@ -139,6 +149,7 @@ pub struct ControlTracks {
 pub struct Instance {
     loaded: Arc<Loaded>,
     lives: Vec<Live>,
+    locals: Vec<Local<1>>,
     sizes: Vec<Real<1>>,
     plan: usize,
     lod: u32,
@@ -186,15 +197,17 @@ impl Instance {
             .filter(|_| fps > 0.0 && fps <= crate::analysis::MOST_FPS)
             .ok_or(Error::BadNumber)?;
         poses.iter().try_for_each(|pose| check(pose.as_ref(), &source.rig))?;
-        let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, joint| {
-            let (mut translation, mut rotation, mut scale) = (Vector::ZERO, Turn::NONE, Vector::ONE);
-            for lane in 0..WIDE {
-                let local = poses[last.min(block * WIDE + lane)].as_ref()[joint].transform();
-                translation.set_lane(lane, local.translation);
-                rotation.set_lane(lane, local.rotation);
-                scale.set_lane(lane, local.scale);
+        let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, locals| {
+            for (joint, (local, rest)) in locals.iter_mut().zip(&source.rig.tree.locals).enumerate() {
+                let mut scale = Vector::ONE;
+                for lane in 0..WIDE {
+                    let own = poses[last.min(block * WIDE + lane)].as_ref()[joint].local(rest.scale);
+                    local.translation.set_lane(lane, own.translation.lane(0));
+                    local.rotation.set_lane(lane, own.rotation.lane(0));
+                    scale.set_lane(lane, own.scale.map_or(rest.scale, |scale| scale.lane(0)));
+                }
+                local.scale = Some(scale);
             }
-            Local { translation, rotation, scale: Some(scale) }
         });
         motion.first_wild_sample().is_none().then_some(()).ok_or(Error::BadNumber)?;
         let (parts, timeline) =
@@ -203,8 +216,8 @@ impl Instance {
         let lift = plan.pair.source_floor - analysis.floor;
         analysis.floor = plan.pair.source_floor;
         analysis.motion.blocks.iter_mut().for_each(|block| raise(block, &source.rig, lift));
-        let mut ahead = Ahead::new(&analysis, &plan.pair);
-        plan.steps.iter().for_each(|step| _ = ahead.advance(step, None));
+        let mut ahead = Ahead::new(&analysis, &plan.pair, None);
+        plan.steps.iter().for_each(|step| _ = ahead.advance(step));
         Ok(ControlTracks {
             loaded: self.loaded.clone(),
             plan: self.plan,
@@ -238,18 +251,20 @@ impl Instance {
         let tree = &plan.pair.target.rig.tree;
         check(source, &plan.pair.source.rig)?;
         count(target.len(), tree.world())?;
-        live.source.set(&plan.pair.source.rig.tree, &mut self.sizes, |joint| source[joint].transform().into());
+        let source_tree = &plan.pair.source.rig.tree;
+        self.locals.clear();
+        self.locals.extend(source.iter().zip(&source_tree.locals).map(|(joint, rest)| joint.local(rest.scale)));
+        live.source.set(source_tree, &mut self.sizes, &self.locals);
         // Scales multiply down a chain, and one infinity would stay in the ops' memory for good.
-        live.source.at.iter().all(|at| at.lane(0).length() <= 1e7).then_some(()).ok_or(Error::BadNumber)?;
+        live.source.at.iter().all(|at| at.lane(0).length_squared() <= 1e14).then_some(()).ok_or(Error::BadNumber)?;
         prepared.inspect(|(controls, _)| raise(&mut live.source, &plan.pair.source.rig, controls.lift));
         let pose = live.run(plan, seconds, self.lod, prepared.map(|(controls, frame)| (&controls.tracks[..], frame)));
         for (joint, (out, &rest)) in target.iter_mut().zip(&tree.locals).enumerate() {
-            let local = (!pose.rests(tree, joint)).then(|| pose.to_local(tree, joint));
-            *out = JointPose::of(local.map_or(rest, |Local { translation, rotation, scale }| Transform {
-                translation: translation.lane(0),
-                rotation: rotation.lane(0),
-                scale: scale.map_or(rest.scale, |scale| scale.lane(0)),
-            }));
+            *out = JointPose::of(Transform {
+                translation: pose.local_translation(tree, joint).map_or(rest.translation, |at| at.lane(0)),
+                rotation: pose.local_rotation(tree, joint).map_or(rest.rotation, |turn| turn.lane(0)),
+                scale: pose.local_scale(tree, joint).map_or(rest.scale, |scale| scale.lane(0)),
+            });
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use rigcast_anim::{Clip, Skeleton, Transform};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Cut, analyse};
+use crate::bake::RootLock;
 use crate::character::Character;
 use crate::figure::{Figure, Stance};
 use crate::pair::Pair;
@@ -13,7 +14,7 @@ use crate::problem::{Checked, Problem};
 use crate::rig::Rig;
 use crate::runtime::Error;
 use crate::spec::{ClipSpec, MapSpec, RigSpec, StackSpec};
-use crate::stack::{Plan, resolve};
+use crate::stack::{Input, Plan, resolve};
 use crate::surface::Surface;
 
 const FORMAT: u32 = 1;
@@ -92,7 +93,8 @@ impl Setup {
         let profiles: Vec<String> = self.stack.profiles.keys().cloned().collect();
         let variants = std::iter::once(&[][..]).chain(profiles.chunks(1));
         let plan = |profile| {
-            Plan::bind(pair.clone(), &resolve(&self.stack, profile).report(problems)?, None, true).report(problems)
+            Plan::bind(pair.clone(), &resolve(&self.stack, profile).report(problems)?, Input::Live, RootLock::None)
+                .report(problems)
         };
         let plans = variants.map(plan).collect::<Option<_>>()?;
         Some(Loaded { source: Arc::new(source), profiles, plans })

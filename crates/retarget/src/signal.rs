@@ -4,6 +4,8 @@ use std::ops::{Add, Mul, Range, Sub};
 
 use glam::Vec3;
 
+use crate::lanes::{Real, WIDE, vectorised};
+
 pub trait Sample: Copy + Default + Add<Output = Self> + Sub<Output = Self> + Mul<f32, Output = Self> {}
 
 impl Sample for f32 {}
@@ -12,9 +14,7 @@ impl Sample for Vec3 {}
 /// Eases from 0 at `from` to 1 at `to`, which may be the lesser.
 #[inline]
 pub fn ease(value: f32, from: f32, to: f32) -> f32 {
-    let span = if from == to { f32::MIN_POSITIVE } else { to - from };
-    let share = ((value - from) / span).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
+    Real([value]).ease(from, to).0[0]
 }
 
 /// The value that `share` of the values lie under.
@@ -48,25 +48,53 @@ fn bell(radius: usize) -> Vec<f32> {
     weights.into_iter().map(|weight| weight / total).collect()
 }
 
-fn convolve<T: Sample>(count: usize, radius: usize, at: impl Fn(isize) -> T) -> Vec<T> {
-    if count == 0 {
+/// Folds the `2 * radius + 1` frames around each frame. `beyond` gives those before the first and after the last.
+#[inline(always)]
+fn fold_windows<T: Sample>(
+    values: &[T],
+    radius: usize,
+    beyond: impl Fn(isize) -> T,
+    start: T,
+    fold: impl Fn(T, T, usize) -> T,
+) -> Vec<T> {
+    if values.is_empty() {
         return Vec::new();
     }
-    let padded: Vec<T> = (-(radius as isize)..(count + radius) as isize).map(at).collect();
-    let weights = bell(radius);
-    let weighed = |window: &[T]| window.iter().zip(&weights).fold(T::default(), |sum, (&value, &w)| sum + value * w);
-    padded.windows(weights.len()).map(weighed).collect()
+    let (count, reach) = (values.len() as isize, radius as isize);
+    let mut padded = Vec::with_capacity(values.len() + 2 * radius + WIDE);
+    padded.extend((-reach..0).map(&beyond));
+    padded.extend_from_slice(values);
+    padded.extend((count..count + reach).map(&beyond).chain([start; WIDE]));
+    vectorised!(WIDE, {
+        // A block's results go over frames that no later window reads.
+        for first in (0..values.len()).step_by(WIDE) {
+            let mut block = [start; WIDE];
+            for (tap, frames) in padded[first..first + 2 * radius + WIDE].array_windows::<WIDE>().enumerate() {
+                for lane in 0..WIDE {
+                    block[lane] = fold(block[lane], frames[lane], tap);
+                }
+            }
+            padded[first..first + WIDE].copy_from_slice(&block);
+        }
+    });
+    padded.truncate(values.len());
+    padded
+}
+
+fn convolve<T: Sample>(values: &[T], radius: usize, beyond: impl Fn(isize) -> T) -> Vec<T> {
+    let weights = &bell(radius)[..];
+    fold_windows(values, radius, beyond, T::default(), |sum, value, tap| sum + value * weights[tap])
 }
 
 /// A bell-shaped average over `radius` frames each way. The end values hold beyond the ends.
 pub fn smooth<T: Sample>(values: &[T], radius: usize) -> Vec<T> {
-    convolve(values.len(), radius, |frame| values[frame.clamp(0, values.len() as isize - 1) as usize])
+    convolve(values, radius, |frame| values[frame.clamp(0, values.len() as isize - 1) as usize])
 }
 
 /// As [`smooth`], but a steady drift comes through whole, and both ends stay where they are.
 pub fn smooth_path<T: Sample>(values: &[T], radius: usize) -> Vec<T> {
     let last = values.len().saturating_sub(1) as isize;
-    convolve(values.len(), radius.min(last as usize), |frame| {
+    convolve(values, radius.min(last as usize), |frame| {
         let end = frame.clamp(0, last);
         values[end as usize] * 2.0 - values[(2 * end - frame) as usize]
     })
@@ -74,8 +102,8 @@ pub fn smooth_path<T: Sample>(values: &[T], radius: usize) -> Vec<T> {
 
 /// A smooth curve that is nowhere below `needed`, and near it wherever that is steady.
 pub fn envelope(needed: &[f32], radius: usize) -> Vec<f32> {
-    let near = |frame: usize| &needed[frame.saturating_sub(radius)..needed.len().min(frame + radius + 1)];
-    let peaks: Vec<f32> = (0..needed.len()).map(|frame| near(frame).iter().copied().fold(f32::MIN, f32::max)).collect();
+    let higher = |peak: f32, value: f32, _| if value > peak { value } else { peak };
+    let peaks = fold_windows(needed, radius, |_| f32::MIN, f32::MIN, higher);
     smooth(&peaks, radius)
 }
 
@@ -114,6 +142,10 @@ pub struct Laps {
 impl Laps {
     pub fn new(frames: usize, looped: bool) -> Self {
         Self { frames, looped: looped && frames > 2 }
+    }
+
+    pub fn is_looped(self) -> bool {
+        self.looped
     }
 
     /// The last frame of a loop is its first again, and so counts once.

@@ -6,6 +6,7 @@ mod evidence;
 mod hands;
 mod motion;
 mod reference;
+mod sampler;
 mod tread;
 
 use std::sync::Arc;

@@ -1,11 +1,12 @@
 //! A source clip in model space, laid out in blocks of frames for vector maths.
 
 use glam::{Quat, Vec3};
-use rigcast_anim::Clip;
+use rigcast_anim::{Clip, Transform};
 
+use super::sampler::Sampler;
 use crate::figure::Figure;
 use crate::geometry::{level, turn_angle};
-use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::lanes::{Real, Vector, WIDE, unpack};
 use crate::pose::{Local, SourcePose};
 use crate::rig::tree::Tree;
 
@@ -17,39 +18,29 @@ pub struct Motion {
 
 impl Motion {
     pub fn sample(tree: &Tree, clip: &Clip, times: &[f64]) -> Self {
-        let mut padded = times.to_vec();
-        padded.resize(times.len().next_multiple_of(WIDE), times.last().copied().unwrap_or(0.0));
-        let mut samplers: Vec<_> = clip
-            .joints
-            .iter()
-            .map(|tracks| {
-                let translations = tracks.translation.as_ref().map(|track| track.sample_rising(&padded));
-                let rotations = tracks.rotation.as_ref().map(|track| track.sample_rising(&padded));
-                (translations, rotations, tracks.scale.as_ref().map(|track| track.sample_rising(&padded)))
-            })
-            .collect();
-        let scaled = clip.joints.iter().any(|tracks| tracks.scale.is_some());
-        Self::from_locals(tree, times.len(), scaled, |_, joint| {
-            let (rest, (translations, rotations, scales)) = (tree.locals[joint], &mut samplers[joint]);
-            Local {
-                translation: translations.as_mut().map_or(rest.translation.into(), gather_vectors),
-                rotation: rotations.as_mut().map_or(rest.rotation.into(), gather_turns),
-                scale: scales.as_mut().map(gather_vectors),
-            }
-        })
+        let (mut sampler, scaled) =
+            (Sampler::new(clip, times), clip.joints.iter().any(|tracks| tracks.scale.is_some()));
+        Self::from_locals(tree, times.len(), scaled, |block, locals| sampler.sample(tree, block, locals))
     }
 
-    /// `local_of` is asked for each block, and each joint in it, in order.
+    /// `fill` is given each block in order, and the local transforms that it left last time: at first, the rest pose.
     pub fn from_locals(
         tree: &Tree,
         frames: usize,
         scaled: bool,
-        mut local_of: impl FnMut(usize, usize) -> Local<WIDE>,
+        mut fill: impl FnMut(usize, &mut [Local<WIDE>]),
     ) -> Self {
-        let mut sizes = vec![Real::ONE; tree.rest.len()];
+        let at_rest = |rest: &Transform| Local {
+            translation: rest.translation.into(),
+            rotation: rest.rotation.into(),
+            scale: None,
+        };
+        let (mut sizes, mut locals): (_, Vec<_>) =
+            (vec![Real::ONE; tree.rest.len()], tree.locals.iter().map(at_rest).collect());
         let block = |block: usize| {
             let mut pose = SourcePose::new(tree, scaled);
-            pose.set(tree, &mut sizes, |joint| local_of(block, joint));
+            fill(block, &mut locals);
+            pose.set(tree, &mut sizes, &locals);
             pose
         };
         Self { frames, blocks: (0..frames.div_ceil(WIDE)).map(block).collect() }
@@ -65,15 +56,17 @@ impl Motion {
 
     /// The path of a point that a joint carries, given as an offset from it at rest.
     pub fn path(&self, joint: usize, offset: Vec3) -> Vec<Vec3> {
-        let points = self.blocks.iter().map(|pose| pose.at[joint] + pose.turn[joint].rotate(offset));
-        points.flat_map(|points| (0..WIDE).map(move |lane| points.lane(lane))).take(self.frames).collect()
+        unpack(self.frames, self.blocks.iter().map(|pose| pose.at[joint] + pose.turn[joint].rotate(offset)))
     }
 
     /// The first frame and joint too far out for the arithmetic that follows.
     pub fn first_wild_sample(&self) -> Option<(usize, usize)> {
         self.blocks.iter().enumerate().find_map(|(block, pose)| {
-            let wild_lane =
-                |at: &Vector<WIDE>| at.dot(*at).0.iter().position(|square| square.is_nan() || *square > 1e14);
+            // A sum of squares is out of bounds if any one is, and far quicker to test.
+            let total = pose.at.iter().fold(Real::ZERO, |sum, at| sum + at.dot(*at));
+            let wild = |square: &f32| square.is_nan() || *square > 1e14;
+            total.0.iter().position(wild)?;
+            let wild_lane = |at: &Vector<WIDE>| at.dot(*at).0.iter().position(wild);
             pose.at.iter().enumerate().find_map(|(joint, at)| Some((block * WIDE + wild_lane(at)?, joint)))
         })
     }
@@ -92,16 +85,4 @@ impl Motion {
         };
         last > 1 && figure.rig.chains.iter().flat_map(|chain| &chain.joints).chain([&figure.rig.pelvis]).all(closes)
     }
-}
-
-fn gather_vectors(values: &mut impl Iterator<Item = Vec3>) -> Vector<WIDE> {
-    let mut lanes = Vector::ZERO;
-    (0..WIDE).zip(values).for_each(|(lane, value)| lanes.set_lane(lane, value));
-    lanes
-}
-
-fn gather_turns(values: &mut impl Iterator<Item = Quat>) -> Turn<WIDE> {
-    let mut lanes = Turn::NONE;
-    (0..WIDE).zip(values).for_each(|(lane, value)| lanes.set_lane(lane, value));
-    lanes
 }

@@ -1,55 +1,38 @@
 //! Runs a plan over a whole clip, letting each op look at all that the ops before it did.
+//!
+//! The target's poses are never kept: each look runs the earlier ops again, a block at a time. One
+//! block stays in the processor's cache, so that costs about what storing them would, and the same
+//! a frame however long the clip is.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
+use super::Controls;
 use crate::analysis::Analysis;
-use crate::frame::{Moment, State};
+use crate::frame::{Moment, State, View};
 use crate::lanes::{Real, WIDE};
 use crate::pair::Pair;
+use crate::pose::Pose;
 use crate::stack::Step;
 
-/// Frames times joints up to which the target's poses are kept between ops, about 70 MB. A longer
-/// clip runs its earlier ops again for each one that looks ahead.
-const MOST_KEPT: usize = 1 << 20;
-
-/// An op's control tracks: `width` numbers a frame.
-#[derive(Clone, Debug, Default)]
-pub struct Controls {
-    width: usize,
-    values: Vec<f32>,
-}
-
-impl Controls {
-    pub fn frame(&self, frame: usize) -> &[f32] {
-        &self.values[frame * self.width..][..self.width]
-    }
-
-    pub fn frame_mut(&mut self, frame: usize) -> &mut [f32] {
-        &mut self.values[frame * self.width..][..self.width]
-    }
-
-    /// Fills the numbers from `slot` on, in every frame.
-    pub fn set<const K: usize>(&mut self, slot: usize, track: impl IntoIterator<Item = impl Into<[f32; K]>>) {
-        for (frame, values) in self.values.chunks_mut(self.width).zip(track) {
-            frame[slot..slot + K].copy_from_slice(&values.into());
-        }
-    }
+struct Done<'a> {
+    step: &'a Step,
+    controls: Controls,
+    /// The same, block after block.
+    lanes: Vec<Real<WIDE>>,
 }
 
 pub struct Ahead<'a> {
     pub analysis: &'a Analysis,
     pub pair: &'a Pair,
-    done: Vec<(&'a Step, Controls)>,
+    done: Vec<Done<'a>>,
     start: State<WIDE>,
-    kept: Option<Vec<State<WIDE>>>,
+    cancel: Option<&'a AtomicBool>,
 }
 
 impl<'a> Ahead<'a> {
-    pub fn new(analysis: &'a Analysis, pair: &'a Pair) -> Self {
-        let (start, motion) = (State::new(pair), &analysis.motion);
-        let kept = (motion.frames * pair.target.rig.tree.world() <= MOST_KEPT)
-            .then(|| vec![start.clone(); motion.blocks.len()]);
-        Self { analysis, pair, done: Vec::new(), start, kept }
+    pub fn new(analysis: &'a Analysis, pair: &'a Pair, cancel: Option<&'a AtomicBool>) -> Self {
+        Self { analysis, pair, done: Vec::new(), start: State::new(pair), cancel }
     }
 
     pub fn frames(&self) -> usize {
@@ -58,69 +41,74 @@ impl<'a> Ahead<'a> {
 
     /// Tracks of zeros.
     pub fn controls(&self, width: usize) -> Controls {
-        Controls { width, values: vec![0.0; width * self.frames()] }
+        Controls::new(width, self.frames())
     }
 
-    /// Prepares and applies the next op. `None` if cancelled.
-    pub fn advance(&mut self, step: &'a Step, cancel: Option<&AtomicBool>) -> Option<&Controls> {
-        let going = || cancel.is_none_or(|cancel| !cancel.load(Ordering::Relaxed)).then_some(());
-        going()?;
+    fn going(&self) -> Option<()> {
+        self.cancel.is_none_or(|cancel| !cancel.load(Ordering::Relaxed)).then_some(())
+    }
+
+    /// Prepares the next op. `None` if cancelled.
+    pub fn advance(&mut self, step: &'a Step) -> Option<&Controls> {
+        self.going()?;
         let controls = step.op.prepare_clip(self);
-        if let Some(mut kept) = self.kept.take() {
-            let (mut lanes, mut spare) = (Vec::new(), self.start.clone());
-            for (block, state) in kept.iter_mut().enumerate() {
-                going()?;
-                self.run(step, &controls, block, &mut lanes, state, &mut spare);
-            }
-            self.kept = Some(kept);
-        }
-        self.done.push((step, controls));
-        self.done.last().map(|(_, controls)| controls)
+        self.done.push(Done { step, lanes: controls.to_blocks(), controls });
+        self.done.last().map(|done| &done.controls)
     }
 
     pub fn into_controls(self) -> Vec<Controls> {
-        self.done.into_iter().map(|(_, controls)| controls).collect()
+        self.done.into_iter().map(|done| done.controls).collect()
     }
 
-    fn run(
+    /// Runs the ops so far on each block, for as long as `visit` gives something. Each op's time is added to its cost.
+    fn replay(
         &self,
-        step: &Step,
-        controls: &Controls,
-        block: usize,
-        lanes: &mut Vec<Real<WIDE>>,
-        state: &mut State<WIDE>,
-        spare: &mut State<WIDE>,
-    ) {
-        let frames: [&[f32]; WIDE] =
-            std::array::from_fn(|lane| controls.frame((block * WIDE + lane).min(self.frames() - 1)));
-        lanes.clear();
-        lanes.extend((0..controls.width).map(|slot| Real(frames.map(|frame| frame[slot]))));
-        step.run(self.pair, &self.analysis.motion.blocks[block], lanes, state, spare);
+        mut costs: Option<&mut [Duration]>,
+        visit: &mut dyn FnMut(usize, &mut State<WIDE>) -> Option<()>,
+    ) -> Option<()> {
+        let (mut state, mut spare) = (self.start.clone(), self.start.clone());
+        for (block, source) in self.analysis.motion.blocks.iter().enumerate() {
+            state.restore(&self.start);
+            for (index, Done { step, controls, lanes }) in self.done.iter().enumerate() {
+                let timed = costs.as_mut().map(|costs| (&mut costs[index], Instant::now()));
+                let lanes = &lanes[block * controls.width()..][..controls.width()];
+                step.run(self.pair, source, lanes, &mut state, &mut spare);
+                timed.into_iter().for_each(|(cost, began)| *cost += began.elapsed());
+            }
+            visit(block, &mut state)?;
+        }
+        Some(())
+    }
+
+    /// Shows each block of the result, ready to be written. `None` if cancelled.
+    pub fn finish(&self, costs: Option<&mut [Duration]>, mut visit: impl FnMut(usize, &Pose<WIDE>)) -> Option<()> {
+        let tree = &self.pair.target.rig.tree;
+        self.replay(costs, &mut |block, state| {
+            if tree.reparents {
+                state.pose.settle(tree);
+            }
+            visit(block, &state.pose);
+            self.going()
+        })
     }
 
     /// Shows each block as the ops so far leave it.
-    pub fn each_block(&self, mut visit: impl FnMut(usize, &State<WIDE>)) {
-        if let Some(kept) = &self.kept {
-            return kept.iter().enumerate().for_each(|(block, state)| visit(block, state));
-        }
-        let (mut lanes, mut state, mut spare) = (Vec::new(), self.start.clone(), self.start.clone());
-        for block in 0..self.analysis.motion.blocks.len() {
-            state.copy_from(&self.start);
-            self.done
-                .iter()
-                .for_each(|(step, controls)| self.run(step, controls, block, &mut lanes, &mut state, &mut spare));
-            visit(block, &state);
-        }
+    pub fn each_block(&self, mut visit: impl FnMut(usize, View<WIDE>)) {
+        self.replay(None, &mut |block, state| {
+            state.pose.settle(&self.pair.target.rig.tree);
+            visit(block, View { pair: self.pair, source: &self.analysis.motion.blocks[block], state });
+            Some(())
+        });
+    }
+
+    /// Each lane of a block that holds a frame, with that frame.
+    pub fn lanes(&self, block: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+        (block * WIDE..self.frames()).take(WIDE).enumerate()
     }
 
     /// Shows each frame, in order.
     pub fn each(&self, mut visit: impl FnMut(usize, Moment<WIDE>)) {
-        self.each_block(|block, state| {
-            let source = &self.analysis.motion.blocks[block];
-            for (lane, frame) in (block * WIDE..self.frames()).take(WIDE).enumerate() {
-                visit(frame, Moment { pair: self.pair, source, state, lane });
-            }
-        });
+        self.each_block(|block, view| self.lanes(block).for_each(|(lane, frame)| visit(frame, view.moment(lane))));
     }
 
     pub fn map<T>(&self, mut measure: impl FnMut(usize, Moment<WIDE>) -> T) -> Vec<T> {

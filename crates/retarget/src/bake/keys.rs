@@ -5,50 +5,76 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use rigcast_anim::{JointKind, JointTracks, Keyable, Track, Transform};
 
+use crate::lanes::{Real, Turn, Vector, WIDE, vectorised};
 use crate::pair::Pair;
 use crate::pose::Pose;
 
-/// A joint's translations, rotations and scales.
-type Locals = (Vec<Vec3>, Vec<Quat>, Vec<Vec3>);
+/// One joint's keys. A list is empty for as long as it has stayed at rest.
+#[derive(Clone, Default)]
+struct Locals {
+    translations: Vec<Vec3>,
+    rotations: Vec<Quat>,
+    scales: Vec<Vec3>,
+}
 
 pub struct Keys<'a> {
     pair: &'a Pair,
     frames: usize,
-    /// By joint; empty for as long as it has stayed at rest.
     locals: Vec<Locals>,
 }
 
-/// Adds a block's values, once there is any that is not `rest`.
-fn extend<T: Copy + PartialEq>(
-    track: &mut Vec<T>,
-    first_frame: usize,
-    rest: T,
-    values: impl Iterator<Item = T> + Clone,
-) {
-    if !track.is_empty() || values.clone().any(|value| value != rest) {
-        track.resize(first_frame, rest);
-        track.extend(values);
+/// Fills a list with `rest` up to a frame, with room for all that can follow.
+#[cold]
+fn catch_up<T: Copy>(track: &mut Vec<T>, frame: usize, frames: usize, rest: T) {
+    track.reserve_exact((frames + WIDE).saturating_sub(track.len()));
+    track.resize(frame, rest);
+}
+
+#[inline(never)]
+fn add_vectors<const N: usize>(track: &mut Vec<Vec3>, [frame, frames]: [usize; 2], rest: Vec3, values: &Vector<N>) {
+    if track.len() < frame || track.is_empty() {
+        catch_up(track, frame, frames, rest);
+    }
+    track.extend((0..N).map(|lane| values.lane(lane)));
+}
+
+/// Adds rotations to a track, each with the sign that lies nearer the one before, which a player needs.
+#[inline(always)]
+fn add_turns<const N: usize>(track: &mut Vec<Quat>, turns: Turn<N>, mut last: Quat) {
+    let (agreement, first) = (turns.dot(last.into()), track.len());
+    turns.times((-agreement).if_positive(-Real::ONE, Real::ONE)).append_to(track);
+    // Rotations that are all within a quarter turn of one are within half a turn of each other.
+    if (-agreement.abs() + 0.71).any_positive() {
+        for key in &mut track[first..] {
+            last = nearer(*key, last);
+            *key = last;
+        }
     }
 }
 
 impl<'a> Keys<'a> {
     pub fn new(pair: &'a Pair, frames: usize) -> Self {
-        Self { pair, frames, locals: vec![Default::default(); pair.target.rig.tree.world()] }
+        Self { pair, frames, locals: vec![Locals::default(); pair.target.rig.tree.world()] }
     }
 
-    pub fn add<const N: usize>(&mut self, first_frame: usize, pose: &Pose<N>) {
-        let (tree, lanes) = (&self.pair.target.rig.tree, 0..N.min(self.frames - first_frame));
-        for (joint, (translations, rotations, scales)) in
-            self.locals.iter_mut().enumerate().filter(|(joint, _)| !pose.rests(tree, *joint))
-        {
-            let (local, rest) = (pose.to_local(tree, joint), tree.locals[joint]);
-            extend(translations, first_frame, rest.translation, lanes.clone().map(|lane| local.translation.lane(lane)));
-            extend(rotations, first_frame, rest.rotation, lanes.clone().map(|lane| local.rotation.lane(lane)));
-            local
-                .scale
-                .iter()
-                .for_each(|scale| extend(scales, first_frame, rest.scale, lanes.clone().map(|lane| scale.lane(lane))));
-        }
+    pub fn add<const N: usize>(&mut self, frame: usize, pose: &Pose<N>) {
+        let (rig, frames, joints) = (&*self.pair.target.rig, self.frames, self.pair.target.rig.skeleton.joints());
+        vectorised!(N, {
+            for (joint, (own, rest)) in self.locals.iter_mut().zip(&rig.tree.locals).enumerate() {
+                if let Some(translation) = pose.local_translation(&rig.tree, joint) {
+                    add_vectors(&mut own.translations, [frame, frames], rest.translation, &translation);
+                }
+                if let Some(scale) = pose.local_scale(&rig.tree, joint) {
+                    add_vectors(&mut own.scales, [frame, frames], rest.scale, &scale);
+                }
+                let Some(rotation) = pose.local_rotation(&rig.tree, joint) else { continue };
+                let (track, stored) = (&mut own.rotations, joints[joint].rest.rotation);
+                if track.len() < frame || track.is_empty() {
+                    catch_up(track, frame, frames, nearer(rest.rotation, *track.last().unwrap_or(&stored)));
+                }
+                add_turns(track, rotation, *track.last().unwrap_or(&stored));
+            }
+        });
     }
 
     /// Driven joints are always keyed, so that clips blend; others only where they leave their rest.
@@ -58,7 +84,7 @@ impl<'a> Keys<'a> {
         let chains = rig.chains.iter().zip(&self.pair.links).filter(|(_, link)| link.is_some());
         chains.flat_map(|(chain, _)| &chain.joints).chain([&rig.pelvis]).for_each(|&joint| driven[joint] = true);
 
-        let tracks = |(joint, (translations, rotations, scales)): (usize, Locals)| {
+        let tracks = |(joint, Locals { translations, rotations, scales }): (usize, Locals)| {
             let own = &rig.skeleton.joints()[joint];
             let (stored, rest): (Transform, Transform) = (own.rest, rig.tree.locals[joint]);
             let hair = 2e-6
@@ -66,12 +92,8 @@ impl<'a> Keys<'a> {
                 * rig.tree.to_local_translation(joint).1.abs();
             let moves = |at: Vec3| joint == rig.pelvis || at.distance(stored.translation) > hair;
             let turns = |turn: Quat| driven[joint] || (stored.rotation.inverse() * turn).xyz().length() > 2e-6;
-            let mut rotation = track(times, rotations, rest.rotation, turns);
-            let mut previous = stored.rotation;
-            for turn in rotation.iter_mut().flat_map(|track| &mut track.values) {
-                *turn = if turn.dot(previous) < 0.0 { -*turn } else { *turn };
-                previous = *turn;
-            }
+            let resting = nearer(rest.rotation, *rotations.last().unwrap_or(&stored.rotation));
+            let rotation = track(times, rotations, resting, turns);
             let scale = track(times, scales, rest.scale, |scale| {
                 !(scale / stored.scale).abs_diff_eq(Vec3::ONE, 1e-4) && scale != stored.scale
             });
@@ -83,6 +105,10 @@ impl<'a> Keys<'a> {
         super::follow::add_keys(rig, &mut joints);
         joints
     }
+}
+
+fn nearer(turn: Quat, to: Quat) -> Quat {
+    if turn.dot(to) < 0.0 { -turn } else { turn }
 }
 
 fn track<T: Keyable>(times: &Arc<[f64]>, mut values: Vec<T>, rest: T, matters: impl Fn(T) -> bool) -> Option<Track<T>> {

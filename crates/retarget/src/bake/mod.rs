@@ -1,6 +1,7 @@
 //! Solves one clip on one target.
 
 mod ahead;
+mod controls;
 mod follow;
 mod keys;
 
@@ -12,7 +13,8 @@ use rigcast_anim::{Clip, Curve};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use ahead::{Ahead, Controls};
+pub use ahead::Ahead;
+pub use controls::Controls;
 use keys::Keys;
 
 use crate::analysis::Analysis;
@@ -21,11 +23,12 @@ use crate::debug::DebugShape;
 use crate::frame::Moment;
 use crate::lanes::WIDE;
 use crate::live::Live;
-use crate::markers::{self, Reach};
+use crate::markers::Reach;
+use crate::ops::add_missing_root;
 use crate::pair::Pair;
 use crate::problem::{Checked, Problem};
 use crate::spec::{MapSpec, StackSpec};
-use crate::stack::{Plan, Resolved, Step, resolve};
+use crate::stack::{Input, Plan, Step, resolve};
 
 /// Holds the root still, and leaves the body as it is relative to the root.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -88,12 +91,8 @@ pub fn solve(
     options: &SolveOptions,
 ) -> Checked<Solved> {
     let mut problems = Vec::new();
-    let solved = plan(analysis, target, map, stack, options, &mut problems).and_then(|(plan, in_place)| {
-        let reaches = markers::bind(&plan.pair, analysis, &mut problems);
-        let mut solved = if options.live { play(analysis, &plan) } else { bake(analysis, &plan, &reaches, options)? };
-        (solved.clip.curves, solved.in_place) = (curves(&plan.steps, &analysis.curves), in_place);
-        Some(solved)
-    });
+    let solved = plan(analysis, target, map, stack, options, &mut problems)
+        .and_then(|plan| if options.live { Some(play(analysis, &plan)) } else { bake(analysis, &plan, options) });
     Checked::new(solved, problems)
 }
 
@@ -104,33 +103,20 @@ fn plan(
     stack: &StackSpec,
     options: &SolveOptions,
     problems: &mut Vec<Problem>,
-) -> Option<(Plan, bool)> {
+) -> Option<Plan> {
     let pair = Pair::bind(&analysis.source, &analysis.figure, analysis.floor, target, map).report(problems);
     let mut ops = resolve(stack, &options.profiles).report(problems)?;
     if options.root_lock != RootLock::None {
-        lock_root(&mut ops, options.root_lock);
+        add_missing_root(&mut ops);
     }
-    let keeps_travel = |op: &Resolved| {
-        op.settings.get("motion").is_none_or(|m| m != "in_place") && op.settings.get("lock").is_none_or(|l| l == "none")
-    };
-    let in_place = !ops.iter().filter(|op| op.kind.name == "root").all(keeps_travel);
-    let mut plan = Plan::bind(pair?, &ops, Some(analysis).filter(|_| !options.live), true).report(problems)?;
+    let input = if options.live { Input::Live } else { Input::Clip(analysis) };
+    let mut plan = Plan::bind(pair?, &ops, input, options.root_lock).report(problems)?;
     plan.steps.retain(|step| options.lod <= step.max_lod);
     if let Some(count) = options.ops {
         let later = plan.steps.split_off(count.min(plan.steps.len()));
         plan.steps.extend(later.into_iter().filter(|step| step.solves));
     }
-    Some((plan, in_place))
-}
-
-/// Has the stack's root op lock the root, adding that op where there is none.
-fn lock_root(ops: &mut Vec<Resolved>, lock: RootLock) {
-    if ops.iter().all(|op| op.kind.name != "root") {
-        ops.extend(Resolved::implied("root"));
-    }
-    for op in ops.iter_mut().filter(|op| op.kind.name == "root") {
-        op.settings.insert("lock".to_owned(), serde_json::json!(lock));
-    }
+    Some(plan)
 }
 
 fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
@@ -141,10 +127,11 @@ fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
         duration,
         fps: timeline.fps,
         joints: keys.finish(&times),
-        curves: Vec::new(),
+        curves: curves(&plan.steps, &analysis.curves),
     };
     let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
-    Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place: false }
+    let in_place = plan.steps.iter().any(|step| step.op.in_place());
+    Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place }
 }
 
 fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
@@ -163,13 +150,13 @@ fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
     }
 }
 
-fn bake(analysis: &Analysis, plan: &Plan, reaches: &[Reach], options: &SolveOptions) -> Option<Solved> {
-    let mut ahead = Ahead::new(analysis, &plan.pair);
+fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solved> {
+    let mut ahead = Ahead::new(analysis, &plan.pair, options.cancel);
     let (mut costs, mut debug) = (Vec::new(), Vec::new());
     for step in &plan.steps {
         let began = options.time_ops.then(Instant::now);
-        let controls = ahead.advance(step, options.cancel)?;
-        costs.push((step.name.clone(), began.map_or(Duration::ZERO, |began| began.elapsed())));
+        let controls = ahead.advance(step)?;
+        costs.push(began.map_or(Duration::ZERO, |began| began.elapsed()));
         if let Some(controls) = options.debug_shapes.then(|| controls.clone()) {
             ahead.each(|frame, after| {
                 let mut sketch = Vec::new();
@@ -184,9 +171,10 @@ fn bake(analysis: &Analysis, plan: &Plan, reaches: &[Reach], options: &SolveOpti
         }
     }
     let mut keys = Keys::new(&plan.pair, ahead.frames());
-    ahead.each_block(|block, state| keys.add(block * WIDE, &state.pose));
-    let hand_targets = reaches.iter().map(|reach| hand_target(reach, &ahead)).collect();
-    Some(Solved { op_costs: costs, debug, hand_targets, ..finished(analysis, plan, keys) })
+    ahead.finish(options.time_ops.then_some(&mut costs[..]), |block, pose| keys.add(block * WIDE, pose))?;
+    let hand_targets = plan.reaches.iter().map(|reach| hand_target(reach, &ahead)).collect();
+    let op_costs = plan.steps.iter().map(|step| step.name.clone()).zip(costs).collect();
+    Some(Solved { op_costs, debug, hand_targets, ..finished(analysis, plan, keys) })
 }
 
 fn play(analysis: &Analysis, plan: &Plan) -> Solved {

@@ -11,7 +11,7 @@ pub use stance::Stance;
 pub use t_pose::{LimbEvidence, ideal_limb, t_pose, tip};
 
 use crate::geometry::{centroid, level};
-use crate::part::Part;
+use crate::part::{Appendage, Part};
 use crate::rig::{Chain, Rig};
 use crate::surface::{LimbSkin, Surface, ankle_height, estimate};
 
@@ -21,6 +21,8 @@ pub struct Figure {
     pub standing: Stance,
     pub t_pose: Stance,
     pub humanoid: bool,
+    /// As [`Rig::humanoid_limbs`].
+    pub limbs: Option<[[usize; 3]; 4]>,
     /// The chains that it stands on.
     pub legs: Vec<usize>,
     /// The measure of its size, never zero: hip to ankle on a humanoid, hip to floor on a creature.
@@ -42,7 +44,7 @@ pub fn legs(rig: &Rig, stance: &Stance) -> Vec<usize> {
         None if humanoid || !chain.goal => false,
         None => {
             let height = stance.at[chain.start()].y - ground;
-            chain.name.contains("Leg")
+            chain.appendage == Some(Appendage::Leg)
                 || height > 0.3 * stance.length(&chain.joints) && lowest(chain.end()) - ground < 0.15 * height
         }
     };
@@ -75,12 +77,13 @@ impl Figure {
         };
         let ankles: Vec<(usize, f32)> = legs.iter().map(|&index| (index, ankle(&rig.chains[index]))).collect();
         let surface = measured.clone().or(estimate(&rig, &t_pose, &ankles, leg));
-        Self { rig, standing, t_pose, humanoid, legs, leg, floor, lift, surface }
+        Self { limbs: rig.humanoid_limbs(), rig, standing, t_pose, humanoid, legs, leg, floor, lift, surface }
     }
 
     /// The two joints whose middle is the hips. A pelvis joint itself sits anywhere from the crotch to the waist.
+    #[inline]
     pub fn hip_joints(&self) -> [usize; 2] {
-        self.rig.humanoid_limbs().map_or([self.rig.pelvis; 2], |limbs| [limbs[0][0], limbs[1][0]])
+        self.limbs.map_or([self.rig.pelvis; 2], |limbs| [limbs[0][0], limbs[1][0]])
     }
 
     /// Where on the floor the hips stand, unless that is far from the origin and so no part of the build.

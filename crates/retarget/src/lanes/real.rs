@@ -1,13 +1,12 @@
 //! One number a lane.
 
-use std::array::from_fn;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Real<const N: usize>(pub [f32; N]);
 
 impl<const N: usize> From<f32> for Real<N> {
-    #[inline]
+    #[inline(always)]
     fn from(value: f32) -> Self {
         Self([value; N])
     }
@@ -18,7 +17,7 @@ macro_rules! arithmetic {
         impl<const N: usize, T: Into<Self>> $op<T> for Real<N> {
             type Output = Self;
 
-            #[inline]
+            #[inline(always)]
             fn $method(mut self, other: T) -> Self {
                 let other = other.into();
                 for lane in 0..N {
@@ -35,7 +34,7 @@ arithmetic!(Add add, Sub sub, Mul mul, Div div);
 impl<const N: usize> Neg for Real<N> {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn neg(self) -> Self {
         self.map(f32::neg)
     }
@@ -45,7 +44,7 @@ impl<const N: usize> Real<N> {
     pub const ZERO: Self = Self([0.0; N]);
     pub const ONE: Self = Self([1.0; N]);
 
-    #[inline]
+    #[inline(always)]
     pub fn map(mut self, change: impl Fn(f32) -> f32) -> Self {
         for lane in 0..N {
             self.0[lane] = change(self.0[lane]);
@@ -53,67 +52,90 @@ impl<const N: usize> Real<N> {
         self
     }
 
-    /// `then` in the lanes that are above zero, and `otherwise` in the rest.
-    #[inline]
-    pub fn if_positive(self, then: Self, mut otherwise: Self) -> Self {
+    #[inline(always)]
+    fn zip(mut self, other: Self, join: impl Fn(f32, f32) -> f32) -> Self {
         for lane in 0..N {
-            otherwise.0[lane] = if self.0[lane] > 0.0 { then.0[lane] } else { otherwise.0[lane] };
+            self.0[lane] = join(self.0[lane], other.0[lane]);
         }
-        otherwise
+        self
     }
 
-    #[inline]
+    /// `then` in the lanes that are above zero, and `otherwise` in the rest.
+    #[inline(always)]
+    pub fn if_positive(mut self, then: Self, otherwise: Self) -> Self {
+        for lane in 0..N {
+            // As bits, since a branch would be taken to choose between two loads.
+            let mask = u32::from(self.0[lane] > 0.0).wrapping_neg();
+            self.0[lane] = f32::from_bits(then.0[lane].to_bits() & mask | otherwise.0[lane].to_bits() & !mask);
+        }
+        self
+    }
+
+    /// Work may be skipped on the strength of this only where it would change no lane.
+    #[inline(always)]
+    pub fn any_positive(self) -> bool {
+        let mut any = false;
+        for lane in 0..N {
+            any |= self.0[lane] > 0.0;
+        }
+        any
+    }
+
+    /// Each lane's frame before, given the lanes that came before these.
+    #[inline(always)]
+    pub fn delayed(self, mut before: Self) -> Self {
+        before.0[0] = before.0[N - 1];
+        for lane in 1..N {
+            before.0[lane] = self.0[lane - 1];
+        }
+        before
+    }
+
+    #[inline(always)]
     pub fn min(self, other: impl Into<Self>) -> Self {
-        let other = other.into();
-        (other - self).if_positive(self, other)
+        self.zip(other.into(), |own, other| if own < other { own } else { other })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn max(self, other: impl Into<Self>) -> Self {
-        let other = other.into();
-        (self - other).if_positive(self, other)
+        self.zip(other.into(), |own, other| if own > other { own } else { other })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clamp(self, least: impl Into<Self>, most: impl Into<Self>) -> Self {
         self.max(least).min(most)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn abs(self) -> Self {
         self.map(f32::abs)
     }
 
     /// Zero for a value that rounding has made negative.
-    #[inline]
+    #[inline(always)]
     pub fn sqrt(self) -> Self {
         self.max(0.0).map(f32::sqrt)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lerp(self, other: Self, share: impl Into<Self>) -> Self {
         self + (other - self) * share
     }
 
     /// Eases from 0 at `from` to 1 at `to`, which may be the lesser.
-    #[inline]
+    #[inline(always)]
     pub fn ease(self, from: f32, to: f32) -> Self {
-        self.map(|value| crate::signal::ease(value, from, to))
+        ((self - from) / if from == to { f32::MIN_POSITIVE } else { to - from }).smoothstep()
     }
 
-    pub fn atan2(self, x: Self) -> Self {
-        Self(from_fn(|lane| libm::atan2f(self.0[lane], x.0[lane])))
-    }
-
-    pub fn acos(self) -> Self {
-        self.clamp(-1.0, 1.0).map(libm::acosf)
-    }
-
-    pub fn sin_cos(self) -> (Self, Self) {
-        (self.map(libm::sinf), self.map(libm::cosf))
+    #[inline(always)]
+    pub fn smoothstep(self) -> Self {
+        let share = self.clamp(0.0, 1.0);
+        share * share * (share * -2.0 + 3.0)
     }
 
     /// Follows the value up to `start`, then bends over smoothly and never passes `start + room`.
+    #[inline(always)]
     pub fn soft_cap(self, start: Self, room: Self) -> Self {
         let over = (self - start).max(0.0);
         self.min(start) + over * room / (over * over + room * room + 1e-30).sqrt()

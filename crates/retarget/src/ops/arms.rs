@@ -1,17 +1,10 @@
-//! What the ops for hands share: a humanoid's arms, and its body shapes in a pose.
-
-use glam::{Quat, Vec3};
+//! What the ops for hands share: a humanoid's arms.
 
 use crate::figure::Figure;
 use crate::part::{Part, Side};
 use crate::solvers::Hinged;
 use crate::stack::Binder;
-use crate::surface::{LimbSkin, Shape};
-
-/// Gives a joint's turn and position in some pose.
-pub trait Joints: Fn(usize) -> (Quat, Vec3) {}
-
-impl<T: Fn(usize) -> (Quat, Vec3)> Joints for T {}
+use crate::surface::LimbSkin;
 
 #[derive(Clone)]
 pub struct Arm {
@@ -42,13 +35,4 @@ impl Arm {
         };
         Side::BOTH.into_iter().filter(|_| pair.source.humanoid && pair.target.humanoid).filter_map(arms).collect()
     }
-
-    pub fn palm(&self, (turn, wrist): (Quat, Vec3)) -> Vec3 {
-        wrist + turn * self.skin.palm
-    }
-}
-
-pub fn pose_shapes(figure: &Figure, joints: impl Joints, posed: &mut Vec<Shape>) {
-    posed.clear();
-    posed.extend(figure.surface.shapes.iter().map(|shape| shape.posed(joints(shape.joint))));
 }

@@ -72,6 +72,7 @@ map = [{ from = "jawOpen", to = "mouth_open", gain = 0.5 }]
 
 impl Op for Curves {
     type Memory = ();
+    const NEEDS_SETTLED: bool = false;
 
     fn apply<const N: usize>(&self, _: &mut Frame<N>, _: &[Real<N>]) {}
 

@@ -105,13 +105,7 @@ impl Op for Bound {
         vec![Memory::default(); self.joints.len()]
     }
 
-    fn follow<const N: usize>(
-        &self,
-        now: Moment<N>,
-        step: Option<f32>,
-        memory: &mut Self::Memory,
-        controls: &mut [f32],
-    ) {
+    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
         for ((&joint, memory), controls) in self.joints.iter().zip(memory).zip(controls.chunks_mut(3)) {
             self.correction(now.state.pose.local[joint].lane(now.lane), step, memory).write_to_slice(controls);
         }

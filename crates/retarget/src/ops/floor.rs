@@ -1,16 +1,15 @@
 //! The `floor` op.
 
-use glam::Vec3A;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Op, Settings, Stage};
+use crate::bake::{Ahead, Controls};
 use crate::debug::{Sketch, draw_goals};
-use crate::frame::{Frame, Moment};
+use crate::frame::{Frame, Moment, View};
 use crate::lanes::{Real, WIDE};
-use crate::signal::ease;
 use crate::stack::Binder;
-use crate::surface::Sole;
+use crate::surface::PosedSole;
 
 /// Gives a goal the source's height as the source's end nears the floor, a frame at a time. `plant`
 /// does this and more; this op is for matching a set-up from an engine.
@@ -77,28 +76,40 @@ type = "solve"
     }
 }
 
+impl Bound {
+    fn rise<const N: usize>(&self, now: View<N>, index: usize, sole: &mut PosedSole<N>) -> Real<N> {
+        let ((chain, source_end, offset), settings, floor) = (self.goals[index], &self.settings, now.pair.target_floor);
+        let (goal, height) =
+            (now.goal(chain), now.source.at[source_end].y * now.state.source_scale + now.state.source_shift.y);
+        let rise = (height + offset * settings.keep_height_offset - goal.at.y)
+            * (height - floor).ease(settings.far, settings.near);
+        let Some(skin) = now.pair.target.skin(chain).filter(|_| settings.sole) else { return rise };
+        rise.max(-sole.pose(&skin.sole, &now.at_goal(chain, &goal)) + floor)
+    }
+}
+
 impl Op for Bound {
-    type Memory = Vec<Vec3A>;
+    type Memory = PosedSole<1>;
 
     fn control_count(&self) -> usize {
         self.goals.len()
     }
 
     fn memory(&self) -> Self::Memory {
-        Vec::with_capacity(self.most_points)
+        PosedSole::with_room(self.most_points)
     }
 
-    fn follow<const N: usize>(&self, now: Moment<N>, _: Option<f32>, points: &mut Self::Memory, controls: &mut [f32]) {
-        let (settings, target, floor) = (&self.settings, &now.pair.target, now.pair.target_floor);
-        for (&(chain, source_end, offset), rise) in self.goals.iter().zip(controls) {
-            let (goal, height) = (now.goal(chain), now.source_at(now.source_joint(source_end).1).y);
-            *rise = (height + offset * settings.keep_height_offset - goal.1.y)
-                * ease(height - floor, settings.far, settings.near);
-            if let Some(skin) = target.skin(chain).filter(|_| settings.sole) {
-                skin.sole.pose(&target.rig.tree, now.joint_at_goal(chain, goal), points);
-                *rise = rise.max(floor - Sole::lowest(points));
-            }
-        }
+    fn follow(&self, now: Moment<1>, _: Option<f32>, sole: &mut Self::Memory, controls: &mut [f32]) {
+        controls.iter_mut().enumerate().for_each(|(index, rise)| *rise = self.rise(now.view(), index, sole).0[0]);
+    }
+
+    fn prepare(&self, ahead: &Ahead) -> Controls {
+        let (mut controls, mut sole) = (ahead.controls(self.control_count()), PosedSole::default());
+        ahead.each_block(|block, now| {
+            (0..self.goals.len())
+                .for_each(|index| controls.set_block(block, index, &[self.rise(now, index, &mut sole)]));
+        });
+        controls
     }
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {

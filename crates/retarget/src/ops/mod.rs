@@ -25,6 +25,7 @@ mod stride;
 mod twist;
 
 pub use op::{AnyOp, Apply, Claim, Op, Settings, Stage};
+pub use root::add_if_missing as add_missing_root;
 
 use crate::stack::Kind;
 

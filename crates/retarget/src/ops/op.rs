@@ -54,6 +54,10 @@ pub trait Op: Send + Sync + 'static {
     /// What `follow` keeps from one frame to the next.
     type Memory: Default + Send + 'static;
 
+    /// False if `apply` can do with a pose whose turns and positions are [stale](crate::pose::Stale).
+    const NEEDS_SETTLED: bool = true;
+
+    /// The ops of the built-in stacks do their work in a [`vectorised!`](crate::lanes::vectorised) block.
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]);
 
     /// Numbers a frame.
@@ -68,25 +72,16 @@ pub trait Op: Send + Sync + 'static {
 
     /// One frame's controls from the past alone, without allocating. `step` is the seconds since
     /// the last frame, and `None` on the first.
-    fn follow<const N: usize>(
-        &self,
-        _now: Moment<N>,
-        _step: Option<f32>,
-        _memory: &mut Self::Memory,
-        _controls: &mut [f32],
-    ) {
-    }
+    fn follow(&self, _now: Moment<1>, _step: Option<f32>, _memory: &mut Self::Memory, _controls: &mut [f32]) {}
 
     /// The control tracks of a whole clip.
     fn prepare(&self, ahead: &Ahead) -> Controls {
-        let (mut controls, mut memory) = (ahead.controls(self.control_count()), self.memory());
-        if self.control_count() > 0 {
-            let step = 1.0 / ahead.analysis.fps();
-            ahead.each(|frame, now| {
-                self.follow(now, (frame > 0).then_some(step), &mut memory, controls.frame_mut(frame))
-            });
-        }
-        controls
+        ahead.controls(self.control_count())
+    }
+
+    /// Whether it takes the clip's travel out.
+    fn holds_in_place(&self) -> bool {
+        false
     }
 
     /// `after` is the frame once the op has run.
@@ -104,6 +99,9 @@ pub trait Apply<const N: usize> {
 
 impl<T: Op, const N: usize> Apply<N> for T {
     fn run(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
+        if T::NEEDS_SETTLED {
+            frame.state.pose.settle(&frame.pair.target.rig.tree);
+        }
         self.apply(frame, controls);
     }
 }
@@ -116,6 +114,7 @@ pub trait AnyOp: Apply<1> + Apply<WIDE> + Send + Sync {
     fn prepare_clip(&self, ahead: &Ahead) -> Controls;
     fn sketch(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch);
     fn map_curve(&self, source: &Curve) -> Vec<Curve>;
+    fn in_place(&self) -> bool;
 }
 
 impl<T: Op> AnyOp for T {
@@ -143,5 +142,9 @@ impl<T: Op> AnyOp for T {
 
     fn map_curve(&self, source: &Curve) -> Vec<Curve> {
         self.curves(source)
+    }
+
+    fn in_place(&self) -> bool {
+        self.holds_in_place()
     }
 }

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use super::{Op, Settings, Stage};
 use crate::frame::Frame;
 use crate::geometry::{centroid, from_degrees};
-use crate::lanes::{Real, Turn, Vector};
+use crate::lanes::{Real, Turn, Vector, vectorised};
+use crate::pose::Stale;
 use crate::stack::Binder;
 
 /// Moves and turns the pelvis like the source's, in proportion to the legs.
@@ -72,6 +73,7 @@ pub struct Bound {
     home: Vec3,
     /// From the pelvis joint to the hips, as at rest.
     to_hips: Vec3,
+    down_to_pelvis: Vec<usize>,
 }
 
 impl Settings for Pelvis {
@@ -102,6 +104,7 @@ type = "plant"
             origin: pair.origin() + Vec3::Y * pair.hip_lift,
             home: target.home().with_y(pair.target_floor + target.lift + target.leg),
             to_hips: standing.turn[pelvis].inverse() * (hips - standing.at[pelvis]),
+            down_to_pelvis: target.rig.down_to_pelvis(),
             settings: self,
         })
     }
@@ -109,35 +112,40 @@ type = "plant"
 
 impl Op for Bound {
     type Memory = ();
+    const NEEDS_SETTLED: bool = false;
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
-        let (settings, pair) = (&self.settings, frame.pair);
-        let (tree, pelvis) = (&pair.target.rig.tree, pair.target.rig.pelvis);
-        let mut turn = frame.source.turn[pair.source.rig.pelvis] * self.transfer;
-        if settings.rotation_weight < 1.0 {
-            turn = Turn::from(pair.target.standing.turn[pelvis]).slerp(turn, settings.rotation_weight);
-        }
-        turn = turn * self.nudge;
+        vectorised!(N, {
+            let (settings, pair) = (&self.settings, frame.pair);
+            let (tree, pelvis) = (&pair.target.rig.tree, pair.target.rig.pelvis);
+            let mut turn = frame.source.turn[pair.source.rig.pelvis] * self.transfer;
+            if settings.rotation_weight < 1.0 {
+                turn = Turn::from(pair.target.standing.turn[pelvis]).slerp(turn, settings.rotation_weight);
+            }
+            turn = turn * self.nudge;
 
-        let [left, right] = self.source_hips;
-        let scaled = (frame.source.at[left] + frame.source.at[right]) * (0.5 * pair.ratio) + self.origin;
-        let unscaled = (frame.source_at(left) + frame.source_at(right)) * 0.5;
-        let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
-        let blended = scaled + (unscaled - scaled).scaled(Vec3::from(settings.blend_axes) * settings.blend_to_source);
-        let edit = blended - scaled
-            + (blended - self.home).scaled(factors * settings.translation_weight - 1.0)
-            + Vector::from(Vec3::from(settings.offset))
-            + turn.rotate(Vec3::from(settings.local_offset));
-        let follow = Vec3::new(
-            settings.goals_follow_horizontal,
-            settings.goals_follow_vertical,
-            settings.goals_follow_horizontal,
-        );
-        frame.state.goal_lag = edit.scaled(1.0 - follow);
+            let [left, right] = self.source_hips;
+            let scaled = (frame.source.at[left] + frame.source.at[right]) * (0.5 * pair.ratio) + self.origin;
+            let unscaled = (frame.source_at(left) + frame.source_at(right)) * 0.5;
+            let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
+            let blended =
+                scaled + (unscaled - scaled).scaled(Vec3::from(settings.blend_axes) * settings.blend_to_source);
+            let edit = blended - scaled
+                + (blended - self.home).scaled(factors * settings.translation_weight - 1.0)
+                + Vector::from(Vec3::from(settings.offset))
+                + turn.rotate(Vec3::from(settings.local_offset));
+            let follow = Vec3::new(
+                settings.goals_follow_horizontal,
+                settings.goals_follow_vertical,
+                settings.goals_follow_horizontal,
+            );
+            frame.state.goal_lag = edit.scaled(1.0 - follow);
 
-        let pose = &mut frame.state.pose;
-        pose.put(tree, pelvis, scaled + edit - turn.rotate(self.to_hips));
-        pose.aim(tree, pelvis, turn);
-        pose.refresh(tree, pelvis);
+            let pose = &mut frame.state.pose;
+            pose.place(tree, &self.down_to_pelvis);
+            pose.put(tree, pelvis, scaled + edit - turn.rotate(self.to_hips));
+            pose.aim(tree, pelvis, turn);
+            pose.stale = Stale::TurnsAndPositions;
+        })
     }
 }

@@ -56,8 +56,7 @@ full_body = true
 
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let chains: Vec<usize> = binder.goals().into_iter().map(|(chain, _)| chain).collect();
-        // A solve reports the mistakes in a clip's reaches itself, whatever its stack.
-        let mut reaches = markers::bind(binder.pair, binder.analysis?, &mut Vec::new());
+        let mut reaches = binder.reaches.to_vec();
         reaches.retain(|reach| chains.contains(&reach.chain));
         (!reaches.is_empty()).then_some(Bound { chains, reaches })
     }
@@ -87,7 +86,7 @@ impl Op for Bound {
                 };
                 reach.frames.contains(&frame).then(|| {
                     let joint = |joint| {
-                        carrier.map_or(now.joint(joint), |chain| now.joint_at_goal(chain, so_far(chain))(joint))
+                        carrier.map_or(now.joint(joint), |chain| now.joint_at_goal(chain, so_far(chain), joint))
                     };
                     let ((turn, at), (marker_turn, marker)) = (so_far(reach.chain), reach.marker(now, joint));
                     let wanted = if reach.spec.orient { marker_turn } else { turn };

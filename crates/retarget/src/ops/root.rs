@@ -9,9 +9,10 @@ use crate::bake::{Ahead, Controls, RootLock};
 use crate::debug::{DebugGeometry, DebugKind, Sketch};
 use crate::frame::{Frame, Moment};
 use crate::geometry::{centroid, heading, level};
-use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::lanes::{Real, Turn, Vector, WIDE, vectorised};
+use crate::pose::Stale;
 use crate::signal::{Follower, Sample, smooth_path};
-use crate::stack::Binder;
+use crate::stack::{Binder, Resolved};
 
 /// Puts travel and heading on the target's root, leaving the body where it is in the world; or takes
 /// them out of the clip. The root never tilts.
@@ -63,6 +64,7 @@ pub struct Bound {
     settings: Root,
     /// The source's root, if it is to be copied.
     copied: Option<usize>,
+    down_to_pelvis: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -70,6 +72,13 @@ pub struct Memory {
     at: Follower<Vec3>,
     facing: Follower<Vec3>,
     first: Spot,
+}
+
+/// Ends a stack that has no `root` op with one, for a lock to work through.
+pub fn add_if_missing(ops: &mut Vec<Resolved>) {
+    if ops.iter().all(|op| op.kind.name != Root::NAME) {
+        ops.extend(Resolved::implied(Root::NAME));
+    }
 }
 
 impl Settings for Root {
@@ -88,7 +97,10 @@ motion = "in_place"
 "#;
     type Op = Bound;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(mut self, binder: &mut Binder) -> Option<Bound> {
+        if binder.root_lock != RootLock::None {
+            self.lock = binder.root_lock;
+        }
         let (source_root, locked) = (binder.pair.source.rig.root, self.lock != RootLock::None);
         if self.motion == Motion::Copy && source_root.is_none() && binder.knows_source() {
             binder
@@ -104,8 +116,12 @@ motion = "in_place"
         };
         let copied = source_root
             .filter(|root| self.motion == Motion::Copy || self.motion == Motion::Auto && !(locked && idle(root)));
-        (binder.target().root.is_some() || locked || self.motion == Motion::InPlace)
-            .then_some(Bound { settings: self, copied })
+        let rig = binder.target();
+        (rig.root.is_some() || locked || self.motion == Motion::InPlace).then_some(Bound {
+            settings: self,
+            copied,
+            down_to_pelvis: rig.down_to_pelvis(),
+        })
     }
 }
 
@@ -171,6 +187,10 @@ impl Op for Bound {
         8
     }
 
+    fn holds_in_place(&self) -> bool {
+        self.settings.motion == Motion::InPlace || self.settings.lock != RootLock::None
+    }
+
     fn prepare(&self, ahead: &Ahead) -> Controls {
         let (raw, mut facings): (Vec<Vec3>, Vec<Vec3>) = ahead.map(|_, now| self.raw(now)).into_iter().unzip();
         let (last, leg, mut path) = (raw.len() - 1, ahead.pair.target.leg, raw.clone());
@@ -202,7 +222,7 @@ impl Op for Bound {
         controls
     }
 
-    fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
+    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
         let (at, facing) = self.raw(now);
         match step.filter(|_| self.copied.is_none()) {
             Some(step) => {
@@ -222,18 +242,21 @@ impl Op for Bound {
     }
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
-        let (rig, pose, rest) = (&frame.pair.target.rig, &mut frame.state.pose, root_rest(frame.pair));
-        let [(root_at, root_turn), (body_at, body_turn)] =
-            [0, 4].map(|slot| (Vector::read(&controls[slot..]), Turn::about(Vec3::Y.into(), controls[slot + 3])));
-        let pelvis = (body_turn * pose.turn[rig.pelvis], body_turn.rotate(pose.at[rig.pelvis] - rest) + body_at + rest);
-        if let Some(root) = rig.root {
-            pose.put(&rig.tree, root, root_at + rest + root_turn.rotate(Vec3::from(self.settings.offset)));
-            pose.aim(&rig.tree, root, root_turn);
-            pose.refresh(&rig.tree, root);
-        }
-        pose.put(&rig.tree, rig.pelvis, pelvis.1);
-        pose.aim(&rig.tree, rig.pelvis, pelvis.0);
-        pose.refresh(&rig.tree, rig.pelvis);
+        vectorised!(N, {
+            let (rig, pose, rest) = (&frame.pair.target.rig, &mut frame.state.pose, root_rest(frame.pair));
+            let (root_at, root_turn) = (Vector::read(controls), Turn::about(Vec3::Y.into(), controls[3]));
+            let (body_at, body_turn) = (Vector::read(&controls[4..]), Turn::about(Vec3::Y.into(), controls[7]));
+            let pelvis =
+                (body_turn * pose.turn[rig.pelvis], body_turn.rotate(pose.at[rig.pelvis] - rest) + body_at + rest);
+            if let Some(root) = rig.root {
+                pose.put(&rig.tree, root, root_at + rest + root_turn.rotate(Vec3::from(self.settings.offset)));
+                pose.aim(&rig.tree, root, root_turn);
+                pose.place(&rig.tree, &self.down_to_pelvis);
+            }
+            pose.put(&rig.tree, rig.pelvis, pelvis.1);
+            pose.aim(&rig.tree, rig.pelvis, pelvis.0);
+            pose.stale = Stale::TurnsAndPositions;
+        })
     }
 
     fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {

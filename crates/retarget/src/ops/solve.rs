@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Op, Settings, Stage};
 use crate::debug::{DebugGeometry, DebugKind, Sketch};
 use crate::frame::{Frame, Moment};
-use crate::lanes::{Real, WIDE};
+use crate::lanes::{Real, WIDE, vectorised};
 use crate::part::Part;
 use crate::solvers::{Reacher, SOFTNESS, full_body};
 use crate::spec::Solver;
@@ -113,25 +113,27 @@ impl Op for Bound {
                 self.limbs.iter().filter_map(|limb| Some((&limb.reacher, goals[limb.chain]?.at, limb.full_body)));
             full_body::pull(&rig.tree, &mut frame.state.pose, (rig.pelvis, &self.spine), pulls, softness);
         }
-        for limb in &self.limbs {
-            let Some(goal) = frame.state.goals[limb.chain].take() else { continue };
-            let (pose, end) = (&mut frame.state.pose, rig.chains[limb.chain].end());
-            if let Some(clavicle) = limb.clavicle {
-                let shortfall = limb.reacher.shortfall(pose, goal.at, 4.0 * softness);
-                full_body::lean(
+        vectorised!(N, {
+            for limb in &self.limbs {
+                let Some(goal) = frame.state.goals[limb.chain].take() else { continue };
+                let (pose, end) = (&mut frame.state.pose, rig.chains[limb.chain].end());
+                if let Some(clavicle) = limb.clavicle {
+                    let shortfall = limb.reacher.shortfall(pose, goal.at, 4.0 * softness);
+                    if !shortfall.is_zero() {
+                        full_body::lean(pose, clavicle, &limb.reacher, shortfall, self.settings.clavicle.to_radians());
+                        pose.refresh_up_to(&rig.tree, clavicle, end);
+                    }
+                }
+                limb.reacher.solve(&rig.tree, pose, goal.at, goal.swivel, softness);
+                let weight = self.settings.rotation_weight;
+                pose.aim(
                     &rig.tree,
-                    pose,
-                    clavicle,
-                    &limb.reacher,
-                    shortfall,
-                    self.settings.clavicle.to_radians(),
+                    end,
+                    if weight < 1.0 { pose.turn[end].slerp(goal.turn, weight) } else { goal.turn },
                 );
+                pose.place(&rig.tree, &rig.tree.subtree(end)[1..]);
             }
-            limb.reacher.solve(&rig.tree, pose, goal.at, goal.swivel, softness);
-            let weight = self.settings.rotation_weight;
-            pose.aim(&rig.tree, end, if weight < 1.0 { pose.turn[end].slerp(goal.turn, weight) } else { goal.turn });
-            pose.refresh(&rig.tree, end);
-        }
+        });
     }
 
     fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {

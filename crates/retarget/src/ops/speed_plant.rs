@@ -134,13 +134,7 @@ impl Op for Bound {
         vec![Memory::default(); self.goals.len()]
     }
 
-    fn follow<const N: usize>(
-        &self,
-        now: Moment<N>,
-        step: Option<f32>,
-        memory: &mut Self::Memory,
-        controls: &mut [f32],
-    ) {
+    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
         self.advance(now, step, memory, |_| f32::MAX, controls);
     }
 

@@ -6,9 +6,10 @@ use serde::Deserialize;
 
 use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::lanes::{Real, Turn};
+use crate::lanes::{Real, Turn, vectorised};
 use crate::part::Part;
 use crate::pose::Pose;
+use crate::rig::tree::Tree;
 use crate::stack::Binder;
 
 /// Spreads a limb's roll over the rig's twist joints, each by its place along the bone, and keeps a
@@ -41,6 +42,7 @@ struct Roll {
 }
 
 impl Roll {
+    #[inline(always)]
     fn angle<const N: usize>(&self, pose: &Pose<N>) -> Real<N> {
         (Turn::from(self.neutral.inverse()) * pose.turn[self.fixed].inverse() * pose.turn[self.rolling])
             .twist(self.axis.into())
@@ -48,8 +50,17 @@ impl Roll {
 }
 
 /// A roll of half a turn could be either way, so its share fades out rather than flipping.
+#[inline(always)]
 fn unambiguous<const N: usize>(angle: Real<N>) -> Real<N> {
     angle.abs().ease(std::f32::consts::PI, 2.7)
+}
+
+/// The part of a roll that is past a limit.
+#[inline(always)]
+fn beyond<const N: usize>(angle: Real<N>, degrees: f32) -> Real<N> {
+    let (start, room) = (0.8 * degrees.to_radians(), 0.2 * degrees.to_radians());
+    let excess = (angle.abs() - angle.abs().soft_cap(start.into(), room.into())) * unambiguous(angle);
+    angle.if_positive(excess, -excess)
 }
 
 struct Bone {
@@ -62,6 +73,24 @@ struct Bone {
     shares: Vec<(usize, f32)>,
     /// For a forearm, the hand's roll from the T-pose.
     wrist: Option<Roll>,
+}
+
+impl Bone {
+    /// Rolls one of its joints from the turn `own`. The chain's own joints stay put, and all else that hangs
+    /// from this one rolls with it.
+    fn turn<const N: usize>(&self, tree: &Tree, pose: &mut Pose<N>, joint: usize, own: Turn<N>, roll: Real<N>) {
+        vectorised!(N, {
+            let (turn, at) = (pose.turn[self.next], pose.at[self.next]);
+            pose.aim(tree, joint, own * Turn::about(self.axis.into(), roll));
+            if tree.holds(joint, self.next) {
+                pose.refresh_up_to(tree, joint, self.next);
+                pose.aim(tree, self.next, turn);
+                pose.carry(&tree.subtree(self.next)[1..], pose.at[self.next] - at);
+            } else {
+                pose.refresh(tree, joint);
+            }
+        });
+    }
 }
 
 pub struct Bound {
@@ -129,32 +158,26 @@ impl Op for Bound {
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
         let (tree, pose) = (&frame.pair.target.rig.tree, &mut frame.state.pose);
-        let beyond = |angle: Real<N>, degrees: f32| {
-            let (start, room) = (0.8 * degrees.to_radians(), 0.2 * degrees.to_radians());
-            let excess = (angle.abs() - angle.abs().soft_cap(start.into(), room.into())) * unambiguous(angle);
-            angle.if_positive(excess, -excess)
-        };
-        for bone in &self.bones {
-            if let Some(wrist) = &bone.wrist {
-                let excess = beyond(wrist.angle(pose), self.settings.limit);
-                pose.local[wrist.rolling] = pose.local[wrist.rolling] * Turn::about(wrist.axis.into(), -excess);
-                pose.refresh(tree, wrist.rolling);
-            }
-            let (angle, own) = (bone.roll.angle(pose), pose.turn[bone.joint]);
-            let forearm = bone.shares.is_empty().then(|| (bone.joint, beyond(angle, self.settings.wrist)));
-            for (joint, roll) in
-                bone.shares.iter().map(|&(joint, share)| (joint, angle * unambiguous(angle) * share)).chain(forearm)
-            {
-                // The chain's own joints stay put, and all else that hangs from this one rolls with it.
-                let turn = pose.turn[bone.next];
-                pose.aim(tree, joint, own * Turn::about(bone.axis.into(), roll));
-                for &below in &tree.subtree(joint)[1..] {
-                    pose.place(tree, below);
-                    if below == bone.next {
-                        pose.aim(tree, below, turn);
+        vectorised!(N, {
+            for bone in &self.bones {
+                if let Some(wrist) = &bone.wrist {
+                    let excess = beyond(wrist.angle(pose), self.settings.limit);
+                    if excess.abs().any_positive() {
+                        pose.local[wrist.rolling] = pose.local[wrist.rolling] * Turn::about(wrist.axis.into(), -excess);
+                        pose.refresh(tree, wrist.rolling);
                     }
                 }
+                let (angle, own) = (bone.roll.angle(pose), pose.turn[bone.joint]);
+                if bone.shares.is_empty() {
+                    let excess = beyond(angle, self.settings.wrist);
+                    if excess.abs().any_positive() {
+                        bone.turn(tree, pose, bone.joint, own, excess);
+                    }
+                }
+                for &(joint, share) in &bone.shares {
+                    bone.turn(tree, pose, joint, own, angle * unambiguous(angle) * share);
+                }
             }
-        }
+        });
     }
 }

@@ -1,104 +1,50 @@
 //! The poses that ops read and write, on `N` frames at once. Lists are by joint, with the world last.
 
+mod edits;
+mod source;
+
 use glam::{Quat, Vec3};
-use rigcast_anim::Transform;
+
+pub use source::{Local, SourcePose};
 
 use crate::figure::Stance;
-use crate::lanes::{Real, Turn, Vector};
-use crate::rig::tree::{Tree, fold_scale};
+use crate::lanes::{Turn, Vector, vectorised};
+use crate::rig::tree::Tree;
+use edits::Edits;
 
-/// The source's joints in model space.
-#[derive(Clone, Debug)]
-pub struct SourcePose<const N: usize> {
-    pub turn: Vec<Turn<N>>,
-    pub at: Vec<Vector<N>>,
-    /// Local scales; empty where none is animated.
-    pub scale: Vec<Vector<N>>,
-}
-
-/// One joint's local transform in each lane.
+/// The joints of either pose, in model space.
 #[derive(Clone, Copy)]
-pub struct Local<const N: usize> {
-    pub translation: Vector<N>,
-    pub rotation: Turn<N>,
-    /// `None` for the scale at rest.
-    pub scale: Option<Vector<N>>,
+pub struct Joints<'a, const N: usize> {
+    pub turn: &'a [Turn<N>],
+    pub at: &'a [Vector<N>],
 }
 
-impl<const N: usize> From<Transform> for Local<N> {
-    fn from(local: Transform) -> Self {
-        Self { translation: local.translation.into(), rotation: local.rotation.into(), scale: Some(local.scale.into()) }
-    }
-}
-
-impl<const N: usize> SourcePose<N> {
-    pub fn new(tree: &Tree, scaled: bool) -> Self {
-        let count = tree.rest.len();
-        let scale = vec![Vector::ONE; if scaled { count } else { 0 }];
-        Self { turn: vec![Turn::NONE; count], at: vec![Vector::ZERO; count], scale }
-    }
-
-    /// Forward kinematics. `sizes` is scratch, one a joint.
-    pub fn set(&mut self, tree: &Tree, sizes: &mut [Real<N>], mut local_of: impl FnMut(usize) -> Local<N>) {
-        let world = tree.world();
-        (self.turn[world], sizes[world]) = (tree.rest[world].axes.into(), tree.rest[world].size.into());
-        for (joint, rest) in tree.locals.iter().enumerate() {
-            let (local, parent) = (local_of(joint), tree.file_parent[joint]);
-            let (size, flip) = fold_scale(rest.scale);
-            let scale = local.scale.unwrap_or(rest.scale.into());
-            let resized = scale != rest.scale.into();
-            let size = if resized { (scale.x * scale.y * scale.z).map(libm::cbrtf) } else { size.into() };
-            self.at[joint] = self.at[parent] + self.turn[parent].rotate(local.translation * sizes[parent]);
-            let turn = self.turn[parent] * local.rotation;
-            self.turn[joint] = if flip == Quat::IDENTITY { turn } else { turn * flip };
-            sizes[joint] = sizes[parent] * size;
-            if let Some(kept) = self.scale.get_mut(joint) {
-                *kept = scale;
-            }
-        }
-        for (turn, rest) in self.turn.iter_mut().zip(&tree.rest) {
-            *turn = (*turn * rest.axes.inverse()).normalized();
-        }
-    }
-
-    pub fn joint(&self, joint: usize, lane: usize) -> (Quat, Vec3) {
-        (self.turn[joint].lane(lane), self.at[joint].lane(lane))
-    }
-
-    pub fn copy_lane<const M: usize>(&mut self, other: &SourcePose<M>, lane: usize) {
-        self.turn.iter_mut().zip(&other.turn).for_each(|(own, other)| *own = other.lane(lane).into());
-        self.at.iter_mut().zip(&other.at).for_each(|(own, other)| *own = other.lane(lane).into());
-        self.scale.truncate(other.scale.len());
-        self.scale.iter_mut().zip(&other.scale).for_each(|(own, other)| *own = other.lane(lane).into());
-    }
-
-    /// The turn from another joint, and the offset from it with its turn undone.
-    pub fn relative(&self, parent: usize, joint: usize) -> (Turn<N>, Vector<N>) {
-        let undo = self.turn[parent].inverse();
-        (undo * self.turn[joint], undo.rotate(self.at[joint] - self.at[parent]))
-    }
-
-    /// A joint's scale over its scale at rest.
-    pub fn growth(&self, tree: &Tree, joint: usize) -> Vector<N> {
-        let rest = tree.locals[joint].scale;
-        self.scale
-            .get(joint)
-            .filter(|_| rest.recip().is_finite())
-            .map_or(Vector::ONE, |scale| scale.scaled(rest.recip()))
-    }
+/// What of a pose is out of date. It is left so between ops that need only local turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stale {
+    Nothing,
+    Positions,
+    TurnsAndPositions,
 }
 
 /// The target's joints. `local` and `shift` are the pose; `turn` and `at` follow from them.
 #[derive(Clone, Debug)]
 pub struct Pose<const N: usize> {
     /// The turn from the parent.
-    pub local: Vec<Turn<N>>,
+    pub local: Edits<Turn<N>>,
     /// Added to the offset from the parent at rest.
-    pub shift: Vec<Vector<N>>,
+    pub shift: Edits<Vector<N>>,
     /// Multiplies the local scale when the pose is written. Ops do not see its effect on children.
-    pub growth: Vec<Vector<N>>,
+    pub growth: Edits<Vector<N>>,
     pub turn: Vec<Turn<N>>,
     pub at: Vec<Vector<N>>,
+    pub stale: Stale,
+}
+
+#[inline(always)]
+fn offset<const N: usize>(shift: &Edits<Vector<N>>, tree: &Tree, joint: usize) -> Vector<N> {
+    let at_rest = Vector::from(tree.offset[joint]);
+    if shift.is_touched(joint) { at_rest + shift[joint] } else { at_rest }
 }
 
 impl<const N: usize> Pose<N> {
@@ -110,51 +56,94 @@ impl<const N: usize> Pose<N> {
             if shift.length() > 2e-6 * (tree.at(joint).length() + 1e-3) { shift.into() } else { Vector::ZERO }
         };
         Self {
-            local: joints.clone().map(|joint| stance.local(tree, joint).into()).collect(),
-            shift: joints.map(shift).collect(),
-            growth: vec![Vector::ONE; tree.world()],
+            local: Edits::new(joints.clone().map(|joint| stance.local(tree, joint).into()).collect(), Turn::NONE),
+            shift: Edits::new(joints.map(shift).collect(), Vector::ZERO),
+            growth: Edits::new(vec![Vector::ONE; tree.world()], Vector::ONE),
             turn: stance.turn.iter().map(|&turn| turn.into()).collect(),
             at: stance.at.iter().map(|&at| at.into()).collect(),
+            stale: Stale::Nothing,
         }
     }
 
+    /// Goes back to the pose that this one is a clone of.
+    pub fn restore(&mut self, original: &Self) {
+        self.local.restore(&original.local);
+        self.shift.restore(&original.shift);
+        self.growth.restore(&original.growth);
+        self.stale = Stale::TurnsAndPositions;
+    }
+
     pub fn copy_from(&mut self, other: &Self) {
-        self.local.copy_from_slice(&other.local);
-        self.shift.copy_from_slice(&other.shift);
-        self.growth.copy_from_slice(&other.growth);
+        self.local.copy_from(&other.local);
+        self.shift.copy_from(&other.shift);
+        self.growth.copy_from(&other.growth);
         self.turn.copy_from_slice(&other.turn);
         self.at.copy_from_slice(&other.at);
+        self.stale = other.stale;
+    }
+
+    #[inline(always)]
+    pub fn joints(&self) -> Joints<'_, N> {
+        Joints { turn: &self.turn, at: &self.at }
     }
 
     pub fn joint(&self, joint: usize, lane: usize) -> (Quat, Vec3) {
         (self.turn[joint].lane(lane), self.at[joint].lane(lane))
     }
 
+    #[inline(always)]
     pub fn bone(&self, from: usize, to: usize) -> Vector<N> {
         self.at[to] - self.at[from]
     }
 
-    /// Brings one joint's `turn` and `at` up to date with its parent.
-    #[inline]
-    pub fn place(&mut self, tree: &Tree, joint: usize) {
-        let parent = tree.parent[joint];
-        self.turn[joint] = self.turn[parent] * self.local[joint];
-        self.at[joint] = self.at[parent] + self.turn[parent].rotate(self.shift[joint] + tree.offset[joint]);
+    /// Brings the `turn` and `at` of some joints, parents first, up to date with their parents.
+    pub fn place(&mut self, tree: &Tree, joints: &[usize]) {
+        let (turn, at, local, shift) = (&mut self.turn[..], &mut self.at[..], &self.local, &self.shift);
+        vectorised!(N, {
+            for &joint in joints {
+                let (parent, above) = (tree.parent[joint], turn[tree.parent[joint]]);
+                at[joint] = at[parent] + above.rotate(offset(shift, tree, joint));
+                turn[joint] = if local.is_touched(joint) { above * local[joint] } else { above };
+            }
+        });
     }
 
     /// Brings a joint and all below it up to date.
     pub fn refresh(&mut self, tree: &Tree, joint: usize) {
-        tree.subtree(joint).iter().for_each(|&below| self.place(tree, below));
+        self.place(tree, tree.subtree(joint));
+    }
+
+    /// As `refresh`, but leaves the joints under `end` out of date.
+    pub fn refresh_up_to(&mut self, tree: &Tree, joint: usize, end: usize) {
+        tree.subtree_up_to(joint, end).into_iter().for_each(|run| self.place(tree, run));
+    }
+
+    /// Brings all that is stale up to date.
+    pub fn settle(&mut self, tree: &Tree) {
+        match std::mem::replace(&mut self.stale, Stale::Nothing) {
+            Stale::Nothing => {}
+            Stale::TurnsAndPositions => self.place(tree, tree.order()),
+            Stale::Positions => {
+                let (turn, at, shift) = (&self.turn[..], &mut self.at[..], &self.shift);
+                vectorised!(N, {
+                    for &joint in tree.order() {
+                        let parent = tree.parent[joint];
+                        at[joint] = at[parent] + turn[parent].rotate(offset(shift, tree, joint));
+                    }
+                });
+            }
+        }
     }
 
     /// Sets a joint's turn, and leaves the joints below it out of date.
-    #[inline]
+    #[inline(always)]
     pub fn aim(&mut self, tree: &Tree, joint: usize, turn: Turn<N>) {
-        self.local[joint] = (self.turn[tree.parent[joint]].inverse() * turn).normalized();
+        self.local[joint] = (self.turn[tree.parent[joint]].inverse() * turn).renormalized();
         self.turn[joint] = turn;
     }
 
     /// Sets a joint's position, and leaves the joints below it out of date.
+    #[inline(always)]
     pub fn put(&mut self, tree: &Tree, joint: usize, at: Vector<N>) {
         let parent = tree.parent[joint];
         self.shift[joint] = self.turn[parent].inverse().rotate(at - self.at[parent]) - tree.offset[joint];
@@ -169,38 +158,55 @@ impl<const N: usize> Pose<N> {
         }
     }
 
-    /// Turns a joint, and all below it, in model space.
-    pub fn rotate(&mut self, tree: &Tree, joint: usize, by: Turn<N>) {
-        self.aim(tree, joint, by * self.turn[joint]);
-        self.refresh(tree, joint);
-    }
-
     /// Moves a joint, and all below it, in model space.
+    #[inline(always)]
     pub fn translate(&mut self, tree: &Tree, joint: usize, by: Vector<N>) {
         self.shift[joint] = self.shift[joint] + self.turn[tree.parent[joint]].inverse().rotate(by);
-        tree.subtree(joint).iter().for_each(|&below| self.at[below] = self.at[below] + by);
+        self.carry(tree.subtree(joint), by);
     }
 
-    /// Whether a joint's local transform is its rest in every lane.
-    pub fn rests(&self, tree: &Tree, joint: usize) -> bool {
-        let still = self.local[joint].v == Vector::ZERO && self.shift[joint] == Vector::ZERO;
-        still && self.growth[joint] == Vector::ONE && tree.parent[joint] == tree.file_parent[joint]
-    }
-
-    /// A joint's local transform in the file's own hierarchy, axes and unit.
-    pub fn to_local(&self, tree: &Tree, joint: usize) -> Local<N> {
-        let (rest, parent) = (tree.locals[joint], tree.file_parent[joint]);
-        let (turn, shift) = if parent == tree.parent[joint] {
-            (self.local[joint], self.shift[joint])
-        } else {
-            let undo = self.turn[parent].inverse();
-            (undo * self.turn[joint], undo.rotate(self.bone(parent, joint)) - (tree.at(joint) - tree.at(parent)))
-        };
-        let ([before, after], (to_parent, factor)) = (tree.to_local_rotation(joint), tree.to_local_translation(joint));
-        Local {
-            translation: Turn::from(to_parent).rotate(shift) * factor + rest.translation,
-            rotation: (Turn::from(before) * turn * after).normalized(),
-            scale: (self.growth[joint] != Vector::ONE).then(|| self.growth[joint].scaled(rest.scale)),
+    /// Brings positions up to date after a move that turned nothing.
+    #[inline(always)]
+    pub fn carry(&mut self, joints: &[usize], by: Vector<N>) {
+        for &joint in joints {
+            self.at[joint] = self.at[joint] + by;
         }
+    }
+
+    /// A joint's local translation in the file's own hierarchy, axes and unit; `None` if it is at rest in every lane.
+    /// This and the local rotation need a settled pose only where the tree [reparents](Tree::reparents).
+    #[inline(always)]
+    pub fn local_translation(&self, tree: &Tree, joint: usize) -> Option<Vector<N>> {
+        let parent = tree.file_parent[joint];
+        let shift = if parent != tree.parent[joint] {
+            self.turn[parent].inverse().rotate(self.bone(parent, joint)) - (tree.at(joint) - tree.at(parent))
+        } else if !self.shift.is_touched(joint) || self.shift[joint].is_zero() {
+            return None;
+        } else {
+            self.shift[joint]
+        };
+        let (to_parent, factor) = tree.to_local_translation(joint);
+        Some(Turn::from(to_parent).rotate(shift) * factor + tree.locals[joint].translation)
+    }
+
+    #[inline(always)]
+    pub fn local_rotation(&self, tree: &Tree, joint: usize) -> Option<Turn<N>> {
+        let (parent, [before, after]) = (tree.file_parent[joint], &tree.conversions[joint].around);
+        let turn = if parent != tree.parent[joint] {
+            self.turn[parent].inverse() * self.turn[joint]
+        } else if !self.local.is_touched(joint) || self.local[joint].v.is_zero() {
+            return None;
+        } else {
+            self.local[joint]
+        };
+        Some((Turn::from(*before) * turn * *after).renormalized())
+    }
+
+    #[inline(always)]
+    pub fn local_scale(&self, tree: &Tree, joint: usize) -> Option<Vector<N>> {
+        if !self.growth.is_touched(joint) || (self.growth[joint] - Vector::ONE).is_zero() {
+            return None;
+        }
+        Some(self.growth[joint].scaled(tree.locals[joint].scale))
     }
 }

@@ -7,7 +7,7 @@ use rigcast_anim::{Skeleton, Transform};
 use super::tree::Tree;
 use super::{Chain, Rig};
 use crate::names::joint_labels;
-use crate::part::Part;
+use crate::part::{Appendage, Part};
 use crate::problem::{Checked, Document, Place, Problem, has_error};
 use crate::spec::{ChainSpec, RigSpec};
 
@@ -87,6 +87,7 @@ impl Finder<'_> {
         Some(Chain {
             name: name.to_owned(),
             part: Part::from_chain_name(name),
+            appendage: Appendage::from_chain_name(name),
             middle: (1..=inner).min_by(|a, b| lopsided(a).total_cmp(&lopsided(b))),
             joints,
             goal: spec.goal,

@@ -7,7 +7,7 @@ pub mod tree;
 
 use rigcast_anim::Skeleton;
 
-use crate::part::{Part, Side};
+use crate::part::{Appendage, Part, Side};
 use crate::problem::{Place, Problem};
 use crate::spec::{RigSpec, Solver};
 pub use check::{NOT_SANE, sane};
@@ -17,6 +17,7 @@ use tree::Tree;
 pub struct Chain {
     pub name: String,
     pub part: Option<Part>,
+    pub appendage: Option<Appendage>,
     /// Never empty. Skipped and twist joints are left out.
     pub joints: Vec<usize>,
     /// The place in `joints` of the knee or elbow: the inner joint nearest the middle.
@@ -28,10 +29,12 @@ pub struct Chain {
 }
 
 impl Chain {
+    #[inline]
     pub fn start(&self) -> usize {
         self.joints[0]
     }
 
+    #[inline]
     pub fn end(&self) -> usize {
         self.joints[self.joints.len() - 1]
     }
@@ -87,6 +90,13 @@ impl Rig {
         let [left, right] = Side::BOTH;
         let limb = |part| self.limb(part);
         Some([limb(Part::Leg(left))?, limb(Part::Leg(right))?, limb(Part::Arm(left))?, limb(Part::Arm(right))?])
+    }
+
+    /// The joints above the pelvis, parents first.
+    pub fn down_to_pelvis(&self) -> Vec<usize> {
+        let mut joints: Vec<usize> = self.tree.lineage(self.pelvis).skip(1).collect();
+        joints.reverse();
+        joints
     }
 
     pub fn in_chain(&self, joint: usize) -> bool {

@@ -29,6 +29,18 @@ pub struct Placement {
     pub size: f32,
 }
 
+/// What it takes to bring a joint's local transform into model space and back, worked out once.
+#[derive(Clone, Copy, Debug)]
+pub struct Conversion {
+    /// The two parts of its scale at rest, as [`fold_scale`] gives them.
+    pub size: f32,
+    pub flip: Option<Quat>,
+    /// Undoes its axes at rest.
+    pub undo: Quat,
+    /// The constants either side of a turn from the file's parent that make it a local rotation.
+    pub around: [Quat; 2],
+}
+
 /// Lists that are "by joint" have one more entry, the world, which is the parent of every root.
 #[derive(Clone, Debug)]
 pub struct Tree {
@@ -39,6 +51,9 @@ pub struct Tree {
     pub parent: Vec<usize>,
     /// From the parent to the joint, at rest.
     pub offset: Vec<Vec3>,
+    pub conversions: Vec<Conversion>,
+    /// Whether the rig gives any joint another parent than the file does.
+    pub reparents: bool,
     /// Depth first, so that the joints below one are a run.
     order: Vec<usize>,
     runs: Vec<Range<usize>>,
@@ -67,23 +82,39 @@ impl Tree {
             counts[parent[joint]] += counts[joint];
             runs[joint] = position..position + counts[joint];
         }
-        Self { locals, rest, file_parent, parent, offset, order, runs }
+        let conversion = |joint: usize| {
+            let ((size, flip), axes) = (fold_scale(locals[joint].scale), rest[joint].axes);
+            let around = [rest[file_parent[joint]].axes.inverse(), axes * flip.inverse()];
+            Conversion { size, flip: (flip != Quat::IDENTITY).then_some(flip), undo: axes.inverse(), around }
+        };
+        let (conversions, reparents) = ((0..world).map(conversion).collect(), parent != file_parent);
+        Self { locals, rest, file_parent, parent, offset, conversions, reparents, order, runs }
     }
 
     /// The index of the world, which is also the number of joints.
+    #[inline]
     pub fn world(&self) -> usize {
         self.parent.len()
     }
 
     /// The joint and all below it, parents first.
+    #[inline]
     pub fn subtree(&self, joint: usize) -> &[usize] {
         &self.order[self.runs[joint].clone()]
     }
 
+    /// The subtree of `top` as the two runs either side of the joints under `end`, which must be in it.
+    pub fn subtree_up_to(&self, top: usize, end: usize) -> [&[usize]; 2] {
+        let (outer, inner) = (&self.runs[top], &self.runs[end]);
+        [&self.order[outer.start..=inner.start], &self.order[inner.end..outer.end]]
+    }
+
+    #[inline]
     pub fn order(&self) -> &[usize] {
         &self.order
     }
 
+    #[inline]
     pub fn holds(&self, top: usize, joint: usize) -> bool {
         joint != self.world() && self.runs[top].contains(&self.runs[joint].start)
     }
@@ -97,6 +128,7 @@ impl Tree {
         std::iter::successors(Some(joint), |&joint| self.parent.get(joint).copied()).take_while(|&j| j != self.world())
     }
 
+    #[inline]
     pub fn at(&self, joint: usize) -> Vec3 {
         self.rest[joint].at
     }
@@ -105,13 +137,13 @@ impl Tree {
         place(&self.file_parent, locals, self.rest[self.world()])
     }
 
-    /// The constants either side of a turn from the file's parent that make it a local rotation.
+    /// As [`Conversion::around`].
     pub fn to_local_rotation(&self, joint: usize) -> [Quat; 2] {
-        let flip = fold_scale(self.locals[joint].scale).1;
-        [self.rest[self.file_parent[joint]].axes.inverse(), self.rest[joint].axes * flip.inverse()]
+        self.conversions[joint].around
     }
 
     /// The rotation and factor that make an offset from the file's parent a local translation.
+    #[inline]
     pub fn to_local_translation(&self, joint: usize) -> (Quat, f32) {
         let parent = self.rest[self.file_parent[joint]];
         (parent.axes.inverse(), if parent.size == 0.0 { 0.0 } else { 1.0 / parent.size })

@@ -1,25 +1,20 @@
 //! Moves the body towards goals that a limb cannot reach alone.
 
 use super::Reacher;
-use crate::lanes::{Real, Turn, Vector};
+use crate::lanes::{Real, Turn, Vector, vectorised};
 use crate::pose::Pose;
 use crate::rig::tree::Tree;
 
 /// Swings a joint by up to `most` radians, so that the limb that it carries makes up its shortfall.
-pub fn lean<const N: usize>(
-    tree: &Tree,
-    pose: &mut Pose<N>,
-    joint: usize,
-    limb: &Reacher,
-    shortfall: Vector<N>,
-    most: f32,
-) {
-    let lever = pose.bone(joint, limb.base);
-    let wanted = lever.cross(shortfall) * (Real::ONE / lever.dot(lever).max(1e-12));
-    let angle = wanted.length().soft_cap((0.5 * most).into(), (0.5 * most).into());
-    let (change, before) = (Turn::about(wanted.unit(), angle), pose.turn[joint]);
-    pose.local[joint] = pose.local[joint] * Turn { v: before.inverse().rotate(change.v), w: change.w };
-    pose.refresh(tree, joint);
+/// Only its `local` changes.
+pub fn lean<const N: usize>(pose: &mut Pose<N>, joint: usize, limb: &Reacher, shortfall: Vector<N>, most: f32) {
+    vectorised!(N, {
+        let lever = pose.bone(joint, limb.base);
+        let wanted = lever.cross(shortfall) * (Real::ONE / lever.dot(lever).max(1e-12));
+        let angle = wanted.length().soft_cap((0.5 * most).into(), (0.5 * most).into());
+        let (change, before) = (Turn::about(wanted.unit(), angle), pose.turn[joint]);
+        pose.local[joint] = pose.local[joint] * Turn { v: before.inverse().rotate(change.v), w: change.w };
+    })
 }
 
 const ROUNDS: usize = 8;
@@ -41,14 +36,8 @@ pub fn pull<'a, const N: usize>(
     for round in 0..ROUNDS {
         for (limb, goal, _) in pulls.clone().filter(|(_, _, helped)| *helped) {
             for &joint in spine.iter().filter(|&&joint| tree.holds(joint, limb.base)) {
-                lean(
-                    tree,
-                    pose,
-                    joint,
-                    limb,
-                    limb.shortfall(pose, goal, softness) * (0.5 / spine.len() as f32),
-                    2.0 * most,
-                );
+                lean(pose, joint, limb, limb.shortfall(pose, goal, softness) * (0.5 / spine.len() as f32), 2.0 * most);
+                pose.refresh(tree, joint);
             }
             // The spine gets its chance first; the pelvis takes all that is left by the last round.
             let share = ((round + 1) as f32 / ROUNDS as f32).powi(2);

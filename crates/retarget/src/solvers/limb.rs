@@ -2,7 +2,7 @@
 //! limit, so a hind leg keeps its zigzag and the answer changes smoothly with the goal.
 
 use super::{Bend, soft_zone};
-use crate::lanes::{Real, Turn, Vector};
+use crate::lanes::{Real, Turn, Vector, vectorised};
 use crate::pose::Pose;
 use crate::rig::tree::Tree;
 
@@ -10,11 +10,13 @@ const HALVINGS: usize = 18;
 
 /// A joint's change for `fold`, which runs from -1, fully open, through 0 to 1, fully closed.
 fn change<const N: usize>(pose: &Pose<N>, bend: &Bend, fold: Real<N>) -> Turn<N> {
-    let [before, joint, after] = bend.hinged.joints;
-    let axis = bend.hinged.axis_in(&pose.turn, &pose.at);
-    let angle = pose.bone(before, joint).angle_about(axis, pose.bone(joint, after));
-    let [least, most] = bend.limits;
-    Turn::about(axis, fold * fold.if_positive((-angle + most).max(0.0), angle - angle.abs().min(least)))
+    vectorised!(N, {
+        let [before, joint, after] = bend.hinged.joints;
+        let axis = bend.hinged.axis_in(&pose.turn, &pose.at);
+        let angle = pose.bone(before, joint).angle_about(axis, pose.bone(joint, after));
+        let [least, most] = bend.limits;
+        Turn::about(axis, fold * fold.if_positive((-angle + most).max(0.0), angle - angle.abs().min(least)))
+    })
 }
 
 /// From the base to the end, at a fold.

@@ -2,14 +2,14 @@
 
 pub mod full_body;
 mod limb;
+mod triangle;
 mod two_bone;
 
-use glam::Vec3;
-
+pub use triangle::Triangle;
 pub use two_bone::{Hinged, bend_axis};
 
 use crate::figure::Figure;
-use crate::lanes::{Real, Turn, Vector};
+use crate::lanes::{Real, Turn, Vector, vectorised};
 use crate::pose::Pose;
 use crate::rig::Chain;
 use crate::rig::tree::Tree;
@@ -23,6 +23,7 @@ const USUAL_LIMITS: [f32; 2] = [0.0, 2.85];
 
 /// The last stretch of a limb's reach, in which it lags behind its goal so as never to snap straight.
 /// It shrinks as the pose itself straightens, so a goal where the end already is changes nothing.
+#[inline(always)]
 pub fn soft_zone<const N: usize>(now: Real<N>, longest: Real<N>, softness: f32) -> Real<N> {
     let (usual, spare) = (longest * softness, (longest - now).max(0.0) * 0.5);
     usual * spare / (usual + spare + 1e-20)
@@ -61,20 +62,27 @@ impl Reacher {
     }
 
     /// The distance from base to end, with the chain as straight as it goes.
+    #[inline(always)]
     pub fn longest<const N: usize>(&self, pose: &Pose<N>) -> Real<N> {
         let last = self.bends.last().map_or(self.base, |bend| bend.hinged.joints[1]);
-        let bones = self.bends.iter().map(|bend| pose.bone(bend.hinged.joints[0], bend.hinged.joints[1]));
-        bones.fold(pose.bone(last, self.end).length(), |sum, bone| sum + bone.length())
+        let mut sum = pose.bone(last, self.end).length();
+        for bend in &self.bends {
+            sum = sum + pose.bone(bend.hinged.joints[0], bend.hinged.joints[1]).length();
+        }
+        sum
     }
 
     /// How far `goal` is beyond where the chain comfortably reaches, as a vector.
     pub fn shortfall<const N: usize>(&self, pose: &Pose<N>, goal: Vector<N>, softness: f32) -> Vector<N> {
-        let (to_goal, longest) = (goal - pose.at[self.base], self.longest(pose));
-        let comfortable = longest - soft_zone(pose.bone(self.base, self.end).length(), longest, softness);
-        to_goal.unit() * (to_goal.length() - comfortable).max(0.0)
+        vectorised!(N, {
+            let (to_goal, longest) = (goal - pose.at[self.base], self.longest(pose));
+            let comfortable = longest - soft_zone(pose.bone(self.base, self.end).length(), longest, softness);
+            to_goal.unit() * (to_goal.length() - comfortable).max(0.0)
+        })
     }
 
     /// Bends the chain to the goal's distance, swings it onto the goal, then swivels it about that line.
+    /// The joints under its end are left out of date.
     pub fn solve<const N: usize>(
         &self,
         tree: &Tree,
@@ -83,27 +91,19 @@ impl Reacher {
         swivel: Real<N>,
         softness: f32,
     ) {
-        let to_goal = goal - pose.at[self.base];
-        let reached = match &self.bends[..] {
-            [] => pose.bone(self.base, self.end),
-            [only] => two_bone::bend(tree, pose, only, to_goal.length(), softness),
-            several => limb::bend(tree, pose, several, to_goal.length(), softness),
-        };
-        let mut turn = Turn::between(reached, to_goal);
-        if swivel != Real::ZERO {
-            turn = Turn::about(to_goal.unit(), swivel) * turn;
-        }
-        pose.rotate(tree, self.base, turn);
+        vectorised!(N, {
+            let to_goal = goal - pose.at[self.base];
+            let reached = match &self.bends[..] {
+                [] => pose.bone(self.base, self.end),
+                [only] => two_bone::bend(tree, pose, only, to_goal.length(), softness),
+                several => limb::bend(tree, pose, several, to_goal.length(), softness),
+            };
+            let mut turn = Turn::between(reached, to_goal);
+            if swivel.abs().any_positive() {
+                turn = Turn::about(to_goal.unit(), swivel) * turn;
+            }
+            pose.aim(tree, self.base, turn * pose.turn[self.base]);
+            pose.refresh_up_to(tree, self.base, self.end);
+        })
     }
-}
-
-/// Where a knee or elbow ends up, for a base, a goal and a swivel, when nothing is softened.
-pub fn middle_after_solve([base, middle, end]: [Vec3; 3], hinge: Vec3, goal: Vec3, swivel: f32) -> Vec3 {
-    let (upper, lower) = (base.distance(middle), middle.distance(end));
-    let (line, distance) =
-        ((goal - base).normalize_or(Vec3::Y), base.distance(goal).clamp(1e-9, (upper + lower).max(1e-9)));
-    let along = ((upper * upper - lower * lower + distance * distance) / (2.0 * distance)).clamp(-upper, upper);
-    let out = line.cross(crate::geometry::swing(end - base, line) * hinge).normalize_or_zero();
-    base + line * along
-        + glam::Quat::from_axis_angle(line, swivel) * out * (upper * upper - along * along).max(0.0).sqrt()
 }

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::{Bend, soft_zone};
 use crate::figure::Figure;
-use crate::lanes::{Real, Turn, Vector};
+use crate::lanes::{Real, Turn, Vector, vectorised};
 use crate::pose::Pose;
 use crate::rig::Chain;
 use crate::rig::tree::Tree;
@@ -24,6 +24,7 @@ impl Hinged {
     }
 
     /// The unit axis that it bends about in a pose.
+    #[inline(always)]
     pub fn axis_in<const N: usize>(&self, turn: &[Turn<N>], at: &[Vector<N>]) -> Vector<N> {
         let [base, middle, end] = self.joints;
         bend_axis(at[middle] - at[base], at[end] - at[middle], turn[base].rotate(self.axis))
@@ -33,11 +34,13 @@ impl Hinged {
 /// The axis of the bend that is there, giving way to the anatomical `hinge` as the limb straightens
 /// past about 17°: a straight limb has no plane of its own.
 pub fn bend_axis<const N: usize>(upper: Vector<N>, lower: Vector<N>, hinge: Vector<N>) -> Vector<N> {
-    let (upper, lower) = (upper.unit(), lower.unit());
-    let bend = upper.cross(lower);
-    // The hinge has no say in a clear bend, or the limb would leave its plane and never quite straighten.
-    let square = bend.dot(bend);
-    (hinge.across(upper) * (square.ease(0.4, 0.1) * 0.027) + bend * square).unit()
+    vectorised!(N, {
+        let (upper, lower) = (upper.unit(), lower.unit());
+        let bend = upper.cross(lower);
+        // The hinge has no say in a clear bend, or the limb would leave its plane and never quite straighten.
+        let square = bend.dot(bend);
+        (hinge.across(upper) * (square.ease(0.4, 0.1) * 0.027) + bend * square).unit()
+    })
 }
 
 /// Bends the middle joint to put the end at `distance` from the base, and returns the new offset
@@ -49,24 +52,26 @@ pub(super) fn bend<const N: usize>(
     distance: Real<N>,
     softness: f32,
 ) -> Vector<N> {
-    let [base, middle, end] = bend.hinged.joints;
-    let (upper, lower, axis) =
-        (pose.bone(base, middle), pose.bone(middle, end), bend.hinged.axis_in(&pose.turn, &pose.at));
-    let squares = upper.dot(upper) + lower.dot(lower);
-    let product = (upper.length() * lower.across(axis).length() * 2.0).max(1e-20);
-    let (now, longest) = ((upper + lower).length(), (squares + product).sqrt());
-    let zone = soft_zone(now, longest, softness);
-    let distance = distance.soft_cap(longest - zone, zone);
+    vectorised!(N, {
+        let [base, middle, end] = bend.hinged.joints;
+        let (upper, lower, axis) =
+            (pose.bone(base, middle), pose.bone(middle, end), bend.hinged.axis_in(&pose.turn, &pose.at));
+        let squares = upper.dot(upper) + lower.dot(lower);
+        let product = (upper.length() * lower.across(axis).length() * 2.0).max(1e-20);
+        let (now, longest) = ((upper + lower).length(), (squares + product).sqrt());
+        let zone = soft_zone(now, longest, softness);
+        let distance = distance.soft_cap(longest - zone, zone);
 
-    let before = upper.angle_about(axis, lower);
-    // The difference of two arc cosines is exactly zero for a goal that has not moved.
-    let angle_for = |distance: Real<N>| ((distance * distance - squares) / product).acos();
-    let [least, most] = bend.limits;
-    let after =
-        (before.abs() + angle_for(distance) - angle_for(now)).clamp(before.abs().min(least), before.abs().max(most));
-    // A limb bent backwards is brought round to the right side only as the goal asks for a change.
-    let backwards = (before - before.abs()) * ((distance - now).abs() / longest.max(1e-20)).ease(0.01, 0.0);
-    let turn = Turn::about(axis, after + backwards - before);
-    pose.aim(tree, middle, turn * pose.turn[middle]);
-    upper + turn.rotate(lower)
+        let before = upper.angle_about(axis, lower);
+        // The difference of two arc cosines is exactly zero for a goal that has not moved.
+        let (wanted, had) =
+            (((distance * distance - squares) / product).acos(), ((now * now - squares) / product).acos());
+        let [least, most] = bend.limits;
+        let after = (before.abs() + wanted - had).clamp(before.abs().min(least), before.abs().max(most));
+        // A limb bent backwards is brought round to the right side only as the goal asks for a change.
+        let backwards = (before - before.abs()) * ((distance - now).abs() / longest.max(1e-20)).ease(0.01, 0.0);
+        let turn = Turn::about(axis, after + backwards - before);
+        pose.aim(tree, middle, turn * pose.turn[middle]);
+        upper + turn.rotate(lower)
+    })
 }

@@ -1,6 +1,8 @@
 //! What an op uses to turn the names in its settings into indices.
 
 use crate::analysis::Analysis;
+use crate::bake::RootLock;
+use crate::markers::Reach;
 use crate::pair::Pair;
 use crate::problem::{Place, Problem};
 use crate::rig::{Chain, Rig};
@@ -9,6 +11,10 @@ pub struct Binder<'a> {
     pub pair: &'a Pair,
     /// The clip, unless the input is live.
     pub analysis: Option<&'a Analysis>,
+    /// The markers that the clip's hands are to reach.
+    pub reaches: &'a [Reach],
+    /// What the export asks of the root, whatever the stack says.
+    pub root_lock: RootLock,
     pub place: &'a Place,
     pub problems: &'a mut Vec<Problem>,
     pub(super) chains: Option<Vec<(usize, &'a Place)>>,

@@ -2,6 +2,7 @@
 
 use super::resolve::Resolved;
 use crate::analysis::Analysis;
+use crate::lanes::Real;
 use crate::pair::Pair;
 use crate::problem::{Document, Place, Problem};
 
@@ -15,9 +16,12 @@ pub fn stretch(pair: &Pair, ops: &[Resolved], analysis: &Analysis) -> Option<Pro
     let blocks = &analysis.motion.blocks;
     let varies = |bone: &[usize]| {
         let sampled = blocks.iter().step_by(blocks.len() / SAMPLES + 1);
-        let lengths = sampled.flat_map(|pose| (pose.at[bone[1]] - pose.at[bone[0]]).length().0);
-        let (least, most) = lengths.fold((f32::MAX, 0.0_f32), |(least, most), now| (least.min(now), most.max(now)));
-        most - least > SLIGHT * pair.source.leg
+        let (mut least, mut most) = (Real::from(f32::MAX), Real::ZERO);
+        for bone in sampled.map(|pose| pose.at[bone[1]] - pose.at[bone[0]]) {
+            (least, most) = (least.min(bone.dot(bone)), most.max(bone.dot(bone)));
+        }
+        let (least, most) = (least.0.into_iter().fold(f32::MAX, f32::min), most.0.into_iter().fold(0.0, f32::max));
+        most.sqrt() - least.sqrt() > SLIGHT * pair.source.leg
     };
     let follows = |op: &Resolved, chain: &str| {
         let stretches = match op.kind.name {

@@ -10,9 +10,10 @@ mod resolve;
 
 pub use binder::Binder;
 pub use catalog::{Kind, OpInfo, op_catalog, op_schema};
-pub use plan::{Plan, Step};
+pub use plan::{Input, Plan, Step};
 pub use resolve::{Resolved, resolve};
 
+use crate::bake::RootLock;
 use crate::character::Character;
 use crate::pair::Pair;
 use crate::problem::{Problem, has_error};
@@ -36,7 +37,7 @@ impl StackSpec {
         for (pair, profiles) in pair.iter().flat_map(|pair| self.variants().map(move |profiles| (pair, profiles))) {
             let ops = resolve::settle(self, &profiles, &mut Vec::new());
             problems.extend(
-                Plan::bind(pair.clone(), &ops, None, false)
+                Plan::bind(pair.clone(), &ops, Input::Unknown, RootLock::None)
                     .problems
                     .into_iter()
                     .filter(|p| has_error(std::slice::from_ref(p))),

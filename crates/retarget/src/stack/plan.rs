@@ -3,8 +3,10 @@
 use super::Binder;
 use super::resolve::Resolved;
 use crate::analysis::Analysis;
+use crate::bake::RootLock;
 use crate::frame::{Frame, State};
 use crate::lanes::Real;
+use crate::markers::{self, Reach};
 use crate::ops::{AnyOp, Apply, Stage};
 use crate::pair::Pair;
 use crate::pose::SourcePose;
@@ -21,12 +23,24 @@ pub struct Step {
 pub struct Plan {
     pub pair: Pair,
     pub steps: Vec<Step>,
+    pub reaches: Vec<Reach>,
+}
+
+/// What is known of the motion that a plan will run on.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// Not even its rig: the stack is being checked against a target alone.
+    Unknown,
+    Live,
+    Clip(&'a Analysis),
 }
 
 impl Plan {
-    pub fn bind(pair: Pair, ops: &[Resolved], analysis: Option<&Analysis>, source_known: bool) -> Checked<Self> {
+    pub fn bind(pair: Pair, ops: &[Resolved], input: Input, root_lock: RootLock) -> Checked<Self> {
         let (mut problems, mut steps) = (Vec::new(), Vec::new());
-        let rig = &pair.target.rig;
+        let (rig, source_known) = (&pair.target.rig, !matches!(input, Input::Unknown));
+        let analysis = if let Input::Clip(analysis) = input { Some(analysis) } else { None };
+        let reaches = analysis.map_or(Vec::new(), |analysis| markers::bind(&pair, analysis, &mut problems));
         for op in ops {
             for (name, place) in op.named.iter().filter(|(name, _)| rig.chain_index(name).is_none()) {
                 problems.push(place.unknown("chain", name, rig.chains.iter().map(|chain| chain.name.as_str())));
@@ -35,8 +49,16 @@ impl Plan {
                 .chains
                 .as_ref()
                 .map(|names| names.iter().filter_map(|(name, place)| Some((rig.chain_index(name)?, place))).collect());
-            let mut binder =
-                Binder { pair: &pair, analysis, place: &op.place, problems: &mut problems, chains, source_known };
+            let mut binder = Binder {
+                pair: &pair,
+                analysis,
+                reaches: &reaches,
+                root_lock,
+                place: &op.place,
+                problems: &mut problems,
+                chains,
+                source_known,
+            };
             let bound = (op.kind.bind)(op.settings.clone().into(), &mut binder);
             steps.extend(bound.map(|bound| Step {
                 name: op.name.clone(),
@@ -47,7 +69,7 @@ impl Plan {
             }));
         }
         problems.extend(analysis.and_then(|analysis| super::dropped::stretch(&pair, ops, analysis)));
-        Checked::new(Some(Self { pair, steps }), problems)
+        Checked::new(Some(Self { pair, steps, reaches }), problems)
     }
 }
 
@@ -64,6 +86,7 @@ impl Step {
         dyn AnyOp: Apply<N>,
     {
         if self.weight < 1.0 {
+            state.pose.settle(&pair.target.rig.tree);
             spare.copy_from(state);
         }
         Apply::<N>::run(&*self.op, &mut Frame { pair, source, state }, controls);

@@ -38,18 +38,23 @@ fn directions(rings: &[(f32, usize)]) -> impl Iterator<Item = Vec3> + '_ {
 
 /// The points below a chain's end that lie farthest in some direction, for each joint that owns any.
 fn outermost(rig: &Rig, skin: &Skin, end: usize, directions: impl Fn(usize) -> Vec<Vec3>) -> Option<Sole> {
-    let share = |point: &SkinPoint| -> f32 {
-        point.point.weights.iter().filter(|(joint, _)| rig.tree.holds(end, *joint)).map(|(_, weight)| weight).sum()
-    };
+    let inside: Vec<f32> = (0..rig.tree.world()).map(|joint| rig.tree.holds(end, joint).into()).collect();
+    let share =
+        |point: &SkinPoint| -> f32 { point.point.weights.iter().map(|&(joint, weight)| inside[joint] * weight).sum() };
     let mut groups = std::collections::BTreeMap::<usize, Vec<&SkinPoint>>::new();
     for point in skin.points.iter().filter(|point| share(point) > 0.5) {
         groups.entry(if rig.tree.holds(end, point.owner) { point.owner } else { end }).or_default().push(point);
     }
     let mut points: Vec<super::SolePoint> = Vec::new();
     for (&owner, group) in &groups {
+        let places: Vec<Vec3> = group.iter().map(|point| point.point.at).collect();
         for direction in directions(owner) {
-            let farthest =
-                group.iter().max_by(|a, b| a.point.at.dot(direction).total_cmp(&b.point.at.dot(direction)))?;
+            let (mut farthest, mut most) = (group[0], f32::MIN);
+            for (&point, place) in group.iter().zip(&places) {
+                if place.dot(direction) >= most {
+                    (farthest, most) = (point, place.dot(direction));
+                }
+            }
             if points.iter().all(|known| known.at != farthest.point.at) {
                 points.push(farthest.point);
             }

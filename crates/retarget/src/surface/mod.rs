@@ -7,6 +7,7 @@ mod fit;
 mod shape;
 mod skin;
 mod sole;
+mod solid;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,8 @@ use serde::{Deserialize, Serialize};
 pub use estimate::{ankle_height, estimate};
 pub use fit::fit;
 pub use shape::{Region, Shape};
-pub use sole::{Sole, SolePoint};
+pub use sole::{PosedSole, Sole, SolePoint};
+pub use solid::{Solid, Way};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LimbSkin {

@@ -55,33 +55,4 @@ impl Shape {
     pub fn posed(self, (turn, at): (Quat, Vec3)) -> Self {
         Self { center: at + turn * self.center, axes: turn * self.axes, ..self }
     }
-
-    pub fn lowest(&self) -> f32 {
-        self.center.y - (self.axes.inverse() * Vec3::Y * self.radii).length()
-    }
-
-    /// How far along a ray of unit direction it last leaves the shape, grown by `margin`.
-    pub fn exit(&self, origin: Vec3, direction: Vec3, margin: f32) -> Option<f32> {
-        let (undo, radii) = (self.axes.inverse(), self.radii + margin);
-        let (origin, direction) = (undo * (origin - self.center) / radii, undo * direction / radii);
-        let (square, along) = (direction.length_squared(), origin.dot(direction));
-        let discriminant = along * along - square * (origin.length_squared() - 1.0);
-        (discriminant > 0.0 && square > 0.0).then(|| (discriminant.sqrt() - along) / square)
-    }
-
-    /// The way out for a ball that is inside: its direction and its length. Slices of torso and thigh
-    /// are left sideways, since the next slice lies above and below.
-    pub fn escape(&self, ball: Vec3, radius: f32) -> Option<(Vec3, f32)> {
-        let (from_center, radii) = (ball - self.center, self.radii + radius);
-        if from_center.length_squared() > radii.max_element().powi(2) {
-            return None;
-        }
-        let inside = self.axes.inverse() * from_center / radii;
-        if inside.length_squared() >= 1.0 {
-            return None;
-        }
-        let normal = inside / radii * Vec3::new(1.0, if self.region == Region::Head { 1.0 } else { 0.0 }, 1.0);
-        let direction = self.axes * normal.normalize_or(Vec3::Z);
-        Some((direction, self.exit(ball, direction, radius)?))
-    }
 }

@@ -14,7 +14,10 @@ pub struct SkinPoint {
 
 pub struct Skin {
     pub points: Vec<SkinPoint>,
-    triangles: Vec<[usize; 3]>,
+    triangles: Vec<[u32; 3]>,
+    /// The points' owners again, since most looks at the skin need no more.
+    owners: Vec<u32>,
+    joints: usize,
 }
 
 /// The joint of a chain, or the pelvis, that each joint is part of. Hair, skirts and coats have none:
@@ -49,9 +52,12 @@ impl Skin {
         let world = rig.skeleton.world(&rig.tree.locals);
         let mut weighted = vec![false; rig.tree.world()];
         for mesh in meshes.iter().filter(|mesh| !mesh.skin.is_empty()) {
-            (0..mesh.positions.len())
-                .flat_map(|vertex| mesh.joints_of(vertex))
-                .for_each(|(joint, _)| weighted[joint] = true);
+            let shares = mesh.influences.as_flattened().iter().zip(mesh.weights.as_flattened());
+            shares.for_each(|(&slot, &weight)| {
+                if weight > 0.0 {
+                    weighted[mesh.skin[usize::from(slot)].joint] = true;
+                }
+            });
         }
         let owners = owners(rig, &weighted);
         let mut has_skin = vec![false; rig.tree.world()];
@@ -60,21 +66,28 @@ impl Skin {
             .filter_map(|joint| owners[joint])
             .for_each(|o| has_skin[o] = true);
 
-        let mut skin = Self { points: Vec::new(), triangles: Vec::new() };
+        let points = Vec::with_capacity(meshes.iter().map(|mesh| mesh.positions.len()).sum());
+        let mut skin = Self { points, triangles: Vec::new(), owners: Vec::new(), joints: rig.tree.world() };
         for mesh in
             meshes.iter().filter(|mesh| !mesh.skin.is_empty() || owners[mesh.node].is_some_and(|o| !has_skin[o]))
         {
             let place = |(vertex, at): (usize, Vec3)| {
-                let mut weights = [(0, 0.0); 4];
-                weights.iter_mut().zip(mesh.joints_of(vertex)).for_each(|(slot, share)| *slot = share);
-                weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let (mut weights, mut count) = ([(0, 0.0); 4], 0);
+                mesh.joints_of(vertex).for_each(|share| {
+                    weights[count] = share;
+                    count += 1;
+                });
+                if !weights.is_sorted_by(|a, b| a.1 >= b.1) {
+                    weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+                }
                 let (at, owner) = (to_model.transform_point3(at), owners[weights[0].0]?);
                 (at.is_finite() && weights[0].1 > 0.0).then(|| {
                     skin.points.push(SkinPoint { point: SolePoint { at, weights }, owner });
-                    skin.points.len() - 1
+                    skin.owners.push(owner as u32);
+                    skin.points.len() as u32 - 1
                 })
             };
-            let kept: Vec<Option<usize>> = mesh.posed_positions(&world).into_iter().enumerate().map(place).collect();
+            let kept: Vec<Option<u32>> = mesh.posed_positions(&world).into_iter().enumerate().map(place).collect();
             let corners = |triangle: &[u32; 3]| {
                 let [a, b, c] = triangle.map(|corner| kept.get(corner as usize).copied().flatten());
                 Some([a?, b?, c?])
@@ -87,12 +100,19 @@ impl Skin {
     /// Points with their owners, at most about `spacing` apart, on the skin of the joints that are
     /// `wanted`: a low-polygon mesh has no vertices where most of its surface is.
     pub fn samples(&self, spacing: f32, wanted: impl Fn(usize) -> bool) -> Vec<(Vec3, usize)> {
-        let chosen: Vec<bool> = self.points.iter().map(|point| wanted(point.owner)).collect();
+        let wanted: Vec<bool> = (0..self.joints).map(wanted).collect();
+        let chosen: Vec<bool> = self.owners.iter().map(|&owner| wanted[owner as usize]).collect();
         let vertices = self.points.iter().zip(&chosen).filter(|(_, chosen)| **chosen);
         let mut samples: Vec<(Vec3, usize)> = vertices.map(|(point, _)| (point.point.at, point.owner)).collect();
-        for corners in self.triangles.iter().filter(|corners| corners.iter().any(|&corner| chosen[corner])) {
+        for &[a, b, c] in &self.triangles {
+            let corners = [a as usize, b as usize, c as usize];
+            if !(chosen[corners[0]] | chosen[corners[1]] | chosen[corners[2]]) {
+                continue;
+            }
             let [a, b, c] = corners.map(|corner| self.points[corner].point.at);
-            let steps = ((a.distance(b).max(b.distance(c)).max(c.distance(a)) / spacing) as usize).min(12);
+            let steps = ((a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt() / spacing)
+                as usize)
+                .min(12);
             for (u, v) in (0..steps).flat_map(|u| (0..steps - u).map(move |v| (u, v))) {
                 let shares = Vec3::new(u as f32 + 0.34, v as f32 + 0.33, (steps - u - v) as f32 - 0.67) / steps as f32;
                 let nearest = corners[shares.max_position()];

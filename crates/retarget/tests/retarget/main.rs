@@ -7,6 +7,7 @@ mod fk;
 mod goal_ops;
 mod hands;
 mod hierarchy;
+mod instructions;
 mod kit;
 mod nonsense;
 mod pin;

@@ -236,7 +236,7 @@ fn nothing_that_it_depends_on_is_for_async_or_io() {
     assert!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
     // Maths, collections and parsing. Check that a newcomer opens no file or socket and starts no thread.
     let known = "rigcast_retarget rigcast_anim glam libm strsim indexmap hashbrown equivalent foldhash schemars dyn_clone \
-                 ref_cast serde serde_core serde_json itoa memchr zmij ryu bytemuck";
+                 ref_cast serde serde_core serde_json itoa memchr zmij ryu bytemuck fearless_simd";
     let text = String::from_utf8(tree.stdout).unwrap();
     let names: Vec<&str> = text.lines().filter_map(|line| line.split(' ').next()).collect();
     assert!(names.contains(&"glam"));

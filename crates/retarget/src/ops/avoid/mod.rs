@@ -1,23 +1,23 @@
 //! The `avoid` op.
 
+mod arm;
 mod push;
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::arms::{Arm, Joints, pose_shapes};
+use super::arms::Arm;
 use super::{Op, Settings, Stage};
 use crate::bake::{Ahead, Controls};
 use crate::debug::{DebugGeometry, DebugKind, Sketch};
-use crate::figure::Figure;
-use crate::frame::{Frame, Moment};
-use crate::geometry::scaled_axis;
-use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::frame::{AtGoal, Frame, Moment, View};
+use crate::lanes::{Real, Turn, Vector, WIDE, pack, unpack, vectorised};
 use crate::signal::Follower;
 use crate::stack::Binder;
-use crate::surface::Shape;
-use push::{Posed, Push, free};
+use crate::surface::{PosedSole, Shape, Solid};
+use arm::Posed;
+use push::{Push, free};
 
 /// Keeps hands, forearms and elbows out of the torso, head and thighs, smoothly over time. A hand that
 /// an earlier op holds stays where it is, and what the source's own mesh does is allowed.
@@ -54,18 +54,26 @@ pub struct Bound {
     most_shapes: usize,
 }
 
-/// The target's arms and shapes in one frame.
-#[derive(Clone, Default)]
-struct Scene {
-    arms: Vec<Posed>,
-    shapes: Vec<Shape>,
+/// The target's arms and body in a frame.
+#[derive(Default)]
+struct Scene<const N: usize> {
+    arms: Vec<Posed<N>>,
+    solids: Vec<Solid<N>>,
+}
+
+/// The room that looking at a frame needs.
+#[derive(Default)]
+struct Scratch<const N: usize> {
+    sole: PosedSole<N>,
+    model_solids: Vec<Solid<N>>,
+    /// Lists for the points of hands, to be used again.
+    hands: Vec<Vec<Vector<N>>>,
 }
 
 #[derive(Default)]
 pub struct Memory {
-    scene: Scene,
-    model: Posed,
-    model_shapes: Vec<Shape>,
+    scene: Scene<1>,
+    scratch: Scratch<1>,
     shifts: [Follower<Vec3>; 2],
     swivels: [Follower<f32>; 2],
 }
@@ -101,52 +109,45 @@ type = "solve"
     }
 }
 
-/// `hand` gives the joints at and below the wrist.
-fn pose_arm(figure: &Figure, arm: &Arm, joints: impl Joints, hand: impl Joints, posed: &mut Posed) {
-    let [shoulder, _, wrist] = arm.hinged.joints;
-    posed.joints = arm.hinged.joints.map(|joint| joints(joint).1);
-    let hinge = (joints(shoulder).0 * arm.hinged.axis).into();
-    let [upper, lower] = [0, 1].map(|bone| Vector::<1>::from(posed.joints[bone + 1] - posed.joints[bone]));
-    (posed.hinge, posed.goal) = (crate::solvers::bend_axis(upper, lower, hinge).lane(0), hand(wrist).1);
-    posed.radii = Posed::forearm_radii(arm.skin.radii);
-    arm.skin.sole.pose(&figure.rig.tree, hand, &mut posed.hand);
-    posed.hand.iter_mut().for_each(|point| *point -= Vec3A::from(posed.goal));
+impl Bound {
+    fn observe<const N: usize>(&self, now: View<N>, scratch: &mut Scratch<N>, scene: &mut Scene<N>) {
+        let (source, target, Scratch { sole, model_solids, hands }) = (&now.pair.source, &now.pair.target, scratch);
+        let (model_joints, joints) = (now.source.joints(), now.state.pose.joints());
+        Solid::pose_all(&target.surface.shapes, joints, &mut scene.solids);
+        scene.solids.iter_mut().for_each(|solid| solid.radii += self.settings.margin.max(0.0));
+        if source.surface.measured {
+            Solid::pose_all(&source.surface.shapes, model_joints, model_solids);
+        }
+        hands.extend(scene.arms.drain(..).map(Posed::into_hand));
+        for [model, arm] in &self.arms {
+            let goal = now.goal(arm.chain);
+            let mut posed = Posed::new(arm, joints, &now.at_goal(arm.chain, &goal), goal.swivel, sole, hands.pop());
+            (posed.free, posed.paired) = (-goal.held + 1.0, goal.paired);
+            posed.allowed = [(-self.settings.margin.min(0.0)).into(); 5];
+            if source.surface.measured {
+                let hand = AtGoal::unmoved(model_joints, &source.rig.tree, model.hinged.joints[2]);
+                let shown = Posed::new(model, model_joints, &hand, Real::ZERO, sole, hands.pop());
+                for (allowed, way) in posed.allowed.iter_mut().zip(shown.ways(model_solids, shown.elbow, shown.goal)) {
+                    *allowed = *allowed + way.depth * (arm.length / model.length);
+                }
+                hands.push(shown.into_hand());
+            }
+            scene.arms.push(posed);
+        }
+    }
+
+    fn free<const N: usize>(&self, scene: &Scene<N>, pushes: &mut [Push<N>; 2]) {
+        free(&scene.arms, &scene.solids, pushes, [self.settings.swivel, self.settings.limit].map(f32::to_radians));
+    }
 }
 
-impl Bound {
-    fn observe<const N: usize>(&self, now: Moment<N>, memory: &mut Memory) {
-        let (source, target, model_joints) = (&now.pair.source, &now.pair.target, |joint| now.source_joint(joint));
-        pose_shapes(target, |joint| now.joint(joint), &mut memory.scene.shapes);
-        if source.surface.measured {
-            pose_shapes(source, model_joints, &mut memory.model_shapes);
-        }
-        for ([model, arm], posed) in self.arms.iter().zip(&mut memory.scene.arms) {
-            pose_arm(target, arm, |joint| now.joint(joint), now.joint_at_goal(arm.chain, now.goal(arm.chain)), posed);
-            let [swivel, held, paired] = now.grip(arm.chain);
-            (posed.swivel, posed.free, posed.paired) = (swivel, 1.0 - held, paired);
-            posed.allowed = [-self.settings.margin.min(0.0); 5];
-            if source.surface.measured {
-                pose_arm(source, model, model_joints, model_joints, &mut memory.model);
-                for (allowed, way) in
-                    posed.allowed.iter_mut().zip(memory.model.depths(&memory.model_shapes, Push::default()))
-                {
-                    *allowed += way.map_or(0.0, |(_, depth)| depth * arm.length / model.length);
-                }
-            }
-        }
-        memory.scene.shapes.iter_mut().for_each(|shape| shape.radii += self.settings.margin.max(0.0));
+fn controls_of<const N: usize>(arm: &Posed<N>, push: &Push<N>) -> [Real<N>; PER_ARM] {
+    if push.is_zero() {
+        return [Real::ZERO; PER_ARM];
     }
-
-    fn free(&self, scene: &Scene, pushes: &mut [Push; 2]) {
-        free(&scene.arms, &scene.shapes, pushes, [self.settings.swivel, self.settings.limit].map(f32::to_radians));
-    }
-
-    fn write(scene: &Scene, pushes: [Push; 2], controls: &mut [f32]) {
-        for ((arm, push), controls) in scene.arms.iter().zip(pushes).zip(controls.chunks_mut(PER_ARM)) {
-            push.shift.extend(push.swivel).write_to_slice(controls);
-            scaled_axis(arm.hand_turn(push)).write_to_slice(&mut controls[4..]);
-        }
-    }
+    let (Push { shift, swivel }, wrist) = (*push, arm.goal + push.shift);
+    let turn = arm.hand_turn(arm.elbow_at(wrist, swivel), wrist).to_scaled_axis();
+    [shift.x, shift.y, shift.z, swivel, turn.x, turn.y, turn.z]
 }
 
 impl Op for Bound {
@@ -158,80 +159,89 @@ impl Op for Bound {
 
     fn memory(&self) -> Memory {
         let points = self.arms.iter().flatten().map(|arm| arm.skin.sole.points.len()).max().unwrap_or(0);
-        let (posed, shapes) = (
-            || Posed { hand: Vec::with_capacity(points), ..Posed::default() },
-            || Vec::with_capacity(self.most_shapes),
-        );
-        let scene = Scene { arms: self.arms.iter().map(|_| posed()).collect(), shapes: shapes() };
-        Memory { scene, model: posed(), model_shapes: shapes(), ..Memory::default() }
+        let solids = || Vec::with_capacity(self.most_shapes);
+        let hands = (0..=self.arms.len()).map(|_| Vec::with_capacity(points)).collect();
+        Memory {
+            scene: Scene { arms: Vec::with_capacity(self.arms.len()), solids: solids() },
+            scratch: Scratch { sole: PosedSole::with_room(points), model_solids: solids(), hands },
+            ..Memory::default()
+        }
     }
 
-    fn follow<const N: usize>(&self, now: Moment<N>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
-        self.observe(now, memory);
-        let mut pushes = [Push::default(); 2];
+    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
+        self.observe(now.view(), &mut memory.scratch, &mut memory.scene);
+        let mut pushes = [Push::NONE; 2];
         self.free(&memory.scene, &mut pushes);
-        for ((push, shift), swivel) in pushes.iter_mut().zip(&mut memory.shifts).zip(&mut memory.swivels) {
+        for (index, (arm, controls)) in memory.scene.arms.iter().zip(controls.chunks_mut(PER_ARM)).enumerate() {
+            let (shift, swivel) = (&mut memory.shifts[index], &mut memory.swivels[index]);
+            let wanted = (pushes[index].shift.lane(0), pushes[index].swivel.0[0]);
             match step {
                 Some(step) => {
-                    *push = Push {
-                        shift: shift.follow(push.shift, 0.5 * self.settings.ease, step),
-                        swivel: swivel.follow(push.swivel, 0.5 * self.settings.ease, step),
-                    }
+                    shift.follow(wanted.0, 0.5 * self.settings.ease, step);
+                    swivel.follow(wanted.1, 0.5 * self.settings.ease, step);
                 }
                 None => {
                     (*shift, *swivel) =
-                        (Follower { value: push.shift, speed: Vec3::ZERO }, Follower { value: push.swivel, speed: 0.0 })
+                        (Follower { value: wanted.0, speed: Vec3::ZERO }, Follower { value: wanted.1, speed: 0.0 })
                 }
             }
+            let push = Push { shift: shift.value.into(), swivel: swivel.value.into() };
+            controls.copy_from_slice(&controls_of(arm, &push).map(|control| control.0[0]));
         }
-        Self::write(&memory.scene, pushes, controls);
     }
 
     /// Frees every frame, smooths, and does both again over ever shorter times, so that the arm makes way early.
     fn prepare(&self, ahead: &Ahead) -> Controls {
-        let (laps, mut memory) = (ahead.analysis.laps(), self.memory());
-        let scenes = ahead.map(|_, now| {
-            self.observe(now, &mut memory);
-            memory.scene.clone()
+        let (laps, frames, mut scratch) = (ahead.analysis.laps(), ahead.frames(), Scratch::default());
+        let (mut scenes, mut pushes) = (Vec::new(), Vec::new());
+        ahead.each_block(|_, now| {
+            let (mut scene, mut first) = (Scene::default(), [Push::NONE; 2]);
+            self.observe(now, &mut scratch, &mut scene);
+            self.free(&scene, &mut first);
+            // An arm that is clear as it stands need not be tried again until it is pushed.
+            scene.arms.iter_mut().zip(&first).for_each(|(arm, push)| arm.is_clear = push.is_zero());
+            scenes.push(scene);
+            pushes.push(first);
         });
-        let mut pushes = vec![[Push::default(); 2]; scenes.len()];
-        for share in [1.0, 1.0, 0.7, 0.5] {
-            for (scene, pushes) in scenes.iter().zip(&mut pushes) {
+        let mut controls = ahead.controls(self.control_count());
+        for (round, share) in [1.0, 1.0, 0.7, 0.5].into_iter().enumerate() {
+            for (scene, pushes) in scenes.iter().zip(&mut pushes).filter(|_| round > 0) {
                 // Easing off first takes back what an earlier round overdid.
-                *pushes = pushes.map(|push| push.scaled(1.0 - 0.3 * share));
+                *pushes = pushes.map(|push| push.scaled((1.0 - 0.3 * share).into()));
                 self.free(scene, pushes);
-            }
-            if pushes.iter().flatten().all(|push| push.shift == Vec3::ZERO && push.swivel == 0.0) {
-                break;
             }
             let radius = ahead.analysis.frames_in(share * self.settings.ease);
             for arm in 0..self.arms.len() {
-                let (shifts, swivels): (Vec<Vec3>, Vec<f32>) =
-                    pushes.iter().map(|pushes| (pushes[arm].shift, pushes[arm].swivel)).unzip();
-                for (frame, (shift, swivel)) in
-                    laps.smooth(&shifts, radius).into_iter().zip(laps.smooth(&swivels, radius)).enumerate()
-                {
+                if pushes.iter().all(|pushes| pushes[arm].is_zero()) {
+                    continue;
+                }
+                let shifts = laps.smooth(&unpack(frames, pushes.iter().map(|pushes| pushes[arm].shift)), radius);
+                let swivels = laps.smooth(&unpack(frames, pushes.iter().map(|pushes| pushes[arm].swivel)), radius);
+                for (block, (scene, pushes)) in scenes.iter().zip(&mut pushes).enumerate() {
                     // Smoothing must not carry a push into the frames where a contact holds the hand.
-                    pushes[frame][arm] =
-                        Push { shift: shift * crate::signal::ease(scenes[frame].arms[arm].free, 0.0, 0.5), swivel };
+                    let shift = pack::<Vector<WIDE>>(&shifts, block) * scene.arms[arm].free.ease(0.0, 0.5);
+                    pushes[arm] = Push { shift, swivel: pack(&swivels, block) };
                 }
             }
         }
-        let mut controls = ahead.controls(self.control_count());
-        scenes
-            .iter()
-            .zip(pushes)
-            .enumerate()
-            .for_each(|(frame, (scene, pushes))| Self::write(scene, pushes, controls.frame_mut(frame)));
+        for (block, (scene, pushes)) in scenes.iter().zip(&pushes).enumerate() {
+            for (index, (arm, push)) in scene.arms.iter().zip(pushes).enumerate() {
+                controls.set_block(block, index * PER_ARM, &controls_of(arm, push));
+            }
+        }
         controls
     }
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
-        for ([_, arm], controls) in self.arms.iter().zip(controls.chunks(PER_ARM)) {
-            let goal = frame.goal(arm.chain);
-            (goal.at, goal.swivel) = (goal.at + Vector::read(controls), goal.swivel + controls[3]);
-            goal.turn = Turn::from_scaled_axis(Vector::read(&controls[4..])) * goal.turn;
-        }
+        vectorised!(N, {
+            for ([_, arm], controls) in self.arms.iter().zip(controls.chunks(PER_ARM)) {
+                let (goal, turn) = (frame.goal(arm.chain), Vector::read(&controls[4..]));
+                (goal.at, goal.swivel) = (goal.at + Vector::read(controls), goal.swivel + controls[3]);
+                if !turn.is_zero() {
+                    goal.turn = Turn::from_scaled_axis(turn) * goal.turn;
+                }
+            }
+        });
     }
 
     fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {

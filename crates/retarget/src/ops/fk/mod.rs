@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::lanes::{Real, Turn};
-use crate::pose::SourcePose;
+use crate::lanes::{Real, Turn, vectorised};
+use crate::pose::{SourcePose, Stale};
 use crate::stack::Binder;
 pub use pairing::local_copy;
 use pairing::{Drive, Link};
@@ -82,17 +82,18 @@ pub enum Translation {
     OrientAndScale,
 }
 
-struct Joint {
+/// A joint that is not only turned.
+struct Moved {
     joint: usize,
-    drive: Option<Drive>,
     mover: Option<Mover>,
     /// The source joint whose scale it takes.
     grows_like: Option<usize>,
 }
 
 pub struct Bound {
-    /// Every joint that the chains move, parents first.
-    joints: Vec<Joint>,
+    /// By joint.
+    drives: Vec<Option<Drive>>,
+    moved: Vec<Moved>,
     rotation_weight: f32,
 }
 
@@ -116,57 +117,66 @@ translation = "stretch_per_bone"
 
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (pair, tree) = (binder.pair, &binder.target().tree);
-        let mut own: Vec<Option<Joint>> = (0..tree.world()).map(|_| None).collect();
+        let (mut drives, mut moved): (Vec<_>, _) = ((0..tree.world()).map(|_| None).collect(), Vec::new());
         for (index, onto) in binder.chains() {
             let Some(from) = pair.source_chain(index) else { continue };
             let link = Link::new(pair, from, onto);
             for (place, (&joint, drive)) in onto.joints.iter().zip(link.drives(self.rotation)).enumerate() {
                 let mover = Mover::new(&link, place, self.translation, self.translation_weight);
-                own[joint] =
-                    Some(Joint { joint, drive, mover, grows_like: self.scale.then(|| link.counterpart(place)) });
+                let grows_like = self.scale.then(|| link.counterpart(place));
+                moved.retain(|earlier: &Moved| earlier.joint != joint);
+                moved.extend((mover.is_some() || self.scale).then_some(Moved { joint, mover, grows_like }));
+                drives[joint] = drive;
             }
         }
-        let mut moved = vec![false; tree.world() + 1];
-        let mut joints = Vec::new();
-        for &joint in tree.order() {
-            moved[joint] = own[joint].is_some() || moved[tree.parent[joint]];
-            let carried = Joint { joint, drive: None, mover: None, grows_like: None };
-            joints.extend(moved[joint].then(|| own[joint].take().unwrap_or(carried)));
-        }
-        Some(Bound { joints, rotation_weight: self.rotation_weight })
+        Some(Bound { drives, moved, rotation_weight: self.rotation_weight })
     }
 }
 
+#[inline(always)]
 fn carried<const N: usize>(source: &SourcePose<N>, (joint, transfer): (usize, Quat)) -> Turn<N> {
     source.turn[joint] * transfer
 }
 
 impl Op for Bound {
     type Memory = ();
+    const NEEDS_SETTLED: bool = false;
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
         let (source, pose) = (frame.source, &mut frame.state.pose);
         let (source_tree, tree) = (&frame.pair.source.rig.tree, &frame.pair.target.rig.tree);
-        let weighted = self.rotation_weight != 1.0;
-        for Joint { joint, drive, mover, grows_like } in &self.joints {
-            let (joint, before) = (*joint, pose.local[*joint]);
+        for &Moved { joint, ref mover, grows_like } in &self.moved {
             if let Some(mover) = mover {
                 pose.shift[joint] = mover.shift(source, pose.shift[joint]);
             }
-            if let Some(model) = *grows_like {
+            if let Some(model) = grows_like {
                 pose.growth[joint] = source.growth(source_tree, model);
             }
-            pose.place(tree, joint);
-            let Some(drive) = drive else { continue };
-            let turn = drive.turn(source, pose.turn[tree.parent[joint]]);
-            pose.aim(tree, joint, turn);
-            if weighted {
-                // Children are aimed from the full turn, so that each joint is weighted alone.
-                pose.local[joint] = before.slerp(pose.local[joint], self.rotation_weight);
+        }
+        let weighted = self.rotation_weight != 1.0;
+        let (turns, locals) = (&mut pose.turn[..], &mut pose.local);
+        vectorised!(N, {
+            for &joint in tree.order() {
+                let parent = tree.parent[joint];
+                let Some(drive) = &self.drives[joint] else {
+                    turns[joint] = if locals.is_touched(joint) { turns[parent] * locals[joint] } else { turns[parent] };
+                    continue;
+                };
+                drive.turn(source, turns, (parent, joint));
+                let local = (turns[parent].inverse() * turns[joint]).renormalized();
+                if weighted {
+                    // Children are aimed from the full turn, so that each joint is weighted alone.
+                    blend(&mut locals[joint], local, self.rotation_weight);
+                } else {
+                    locals[joint] = local;
+                }
             }
-        }
-        if weighted {
-            self.joints.iter().for_each(|own| pose.place(tree, own.joint));
-        }
+        });
+        pose.stale = if weighted { Stale::TurnsAndPositions } else { Stale::Positions };
     }
+}
+
+#[inline(never)]
+fn blend<const N: usize>(turn: &mut Turn<N>, toward: Turn<N>, weight: f32) {
+    *turn = turn.slerp(toward, weight);
 }

@@ -33,19 +33,28 @@ pub enum Drive {
 }
 
 impl Drive {
-    #[inline]
-    pub fn turn<const N: usize>(&self, source: &SourcePose<N>, parent_turn: Turn<N>) -> Turn<N> {
+    /// Sets the turn of `joint` among the target's `turns`.
+    #[inline(always)]
+    pub fn turn<const N: usize>(&self, source: &SourcePose<N>, turns: &mut [Turn<N>], (parent, joint): (usize, usize)) {
         match *self {
-            Self::Joint(from) => carried(source, from),
-            Self::Between([a, b], share) => carried(source, a).nlerp(carried(source, b), share),
+            Self::Joint(from) => turns[joint] = carried(source, from),
+            Self::Between([a, b], share) => turns[joint] = carried(source, a).nlerp(carried(source, b), share),
+            _ => self.rare_turn(source, turns, (parent, joint)),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_turn<const N: usize>(&self, source: &SourcePose<N>, turns: &mut [Turn<N>], (above, own): (usize, usize)) {
+        match *self {
             Self::Aimed { ref first, bone, from, to } => {
                 let point = |(a, b, share): Along| -> Vector<N> { source.at[a].lerp(source.at[b], share) };
-                let turn = first.turn(source, parent_turn);
-                Turn::between(turn.rotate(bone), point(to) - point(from)) * turn
+                first.turn(source, turns, (above, own));
+                turns[own] = Turn::between(turns[own].rotate(bone), point(to) - point(from)) * turns[own];
             }
             Self::Local { parent, joint, around } => {
-                parent_turn * around[0] * source.relative(parent, joint).0 * around[1]
+                turns[own] = turns[above] * around[0] * source.relative(parent, joint).0 * around[1];
             }
+            Self::Joint(_) | Self::Between(..) => self.turn(source, turns, (above, own)),
         }
     }
 }

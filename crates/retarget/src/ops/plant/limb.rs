@@ -1,14 +1,12 @@
-//! What planting measures on one leg or arm in one frame, baked or live.
+//! What planting measures on one leg or arm in a frame, baked or live.
 
-use glam::{Quat, Vec3, Vec3A};
+use glam::Vec3;
 
 use crate::analysis::Tread;
-use crate::frame::Moment;
-use crate::geometry::{level, swing};
-use crate::lanes::Real;
+use crate::frame::{AtGoal, Goal, View};
+use crate::lanes::{Real, Turn, Vector, vectorised};
 use crate::pair::Pair;
-use crate::signal::ease;
-use crate::solvers::{Hinged, SOFTNESS, middle_after_solve, soft_zone};
+use crate::solvers::{Hinged, SOFTNESS, soft_zone};
 use crate::surface::Sole;
 
 /// Radians that toes bend up at most.
@@ -40,34 +38,36 @@ pub struct Limb {
 }
 
 /// How a limb is stretched before planting.
-#[derive(Clone, Copy, Default)]
-pub struct Reach {
+#[derive(Clone, Copy)]
+pub struct Reach<const N: usize> {
     /// From its base to its goal.
-    pub span: Vec3,
+    pub span: Vector<N>,
+    /// From its base to its end, in the pose so far.
+    pub now: Real<N>,
     /// The length up to which the solver follows a goal closely.
-    pub comfortable: f32,
-    pub longest: f32,
-    /// How bent it is in the pose so far, as [`Self::bend`] measures that.
-    pub bent: f32,
+    pub comfortable: Real<N>,
+    pub longest: Real<N>,
 }
 
-impl Reach {
+impl<const N: usize> Reach<N> {
     /// The angle at the knee for a length, were both bones alike.
-    pub fn bend(&self, length: f32) -> f32 {
-        2.0 * libm::acosf((length / self.longest).min(1.0))
+    #[inline(always)]
+    pub fn bend(&self, length: Real<N>) -> Real<N> {
+        (length / self.longest).acos() * 2.0
     }
 
-    pub fn length(&self, bend: f32) -> f32 {
-        self.longest * libm::cosf(0.5 * bend)
+    #[inline(always)]
+    pub fn length(&self, bend: Real<N>) -> Real<N> {
+        self.longest * (bend * 0.5).sin_cos().1
     }
 
     /// How far the base must come down for the limb to reach a goal that has moved by `shift`. A limb
     /// that does not point down gains nothing by it.
-    pub fn drop(&self, shift: Vec3) -> f32 {
-        let span = self.span + shift;
-        let height =
-            (self.comfortable.powi(2) - level(span).length_squared()).max(0.25 * self.comfortable.powi(2)).sqrt();
-        (-span.y - height).clamp(0.0, 0.3 * self.comfortable) * ease(-span.normalize_or_zero().y, 0.3, 0.6)
+    #[inline(always)]
+    pub fn drop(&self, shift: Vector<N>) -> Real<N> {
+        let (span, square) = (self.span + shift, self.comfortable * self.comfortable);
+        let height = (square - span.x * span.x - span.z * span.z).max(square * 0.25).sqrt();
+        (-span.y - height).clamp(0.0, self.comfortable * 0.3) * (-span.unit().y).ease(0.3, 0.6)
     }
 }
 
@@ -99,99 +99,52 @@ impl Limb {
         })
     }
 
-    /// The angle that brings toes that point into the floor level.
-    pub fn toe_lift<const N: usize>(&self, now: Moment<N>, goal: (Quat, Vec3)) -> f32 {
-        let Some(toe) = self.toe else { return 0.0 };
-        let turn = now.joint_at_goal(self.chain, goal)(toe.joint).0;
-        let (ahead, up) = (turn * toe.ahead, turn * toe.lift_axis.cross(toe.ahead));
-        let pitch = libm::atan2f(-ahead.y, up.y).max(0.0);
-        // Past upright the foot lies on its instep, and the toes point along it.
-        (pitch * pitch / (pitch + 0.03)).min(MOST_TOE_LIFT) * ease(pitch, 1.9, 1.4)
-    }
-
-    /// Skins the sole with its end at `goal` and its toes lifted, and returns the lowest height.
-    pub fn pose_sole<const N: usize>(
+    /// The limb with its end at `goal`, and the angle by which its toes are lifted there: `share` of the one that
+    /// brings toes that point into the floor level.
+    pub fn placed<'a, const N: usize>(
         &self,
-        now: Moment<N>,
-        goal: (Quat, Vec3),
-        toe_lift: f32,
-        points: &mut Vec<Vec3A>,
-    ) -> f32 {
-        self.skin(now, goal, toe_lift, Quat::IDENTITY, points)
-    }
-
-    fn skin<const N: usize>(
-        &self,
-        now: Moment<N>,
-        goal: (Quat, Vec3),
-        toe_lift: f32,
-        shin: Quat,
-        points: &mut Vec<Vec3A>,
-    ) -> f32 {
-        let (tree, at_goal) = (&now.pair.target.rig.tree, now.joint_at_goal(self.chain, goal));
-        let end = now.pair.target.rig.chains[self.chain].end();
-        let bend = self.toe.filter(|_| toe_lift != 0.0).map(|toe| {
-            let (turn, at) = at_goal(toe.joint);
-            (toe.joint, at, Quat::from_axis_angle(turn * toe.lift_axis, toe_lift))
-        });
-        let joint_now = |joint: usize| match (at_goal(joint), bend) {
-            ((turn, at), Some((toe, pivot, bend))) if tree.holds(toe, joint) => {
-                (bend * turn, pivot + bend * (at - pivot))
+        now: View<'a, N>,
+        goal: &Goal<N>,
+        share: Real<N>,
+    ) -> (AtGoal<'a, N>, Real<N>) {
+        vectorised!(N, {
+            let (mut placed, mut lift) = (now.at_goal(self.chain, goal), Real::ZERO);
+            if let Some(toe) = self.toe
+                && share.any_positive()
+            {
+                let turn = placed.joint(toe.joint).0;
+                let (ahead, up) = (turn.rotate(toe.ahead), turn.rotate(toe.lift_axis.cross(toe.ahead)));
+                let pitch = (-ahead.y).atan2(up.y).max(0.0);
+                // Past upright the foot lies on its instep, and the toes point along it.
+                lift = (pitch * pitch / (pitch + 0.03)).min(MOST_TOE_LIFT) * pitch.ease(1.9, 1.4) * share;
+                if lift.any_positive() {
+                    placed.bend = Some((toe.joint, Turn::about(turn.rotate(toe.lift_axis), lift)));
+                }
             }
-            ((turn, at), _) if !tree.holds(end, joint) => (shin * turn, goal.1 + shin * (at - goal.1)),
-            (unbent, _) => unbent,
-        };
-        self.sole.pose(tree, joint_now, points);
-        Sole::lowest(points)
+            (placed, lift)
+        })
     }
 
-    /// The sole's lowest height once the limb is solved, with its base moved by `lift`. Skin at the heel
-    /// often follows the shin a little.
-    pub fn lowest_when_solved<const N: usize>(
-        &self,
-        now: Moment<N>,
-        goal: (Quat, Vec3),
-        toe_lift: f32,
-        lift: Vec3,
-        points: &mut Vec<Vec3A>,
-    ) -> f32 {
-        let shin = self.knee.map_or(Quat::IDENTITY, |knee| {
-            let joints = knee.joints.map(|joint| now.at(joint) + lift);
-            let solved = middle_after_solve(joints, now.joint(knee.joints[0]).0 * knee.axis, goal.1, 0.0);
-            swing(joints[2] - joints[1], goal.1 - solved)
-        });
-        self.skin(now, goal, toe_lift, shin, points)
+    /// Above zero if any point of the sole may be as low as the floor, with the end at that height above it.
+    #[inline(always)]
+    pub fn may_touch<const N: usize>(&self, pair: &Pair, height: Real<N>) -> Real<N> {
+        -height + (self.size + 0.3 * pair.target.leg)
     }
 
-    /// How far the part of the sole that bears the weight moved between two frames, over ground that
-    /// moved by `ground`. Undoing that, frame after frame, is rolling without slipping.
-    pub fn slip(&self, before: &[Vec3A], after: &[Vec3A], ground: Vec3) -> Vec3 {
-        let steps = || before.iter().zip(after).map(|(a, b)| (0.5 * (a.y + b.y), Vec3::from(b - a) - ground));
-        let lowest = steps().map(|(height, _)| height).fold(f32::MAX, f32::min);
-        let bearing = || {
-            steps().map(|(height, moved)| (1.0 - (height - lowest) / self.patch, moved)).filter(|(load, _)| *load > 0.0)
-        };
-        let speed = |moved: Vec3| level(moved).length_squared() + 1e-8 * self.patch * self.patch;
-        let slowest = bearing().map(|(_, moved)| speed(moved)).fold(f32::MAX, f32::min);
-        // A foot that turns goes on pivoting about the point where it already nearly does.
-        let weighed = bearing().map(|(load, moved)| (moved, load * load * (slowest / speed(moved)).powi(6)));
-        let (moved, total) =
-            weighed.fold((Vec3::ZERO, 1e-30), |(sum, total), (moved, weight)| (sum + moved * weight, total + weight));
-        moved / total
-    }
-
-    pub fn reach<const N: usize>(&self, now: Moment<N>) -> Reach {
+    pub fn reach<const N: usize>(&self, now: View<N>) -> Reach<N> {
         let chain = &now.pair.target.rig.chains[self.chain];
-        let longest: f32 = chain.joints.windows(2).map(|bone| now.at(bone[0]).distance(now.at(bone[1]))).sum();
-        let base = now.at(chain.start());
-        let length = base.distance(now.at(chain.end()));
-        let zone = soft_zone(Real([length]), Real([longest]), SOFTNESS).0[0];
-        let reach = Reach {
-            span: now.goal(self.chain).1 - base,
-            comfortable: longest - zone,
-            longest: longest.max(1e-9),
-            bent: 0.0,
-        };
-        Reach { bent: reach.bend(length), ..reach }
+        vectorised!(N, {
+            let (base, mut longest) = (now.at(chain.start()), Real::ZERO);
+            for bone in chain.joints.windows(2) {
+                longest = longest + (now.at(bone[1]) - now.at(bone[0])).length();
+            }
+            let length = (now.at(chain.end()) - base).length();
+            Reach {
+                span: now.goal(self.chain).at - base,
+                now: length,
+                comfortable: longest - soft_zone(length, longest, SOFTNESS),
+                longest: longest.max(1e-9),
+            }
+        })
     }
 }

@@ -3,7 +3,6 @@
 
 mod baked;
 mod body;
-mod knees;
 mod limb;
 mod live;
 
@@ -14,8 +13,12 @@ use super::{Claim, Op, Settings, Stage};
 use crate::bake::{Ahead, Controls};
 use crate::debug::{DebugGeometry, DebugKind, Sketch, draw_goals};
 use crate::frame::{Frame, Moment};
-use crate::lanes::{Real, Turn, Vector, WIDE};
+use crate::lanes::{Real, Turn, Vector, WIDE, vectorised};
+use crate::part::Part;
+use crate::pose::Stale;
+use crate::rig::Chain;
 use crate::stack::Binder;
+use crate::surface::PosedSole;
 use limb::Limb;
 
 /// Keeps soles on the floor wherever the source's feet are down: they roll from heel to toe without
@@ -55,6 +58,8 @@ pub struct Bound {
     limbs: Vec<Limb>,
     /// The joint that keeps its turn when the hips are levelled.
     spine: Option<usize>,
+    /// Whether every toe is placed along with the hips, as on all but odd rigs.
+    stays_settled: bool,
 }
 
 impl Settings for Plant {
@@ -85,11 +90,13 @@ type = "solve"
             .filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes))
             .collect();
         limbs.sort_by_key(|limb| limb.tread.is_none());
-        (!limbs.is_empty()).then_some(Bound {
-            settings: self,
-            limbs,
-            spine: pair.target.rig.part(crate::part::Part::Spine).map(|chain| chain.start()),
-        })
+        let (rig, tree) = (binder.target(), &binder.target().tree);
+        let spine = rig.part(Part::Spine).map(Chain::start).filter(|&spine| tree.holds(rig.pelvis, spine));
+        let stays_settled = spine.is_some_and(|spine| {
+            let mut toes = limbs.iter().filter_map(|limb| limb.toe);
+            toes.all(|toe| tree.holds(rig.pelvis, toe.joint) && !tree.holds(spine, toe.joint))
+        });
+        (!limbs.is_empty()).then_some(Bound { settings: self, limbs, spine, stays_settled })
     }
 }
 
@@ -108,13 +115,7 @@ impl Op for Bound {
         self.limbs.iter().map(live::Memory::new).collect()
     }
 
-    fn follow<const N: usize>(
-        &self,
-        now: Moment<N>,
-        step: Option<f32>,
-        memory: &mut Self::Memory,
-        controls: &mut [f32],
-    ) {
+    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
         live::follow(self, now, step, memory, controls);
     }
 
@@ -126,38 +127,47 @@ impl Op for Bound {
                 goal.at = goal.at + rise * (-goal.held + 1.0);
             }
         }
-        for (limb, controls) in self.limbs.iter().zip(controls.chunks(PER_LIMB)) {
-            let goal = frame.goal(limb.chain);
-            goal.at = goal.at + Vector::read(&controls[SHIFT..])
-                - if limb.tread.is_some() { Vector::ZERO } else { rise * goal.held };
-            goal.turn = Turn::from_scaled_axis(Vector::read(&controls[TURN..])) * goal.turn;
-            goal.held = goal.held.max(controls[HELD]);
-            if let Some(toe) = limb.toe {
-                let pose = &mut frame.state.pose;
-                pose.local[toe.joint] = pose.local[toe.joint] * Turn::about(toe.lift_axis.into(), controls[TOE]);
-                pose.refresh(&rig.tree, toe.joint);
+        vectorised!(N, {
+            for (limb, controls) in self.limbs.iter().zip(controls.chunks(PER_LIMB)) {
+                let (goal, turn) = (frame.goal(limb.chain), Vector::read(&controls[TURN..]));
+                goal.at = goal.at + Vector::read(&controls[SHIFT..])
+                    - if limb.tread.is_some() { Vector::ZERO } else { rise * goal.held };
+                if !turn.is_zero() {
+                    goal.turn = Turn::from_scaled_axis(turn) * goal.turn;
+                }
+                goal.held = goal.held.max(controls[HELD]);
+                if let Some(toe) = limb.toe {
+                    let local = &mut frame.state.pose.local[toe.joint];
+                    *local = *local * Turn::about(toe.lift_axis.into(), controls[TOE]);
+                }
             }
-        }
-        let (pose, tree) = (&mut frame.state.pose, &rig.tree);
-        let ([left, right], levelling) =
-            (frame.pair.target.hip_joints(), Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
-        let (hips, spine) = ((pose.at[left] + pose.at[right]) * 0.5, self.spine.map(|spine| (spine, pose.turn[spine])));
-        pose.put(tree, rig.pelvis, hips + rise + levelling.rotate(pose.at[rig.pelvis] - hips));
-        pose.rotate(tree, rig.pelvis, levelling);
-        if let Some((spine, turn)) = spine {
-            pose.aim(tree, spine, turn);
-            pose.refresh(tree, spine);
-        }
+            let (pose, tree) = (&mut frame.state.pose, &rig.tree);
+            let ([left, right], levelling) =
+                (frame.pair.target.hip_joints(), Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
+            let hips = (pose.at[left] + pose.at[right]) * 0.5;
+            pose.put(tree, rig.pelvis, hips + rise + levelling.rotate(pose.at[rig.pelvis] - hips));
+            pose.aim(tree, rig.pelvis, levelling * pose.turn[rig.pelvis]);
+            if let Some(spine) = self.spine {
+                let (turn, at) = (pose.turn[spine], pose.at[spine]);
+                pose.refresh_up_to(tree, rig.pelvis, spine);
+                pose.aim(tree, spine, turn);
+                pose.carry(&tree.subtree(spine)[1..], pose.at[spine] - at);
+            }
+            if !self.stays_settled {
+                pose.stale = Stale::TurnsAndPositions;
+            }
+        });
     }
 
     fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
         draw_goals(after, self.limbs.iter().map(|limb| limb.chain), sketch);
-        let mut points = Vec::new();
+        let (now, mut sole) = (after.view(), PosedSole::default());
         for (limb, _) in self.limbs.iter().zip(controls.chunks(PER_LIMB)).filter(|(_, controls)| controls[HELD] > 0.99)
         {
-            let lowest = limb.pose_sole(after, after.goal(limb.chain), 0.0, &mut points);
-            let touching = points.iter().filter(|point| point.y < lowest + limb.patch);
-            sketch.extend(touching.map(|&point| (DebugKind::Contact, DebugGeometry::Point(point.into()))));
+            let lowest = sole.pose(&limb.sole, &now.at_goal(limb.chain, &now.goal(limb.chain))).0[after.lane];
+            let points = (0..limb.sole.points.len()).map(|index| sole.point(&limb.sole, index).lane(after.lane));
+            let touching = points.filter(|point| point.y < lowest + limb.patch);
+            sketch.extend(touching.map(|point| (DebugKind::Contact, DebugGeometry::Point(point))));
         }
     }
 }

@@ -1,10 +1,14 @@
 //! What an op works on: the source's pose, and the target's pose and goals so far.
 
-use glam::{Quat, Vec3};
+mod view;
+
+use glam::Vec3;
+
+pub use view::{AtGoal, Moment, View};
 
 use crate::lanes::{Real, Turn, Vector};
 use crate::pair::Pair;
-use crate::pose::{Pose, SourcePose};
+use crate::pose::{Pose, SourcePose, Stale};
 
 /// Where a chain's end should be, in model space.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +47,14 @@ impl<const N: usize> State<N> {
         }
     }
 
+    /// Goes back to the state that this one is a clone of, which has no goals.
+    pub fn restore(&mut self, original: &Self) {
+        self.pose.restore(&original.pose);
+        self.goals.iter_mut().for_each(|goal| *goal = None);
+        (self.goal_lag, self.source_scale, self.source_shift) =
+            (original.goal_lag, original.source_scale, original.source_shift);
+    }
+
     pub fn copy_from(&mut self, other: &Self) {
         self.pose.copy_from(&other.pose);
         self.goals.copy_from_slice(&other.goals);
@@ -51,15 +63,17 @@ impl<const N: usize> State<N> {
     }
 
     /// A chain's goal; until an op edits it, that is where the chain's end is.
+    #[inline(always)]
     pub fn goal(&self, pair: &Pair, chain: usize) -> Goal<N> {
-        self.goals[chain].unwrap_or_else(|| {
-            let end = pair.target.rig.chains[chain].end();
-            let (at, turn) = (self.pose.at[end] - self.goal_lag, self.pose.turn[end]);
-            Goal { at, turn, swivel: Real::ZERO, held: Real::ZERO, paired: Real::ZERO }
-        })
+        if let Some(goal) = self.goals[chain] {
+            return goal;
+        }
+        let end = pair.target.rig.chains[chain].end();
+        let (at, turn) = (self.pose.at[end] - self.goal_lag, self.pose.turn[end]);
+        Goal { at, turn, swivel: Real::ZERO, held: Real::ZERO, paired: Real::ZERO }
     }
 
-    /// Keeps only `weight` of the change since `before`.
+    /// Keeps only `weight` of the change since `before`, which must be settled.
     pub fn fade(&mut self, pair: &Pair, before: &Self, weight: f32) {
         let tree = &pair.target.rig.tree;
         for &joint in tree.order() {
@@ -67,10 +81,13 @@ impl<const N: usize> State<N> {
             if now.local[joint] != then.local[joint] {
                 now.local[joint] = then.local[joint].slerp(now.local[joint], weight);
             }
-            now.shift[joint] = then.shift[joint].lerp(now.shift[joint], weight);
-            now.growth[joint] = then.growth[joint].lerp(now.growth[joint], weight);
-            now.place(tree, joint);
+            for (now, then) in [(&mut now.shift, &then.shift), (&mut now.growth, &then.growth)] {
+                if now.is_touched(joint) {
+                    now[joint] = then[joint].lerp(now[joint], weight);
+                }
+            }
         }
+        self.pose.stale = Stale::TurnsAndPositions;
         for (chain, goal) in self.goals.iter_mut().enumerate() {
             let (Some(now), then) = (goal, before.goal(pair, chain)) else { continue };
             *now = Goal {
@@ -94,71 +111,15 @@ pub struct Frame<'a, const N: usize> {
 }
 
 impl<const N: usize> Frame<'_, N> {
+    #[inline(always)]
     pub fn goal(&mut self, chain: usize) -> &mut Goal<N> {
         let goal = self.state.goal(self.pair, chain);
         self.state.goals[chain].insert(goal)
     }
 
     /// Where a source joint is at its own size, standing on the target's floor.
+    #[inline(always)]
     pub fn source_at(&self, joint: usize) -> Vector<N> {
         self.source.at[joint] * self.state.source_scale + self.state.source_shift
-    }
-}
-
-/// One lane of a frame, for the work that decides an op's control tracks.
-#[derive(Clone, Copy)]
-pub struct Moment<'a, const N: usize> {
-    pub pair: &'a Pair,
-    pub source: &'a SourcePose<N>,
-    pub state: &'a State<N>,
-    pub lane: usize,
-}
-
-impl<const N: usize> Moment<'_, N> {
-    pub fn source_joint(&self, joint: usize) -> (Quat, Vec3) {
-        self.source.joint(joint, self.lane)
-    }
-
-    /// As [`Frame::source_at`].
-    pub fn source_at(&self, point: Vec3) -> Vec3 {
-        point * self.state.source_scale.0[self.lane] + self.state.source_shift.lane(self.lane)
-    }
-
-    pub fn joint(&self, joint: usize) -> (Quat, Vec3) {
-        self.state.pose.joint(joint, self.lane)
-    }
-
-    pub fn at(&self, joint: usize) -> Vec3 {
-        self.state.pose.at[joint].lane(self.lane)
-    }
-
-    pub fn goal(&self, chain: usize) -> (Quat, Vec3) {
-        match &self.state.goals[chain] {
-            Some(goal) => (goal.turn.lane(self.lane), goal.at.lane(self.lane)),
-            None => {
-                let (turn, at) = self.joint(self.pair.target.rig.chains[chain].end());
-                (turn, at - self.state.goal_lag.lane(self.lane))
-            }
-        }
-    }
-
-    /// A goal's swivel, and how firmly it is held and paired.
-    pub fn grip(&self, chain: usize) -> [f32; 3] {
-        self.state.goals[chain]
-            .as_ref()
-            .map_or([0.0; 3], |goal| [goal.swivel, goal.held, goal.paired].map(|v| v.0[self.lane]))
-    }
-
-    /// Where a joint at or below a chain's end will be once that end is at `goal`. Joints above the
-    /// end move with it but keep their turn.
-    pub fn joint_at_goal(&self, chain: usize, goal: (Quat, Vec3)) -> impl Fn(usize) -> (Quat, Vec3) + '_ {
-        let rig = &self.pair.target.rig;
-        let end = rig.chains[chain].end();
-        let (end_turn, end_at) = self.joint(end);
-        let change = goal.0 * end_turn.inverse();
-        move |joint| match self.joint(joint) {
-            (turn, at) if rig.tree.holds(end, joint) => (change * turn, goal.1 + change * (at - end_at)),
-            (turn, at) => (turn, goal.1 + at - end_at),
-        }
     }
 }
