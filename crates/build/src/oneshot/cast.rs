@@ -43,7 +43,23 @@ pub(super) struct Source {
     pub map: MapSpec,
 }
 
-pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostics> {
+/// A source file, with the rig that was found in it unless the request changes how that is done.
+pub(super) struct Footage {
+    pub asset: Asset,
+    found: Option<Noted<RigSpec>>,
+}
+
+impl Footage {
+    /// Does all that needs no target.
+    pub fn read(path: &Path, request: &Retarget) -> Result<Self, Diagnostics> {
+        let (asset, file) = (read(path, &request.read)?, slashed(path));
+        let is_plain = request.source_rig.is_none() && request.rest.is_none() && request.rest_frame.is_none();
+        let found = is_plain.then(|| contain(&file, || rig_for(&asset.scene, &file, None, "--source-rig")));
+        Ok(Self { asset, found })
+    }
+}
+
+fn read(path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostics> {
     let file = slashed(path);
     contain(&file, || {
         Ok(rigcast_formats::read(path, options).map_err(|error| Diagnostic::error(error.message).in_file(&file))?)
@@ -155,8 +171,8 @@ impl Cast {
         self.files.diagnose(problem, source, take)
     }
 
-    pub fn source(&self, request: &Retarget, file: &str, asset: &Asset, first: &Clip) -> Noted<Source> {
-        let given = said(&self.files.source_rig);
+    pub fn source(&self, request: &Retarget, file: &str, footage: &Footage, first: &Clip) -> Noted<Source> {
+        let (asset, given) = (&footage.asset, said(&self.files.source_rig));
         let rested = self.stated_rest(request, file, &asset.scene, first)?.map(|skeleton| {
             let clips = asset
                 .scene
@@ -167,7 +183,8 @@ impl Cast {
             Scene { skeleton, clips, hints: asset.scene.hints.clone(), ..Scene::default() }
         });
         let scene = rested.as_ref().unwrap_or(&asset.scene);
-        let (mut spec, mut diagnostics) = rig_for(scene, file, given, "--source-rig")?;
+        let (mut spec, mut diagnostics) =
+            footage.found.clone().unwrap_or_else(|| rig_for(scene, file, given, "--source-rig"))?;
         diagnostics.extend(warnings(&asset.warnings, file));
         if let Some(adapted) = given.and_then(|_| adapt(&spec, &scene.skeleton)) {
             diagnostics.extend(warnings(&adapted.warnings, file));

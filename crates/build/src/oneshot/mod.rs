@@ -14,7 +14,7 @@ use rigcast_config::{Diagnostic, Diagnostics, NameFilter, slashed};
 use rigcast_formats::{Pick, ReadOptions};
 use rigcast_retarget::tooling::{self, ClipSpec, Cut, SolveOptions};
 
-use self::cast::{Cast, Source};
+use self::cast::{Cast, Footage, Source};
 use self::paths::{Destination, SourceFile};
 use crate::memory::{contain, lock};
 use crate::naming::ClipName;
@@ -74,19 +74,20 @@ impl Retarget {
         let destination = Destination::new(self)?;
         let filter = NameFilter::new(&self.clips).map_err(|(_, why)| Diagnostic::error(why))?;
         let files = paths::sources(self, &destination)?;
-        // A lone source is read while the target is: each can take longer than the solve.
-        let lone = || files.first().filter(|_| !self.source.is_dir()).map(|file| cast::read(&file.path, &self.read));
+        // A lone source is read and rigged while the target is: each can take longer than the solve.
+        let lone = || files.first().filter(|_| !self.source.is_dir()).map(|file| Footage::read(&file.path, self));
         let (cast, lone) = rayon::join(|| Cast::new(self), lone);
         let (cast, diagnostics) = cast.map_err(|errors| {
-            Diagnostics([lone.clone().and_then(Result::err).map_or(Vec::new(), |e| e.0), errors.0].concat())
+            let unread = lone.as_ref().and_then(|footage| footage.as_ref().err());
+            Diagnostics(unread.into_iter().flat_map(|unread| unread.0.clone()).chain(errors.0).collect())
         })?;
         let done = Mutex::new(Retargeted { diagnostics, ..Retargeted::default() });
         let shot = Shot { request: self, cast, destination, filter, seen: Mutex::default(), done };
         let clips: Vec<(ClipName, Clip)> = match lone {
-            Some(asset) => shot.file(&files[0], asset?)?,
+            Some(footage) => shot.file(&files[0], &footage?)?,
             None => {
                 let one =
-                    |file: &SourceFile| cast::read(&file.path, &self.read).and_then(|asset| shot.file(file, asset));
+                    |file: &SourceFile| Footage::read(&file.path, self).and_then(|footage| shot.file(file, &footage));
                 files.par_iter().flat_map_iter(|file| shot.or_note(one(file)).unwrap_or_default()).collect()
             }
         };
@@ -110,6 +111,9 @@ impl Retarget {
         }
         done.outputs.sort();
         Diagnostic::tidy(&mut done.diagnostics);
+        // Freeing a large target's JSON takes as long as a solve, and nobody need wait for it.
+        let target = shot.cast.target;
+        rayon::spawn(|| drop(target));
         Ok(done)
     }
 }
@@ -120,8 +124,8 @@ impl Shot<'_> {
     }
 
     /// Returns the clips that are still to be written, together.
-    fn file(&self, file: &SourceFile, asset: rigcast_formats::Asset) -> Result<Vec<(ClipName, Clip)>, Diagnostics> {
-        let (takes, label) = (&asset.scene.clips, slashed(&file.path));
+    fn file(&self, file: &SourceFile, footage: &Footage) -> Result<Vec<(ClipName, Clip)>, Diagnostics> {
+        let (takes, label) = (&footage.asset.scene.clips, slashed(&file.path));
         let names = ClipName::of_takes(&file.name, takes.iter().map(|clip| clip.name.as_str()));
         lock(&self.seen).extend(names.iter().map(|name| name.take.clone()));
         // A clip's exact name means that clip alone, whatever it would match as a glob.
@@ -133,11 +137,11 @@ impl Shot<'_> {
         };
         let chosen: Vec<(ClipName, &Clip)> = names.into_iter().zip(takes).filter(is_chosen).collect();
         let Some((_, first)) = chosen.first() else { return Ok(Vec::new()) };
-        let (source, diagnostics) = contain(&label, || self.cast.source(self.request, &label, &asset, first))?;
+        let (source, diagnostics) = contain(&label, || self.cast.source(self.request, &label, footage, first))?;
         lock(&self.done).diagnostics.extend(diagnostics);
         let keeps_names = !self.request.source.is_dir() && self.destination.is_one_file();
         let one = |(name, clip): (ClipName, &Clip)| {
-            let mut clip = self.or_note(contain(&label, || self.solve(&source, &asset, clip)))?;
+            let mut clip = self.or_note(contain(&label, || self.solve(&source, &footage.asset, clip)))?;
             if !keeps_names {
                 clip.name = name.take.clone();
             }
