@@ -127,6 +127,12 @@ impl<const N: usize> Turn<N> {
         self.v.dot(other.v) + self.w * other.w
     }
 
+    /// The sum of its four numbers, each times a weight.
+    #[inline(always)]
+    pub fn weighed(self, [x, y, z, w]: &[f32; 4]) -> Real<N> {
+        (self.v.x * *x + self.v.y * *y) + (self.v.z * *z + self.w * *w)
+    }
+
     /// All four numbers, multiplied.
     #[inline(always)]
     pub fn times(self, factor: Real<N>) -> Self {

@@ -191,15 +191,15 @@ impl<const N: usize> Pose<N> {
 
     #[inline(always)]
     pub fn local_rotation(&self, tree: &Tree, joint: usize) -> Option<Turn<N>> {
-        let (parent, [before, after]) = (tree.file_parent[joint], &tree.conversions[joint].around);
+        let (parent, [x, y, z, w]) = (tree.file_parent[joint], &tree.conversions[joint].to_local);
         let turn = if parent != tree.parent[joint] {
-            self.turn[parent].inverse() * self.turn[joint]
+            (self.turn[parent].inverse() * self.turn[joint]).renormalized()
         } else if !self.local.is_touched(joint) || self.local[joint].v.is_zero() {
             return None;
         } else {
             self.local[joint]
         };
-        Some((Turn::from(*before) * turn * *after).renormalized())
+        Some(Turn { v: Vector { x: turn.weighed(x), y: turn.weighed(y), z: turn.weighed(z) }, w: turn.weighed(w) })
     }
 
     #[inline(always)]

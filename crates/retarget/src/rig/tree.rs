@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use glam::{Quat, Vec3};
+use glam::{Mat4, Quat, Vec3, Vec4};
 use rigcast_anim::{Skeleton, Space, Transform};
 
 /// Splits a scale into a signed uniform part and a half turn, which is all that a mirror needs.
@@ -37,8 +37,8 @@ pub struct Conversion {
     pub flip: Option<Quat>,
     /// Undoes its axes at rest.
     pub undo: Quat,
-    /// The constants either side of a turn from the file's parent that make it a local rotation.
-    pub around: [Quat; 2],
+    /// Both constants of [`Tree::to_local_rotation`] at once, as the rows of a matrix on a turn's four numbers.
+    pub to_local: [[f32; 4]; 4],
 }
 
 /// Lists that are "by joint" have one more entry, the world, which is the parent of every root.
@@ -84,8 +84,10 @@ impl Tree {
         }
         let conversion = |joint: usize| {
             let ((size, flip), axes) = (fold_scale(locals[joint].scale), rest[joint].axes);
-            let around = [rest[file_parent[joint]].axes.inverse(), axes * flip.inverse()];
-            Conversion { size, flip: (flip != Quat::IDENTITY).then_some(flip), undo: axes.inverse(), around }
+            let (before, after) = (rest[file_parent[joint]].axes.inverse(), axes * flip.inverse());
+            let columns = Vec4::AXES.map(|part| (before * Quat::from_vec4(part) * after).to_array());
+            let to_local = Mat4::from_cols_array_2d(&columns).transpose().to_cols_array_2d();
+            Conversion { size, flip: (flip != Quat::IDENTITY).then_some(flip), undo: axes.inverse(), to_local }
         };
         let (conversions, reparents) = ((0..world).map(conversion).collect(), parent != file_parent);
         Self { locals, rest, file_parent, parent, offset, conversions, reparents, order, runs }
@@ -137,9 +139,10 @@ impl Tree {
         place(&self.file_parent, locals, self.rest[self.world()])
     }
 
-    /// As [`Conversion::around`].
+    /// The constants either side of a turn from the file's parent that make it a local rotation.
     pub fn to_local_rotation(&self, joint: usize) -> [Quat; 2] {
-        self.conversions[joint].around
+        let flip = self.conversions[joint].flip.unwrap_or_default();
+        [self.rest[self.file_parent[joint]].axes.inverse(), self.rest[joint].axes * flip.inverse()]
     }
 
     /// The rotation and factor that make an offset from the file's parent a local translation.
