@@ -5,6 +5,8 @@
 mod library;
 mod machine;
 mod measure;
+mod pairs;
+mod peers;
 mod report;
 mod rows;
 

@@ -35,6 +35,17 @@ pub fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// The shortest of some runs, in seconds: for work so brief that any disturbance would swamp it.
+pub fn best_of<T>(runs: usize, mut work: impl FnMut() -> Result<T>) -> Result<f64> {
+    let mut best = f64::MAX;
+    for _ in 0..runs {
+        let mut seconds = 0.0;
+        timed(&mut seconds, || work().map(|result| drop(std::hint::black_box(result))))?;
+        best = best.min(seconds);
+    }
+    Ok(best)
+}
+
 /// The median of each contender's samples. They take turns, so that a change in the machine's
 /// load falls on all alike.
 pub fn side_by_side<const N: usize>(

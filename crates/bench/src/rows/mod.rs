@@ -1,9 +1,13 @@
 //! The measurements, one file each. A new row is one file and one line here.
 
 mod cold;
+mod frames;
 mod growth;
 mod idle;
+mod one_clip;
+mod runtime;
 mod save;
+mod solve;
 
 use crate::{Bench, Report};
 
@@ -11,6 +15,10 @@ type Measure = fn(&Bench, &mut Report) -> anyhow::Result<()>;
 
 /// By name, in the order of the table.
 pub const ROWS: &[(&str, Measure)] = &[
+    ("solve", solve::measure),
+    ("clip", one_clip::measure),
+    ("runtime", runtime::measure),
+    ("frames", frames::measure),
     // The build system.
     ("cold", cold::measure),
     ("idle", idle::measure),

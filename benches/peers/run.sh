@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Installs the drivers of the retargeters that the benchmark compares with, or lints them.
+#
+#   run.sh install     prints each driver's name and command line, apart by tabs, one a line
+#   run.sh lint        eslint, tsc, ruff and mypy on this folder
+#
+# Needs npm and Python 3.11 (Blender's wheel is for no other). The tools go to $RIGCAST_TOOLS, or else target/tools.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+all_tools=${RIGCAST_TOOLS:-$(cd "$here/../.." && pwd)/target/tools}
+tools=$all_tools/peers
+# Blender is large, so its environment is the one that the format tests use too.
+python=$all_tools/formats/python
+
+# Runs the rest of the line unless the file named first is as it was the last time.
+once() {
+    cmp -s "$here/$1" "$tools/$1.installed" || { "${@:2}" >&2 && cp "$here/$1" "$tools/$1.installed"; }
+}
+install_python() {
+    [ -x "$python/bin/python" ] || "$(command -v python3.11 || echo python3)" -m venv "$python"
+    once "$1" "$python/bin/pip" install --quiet --no-compile --requirement "$here/$1"
+}
+# Node finds packages beside a script, so the scripts run from a copy there.
+install_node() {
+    mkdir -p "$tools"
+    cp "$here"/{*.mjs,package.json,package-lock.json,tsconfig.json} "$tools"
+    once package-lock.json npm ci --prefix "$tools" --no-audit --no-fund --loglevel error
+}
+
+case ${1:-} in
+install)
+    install_node
+    install_python requirements-blender.txt
+    printf 'Babylon.js\tnode\t%s\n' "$tools/babylon.mjs"
+    printf 'three.js\tnode\t%s\n' "$tools/three.mjs"
+    printf 'Blender\t%s\t%s\n' "$python/bin/python" "$here/blender.py"
+    ;;
+lint)
+    install_node
+    install_python requirements-lint.txt
+    (cd "$tools" && node_modules/.bin/eslint ./*.mjs && node_modules/.bin/tsc)
+    cd "$here"
+    "$python/bin/ruff" check --no-cache .
+    "$python/bin/ruff" format --no-cache --check .
+    "$python/bin/python" -m mypy --cache-dir "$tools/mypy"
+    ;;
+*) echo "usage: $0 install|lint" >&2; exit 2 ;;
+esac

@@ -1,0 +1,70 @@
+//! The clips and characters of the corpus that the solver is measured on.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use rigcast_autorig::{auto_map, detect};
+use rigcast_formats::{Asset, ReadOptions};
+use rigcast_retarget::tooling::{Character, Checked, MapSpec};
+
+/// Why a row is skipped where there is none.
+pub const NO_CORPUS: &str = "RIGCAST_CORPUS is not set";
+
+/// The peers resample every clip to this rate.
+pub const FPS: f64 = 30.0;
+
+pub struct Pair {
+    pub name: &'static str,
+    pub source: PathBuf,
+    pub source_roles: PathBuf,
+    pub target: PathBuf,
+    pub target_roles: PathBuf,
+}
+
+/// Captures that every peer reads: on a slim robot, on a woman whose arms brush her body, and on a very stout rabbit.
+pub fn compared(corpus: &Path) -> [Pair; 3] {
+    let roles = |stem: &str| corpus.join(format!("roles/{stem}.json"));
+    [
+        ("zombie walk on Mannequiny", "fair_zombie_walk", "mannequiny"),
+        ("CMU jumps on the female", "cmu_01_01_jumps", "m2m_female"),
+        ("Rokoko dance on the bunny", "rokoko_dance", "m2m_bunny"),
+    ]
+    .map(|(name, source, target)| Pair {
+        name,
+        source: corpus.join(format!("motion/{source}.bvh")),
+        source_roles: roles(source),
+        target: corpus.join(format!("characters/{target}.glb")),
+        target_roles: roles(target),
+    })
+}
+
+pub fn sound<T>(checked: Checked<T>) -> Result<T> {
+    checked.into_result().map_err(|problems| anyhow!("{problems:?}"))
+}
+
+/// Two files with automatic rigs and map.
+pub struct Cast {
+    pub source_asset: Asset,
+    pub source: Arc<Character>,
+    pub target_asset: Asset,
+    pub target: Character,
+    pub map: MapSpec,
+}
+
+pub fn character(asset: &Asset) -> Result<Character> {
+    sound(Character::bind(&detect(&asset.scene)?.rig, &asset.scene.skeleton, &asset.scene.meshes))
+}
+
+impl Cast {
+    pub fn read(source: &Path, target: &Path) -> Result<Self> {
+        let read = |path: &Path, clips| {
+            rigcast_formats::read(path, &ReadOptions { clips, ..ReadOptions::default() })
+                .with_context(|| path.display().to_string())
+        };
+        let (source_asset, target_asset) = (read(source, true)?, read(target, false)?);
+        let (source, target) = (Arc::new(character(&source_asset)?), character(&target_asset)?);
+        let map = auto_map(source.spec(), target.spec()).map_err(|why| anyhow!("{why}"))?;
+        Ok(Self { source_asset, source, target_asset, target, map })
+    }
+}
