@@ -46,20 +46,31 @@ fn bones(tree: &Tree<'_>, limb: Limb) -> [f32; 2] {
 pub(super) fn pairs(tree: &Tree<'_>, kind: Kind) -> Vec<Pair> {
     let limbs = candidates(tree, kind);
     let (mut forks, mut kept) = (Forks::new(tree, &limbs), Vec::<Vec<(usize, Pair)>>::new());
+    let mut by_start = vec![Vec::new(); forks.starts.len()];
+    forks.start_of.iter().enumerate().for_each(|(candidate, &start)| by_start[start].push(candidate));
+    let ranked = |a: &(usize, Pair), b: &(usize, Pair)| b.1.score.total_cmp(&a.1.score).then(a.0.cmp(&b.0));
     for (first, a) in limbs.iter().enumerate() {
-        for (second, b) in limbs.iter().enumerate().skip(first + 1) {
-            let Some((junction, fork)) = forks.of(first, second) else { continue };
+        for (start, others) in by_start.iter().enumerate() {
+            let others = &others[others.partition_point(|&second| second <= first)..];
+            let Some((junction, fork)) = others.first().and_then(|_| forks.of(first, start)) else { continue };
             kept.resize_with(kept.len().max(fork + 1), Vec::new);
-            let to_beat = kept[fork].get(KEPT_FOR_A_BRANCH - 1).map(|(_, pair)| pair.score);
-            if let Some(pair) = pair(tree, kind, [a, b], junction, to_beat) {
-                let rank = kept[fork].partition_point(|(_, known)| known.score.total_cmp(&pair.score).is_ge());
-                kept[fork].insert(rank, (first * limbs.len() + second, pair));
-                kept[fork].truncate(KEPT_FOR_A_BRANCH);
+            let kept = &mut kept[fork];
+            for &second in others {
+                let (b, to_beat) = (&limbs[second], kept.get(KEPT_FOR_A_BRANCH - 1).map(|(_, pair)| pair.score));
+                // Candidates come best first, so none after this one can do better.
+                if to_beat.is_some_and(|to_beat| at_best(a, b) < to_beat) {
+                    break;
+                }
+                if let Some(pair) = pair(tree, kind, [a, b], junction, to_beat) {
+                    let found = (first * limbs.len() + second, pair);
+                    kept.insert(kept.partition_point(|known| ranked(known, &found).is_lt()), found);
+                    kept.truncate(KEPT_FOR_A_BRANCH);
+                }
             }
         }
     }
     let mut pairs = kept.concat();
-    pairs.sort_by(|a, b| b.1.score.total_cmp(&a.1.score).then(a.0.cmp(&b.0)));
+    pairs.sort_by(ranked);
     pairs.into_iter().map(|(_, pair)| pair).take(KEPT_PAIRS).collect()
 }
 
@@ -80,9 +91,10 @@ impl<'a> Forks<'a> {
         Self { tree, answers: vec![OnceCell::new(); starts.len().pow(2)], starts, start_of, branches: IndexSet::new() }
     }
 
-    /// The junction, and a number for the pair of branches from it; `None` if one hangs from the other.
-    fn of(&mut self, first: usize, second: usize) -> Option<(usize, usize)> {
-        let (tree, places) = (self.tree, [self.start_of[first], self.start_of[second]]);
+    /// For a candidate and one of the `starts`: their junction, and a number for the pair of branches from it.
+    /// `None` if one hangs from the other.
+    fn of(&mut self, candidate: usize, start: usize) -> Option<(usize, usize)> {
+        let (tree, places) = (self.tree, [self.start_of[candidate], start]);
         *self.answers[places[0] * self.starts.len() + places[1]].get_or_init(|| {
             let [a, b] = places.map(|place| self.starts[place]);
             let junction = tree.junction(a, b).filter(|_| !tree.related(a, b))?;
@@ -204,17 +216,20 @@ fn is_strand(tree: &Tree<'_>, junction: usize, limb: Limb) -> bool {
     steps.windows(own + 1).any(is_even)
 }
 
-/// `None` too for a pair that cannot score above `to_beat`.
+/// The score of two limbs that are named as left and right, and faultless as a pair.
+fn at_best(a: &Candidate, b: &Candidate) -> f32 {
+    (a.score + b.score) / 2.0 + 0.5
+}
+
+/// `None` too for a pair that cannot reach `to_beat`.
 fn pair(tree: &Tree<'_>, kind: Kind, [a, b]: [&Candidate; 2], junction: usize, to_beat: Option<f32>) -> Option<Pair> {
-    let (limbs, at_best) = ([a.limb, b.limb], (a.score + b.score) / 2.0 + 0.5);
-    let is_beaten = |score: f32| to_beat.is_some_and(|to_beat| score <= to_beat);
-    if is_beaten(at_best) {
-        return None;
-    }
+    let limbs = [a.limb, b.limb];
     let unlike = |bone: usize| (a.bones[bone] / b.bones[bone]).max(b.bones[bone] / a.bones[bone]) - 1.0;
     let unlike = unlike(0) + unlike(1);
     // Names can vouch for a character with one limb larger than the other.
-    if (unlike > 0.45 && a.named.min(b.named) < 2.0) || is_beaten(at_best - 4.0 * unlike.min(0.6)) {
+    if (unlike > 0.45 && a.named.min(b.named) < 2.0)
+        || to_beat.is_some_and(|to_beat| at_best(a, b) - 4.0 * unlike.min(0.6) < to_beat)
+    {
         return None;
     }
     let length = mean(limbs.map(|limb| length(tree, limb)));

@@ -97,6 +97,11 @@ impl<const N: usize> SourcePose<N> {
 /// The uniform part of a scale, which is known where that is the joint's scale at rest.
 #[inline(never)]
 fn size_of<const N: usize>(scale: &Vector<N>, rest: Vec3, at_rest: f32) -> Real<N> {
-    let size = |scale: Vec3| if scale == rest { at_rest } else { libm::cbrtf(scale.element_product()) };
+    let size = |scale: Vec3| match scale.element_sum() / 3.0 {
+        _ if scale == rest => at_rest,
+        // Exporters key scales that are uniform but for rounding, whose mean is as good and far cheaper.
+        mean if scale.abs_diff_eq(Vec3::splat(mean), 1e-4 * mean.abs()) => mean,
+        _ => libm::cbrtf(scale.element_product()),
+    };
     Real(std::array::from_fn(|lane| size(scale.lane(lane))))
 }
