@@ -1,5 +1,6 @@
 //! One clip from file to file, as a whole process, against the peers' whole processes.
 
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::Result;
@@ -17,6 +18,12 @@ fn medians(runs: &[Process]) -> [f64; 2] {
     [median(|run| run.seconds), median(|run| run.cpu_seconds)]
 }
 
+/// Replacing a file can wait on the disk, so each run writes a new one.
+fn fresh(output: &Path) -> &Path {
+    _ = std::fs::remove_file(output);
+    output
+}
+
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let Some(corpus) = &bench.corpus else {
         report.skip("one clip", NO_CORPUS);
@@ -31,11 +38,11 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
             for (index, peer) in peers.iter().enumerate() {
                 // Blender takes several times as long as the others, so one run shows that it is not the fastest.
                 if round == 0 || peer.name != "Blender" {
-                    runs[index].push(peer.run(pair, &output, 0)?.process);
+                    runs[index].push(peer.run(pair, fresh(&output), 0)?.process);
                 }
                 let mut ours = bench.rigcast(["retarget", "--fps", &FPS.to_string(), "-o"]);
                 runs[peers.len()]
-                    .push(process(ours.args([&output, &pair.source, &pair.target]).stderr(Stdio::null()))?);
+                    .push(process(ours.args([fresh(&output), &pair.source, &pair.target]).stderr(Stdio::null()))?);
             }
         }
         let times: Vec<[f64; 2]> = runs.iter().map(|runs| medians(runs)).collect();

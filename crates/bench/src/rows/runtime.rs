@@ -5,7 +5,7 @@ use std::hint::black_box;
 use anyhow::{Context, Result};
 use glam::{Affine3A, Quat};
 use rigcast_anim::Transform;
-use rigcast_retarget::tooling::export_setup;
+use rigcast_retarget::tooling::{ClipSpec, Cut, SolveOptions, analyse, export_setup, solve};
 use rigcast_retarget::{JointPose, Retargeter};
 
 use crate::measure::best_of;
@@ -13,7 +13,8 @@ use crate::pairs::{Cast, FPS, NO_CORPUS, sound};
 use crate::report::Target;
 use crate::{Bench, Report};
 
-const RUNS: usize = 2000;
+const TURNS: usize = 1000;
+const LAPS: usize = 5;
 const FK: &str = "op = [{ type = 'pelvis' }, { type = 'fk' }]";
 const PLANTED: &str = "op = [{ type = 'pelvis' }, { type = 'fk' }, { type = 'plant', chains = ['LeftLeg', 'RightLeg'] }, \
                        { type = 'solve' }]";
@@ -33,16 +34,21 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         report.skip("runtime", NO_CORPUS);
         return Ok(());
     };
-    // Both have every finger, and a skin.
-    let cast = Cast::read(&corpus.join("motion/quaternius_ual.glb"), &corpus.join("characters/m2m_female.glb"))?;
-    let scene = &cast.source_asset.scene;
-    let walk = scene.clips.iter().find(|clip| clip.name == "Walk_Loop").context("the library has no Walk_Loop")?;
+    // The library's own skeleton is smaller, so its walk is first put on one that has every finger.
+    let (female, bunny) = (corpus.join("characters/m2m_female.glb"), corpus.join("characters/m2m_bunny.glb"));
+    let (library, cast) =
+        (Cast::read(&corpus.join("motion/quaternius_ual.glb"), &female)?, Cast::read(&female, &bunny)?);
+    let walk = library.source_asset.scene.clips.iter().find(|clip| clip.name == "Walk_Loop");
+    let walk = walk.context("the library has no Walk_Loop")?;
+    let walk = sound(analyse(&library.source, walk, &ClipSpec::default(), &Cut::default()))?;
+    let walk =
+        sound(solve(&walk, &library.target, &library.map, &toml::from_str(PLANTED)?, &SolveOptions::default()))?.clip;
     let plain = |local: Transform| JointPose {
         translation: local.translation.into(),
         rotation: local.rotation.into(),
         scale: local.scale.into(),
     };
-    let pose = |time| walk.pose_at(&scene.skeleton, time).into_iter().map(plain).collect();
+    let pose = |time| walk.pose_at(cast.source.skeleton(), time).into_iter().map(plain).collect();
     let poses: Vec<Vec<JointPose>> = walk.timeline().sample_times().into_iter().map(pose).collect();
     let microseconds = |seconds: f64| seconds * 1e6 / poses.len() as f64;
 
@@ -54,16 +60,20 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         let (onto, mut out): (Vec<_>, Vec<_>) =
             retargeter.target_joints().map(|joint| (joint.parent, joint.rest)).unzip();
         let (mut instance, mut world) = (retargeter.instance(), vec![Affine3A::IDENTITY; from.len().max(onto.len())]);
-        let ours = best_of(RUNS, || {
-            Ok(poses.iter().try_for_each(|pose| instance.retarget(black_box(pose), 1.0 / FPS as f32, &mut out))?)
-        })?;
-        let both = best_of(RUNS, || {
-            for pose in &poses {
-                forward_kinematics(&from, black_box(pose), &mut world);
-                forward_kinematics(&onto, black_box(&out), &mut world);
-            }
-            Ok(())
-        })?;
+        // In turns, so that both meet the machine's quietest moments.
+        let (mut ours, mut both) = (f64::MAX, f64::MAX);
+        for _ in 0..TURNS {
+            ours = ours.min(best_of(LAPS, || {
+                Ok(poses.iter().try_for_each(|pose| instance.retarget(black_box(pose), 1.0 / FPS as f32, &mut out))?)
+            })?);
+            both = both.min(best_of(LAPS, || {
+                for pose in &poses {
+                    forward_kinematics(&from, black_box(pose), &mut world);
+                    forward_kinematics(&onto, black_box(&out), &mut world);
+                }
+                Ok(())
+            })?);
+        }
         report.check(
             &format!("runtime, one frame, {name}, over plain forward kinematics"),
             Target::AtMost(target, "×"),
