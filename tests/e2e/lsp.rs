@@ -184,9 +184,6 @@ fn the_shipped_schemas_are_current() {
     assert_eq!(sandbox.files("schemas").len(), 7);
     for file in sandbox.files("schemas") {
         let shipped = std::fs::read_to_string(repository().join(&file)).unwrap();
-        assert!(
-            shipped.lines().eq(sandbox.read(&file).lines()),
-            "{file} is out of date: run `just generate`"
-        );
+        assert!(shipped.lines().eq(sandbox.read(&file).lines()), "{file} is out of date: run `just generate`");
     }
 }

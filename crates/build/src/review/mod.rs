@@ -56,12 +56,6 @@ impl<'a> Reviewer<'a> {
         self.alone(job, self.figures(job))
     }
 
-    /// As [`Self::job`], if that takes no measuring.
-    pub fn cached(&self, job: &Job) -> Option<JobReview> {
-        let figures = self.errors(job).map(Err).or_else(|| self.recall(Self::key(job)).map(Ok))?;
-        Some(self.alone(job, figures))
-    }
-
     /// Jobs together, which also shows the seams between them and a set-up that is tuned to one.
     pub fn all(&self, jobs: &[Arc<Job>]) -> Vec<JobReview> {
         let _sharing = self.engine.cache.share(&self.plan.workspace, jobs.iter().map(|job| Self::key(job)), false);
