@@ -51,7 +51,7 @@ fn flags(args: &Args) -> impl Iterator<Item = OsString> {
     let text = |value: Option<String>| value.map(OsString::from);
     let flags = [
         ("--poll", text(args.poll.map(|poll| poll.as_secs_f64().to_string()))),
-        ("--jobs", text(args.threads.map(|threads| threads.to_string()))),
+        ("--threads", text(args.threads.map(|threads| threads.to_string()))),
         ("--port", text(args.port.map(|port| port.to_string()))),
         ("--remote", text(args.remote.map(|address| address.to_string()))),
         ("--tls-cert", args.tls_cert.clone().map(OsString::from)),

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "1", value_parser = interval)]
     poll: Option<Duration>,
     /// Build with N threads [default: one a core]
-    #[arg(short = 'j', long = "jobs", value_name = "N")]
+    #[arg(short = 'j', long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Serve on this port of 127.0.0.1 [default: the same as last time, or else any free one]
     #[arg(long)]
