@@ -21,8 +21,13 @@ GONE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNAUTHENTICATED, grpc.Statu
 class Connection:
     def __init__(self, address: str, token: str) -> None:
         self.closed = False
-        # The daemon is on this machine, whatever `http_proxy` says.
-        self._channel = grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)])
+        options = [
+            # The daemon is on this machine, whatever `http_proxy` says.
+            ("grpc.enable_http_proxy", 0),
+            # A daemon comes back on its old port, where a shared connection would still be backing off.
+            ("grpc.use_local_subchannel_pool", 1),
+        ]
+        self._channel = grpc.insecure_channel(address, options=options)
         self._metadata = (("authorization", f"Bearer {token}"),)
         described = grpc.intercept_channel(self._channel, _Authorise(self._metadata))
         try:
