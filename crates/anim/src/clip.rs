@@ -47,6 +47,9 @@ pub struct Curve {
     pub track: Track<f32>,
 }
 
+/// The highest frame rate that is read, retargeted or written.
+pub const MOST_FPS: f64 = 10_000.0;
+
 /// A clip starts at time zero, wherever its first key lay in the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Clip {

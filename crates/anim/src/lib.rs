@@ -6,6 +6,7 @@
 
 mod angle;
 mod clip;
+mod gaps;
 mod mesh;
 mod reduce;
 mod scene;
@@ -15,7 +16,8 @@ mod track;
 mod transform;
 
 pub use angle::sin_cos;
-pub use clip::{Clip, Curve, CurveTarget, JointTracks, Timeline};
+pub use clip::{Clip, Curve, CurveTarget, JointTracks, MOST_FPS, Timeline};
+pub use gaps::long_gaps;
 pub use mesh::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture};
 pub use scene::{Hints, Scene};
 pub use skeleton::{Joint, JointKind, Skeleton};

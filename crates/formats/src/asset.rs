@@ -41,6 +41,8 @@ pub struct Asset {
     pub warnings: Vec<String>,
     /// The other files that were asked for, found or not: buffers, textures and layers.
     pub side_files: Vec<PathBuf>,
+    /// What is wrong with each texture that was not fetched or only partly copied. The mesh is not written meanwhile.
+    pub incomplete_textures: Vec<String>,
     /// The names of all the file's characters, picked or not.
     pub characters: Vec<String>,
     pub(crate) original: Original,
@@ -70,7 +72,8 @@ impl Asset {
             }
         };
         let (warnings, side_files) = (std::mem::take(&mut source.warnings), std::mem::take(&mut source.side_files));
-        Ok(Self { scene, warnings, side_files, characters: characters.names(), original, nodes, ..Self::default() })
+        let (incomplete_textures, characters) = (std::mem::take(&mut source.incomplete_textures), characters.names());
+        Ok(Self { scene, warnings, side_files, incomplete_textures, characters, original, nodes, ..Self::default() })
     }
 
     /// The same character under a new root bone, for an engine that wants root motion.

@@ -3,7 +3,17 @@
 use std::sync::Arc;
 
 use glam::{Quat, Vec3};
-use rigcast_anim::{JointTracks, Skeleton, Track, Transform};
+use rigcast_anim::{JointTracks, Skeleton, Timeline, Track, Transform, long_gaps};
+
+/// The frames of a timeline to evaluate: where each is read from, and where it is written.
+/// Those inside a long gap between `keys` are left out, so that a stray key costs no more here than in its file.
+pub fn frames_to_bake(timeline: Timeline, keys: impl Iterator<Item = f64>) -> (Vec<f64>, Arc<[f64]>) {
+    let gaps = long_gaps([timeline.start, timeline.start + timeline.duration], keys);
+    let (times, written, step) = (timeline.sample_times(), timeline.key_times(), 0.5 / timeline.fps);
+    let is_kept = |&(time, _): &(f64, f64)| gaps.iter().all(|[from, to]| !(from + step..to - step).contains(&time));
+    let (times, written): (Vec<f64>, Vec<f64>) = times.into_iter().zip(written.iter().copied()).filter(is_kept).unzip();
+    (times, written.into())
+}
 
 /// One part of one joint. It takes no memory until it leaves its rest.
 #[derive(Clone)]

@@ -41,6 +41,7 @@ pub fn check(skeleton: &Skeleton, clip: &Clip) -> Fallible<()> {
         return Err(format!("clip \"{name}\" has no usable frame rate: {}", clip.fps));
     }
     limits::frames(clip.duration, clip.fps).map_err(|cause| format!("clip \"{name}\": {cause}"))?;
+    clip.check_gaps([0.0, clip.duration]).map_err(|cause| format!("clip \"{name}\": {cause}"))?;
     let broken = |tracks: &JointTracks| {
         let mut vectors = tracks.translation.iter().chain(&tracks.scale).flat_map(|track| &track.values);
         // Zero times any finite number is zero, and a sum runs faster than a test of each.

@@ -16,12 +16,14 @@ mod fbx;
 mod format;
 mod geometry;
 mod gltf;
+mod incomplete;
 mod keys;
 pub mod limits;
 mod names;
 mod options;
 mod rate;
 mod rigid;
+mod side_files;
 mod sniff;
 mod source;
 mod tree;
@@ -73,6 +75,9 @@ pub struct Written {
 /// The target with `clips`, which are on its skeleton, in place of its own.
 pub fn write(format: Format, target: &Asset, clips: &[Clip], options: &WriteOptions) -> Result<Written, WriteError> {
     clips.iter().try_for_each(|clip| keys::check(&target.scene.skeleton, clip)).map_err(WriteError)?;
+    if let Some(cause) = target.incomplete_textures.first().filter(|_| options.mesh && format.holds_meshes()) {
+        return Err(WriteError(cause.clone()));
+    }
     let written = match format {
         Format::Glb | Format::Gltf => gltf::write(target, clips, options, format == Format::Glb),
         Format::Fbx => fbx::write(target, &gltf::with_expressions_as_morphs(target, clips), options),

@@ -19,7 +19,7 @@ pub const NAME_BYTES: usize = 16_384;
 /// Vertices in one mesh.
 pub const VERTICES: usize = 16_000_000;
 /// Frames a second.
-pub const FPS: f64 = 10_000.0;
+pub const FPS: f64 = rigcast_anim::MOST_FPS;
 
 pub(crate) fn check(what: &str, count: usize, limit: usize) -> Fallible<()> {
     if count > limit {

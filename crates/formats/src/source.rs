@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use rigcast_anim::Texture;
 
 use crate::error::{Fallible, excerpt};
-use crate::{ReadOptions, limits, sniff};
+use crate::side_files::{self, Role};
+use crate::{ReadOptions, incomplete, limits, sniff};
 
 const MOST_WARNINGS: usize = 40;
 
@@ -16,11 +17,12 @@ pub struct Source<'a> {
     pub options: &'a ReadOptions,
     pub warnings: Vec<String>,
     pub side_files: Vec<PathBuf>,
+    pub incomplete_textures: Vec<String>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path, options: &'a ReadOptions) -> Self {
-        Self { path, options, warnings: Vec::new(), side_files: Vec::new() }
+        Self { path, options, warnings: Vec::new(), side_files: Vec::new(), incomplete_textures: Vec::new() }
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -37,27 +39,54 @@ impl<'a> Source<'a> {
         self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
     }
 
-    /// Whether a path, with its links followed, is in a folder that side files may come from.
-    fn allows(&self, real: &Path) -> bool {
-        let own = self.path.canonicalize().ok().and_then(|path| Some(path.parent()?.to_owned()));
-        let current = self.options.folders.is_empty().then(|| PathBuf::from("."));
-        let folders = self.options.folders.iter().cloned().chain(own).chain(current).chain([self.folder().into()]);
-        folders.filter_map(|folder| folder.canonicalize().ok()).any(|folder| real.starts_with(folder))
+    /// Reads a file that this one names, relative to its own folder.
+    pub fn side_file(&mut self, name: &str, role: Role) -> Fallible<Vec<u8>> {
+        let about = |cause: String| format!("side file \"{}\": {cause}", excerpt(name));
+        let name = name.replace('\\', "/");
+        let path = self.folder().join(&name);
+        // On Windows, even to ask about a path on another machine sends that machine the user's credentials.
+        if name.starts_with("//")
+            && !self
+                .options
+                .folders
+                .iter()
+                .map(PathBuf::as_path)
+                .chain([self.folder()])
+                .any(|own| own.has_root() && path.starts_with(own))
+        {
+            return Err(about("it is on another machine; move it beside this file".into()));
+        }
+        let allowed = side_files::allowed_folders(self.path, self.folder(), &self.options.folders);
+        side_files::check_place(&path, &allowed).map_err(about)?;
+        let is_well_named = role.suits(&path) && path.canonicalize().ok().is_none_or(|real| role.suits(&real));
+        let mut is_plausible = true;
+        // An image says what it is, so it may go by any name.
+        let check_head = |head: &[u8]| {
+            is_plausible = is_well_named || role == Role::Image && sniff::image_type(head).is_some();
+            match role {
+                _ if !is_plausible => Err(format!("its name must end in one of .{}", role.extensions().join(", ."))),
+                Role::Image => Ok(()),
+                Role::Buffer | Role::Layer => sniff::refuse_lfs_pointer(head),
+            }
+        };
+        let bytes = read_file(&path, check_head).map_err(about);
+        if is_plausible && !self.side_files.contains(&path) {
+            self.side_files.push(path);
+        }
+        bytes
     }
 
-    /// Reads a file that this one names, relative to its own folder.
-    pub fn side_file(&mut self, name: &str) -> Fallible<Vec<u8>> {
-        let path = self.folder().join(name.replace('\\', "/"));
-        let about = |cause: &str| format!("side file \"{}\": {cause}", excerpt(name));
-        // A missing file is judged by its nearest folder, so that the answer says nothing of what lies outside.
-        if !path.ancestors().find_map(|part| part.canonicalize().ok()).is_some_and(|real| self.allows(&real)) {
-            return Err(about("its path leaves the workspace; move it beside this file"));
+    /// A texture from a file of its own. One that is still on its way keeps the mesh from being written.
+    pub fn side_texture(&mut self, name: &str, bytes: Fallible<Vec<u8>>) -> Option<Texture> {
+        let check_whole = |bytes: &[u8]| match incomplete::is_cut_image(bytes) {
+            true => Err(format!("its end is missing; {}", incomplete::ADVICE)),
+            false => sniff::refuse_lfs_pointer(bytes),
+        };
+        if let Ok(Err(cause)) = bytes.as_deref().map(check_whole) {
+            self.incomplete_textures.push(format!("the texture \"{}\": {cause}", excerpt(name)));
+            return None;
         }
-        if !self.side_files.contains(&path) {
-            self.side_files.push(path.clone());
-        }
-        let bytes = read_file(&path, sniff::refuse_lfs_pointer);
-        bytes.map_err(|cause| about(&cause))
+        self.texture(name, bytes)
     }
 
     /// A texture never blocks retargeting: one that cannot be had is a warning.

@@ -194,7 +194,7 @@ impl Instance {
         let last = poses
             .len()
             .checked_sub(1)
-            .filter(|_| fps > 0.0 && fps <= crate::analysis::MOST_FPS)
+            .filter(|_| fps > 0.0 && fps <= rigcast_anim::MOST_FPS)
             .ok_or(Error::BadNumber)?;
         poses.iter().try_for_each(|pose| check(pose.as_ref(), &source.rig))?;
         let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, locals| {

@@ -139,7 +139,15 @@ fn frame_rate(text: &mut Text, frames: usize, source: &Source) -> Fallible<f64> 
     let decimals = if digits.clone().all(u8::is_ascii_digit) { digits.count().min(12) as i32 } else { 6 };
     let seconds = text.number()?;
     let fps = source.options.bvh_fps.unwrap_or_else(|| rate::from_frame_time(seconds, decimals));
+    // No motion is captured at less than a frame a second.
+    let is_absurd = seconds > 1.0 && frames > 1 && source.options.clips && source.options.bvh_fps.is_none();
     match fps {
+        _ if is_absurd => Err(text.fault(format!(
+            "`Frame Time: {seconds}` would make each frame last {seconds} seconds; it is most likely in milliseconds \
+             ({:.0} fps), or is the frame rate itself, so correct it or give the rate with the `bvh_fps` setting or \
+             `--bvh-fps`",
+            1000.0 / seconds
+        ))),
         0.001..=limits::FPS => Ok(fps),
         _ if frames <= 1 => Ok(30.0),
         _ if source.options.bvh_fps.is_some() => Err(format!("{fps} is no usable frame rate")),

@@ -9,7 +9,7 @@ use ufbx::{Anim, AnimCurve, AnimLayer, AnimRoot, AnimStack, ElementType, PropFla
 use super::mesh_read::morph_name;
 use super::read::Nodes;
 use super::{inherit, transform};
-use crate::baker::Baker;
+use crate::baker::{Baker, frames_to_bake};
 use crate::error::{Fallible, excerpt};
 use crate::source::Source;
 use crate::{limits, rate};
@@ -23,21 +23,21 @@ pub fn clips(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, source: &mu
         let played = played_layers(file, stack, |warning| source.warn(about(warning))).map_err(about)?;
         match timeline(file, stack, &played).map_err(about)? {
             Some(timeline) => {
-                work = work.saturating_add(
-                    timeline.frames.saturating_mul(skeleton.len().max(properties(&played).count() / 3)),
-                );
-                takes.push((name, played, timeline));
+                let keys = properties(&played).flat_map(keyed).flat_map(|curve| &curve.keyframes).map(|key| key.time);
+                let frames = frames_to_bake(timeline, keys);
+                let nodes = skeleton.len().max(properties(&played).count() / 3);
+                work = work.saturating_add(frames.0.len().saturating_mul(nodes));
+                limits::check("frames times nodes", work, limits::JOINT_FRAMES)?;
+                takes.push((name, played, timeline.fps, frames));
             }
             None => source.warn(format!("take \"{}\" has no keys, and is skipped", excerpt(&name))),
         }
     }
-    limits::check("frames times nodes", work, limits::JOINT_FRAMES)?;
-    let clip = |(name, played, timeline): (String, AnimRoot, Timeline)| {
+    let clip = |(name, played, fps, (times, keys)): (String, AnimRoot, f64, (Vec<f64>, _))| {
         let about = |cause: String| format!("take \"{}\": {cause}", excerpt(&name));
-        let (times, keys) = (timeline.sample_times(), timeline.key_times());
         let joints = bake(file, nodes, skeleton, &played, &times).map_err(about)?.finish(&keys);
         let curves = curves(file, &played, &times, &keys).map_err(about)?;
-        Ok(Clip { name, duration: keys[keys.len() - 1], fps: timeline.fps, joints, curves })
+        Ok(Clip { name, duration: keys[keys.len() - 1], fps, joints, curves })
     };
     takes.into_iter().map(clip).collect()
 }

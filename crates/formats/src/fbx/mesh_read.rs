@@ -8,6 +8,7 @@ use rigcast_anim::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture}
 use super::read::Nodes;
 use super::{affine, vector};
 use crate::error::{Fallible, excerpt};
+use crate::side_files::Role;
 use crate::source::Source;
 use crate::{geometry, limits};
 
@@ -129,9 +130,9 @@ fn texture(file: &ufbx::Texture, source: &mut Source) -> Option<Texture> {
     let path = if file.relative_filename.is_empty() { &*file.filename } else { &*file.relative_filename };
     // The stored path is often of the artist's machine, with the image shipped beside the file.
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    let bytes = match &*file.content {
-        [] => source.side_file(path).or_else(|_| source.side_file(name)),
-        embedded => Ok(embedded.to_vec()),
-    };
-    source.texture(name, bytes)
+    if !file.content.is_empty() {
+        return source.texture(name, Ok(file.content.to_vec()));
+    }
+    let bytes = source.side_file(path, Role::Image).or_else(|_| source.side_file(name, Role::Image));
+    source.side_texture(name, bytes)
 }

@@ -13,6 +13,7 @@ use glam::{Affine3A, DVec3, Quat, Vec3};
 use rigcast_anim::Transform;
 
 pub use read::read;
+pub use records::FOOTER_END;
 pub use write::write;
 
 use crate::euler::Order;

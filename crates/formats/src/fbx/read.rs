@@ -11,7 +11,7 @@ use crate::asset::{Loaded, Original};
 use crate::characters::Skin;
 use crate::error::{Fallible, excerpt};
 use crate::source::Source;
-use crate::{limits, sniff, tree};
+use crate::{incomplete, limits, sniff, tree};
 
 /// The file's nodes in the skeleton's order, less the root that ufbx puts above them.
 pub struct Nodes<'a> {
@@ -66,6 +66,7 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Fallible<Loaded> {
 }
 
 fn load(bytes: &[u8], source: &mut Source) -> Fallible<ufbx::SceneRoot> {
+    incomplete::check_fbx(bytes)?;
     // Deflate packs at most about a thousand to one, and real key data nowhere near it.
     let memory_limit = bytes.len().saturating_mul(300).saturating_add(64 << 20);
     let allocator = || ufbx::AllocatorOpts { memory_limit, ..Default::default() };

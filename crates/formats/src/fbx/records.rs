@@ -7,7 +7,7 @@ pub const VERSION: i32 = 7400;
 pub const CREATED: &str = "1970-01-01 10:00:00:000";
 pub const FILE_ID: [u8; 16] = 0x28b3_2aeb_b624_ccc2_bfc8_b02a_a92b_fcf1_u128.to_be_bytes();
 const FOOTER_ID: [u8; 16] = 0xfabc_ab09_d0c8_d466_b176_fb83_1cf7_267e_u128.to_be_bytes();
-const FOOTER_END: [u8; 16] = 0xf85a_8c6a_def5_d97e_ece9_0ce3_758f_290b_u128.to_be_bytes();
+pub const FOOTER_END: [u8; 16] = 0xf85a_8c6a_def5_d97e_ece9_0ce3_758f_290b_u128.to_be_bytes();
 const END_OF_LIST: [u8; 13] = [0; 13];
 
 #[derive(Clone, Copy)]

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::{Fallible, excerpt};
+use crate::side_files::Role;
 use crate::sniff;
 use crate::source::Source;
 
@@ -67,7 +68,7 @@ impl Document {
             let stand_in = MESHOPT.iter().any(|name| buffer["extensions"][name]["fallback"] == true);
             let data = match buffer["uri"].as_str() {
                 _ if stand_in => Vec::new(),
-                Some(uri) => fetch(uri, source).map_err(|cause| format!("buffers[{number}]: {cause}"))?,
+                Some(uri) => fetch(uri, Role::Buffer, source).map_err(|cause| format!("buffers[{number}]: {cause}"))?,
                 None => bin.filter(|_| number == 0).unwrap_or_default().to_vec(),
             };
             let stated = index(&buffer["byteLength"]).unwrap_or_default();
@@ -80,14 +81,31 @@ impl Document {
             }
             document.buffers.push(data);
         }
+        super::zero_tail::check(&document)?;
         for (number, image) in items(&document.json["images"]).iter().enumerate() {
             if let Some(uri) = image["uri"].as_str().filter(|_| source.options.meshes) {
-                let name = if uri.starts_with("data:") { name_of(image, number) } else { decoded(uri) };
-                let bytes = fetch(uri, source);
-                document.images.extend(source.texture(&name, bytes).map(|texture| (number, texture)));
+                let bytes = fetch(uri, Role::Image, source);
+                let texture = match uri.starts_with("data:") {
+                    true => source.texture(&name_of(image, number), bytes),
+                    false => source.side_texture(&decoded(uri), bytes),
+                };
+                document.images.extend(texture.map(|texture| (number, texture)));
+            } else if let Some(view) = index(&image["bufferView"]).filter(|&view| document.is_in_side_file(view)) {
+                // These bytes would be copied into outputs as they are.
+                let bytes = document.range(&document.json["bufferViews"][view]);
+                if source.options.meshes && bytes.is_ok_and(|bytes| sniff::image_type(bytes).is_none()) {
+                    return Err(format!("images[{number}] points at bytes of a side file that are no image"));
+                }
             }
         }
         Ok(document)
+    }
+
+    pub fn is_in_side_file(&self, view: usize) -> bool {
+        let view = &self.json["bufferViews"][view];
+        let range = MESHOPT.iter().find_map(|name| view["extensions"].get(name)).unwrap_or(view);
+        let uri = index(&range["buffer"]).and_then(|buffer| self.json["buffers"][buffer]["uri"].as_str());
+        uri.is_some_and(|uri| !uri.starts_with("data:"))
     }
 
     pub fn list(&self, name: &str) -> &[Value] {
@@ -156,7 +174,7 @@ fn decoded(uri: &str) -> String {
     percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned()
 }
 
-fn fetch(uri: &str, source: &mut Source) -> Fallible<Vec<u8>> {
+fn fetch(uri: &str, role: Role, source: &mut Source) -> Fallible<Vec<u8>> {
     if let Some(data) = uri.strip_prefix("data:") {
         let (_, data) = data.split_once(";base64,").ok_or("its data URI is not base64")?;
         return BASE64.decode(data).map_err(|error| format!("its data URI is damaged: {error}"));
@@ -167,5 +185,5 @@ fn fetch(uri: &str, source: &mut Source) -> Fallible<Vec<u8>> {
             excerpt(uri)
         ));
     }
-    source.side_file(&decoded(uri))
+    source.side_file(&decoded(uri), role)
 }

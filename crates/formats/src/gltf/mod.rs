@@ -17,6 +17,7 @@ mod template;
 mod vrm;
 mod vrma_write;
 mod write;
+mod zero_tail;
 
 pub use document::Document;
 pub use read::read;

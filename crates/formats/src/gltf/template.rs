@@ -95,11 +95,19 @@ impl Template {
             |name: &Value| UNDERSTOOD.iter().any(|start| name.as_str().is_some_and(|n| n.starts_with(start)));
         let may_renumber = items(&json["extensionsUsed"]).iter().all(understood);
         let samplers = document.list("animations").iter().flat_map(|animation| items(&animation["samplers"]));
-        let keys: BTreeSet<usize> = samplers.flat_map(|s| [&s["input"], &s["output"]]).filter_map(index).collect();
-        let holders = keys.iter().map(|&accessor| &document.json["accessors"][accessor]);
-        let key_views = holders.filter_map(|accessor| index(&accessor["bufferView"])).collect();
-        drop_unused(json, "accessors", &keys, may_renumber, accessor_uses);
-        drop_unused(json, "bufferViews", &key_views, may_renumber, view_uses);
+        let mut accessors: BTreeSet<usize> =
+            samplers.flat_map(|s| [&s["input"], &s["output"]]).filter_map(index).collect();
+        let view_of = |accessor: usize| index(&document.json["accessors"][accessor]["bufferView"]);
+        let mut views: BTreeSet<usize> = accessors.iter().filter_map(|&accessor| view_of(accessor)).collect();
+        // What nothing uses could be any bytes of another file, so that is not passed on either.
+        if may_renumber {
+            views.extend((0..document.list("bufferViews").len()).filter(|&view| document.is_in_side_file(view)));
+            let is_in_side_file =
+                |&accessor: &usize| view_of(accessor).is_some_and(|view| document.is_in_side_file(view));
+            accessors.extend((0..document.list("accessors").len()).filter(is_in_side_file));
+        }
+        drop_unused(json, "accessors", &accessors, may_renumber, accessor_uses);
+        drop_unused(json, "bufferViews", &views, may_renumber, view_uses);
 
         // Views may overlap, and a copy of each could then dwarf the file.
         let most = 2 * document.buffers.iter().map(Vec::len).sum::<usize>() + 4 * items(&json["bufferViews"]).len();

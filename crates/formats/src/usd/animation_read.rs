@@ -10,7 +10,7 @@ use rigcast_anim::{Clip, Curve, CurveTarget, JointTracks, Keyable, Skeleton, Tra
 use super::read::{Prims, Rig};
 use super::values::{self, explain, get, words};
 use super::{CURVE, EXPRESSION};
-use crate::baker::Baker;
+use crate::baker::{Baker, frames_to_bake};
 use crate::error::Fallible;
 use crate::source::Source;
 use crate::{limits, rate};
@@ -152,7 +152,7 @@ fn clip(
     let has_rate = stage.stage_metadata("framesPerSecond").is_ok_and(|rate| rate.is_some());
     let stated = Some(if has_rate { stated } else { per_second }).filter(|fps| (1.0..=limits::FPS).contains(fps));
     let fps = rate::of_baked(&densest.collect::<Vec<_>>()).or(stated).unwrap_or(rate::USUAL);
-    let frames = limits::frames(seconds(last), fps)?;
+    limits::frames(seconds(last), fps)?;
     let mut clip = Clip {
         name: String::new(),
         duration: seconds(last),
@@ -162,8 +162,9 @@ fn clip(
     };
 
     if !moving.is_empty() {
-        limits::check("frames times nodes", frames.saturating_mul(skeleton.len()), limits::JOINT_FRAMES)?;
-        let (times, mut baker, mut pose) = (clip.timeline().sample_times(), Baker::new(skeleton), skeleton.rest_pose());
+        let (times, _) = frames_to_bake(clip.timeline(), codes().map(seconds));
+        limits::check("frames times nodes", times.len().saturating_mul(skeleton.len()), limits::JOINT_FRAMES)?;
+        let (mut baker, mut pose) = (Baker::new(skeleton), skeleton.rest_pose());
         for time in &times {
             for Moving { prim, node, ops, .. } in moving {
                 pose[*node] = Transform::from_affine(values::local_matrix(prim, ops, Some(first + time * per_second))?);

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use openusd::ar::{Asset, ResolvedPath, Resolver};
 
 use crate::error::{Fallible, excerpt};
+use crate::side_files::Role;
 use crate::source::Source;
 use crate::{ReadOptions, limits, sniff};
 
@@ -70,14 +71,14 @@ impl Layers {
     /// A texture, by its path from the main file's folder.
     pub fn take(&self, name: &str) -> Fallible<Vec<u8>> {
         let mut files = self.0.borrow_mut();
-        files.contents.get(name).cloned().map_or_else(|| files.fetch(name), Ok)
+        files.contents.get(name).cloned().map_or_else(|| files.fetch(name, Role::Image), Ok)
     }
 }
 
 impl Files {
-    fn fetch(&mut self, name: &str) -> Fallible<Vec<u8>> {
+    fn fetch(&mut self, name: &str, role: Role) -> Fallible<Vec<u8>> {
         let mut source = Source::new(&self.main, &self.options);
-        let bytes = source.side_file(name);
+        let bytes = source.side_file(name, role);
         self.side_files.extend(source.side_files);
         bytes
     }
@@ -108,7 +109,7 @@ impl Files {
         // `outer.usdz[inner.usd]` names a member of a package.
         let (file, member) = name.strip_suffix(']').and_then(|name| name.split_once('[')).unwrap_or((name, ""));
         if !self.contents.contains_key(file) && !self.packages.contains_key(file) {
-            let bytes = self.fetch(file)?;
+            let bytes = self.fetch(file, Role::Layer)?;
             self.add(file, bytes)?;
         }
         let path =

@@ -176,7 +176,7 @@ fn material(prim: &Prim, mesh: &Prim, layers: &Layers, source: &mut Source) -> M
         Ok(Some(Value::AssetPath(path))) => Some(path.resolved_path().unwrap_or(&path.authored_path).to_owned()),
         _ => None,
     });
-    let texture = file.and_then(|file| source.texture(&file, layers.take(&file)));
+    let texture = file.and_then(|file| source.side_texture(&file, layers.take(&file)));
     let color = list::<3>(&shader, "inputs:diffuseColor").unwrap_or_default().pop().map(Vec3::from);
     let color = color.filter(|color| color.is_finite() && texture.is_none()).unwrap_or(Vec3::ONE);
     let alpha = number("inputs:opacity").unwrap_or(1.0);

@@ -42,6 +42,50 @@ fn truncated_files_are_refused() {
 }
 
 #[test]
+fn a_copy_that_reserved_its_size_and_was_cut_off_is_refused_or_has_lost_nothing() {
+    let mut plain = arm();
+    plain.scene.clips[0].curves.clear();
+    for format in [Format::Glb, Format::Gltf, Format::Fbx, Format::Bvh, Format::Usda, Format::Usdz] {
+        let (name, whole) = (format!("a.{}", format.extension()), write(format, &plain, true).bytes);
+        let clips = read(&name, &whole).scene.clips;
+        for kept in (0..whole.len() - 80).step_by(61) {
+            let mut bytes = whole.clone();
+            bytes[kept..].fill(0);
+            let asset = read_with(&name, bytes, &ReadOptions::default());
+            assert!(asset.map_or(true, |asset| asset.scene.clips == clips), "{name} cut at {kept} of {}", whole.len());
+        }
+    }
+}
+
+#[test]
+fn zeros_that_a_file_may_end_in_are_read() {
+    let mut file = limb();
+    let times: Vec<f32> = (0..40).map(|key| key as f32 / 30.0).collect();
+    file.keys(1, "translation", "LINEAR", &times, &[&[1.0; 3][..], &[0.0; 117]].concat());
+    file.keys(0, "scale", "LINEAR", &times, &[0.0; 120]);
+    file.read();
+    read("a.fbx", [write(Format::Fbx, &arm(), true).bytes, vec![0; 4096]].concat());
+}
+
+#[test]
+fn a_frame_time_that_is_no_time_names_its_likely_cause() {
+    let frame_time = WALK.lines().find(|line| line.starts_with("Frame Time")).unwrap();
+    let text = WALK.replace(frame_time, "Frame Time: 33.333");
+    refused("a.bvh", &text, &["33.333 seconds", "milliseconds (30 fps)", "bvh_fps"]);
+    assert!(read_with("a.bvh", text, &ReadOptions { bvh_fps: Some(30.0), ..ReadOptions::default() }).is_ok());
+}
+
+#[test]
+fn a_stray_key_is_not_baked_out_to_hours() {
+    let mut file = crate::fbx::Fbx::default();
+    let layer = file.take("spin", [0, 900_000]);
+    file.keys(layer, "Lcl Rotation", &[("Z", &[(0, 0.0), (40, 90.0), (900_000, 90.0)])]);
+    let clip = read("a.fbx", file.text()).scene.clips.remove(0);
+    assert!(clip.joints.iter().flat_map(|tracks| &tracks.rotation).all(|track| track.times.len() < 50));
+    says(&clip.check_gaps([0.0, clip.duration]).unwrap_err(), &["frame 40", "stray key"]);
+}
+
+#[test]
 fn cycles_and_bad_indices_are_named() {
     let broken = |pointer: &str, value, words: &[&str]| {
         let mut file = limb();
@@ -101,4 +145,35 @@ fn side_files_stay_in_the_workspace() {
     for uri in uris {
         says(&read(uri).unwrap_err().to_string(), &["a.gltf", "leaves the workspace"]);
     }
+}
+
+#[test]
+fn an_asset_names_only_what_can_be_its_own_and_passes_on_only_what_it_uses() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join(".git")).unwrap();
+    for name in [".git/index.bin", ".env.bin", "keys.pem", "other.bin", ".git/a.png"] {
+        fs::write(folder.path().join(name), "PRIVATE!").unwrap();
+    }
+    let read = |uri: &str, more: serde_json::Value| {
+        let (buffers, views) = (json!([{ "byteLength": 8, "uri": uri }]), json!([{ "buffer": 0, "byteLength": 8 }]));
+        let mut file = json!({ "asset": { "version": "2.0" }, "buffers": buffers, "bufferViews": views });
+        file.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        rigcast_formats::read_bytes(&folder.path().join("a.gltf"), file.to_string().as_bytes(), &ReadOptions::default())
+    };
+    let mut refusals = vec![(".git/index.bin", "hidden"), ("%2Eenv.bin", "hidden"), ("keys.pem", "must end in")];
+    #[cfg(unix)]
+    for (link, target, cause) in [("a.bin", ".git/index.bin", "hidden"), ("b.bin", "keys.pem", "must end in")] {
+        std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
+        refusals.push((link, cause));
+    }
+    for (uri, cause) in refusals {
+        let error = read(uri, json!({})).unwrap_err();
+        assert!(error.message.contains(cause) && error.side_files.is_empty(), "{error}");
+    }
+    says(&read("other.bin", json!({ "images": [{ "bufferView": 0 }] })).unwrap_err().message, &["no image"]);
+    let unused = json!([{ "bufferView": 0, "componentType": 5121, "count": 8, "type": "SCALAR" }]);
+    let images = json!([{ "uri": "keys.pem" }, { "uri": ".git/a.png" }]);
+    let asset = read("other.bin", json!({ "accessors": unused, "images": images })).unwrap();
+    assert_eq!(asset.side_files, [folder.path().join("other.bin")]);
+    assert!(!write(Format::Glb, &asset, true).bytes.windows(7).any(|bytes| bytes == b"PRIVATE"));
 }

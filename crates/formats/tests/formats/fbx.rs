@@ -45,7 +45,7 @@ impl Fbx {
     }
 
     /// Returns the take's first layer.
-    fn take(&mut self, name: &str, frames: [u32; 2]) -> usize {
+    pub fn take(&mut self, name: &str, frames: [u32; 2]) -> usize {
         let time = |(name, frame): (&str, u32)| {
             format!("P: \"{name}\", \"KTime\", \"Time\", \"\",{}\n", f64::from(frame) * TICKS / 30.0)
         };
@@ -67,7 +67,7 @@ impl Fbx {
     }
 
     /// Linear keys, by frame at 30 fps, on axes of one of `base`'s properties.
-    fn keys(&mut self, layer: usize, slot: &str, axes: &[(&str, &[(u32, f32)])]) {
+    pub fn keys(&mut self, layer: usize, slot: &str, axes: &[(&str, &[(u32, f32)])]) {
         let defaults = "Properties70: {\nP: \"d|Z\", \"Number\", \"\", \"A\",7\n}";
         let node = self.object(
             "AnimationCurveNode",

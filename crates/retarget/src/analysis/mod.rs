@@ -12,7 +12,7 @@ mod tread;
 use std::sync::Arc;
 
 use glam::Vec3;
-use rigcast_anim::{Clip, Curve, JointTracks, Timeline, Track, Transform};
+use rigcast_anim::{Clip, Curve, JointTracks, MOST_FPS, Timeline, Track, Transform};
 use serde::Serialize;
 
 pub use contacts::{ContactPoint, ContactSpan, Footing};
@@ -29,7 +29,6 @@ use crate::spec::ClipSpec;
 
 /// Frames times joints. An hour of 120 Hz capture on 400 joints is within it.
 const MOST_SAMPLES: usize = 200_000_000;
-pub const MOST_FPS: f64 = 2000.0;
 
 /// Which part of a clip is wanted, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -86,6 +85,11 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, about: &ClipSpec, cut: &Cut
 }
 
 impl Cut {
+    /// How many frames an analysis of the clip will have; nothing if it will be refused.
+    pub fn frames_of(&self, clip: &Clip) -> Option<usize> {
+        self.timeline(clip, 0, &mut Vec::new()).map(|timeline| timeline.frames)
+    }
+
     fn timeline(&self, clip: &Clip, first_frame: usize, problems: &mut Vec<Problem>) -> Option<Timeline> {
         let top = Place::root(Document::Clip);
         let (fps, last_frame) = (self.fps.unwrap_or(clip.fps), clip.timeline().frames - 1);
@@ -98,7 +102,10 @@ impl Cut {
             let time = |frame: usize| clip.duration * frame as f64 / last_frame.max(1) as f64;
             let start = time(first.max(first_frame).min(last));
             let timeline = Timeline::new(start, time(last) - start, fps);
-            if timeline.frames.saturating_mul(clip.joints.len()) <= MOST_SAMPLES {
+            if let Err(gap) = clip.check_gaps([start, time(last)]) {
+                problems.push(top.error(gap));
+                return None;
+            } else if timeline.frames.saturating_mul(clip.joints.len()) <= MOST_SAMPLES {
                 return Some(timeline);
             }
             let (frames, joints) = (timeline.frames, clip.joints.len());

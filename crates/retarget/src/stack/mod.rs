@@ -16,13 +16,25 @@ pub use resolve::{Resolved, resolve};
 use crate::bake::RootLock;
 use crate::character::Character;
 use crate::pair::Pair;
-use crate::problem::{Problem, has_error};
+use crate::problem::{Place, Problem, has_error};
 use crate::spec::{MapSpec, StackSpec};
 
 impl StackSpec {
     /// The stack alone, then under each of its profiles.
     fn variants(&self) -> impl Iterator<Item = Vec<String>> + '_ {
         std::iter::once(Vec::new()).chain(self.profiles.keys().map(|name| vec![name.clone()]))
+    }
+
+    /// All that a solve reads of the stack under these profiles: each op that runs, with its settings worked out.
+    pub fn resolved(&self, profiles: &[String]) -> Vec<serde_json::Value> {
+        let names = |chains: &[(String, Place)]| chains.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
+        // With every field named, one that is added cannot be left out by mistake.
+        let describe = |Resolved { kind, name, place, weight, max_lod, chains, named, mut settings }| {
+            settings.sort_keys();
+            let chains = chains.as_deref().map(names);
+            serde_json::json!([kind.name, name, place.error("").path, weight, max_lod, chains, names(&named), settings])
+        };
+        resolve(self, profiles).value.into_iter().flatten().map(describe).collect()
     }
 
     /// All that needs no rig: types, keys, values, order and owners.
