@@ -94,10 +94,14 @@ class Workspace:
         return record(BuildResult, answer, ok=ok, failed_outputs=failed, diagnostics=diagnostics(answer))
 
     def review(
-        self, *, clips: Names = (), targets: Names = (), rules: Names = (), locked: bool = False
+        self, *, clips: Names = (), targets: Names = (), rules: Names = (), locked: bool = False, strict: bool = False
     ) -> ReviewResult:
-        """Builds, then measures the outputs. With `locked`, stale and rejected ones fail too."""
-        chosen = flags(clip=clips, target=targets, rule=rules, locked=locked)
+        """Builds, then measures the outputs.
+
+        With `locked`, stale and rejected ones fail too, and so do approved ones that are no longer built.
+        With `strict`, unreviewed ones fail as well.
+        """
+        chosen = flags(clip=clips, target=targets, rule=rules, locked=locked, strict=strict)
         answer, ok = run("review", *chosen, expect="jobs", directory=self.root)
         jobs = tuple(record(Review, job, findings=tuple(map(_finding, job["findings"]))) for job in answer["jobs"])
         return ReviewResult(ok=ok, jobs=jobs, diagnostics=diagnostics(answer))

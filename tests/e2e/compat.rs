@@ -42,6 +42,23 @@ fn the_workspace_builds_over_its_old_output_and_keeps_its_verdicts() {
 }
 
 #[test]
+fn its_approvals_keep_their_verdicts_and_waivers_when_they_are_written_anew() {
+    let sandbox = frozen();
+    let verdicts = || {
+        let review = sandbox.run(&["review", "--json"]).json();
+        let jobs = review["jobs"].as_array().unwrap().iter();
+        let kept = jobs.filter(|job| !job["output"].as_str().unwrap().starts_with("out/planted"));
+        kept.map(|job| ["output", "standing", "concern", "findings"].map(|key| job[key].clone())).collect::<Vec<_>>()
+    };
+    let before = verdicts();
+    sandbox.run(&["accept", "--passed"]).ok();
+    assert!(sandbox.read("configs/approvals/out/posed/walk.bvh.toml").contains("fingerprint = \"2:"));
+    assert_eq!(verdicts(), before);
+    sandbox.run(&["reject", "out/plain/tall/walk/A_loop_v1.glb", "--reason", "It limps"]).ok();
+    sandbox.run(&["review"]).says("frames 0..9: The feet slide; It limps");
+}
+
+#[test]
 fn a_pose_file_is_imported_whole() {
     let sandbox = frozen();
     sandbox.run(&["pose", "import", "tall", "again", "stored/hunched.toml"]).ok();

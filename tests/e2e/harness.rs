@@ -105,8 +105,9 @@ impl Sandbox {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rigcast"));
         command.args(args).current_dir(self.root()).env("NO_COLOR", "1").stdin(Stdio::null());
-        // A developer's own store is none of the tests' business.
+        // A developer's own store and keys are none of the tests' business.
         command.env_remove("RIGCAST_SHARED_CACHE").env_remove("RIGCAST_SHARED_CACHE_WRITE");
+        command.env("XDG_DATA_HOME", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::Sandbox;
 use crate::review::{RULE, STACK, WALK, stack_of, stout};
 
-fn commit(sandbox: &Sandbox, ignored: &str) {
+pub fn commit(sandbox: &Sandbox, ignored: &str) {
     sandbox.write(".gitignore", format!("out/\n.rigcast/\n{ignored}\n"));
     for arguments in [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", "Set up"]] {
         sandbox.git(".", arguments);

@@ -7,8 +7,10 @@ use std::time::SystemTime;
 
 use rigcast_anim::{Scene, Skeleton};
 use rigcast_config::{Diagnostic, Diagnostics, Workspace, slashed};
+use rigcast_files::StateFolder;
 use rigcast_formats::Asset;
 
+use crate::budget::Budget;
 use crate::disk::{Stamp, hash_file};
 use crate::facts::{Contents, Facts, Reading, Survey, weight};
 use crate::memory::{Memory, contain, lock};
@@ -20,12 +22,20 @@ const KEPT_WHOLE: usize = 8 << 20;
 
 pub(crate) struct Assets {
     pub memory: Memory,
+    /// For all that solves or measures a clip.
+    pub budget: Budget,
     spill: Mutex<Spill>,
 }
 
 impl Assets {
-    pub fn new(state_folder: PathBuf) -> Self {
-        Self { memory: Memory::default(), spill: Mutex::new(Spill::new(state_folder)) }
+    pub fn new(state: StateFolder) -> Self {
+        Self { memory: Memory::default(), budget: Budget::default(), spill: Mutex::new(Spill::new(state)) }
+    }
+
+    /// Half is for what is kept, and as much again for what is at work.
+    pub fn set_cap(&self, bytes: usize) {
+        self.memory.set_cap(bytes / 2);
+        self.budget.set_cap(bytes / 2);
     }
 
     pub fn drop_spill(&self) {
@@ -65,7 +75,7 @@ impl Assets {
         }
         let (side_files, asset) = file.parse();
         let stamps = stamped(&side_files);
-        let survey = |asset: Asset| Ok((Survey::of(&asset.scene, &asset.warnings, file.key(&side_files)), asset));
+        let survey = |asset: Asset| Ok((Survey::of(&asset, file.key(&side_files)), asset));
         match asset.and_then(|asset| contain(&reading.file, || survey(asset))) {
             Ok((survey, asset)) => {
                 self.keep(&file, asset, &survey, kept);
@@ -127,6 +137,7 @@ struct File<'a> {
 
 impl<'a> File<'a> {
     fn read(workspace: &'a Workspace, reading: &'a Reading) -> Result<Self, Diagnostics> {
+        workspace.check_links(&reading.file)?;
         let bytes = contain(&reading.file, || {
             let bytes = rigcast_formats::file_bytes(&workspace.path(&reading.file));
             bytes.map_err(|error| Diagnostic::error(error.message).in_file(&reading.file).into())

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Severity};
 
+use crate::memory::lock;
 use crate::review::Rules;
 use crate::{Engine, Plan, Solve};
 
@@ -17,6 +18,9 @@ impl Engine {
         let mut tried = HashSet::new();
         for job in &plan.jobs {
             found.extend(job.errors.iter().cloned());
+            if job.errors.is_empty() {
+                found.extend(lock(&self.outputs).losses(job));
+            }
             // Contacts and markers name chains and joints, which only a solve looks up. One clip of a kind will tell.
             for solve in job.solves.iter().filter(|solve| *solve.about() != Default::default()) {
                 if tried.insert((Arc::as_ptr(&solve.variant), Arc::as_ptr(&solve.pairing))) {

@@ -1,17 +1,18 @@
-//! Stamps that tell whether a file changed, and writes that are whole or absent.
+//! Stamps that tell whether a file changed, and state files that tell whether they are damaged.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use rigcast_files::StateFolder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Key;
 
 /// Size, times and inode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     pub size: u64,
     modified: Duration,
@@ -52,35 +53,14 @@ pub(crate) fn hash_file(path: &Path) -> io::Result<Key> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into())
 }
 
-/// Runs `create`, and again after making the folder of `path` if that was missing.
-pub(crate) fn with_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    match (create(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            fs::create_dir_all(folder).and_then(|()| create())
-        }
-        (result, _) => result,
-    }
-}
-
-/// Writes to `beside`, which only the caller may be using, and renames that to `path`.
-pub(crate) fn write_through(beside: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let written = with_folder(beside, || fs::write(beside, bytes)).and_then(|()| fs::rename(beside, path));
-    written.inspect_err(|_| _ = fs::remove_file(beside))
-}
-
-/// No reader sees half of the file, and a failure leaves the old one.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    write_through(&path.with_file_name(format!(".rigcast-tmp-{:016x}", fastrand::u64(..))), path, bytes)
-}
-
 /// Writes `bytes` behind their hash.
-pub(crate) fn write_sealed(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    write_whole(path, &[&Key::of_bytes(bytes).0, bytes].concat())
+pub(crate) fn write_sealed(state: &StateFolder, name: &str, bytes: &[u8]) -> io::Result<()> {
+    Ok(state.write(name, &[&Key::of_bytes(bytes).0, bytes].concat())?)
 }
 
 /// Damage is `ErrorKind::InvalidData`.
-pub(crate) fn read_sealed(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = fs::read(path)?;
+pub(crate) fn read_sealed(state: &StateFolder, name: &str) -> io::Result<Vec<u8>> {
+    let mut bytes = state.read(name)?;
     match bytes.split_first_chunk() {
         Some((seal, rest)) if Key::of_bytes(rest).0 == *seal => bytes.drain(..seal.len()),
         _ => return Err(io::Error::new(ErrorKind::InvalidData, "it is damaged")),
@@ -89,10 +69,10 @@ pub(crate) fn read_sealed(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Keeps a value that is only worth time: it is gone if damaged, or if another `version` wrote it.
-pub(crate) fn store<T: Serialize>(path: &Path, version: Key, value: &T) -> io::Result<()> {
-    write_sealed(path, &postcard::to_extend(value, version.0.to_vec()).map_err(io::Error::other)?)
+pub(crate) fn store<T: Serialize>(state: &StateFolder, name: &str, version: Key, value: &T) -> io::Result<()> {
+    write_sealed(state, name, &postcard::to_extend(value, version.0.to_vec()).map_err(io::Error::other)?)
 }
 
-pub(crate) fn fetch<T: DeserializeOwned>(path: &Path, version: Key) -> Option<T> {
-    postcard::from_bytes(read_sealed(path).ok()?.strip_prefix(&version.0)?).ok()
+pub(crate) fn fetch<T: DeserializeOwned>(state: &StateFolder, name: &str, version: Key) -> Option<T> {
+    postcard::from_bytes(read_sealed(state, name).ok()?.strip_prefix(&version.0)?).ok()
 }

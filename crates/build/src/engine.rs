@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use rigcast_anim::Skeleton;
 use rigcast_config::{Diagnostic, Diagnostics, Overlay};
+use rigcast_files::{Inputs, StateFolder};
 
 use crate::assets::Assets;
-use crate::disk::with_folder;
 use crate::index::{Doubt, Index};
 use crate::memory::lock;
 use crate::outputs::Outputs;
@@ -19,7 +19,7 @@ use crate::plan::{Planner, Stores};
 use crate::run::Run;
 use crate::{BoundRig, Cache, Event, Job, LastBuild, Orphan, Plan, RunOptions, Selection, State, Summary};
 
-const STATE_FOLDER: &str = ".rigcast";
+const LOCK: &str = "lock";
 
 /// What may have changed since the last plan.
 #[derive(Clone, Copy, Debug)]
@@ -44,28 +44,44 @@ struct Planning {
 /// worker of that pool may ask for a plan or for a job's state.
 pub struct Engine {
     root: PathBuf,
-    state: PathBuf,
+    state: StateFolder,
     planning: Mutex<Planning>,
+    /// A run must not wait for planning to learn which files it has to leave alone.
+    newest_inputs: Mutex<NewestInputs>,
     pub(crate) assets: Assets,
     pub(crate) cache: Cache,
     pub(crate) outputs: Mutex<Outputs>,
 }
 
-/// The sole right to write outputs. It holds no file where the workspace cannot be written to.
+/// The files that the newest plan reads.
+#[derive(Default)]
+struct NewestInputs {
+    plan: Option<Arc<Plan>>,
+    /// Made when a run first asks, and kept for as long as plans are only patched.
+    protected: Option<Arc<Inputs>>,
+}
+
+/// The sole right to write outputs.
 struct Turn {
-    _lock: Option<File>,
+    _lock: File,
 }
 
 impl Engine {
     /// `root` is absolute. Nothing is read before the first plan.
     pub fn open(root: impl AsRef<Path>) -> Self {
-        Self::open_with_state(root.as_ref(), &root.as_ref().join(STATE_FOLDER))
+        Self::open_with_state(root.as_ref(), StateFolder::of_workspace(root.as_ref()))
     }
 
-    pub(crate) fn open_with_state(root: &Path, state: &Path) -> Self {
-        let (root, state) = (root.to_owned(), state.to_owned());
-        let (cache, outputs) = (Cache::new(state.join("cache")), Mutex::new(Outputs::new(state.join("records"))));
-        Self { root, planning: Mutex::default(), assets: Assets::new(state.clone()), state, cache, outputs }
+    pub(crate) fn open_with_state(root: &Path, state: StateFolder) -> Self {
+        Self {
+            root: root.to_owned(),
+            planning: Mutex::default(),
+            newest_inputs: Mutex::default(),
+            assets: Assets::new(state.clone()),
+            cache: Cache::new(state.clone()),
+            outputs: Mutex::new(Outputs::new(state.clone())),
+            state,
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -76,13 +92,9 @@ impl Engine {
         &self.cache
     }
 
-    fn state_file(&self, name: &str) -> PathBuf {
-        self.state.join(name)
-    }
-
     fn planning<T>(&self, work: impl FnOnce(&mut Option<Planner>, &mut Stores) -> T) -> T {
         let Planning { index, planner } = &mut *lock(&self.planning);
-        let load = || rayon::join(|| Index::load(&self.state_file("index")), || lock(&self.outputs).read_records()).0;
+        let load = || rayon::join(|| Index::load(&self.state), || lock(&self.outputs).read_records()).0;
         let index = index.get_or_insert_with(load);
         work(planner, &mut Stores { assets: &self.assets, index, outputs: &self.outputs })
     }
@@ -98,8 +110,29 @@ impl Engine {
                 (_, Changes::Reread) => Planner::scan(&self.root, Doubt::Reread, stores),
                 _ => Planner::scan(&self.root, Doubt::Stat, stores),
             };
-            kept.insert(planner).plan.clone()
+            self.adopt(&kept.insert(planner).plan)
         })
+    }
+
+    /// Takes the cap on the cache, and the files to leave alone, from a plan of the saved documents.
+    fn adopt(&self, plan: &Arc<Plan>) -> Arc<Plan> {
+        if let Some(manifest) = plan.workspace.manifest.valid() {
+            self.cache.set_cap(u64::from(manifest.cache_mb) << 20);
+        }
+        let mut newest = lock(&self.newest_inputs);
+        if !newest.plan.replace(plan.clone()).is_some_and(|last| std::ptr::eq(last.inputs(), plan.inputs())) {
+            newest.protected = None;
+        }
+        plan.clone()
+    }
+
+    /// The files that no output may replace. With `afresh`, those that have changed since the last call are known too.
+    pub(crate) fn protected(&self, afresh: bool) -> Arc<Inputs> {
+        let NewestInputs { plan, protected } = &mut *lock(&self.newest_inputs);
+        protected.take_if(|_| afresh);
+        let collect =
+            || Inputs::new(plan.iter().flat_map(|plan| plan.inputs().iter().map(|file| plan.workspace.path(file))));
+        protected.get_or_insert_with(|| Arc::new(collect())).clone()
     }
 
     /// A plan of these source files alone, which lists no folder and looks at no output.
@@ -129,19 +162,25 @@ impl Engine {
         Ok(jobs)
     }
 
-    /// Nothing, if `keep_waiting` gave up on another's turn.
-    fn turn(&self, mut keep_waiting: impl FnMut() -> bool) -> Option<Turn> {
-        let path = self.state_file("lock");
-        let Ok(file) = with_folder(&path, || File::options().create(true).append(true).read(true).open(&path)) else {
-            return Some(Turn { _lock: None });
+    /// Fails if the lock cannot be had, or if `keep_waiting` gives up on another's turn.
+    fn turn(&self, mut keep_waiting: impl FnMut() -> bool) -> Result<Turn, Diagnostic> {
+        let unlocked = |error: std::io::Error| {
+            Diagnostic::error(format!("cannot be locked, so nothing is written: {error}"))
+                .in_file(format!("{}/{LOCK}", rigcast_files::STATE_FOLDER))
+                .with_help("make that folder writable, on a disk that can lock files; it is safe to delete")
         };
-        while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
-            keep_waiting().then(|| std::thread::sleep(Duration::from_millis(10)))?;
+        let file = self.state.open(LOCK).map_err(unlocked)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Turn { _lock: file }),
+                Err(TryLockError::WouldBlock) if keep_waiting() => std::thread::sleep(Duration::from_millis(10)),
+                Err(TryLockError::WouldBlock) => return Err(Diagnostic::error("the build was cancelled")),
+                Err(TryLockError::Error(error)) => return Err(unlocked(error)),
+            }
         }
-        Some(Turn { _lock: Some(file) })
     }
 
-    fn turn_for_run(&self, options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Option<Turn> {
+    fn turn_for_run(&self, options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Result<Turn, Diagnostic> {
         let mut has_told = false;
         self.turn(|| {
             if !std::mem::replace(&mut has_told, true) {
@@ -151,26 +190,30 @@ impl Engine {
         })
     }
 
-    /// Brings the jobs' outputs up to date, starting them in the order given.
+    /// Brings the jobs' outputs up to date, starting them in the order given. With no lock, those with work to do fail.
     pub fn run(&self, jobs: &[Arc<Job>], options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Summary {
         let Some(workspace) = jobs.first().map(|job| &job.export.workspace) else { return Summary::default() };
         let turn = self.turn_for_run(options, on_event);
-        if turn.is_some() {
+        if turn.is_ok() {
             let mut outputs = lock(&self.outputs);
             outputs.refresh(workspace);
             jobs.iter().for_each(|job| _ = outputs.look_at(workspace, &job.output));
         }
-        self.run_in_turn(jobs, options, on_event)
+        self.run_jobs(jobs, turn.as_ref().err(), options, on_event)
     }
 
-    fn run_in_turn(&self, jobs: &[Arc<Job>], options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Summary {
-        let summary = Run::all(self, jobs, options, on_event);
+    fn run_jobs(
+        &self,
+        jobs: &[Arc<Job>],
+        lock_error: Option<&Diagnostic>,
+        options: &RunOptions,
+        on_event: &(dyn Fn(Event) + Sync),
+    ) -> Summary {
+        let summary = Run::all(self, jobs, lock_error, options, on_event);
         if summary.cancelled == 0 {
             self.assets.drop_spill();
         }
-        if let Some(manifest) = jobs.first().and_then(|job| job.export.workspace.manifest.valid()) {
-            self.cache.trim(u64::from(manifest.cache_mb) << 20);
-        }
+        self.cache.trim();
         summary
     }
 
@@ -181,11 +224,11 @@ impl Engine {
         options: &RunOptions,
         on_event: &(dyn Fn(Event) + Sync),
     ) -> Result<(Arc<Plan>, Summary), Diagnostic> {
-        let _turn = self.turn_for_run(options, on_event).ok_or_else(|| Diagnostic::error("the build was cancelled"))?;
+        let _turn = self.turn_for_run(options, on_event)?;
         let plan = self.plan(Changes::Scan);
         let jobs = self.select(&plan, selection)?;
         on_event(Event::Planned(&jobs));
-        let summary = self.run_in_turn(&jobs, options, on_event);
+        let summary = self.run_jobs(&jobs, None, options, on_event);
         if let Err(error) = self.save_in_turn(true) {
             on_event(Event::Warning(&Diagnostic::warning(format!(
                 "cannot keep a record of this build, so the next will be slower: {error}"
@@ -197,56 +240,56 @@ impl Engine {
     /// Keeps what has been learnt for the next process, and tidies the lists of outputs. It does
     /// nothing during a run. To fail at it costs only time.
     pub fn save(&self) {
-        if let Some(_turn) = self.turn(|| false) {
+        if let Ok(_turn) = self.turn(|| false) {
             _ = self.save_in_turn(true).inspect_err(|error| tracing::warn!("cannot save the build's records: {error}"));
         }
     }
 
     /// As [`Self::save`], for a command that must leave the output folders as they are.
     pub fn save_index(&self) {
-        if let Some(_turn) = self.turn(|| false) {
+        if let Ok(_turn) = self.turn(|| false) {
             _ = self.save_in_turn(false);
         }
     }
 
-    fn save_in_turn(&self, tidy: bool) -> std::io::Result<()> {
+    fn save_in_turn(&self, tidy: bool) -> Result<(), Diagnostic> {
         self.planning(|planner, stores| {
             let Some(planner) = planner else { return Ok(()) };
             let mut outputs = lock(&self.outputs);
             outputs.refresh(&planner.plan.workspace);
             let tidied = if tidy { outputs.tidy(&planner.plan, false) } else { Ok(()) };
             planner.prune(stores.index);
-            tidied.and(outputs.save()).and(stores.index.save(&self.state_file("index")))
+            let saved = outputs.save().and(stores.index.save(&self.state));
+            tidied.and(saved.map_err(|error| Diagnostic::error(error.to_string())))
         })
     }
 
     pub fn orphans(&self, plan: &Plan) -> Vec<Orphan> {
-        lock(&self.outputs).orphans(plan)
+        let mut orphans = lock(&self.outputs).orphans(plan);
+        if !orphans.is_empty() {
+            // A rule may have come to read what another used to make.
+            let inputs = self.protected(false);
+            orphans.retain(|orphan| !inputs.contains(&plan.workspace.path(&orphan.output)));
+        }
+        orphans
     }
 
     /// Removes the orphans, and what a crash left beside outputs. One that was edited stays, unless
-    /// `force` is set. Returns those that were removed.
-    pub fn clean(&self, plan: &Plan, force: bool) -> Result<Vec<Orphan>, Diagnostic> {
-        let (_turn, mut outputs) = (self.turn(|| true), lock(&self.outputs));
-        // Another process may have written, for sources newer than this plan, what it would call orphans.
-        let known: HashSet<String> = outputs.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
+    /// `force` is set. Returns those that were removed, and why any other could not be.
+    pub fn clean(&self, plan: &Plan, force: bool) -> Result<(Vec<Orphan>, Vec<Diagnostic>), Diagnostic> {
+        // Another process may write, for sources newer than this plan, what it would call orphans.
+        let known: HashSet<String> = self.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
+        let (_turn, inputs, mut outputs) = (self.turn(|| true)?, self.protected(true), lock(&self.outputs));
         outputs.refresh(&plan.workspace);
         outputs.look_at_all(&plan.workspace, false, |_| true);
-        let mut orphans = outputs.orphans(plan);
+        let (mut orphans, mut errors) = (outputs.orphans(plan), Vec::new());
+        orphans.retain(|orphan| (force || !orphan.edited) && known.contains(&orphan.output));
         orphans.retain(|orphan| {
-            (force || !orphan.edited) && known.contains(&orphan.output) && !plan.inputs().contains(&orphan.output)
+            outputs.remove(&plan.workspace, &inputs, &orphan.output).map_err(|error| errors.push(error)).is_ok()
         });
-        let remove = |orphan: &Orphan| {
-            outputs
-                .remove(&plan.workspace, &orphan.output)
-                .map_err(|error| Diagnostic::error(format!("cannot be removed: {error}")).in_file(&orphan.output))
-        };
-        let removed = orphans.iter().try_for_each(remove);
-        outputs
-            .tidy(plan, true)
-            .map_err(|error| Diagnostic::error(format!("cannot write the list of outputs: {error}")))?;
+        errors.extend(outputs.tidy(plan, true).err());
         _ = outputs.save();
-        removed.map(|()| orphans)
+        Ok((orphans, errors))
     }
 
     /// A rig on its own asset.

@@ -14,7 +14,7 @@ pub type Admit<'a> = &'a (dyn Fn(&Arc<Job>) -> Option<Arc<AtomicBool>> + Sync);
 
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
-    /// Solves afresh, and replaces files that are not ours.
+    /// Solves afresh, replaces files that are not ours, and lets an output do without clips or textures that are gone.
     pub force: bool,
     /// One a core, unless given.
     pub threads: Option<usize>,

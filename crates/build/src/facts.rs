@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3};
 use rigcast_anim::{Joint, JointKind, Scene, Skeleton, Transform};
 use rigcast_config::{Diagnostic, Diagnostics, Workspace};
-use rigcast_formats::{BvhPositions, Pick, ReadOptions};
+use rigcast_formats::{Asset, BvhPositions, Pick, ReadOptions};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::Stamp;
@@ -27,7 +27,7 @@ impl Reading {
     pub fn options(&self, workspace: &Workspace) -> ReadOptions {
         ReadOptions {
             clips: !self.for_rig,
-            folders: workspace.folders(),
+            folders: workspace.real_folders(),
             character: self.character.clone().map_or(Pick::Only, Pick::Named),
             bvh_positions: self.bvh_positions,
             bvh_fps: self.bvh_fps.map(f64::from_bits),
@@ -65,6 +65,8 @@ pub(crate) struct Contents {
     pub extent: Vec3,
     pub takes: Vec<Take>,
     pub warnings: Vec<String>,
+    /// Why its mesh cannot be written, if it cannot.
+    pub incomplete_textures: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +75,7 @@ pub(crate) struct Take {
     /// Of its keys, and of the body that plays them.
     pub key: Key,
     pub frames: usize,
+    pub fps: f64,
 }
 
 /// What a look at a parsed file gives.
@@ -85,7 +88,7 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn of(scene: &Scene, warnings: &[String], bytes: Key) -> Self {
+    pub fn of(Asset { scene, warnings, incomplete_textures, .. }: &Asset, bytes: Key) -> Self {
         let skeleton = tracks::bytes_of(&scene.skeleton);
         let body = Key::join([&skeleton[..], &skin_key(scene).0]);
         let (mut takes, mut encoded) = (Vec::new(), vec![(body, skeleton)]);
@@ -93,7 +96,7 @@ impl Survey {
             let mut bytes = Vec::new();
             tracks::encode(clip, &mut bytes);
             let key = Key::join([&body.0[..], &Key::of_bytes(&bytes).0]);
-            takes.push(Take { name: clip.name.clone(), key, frames: clip.timeline().frames });
+            takes.push(Take { name: clip.name.clone(), key, frames: clip.timeline().frames, fps: clip.fps });
             encoded.push((key, bytes));
         }
         let mut bare = Skeleton::default();
@@ -107,7 +110,8 @@ impl Survey {
             hierarchy: Key::of_bytes(&tracks::bytes_of(&bare)),
             extent: extent(&scene.skeleton),
             takes,
-            warnings: warnings.to_vec(),
+            warnings: warnings.clone(),
+            incomplete_textures: incomplete_textures.clone(),
         };
         Self { contents, hierarchy: bare, encoded }
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rigcast_config::{Diagnostic, Diagnostics, Severity, StoreSettings, Workspace};
+use rigcast_files::StateFolder;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Shared, Sharing, release};
@@ -66,7 +67,7 @@ impl Engine {
 
     /// A farm's worker. It writes to `scratch` and the store alone, so any number can read one workspace.
     pub fn worker(root: &Path, scratch: &Path, connect: Connect) -> Self {
-        let mut engine = Self::open_with_state(root, scratch).sharing(connect);
+        let mut engine = Self::open_with_state(root, StateFolder::at(scratch)).sharing(connect);
         engine.cache.keeps = false;
         engine
     }
@@ -91,10 +92,7 @@ impl Engine {
     /// Sees that the store has every solve of the jobs, and the reviews of them that this machine has made.
     pub fn upload(&self, plan: &Plan, jobs: &[Arc<Job>]) -> Result<Uploaded, Diagnostics> {
         let reviews = jobs.iter().map(|job| Reviewer::key(job)).filter(|&key| self.cache.has_locally(key)).collect();
-        let uploaded = self.send(&self.store_to_write(&plan.workspace)?, distinct(jobs), reviews);
-        self.cache
-            .trim(plan.workspace.manifest.valid().map_or(u64::MAX, |manifest| u64::from(manifest.cache_mb) << 20));
-        uploaded
+        self.send(&self.store_to_write(&plan.workspace)?, distinct(jobs), reviews)
     }
 
     fn send(&self, shared: &Arc<Shared>, solves: Vec<&Solve>, others: Vec<Key>) -> Result<Uploaded, Diagnostics> {
@@ -110,6 +108,7 @@ impl Engine {
         }
         let tally = Mutex::new(Uploaded { present: keys.len() - absent.len(), ..Uploaded::default() });
         clips.into_values().par_bridge().for_each(|solves| {
+            let _share = solves.first().map(|solve| self.assets.budget.take_frames(solve.frames_at_work()));
             let mut prepared = None;
             for solve in solves.into_iter().filter(|solve| !shared.is_in_trouble() && send_kept(solve.key).is_none()) {
                 let prepared = prepared.get_or_insert_with(|| self.prepare(solve)).as_ref().map_err(Clone::clone);

@@ -1,20 +1,21 @@
 //! What is known of every asset, kept from one build to the next.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rigcast_anim::Skeleton;
-use rigcast_config::{Diagnostics, Workspace};
+use rigcast_config::{Diagnostics, Workspace, slashed};
+use rigcast_files::StateFolder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::assets::Assets;
+use crate::budget::Budget;
 use crate::disk::{self, Stamp};
 use crate::facts::{Facts, Reading};
-use crate::memory::{Budget, Table, lock};
+use crate::memory::{Table, lock};
 use crate::{Key, tracks};
 
 /// How far to believe what is known of a file.
@@ -28,7 +29,7 @@ pub(crate) enum Doubt {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Index {
-    /// The outside folders at the time: they decide which side files can be read.
+    /// The manifest's folders at the time: they decide which side files can be read, and which links are followed.
     folders: Vec<String>,
     facts: Table<Reading, Arc<Facts>>,
     hierarchies: HashMap<Key, Arc<Skeleton>>,
@@ -40,21 +41,26 @@ pub(crate) struct Index {
 }
 
 impl Index {
+    const FILE: &str = "index";
     const MOST_ANSWERS: usize = 4096;
     /// A parser takes about this many times its file's size.
     const PARSE_COST: usize = 4;
 
-    pub fn load(path: &Path) -> Self {
-        disk::fetch(path, Key::product()).unwrap_or_default()
+    pub fn load(state: &StateFolder) -> Self {
+        disk::fetch(state, Self::FILE, Key::product()).unwrap_or_default()
     }
 
-    pub fn save(&mut self, path: &Path) -> std::io::Result<()> {
+    pub fn save(&mut self, state: &StateFolder) -> std::io::Result<()> {
         if self.changed {
             self.facts.sort_by(|a, _, b, _| a.file.cmp(&b.file));
-            disk::store(path, Key::product(), self)?;
+            disk::store(state, Self::FILE, Key::product(), self)?;
             self.changed = false;
         }
         Ok(())
+    }
+
+    pub fn side_files(&self) -> impl Iterator<Item = String> {
+        self.facts.values().flat_map(|facts| &facts.side_files).map(|(file, _)| file.clone())
     }
 
     pub fn forget_unless(&mut self, is_used: impl Fn(&Reading) -> bool) {
@@ -70,11 +76,18 @@ impl Index {
 
     /// Reads, on all cores, the files that have changed.
     pub fn facts(&mut self, assets: &Assets, workspace: &Workspace, wanted: &[(Reading, Doubt)]) -> Vec<Arc<Facts>> {
-        if !self.folders.iter().eq(workspace.outside_folders()) {
-            self.folders = workspace.outside_folders().map(str::to_owned).collect();
-            self.facts.retain(|_, facts| facts.side_files.is_empty() && facts.contents.is_ok());
+        let folders: Vec<String> = workspace.listed_folders().map(slashed).collect();
+        if self.folders != folders {
+            let is_narrower = self.folders.iter().any(|folder| !folders.contains(folder));
+            self.facts.retain(|reading, facts| {
+                let is_allowed = !is_narrower || workspace.check_links(&reading.file).is_ok();
+                is_allowed && facts.side_files.is_empty() && facts.contents.is_ok()
+            });
+            self.folders = folders;
         }
-        let (kept, budget) = (AtomicUsize::new(0), Budget::new(assets.memory.cap()));
+        // Planning has a budget of its own, so that no long solve holds it up.
+        let (kept, budget) = (AtomicUsize::new(0), Budget::default());
+        budget.set_cap(assets.memory.cap());
         let (news, hierarchies) = (Mutex::new(Vec::new()), Mutex::new(&mut self.hierarchies));
         let stamp_of = |file: &str| Stamp::of(&workspace.path(file));
         let is_current = |file: &str, facts: &Facts| {

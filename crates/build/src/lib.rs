@@ -5,6 +5,7 @@
 //! Internal to rigcast: no API is promised.
 
 mod assets;
+mod budget;
 mod cache;
 mod check;
 mod disk;
@@ -13,6 +14,7 @@ mod events;
 mod facts;
 mod farm;
 mod index;
+mod inputs;
 mod key;
 mod memory;
 mod naming;
@@ -32,11 +34,12 @@ mod tracks;
 mod write;
 
 pub use cache::{Cache, Connect, LARGEST_ENTRY, Store, StoreError, Traffic};
-pub use disk::write_whole;
 pub use engine::{Changes, Engine};
 pub use events::{Admit, Event, Outcome, Report, RunOptions, Summary};
 pub use farm::{Batch, Uploaded};
+pub use inputs::inputs_around;
 pub use key::{Input, Key, Keys};
+pub use naming::distinct_names;
 pub use oneshot::{Retarget, Retargeted};
 pub use outputs::{LastBuild, Orphan, Reason, State};
 pub use plan::{Job, Plan, Solve};

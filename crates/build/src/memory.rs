@@ -1,9 +1,9 @@
-//! What is kept in memory between jobs, and how much may be at work at once.
+//! What is kept in memory between jobs.
 
 use std::any::Any;
 use std::collections::{BTreeMap, HashMap};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rigcast_config::{Diagnostic, Diagnostics};
 
@@ -106,34 +106,6 @@ impl Memory {
             }
         }
         result.clone().map(|value| value.downcast().expect("the key covers the type"))
-    }
-}
-
-/// Holds work back while other work has taken the memory. A lone piece always goes ahead.
-pub(crate) struct Budget {
-    cap: usize,
-    taken: Mutex<usize>,
-    freed: Condvar,
-}
-
-pub(crate) struct Share<'a>(&'a Budget, usize);
-
-impl Budget {
-    pub fn new(cap: usize) -> Self {
-        Self { cap, taken: Mutex::new(0), freed: Condvar::new() }
-    }
-
-    pub fn take(&self, bytes: usize) -> Share<'_> {
-        let too_much = |taken: &mut usize| *taken > 0 && *taken + bytes > self.cap;
-        *self.freed.wait_while(lock(&self.taken), too_much).unwrap_or_else(PoisonError::into_inner) += bytes;
-        Share(self, bytes)
-    }
-}
-
-impl Drop for Share<'_> {
-    fn drop(&mut self) {
-        *lock(&self.0.taken) -= self.1;
-        self.0.freed.notify_all();
     }
 }
 

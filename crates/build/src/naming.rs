@@ -1,6 +1,6 @@
 //! What a clip and its file are called, and how names compare.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rigcast_config::{Settings, safe_name};
 
@@ -106,6 +106,29 @@ impl ClipName {
     }
 }
 
+/// Names for the clips of one file, no two alike. Each clip comes with its own name, and with one to fall back on.
+pub fn distinct_names(clips: &[(&str, &str)]) -> Vec<String> {
+    // A name goes to the first clip that has it, unless a later one has nothing else to fall back on.
+    let mut owners: HashMap<&str, usize> = HashMap::new();
+    for (index, &(name, fallback)) in clips.iter().enumerate() {
+        let owner = owners.entry(name).or_insert(index);
+        if fallback == name && clips[*owner].1 != name {
+            *owner = index;
+        }
+    }
+    let mut taken: HashSet<String> = owners.keys().map(|&name| name.to_owned()).collect();
+    let mut copies: HashMap<&str, usize> = HashMap::new();
+    let mut names = Vec::with_capacity(clips.len());
+    for (index, &(own, fallback)) in clips.iter().enumerate() {
+        let mut name = if owners[own] == index { own } else { fallback }.to_owned();
+        while owners[own] != index && !taken.insert(name.clone()) {
+            name = format!("{fallback}_{}", copies.entry(fallback).and_modify(|copy| *copy += 1).or_insert(2));
+        }
+        names.push(name);
+    }
+    names
+}
+
 /// Whatever the letter case.
 fn replace(text: &str, old: &str, new: &str) -> String {
     let fold = |text: &str| text.chars().flat_map(char::to_lowercase).collect::<String>();
@@ -146,6 +169,13 @@ mod tests {
         let expected =
             ["hero/Run/A_Walk A|Walk", "hero/Run/a_walk_2 a_walk_2", "hero/Run/Run_3 Run_3", "hero/Run/_x ../x"];
         assert_eq!(names(&["A|Walk", "a_walk", "#2", "../x"]), expected);
+    }
+
+    #[test]
+    fn the_clips_of_one_file_get_distinct_names() {
+        let clips =
+            [("walk", "old/walk"), ("walk", "walk"), ("walk", "walk"), ("walk_2", "b"), ("run", "a"), ("run", "b")];
+        assert_eq!(distinct_names(&clips), ["old/walk", "walk", "walk_3", "walk_2", "run", "b"]);
     }
 
     #[test]

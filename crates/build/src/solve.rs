@@ -1,7 +1,7 @@
 //! Carries out one solve, and makes a job's file of its solves.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -11,6 +11,7 @@ use rigcast_config::{Diagnostic, Diagnostics};
 use rigcast_formats::{Asset, Format};
 use rigcast_retarget::tooling::{self, Analysis, Character, Checked, Document, Problem, SolveOptions};
 
+use crate::budget::check_room;
 use crate::memory::contain;
 use crate::rest::{clip_on, lent_by};
 use crate::write::write;
@@ -117,6 +118,8 @@ impl Engine {
             };
             let actor = self.actor_in(&asset.scene, solve)?;
             let clip = Self::clip_on(&asset, take, &actor.character);
+            let frames = solve.cut().frames_of(&clip).unwrap_or_default();
+            check_room(&solve.clip, frames).map_err(|error| error.in_file(&solve.source))?;
             tracing::debug!("analysing {}", solve.clip);
             let Checked { value, problems } = tooling::analyse(&actor.character, &clip, solve.about(), &solve.cut());
             let problems = [&actor.problems[..], &problems].concat();
@@ -183,7 +186,10 @@ impl Engine {
     pub(crate) fn solution(&self, solve: &Solve) -> Result<Option<Solution>, Diagnostics> {
         match self.restore(solve) {
             Some(solution) => Ok(Some(solution)),
-            None => self.solve(solve, &self.prepare(solve)?, Manner::default()),
+            None => {
+                let _share = self.assets.budget.take_frames(solve.frames_at_work());
+                self.solve(solve, &self.prepare(solve)?, Manner::default())
+            }
         }
     }
 
@@ -210,10 +216,8 @@ impl Engine {
         let rig = export.rig.as_ref().ok_or_else(|| Diagnostics(job.errors.clone()))?;
         let target = rig.bound(&export.workspace, &self.assets, export.add_root)?;
         contain(&job.output, || {
-            let mut taken = HashSet::new();
-            for (clip, solve) in clips.iter_mut().zip(&job.solves) {
-                // Takes from different files may share a name; their paths never do.
-                clip.name = if taken.insert(&solve.name) { &solve.name } else { &solve.clip }.clone();
+            for ((clip, solve), name) in clips.iter_mut().zip(&job.solves).zip(job.clip_names()) {
+                clip.name = name;
                 if let Some(millimetres) = solve.variant.settings.max_error_mm {
                     let (scene, unit) = (&target.asset.scene, target.character.spec().unit);
                     *clip = clip.reduced(&scene.skeleton, &scene.meshes, unit, millimetres / 1000.0);

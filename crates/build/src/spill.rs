@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
 
+use rigcast_files::StateFolder;
 use tempfile::{SpooledTempFile, spooled_tempfile_in};
 
 use crate::Key;
@@ -11,14 +11,14 @@ use crate::Key;
 const IN_MEMORY: usize = 4 << 20;
 
 pub(crate) struct Spill {
-    folder: PathBuf,
+    state: StateFolder,
     file: SpooledTempFile,
     places: HashMap<Key, (u64, usize)>,
 }
 
 impl Spill {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { file: spooled_tempfile_in(IN_MEMORY, &folder), folder, places: HashMap::new() }
+    pub fn new(state: StateFolder) -> Self {
+        Self { file: spooled_tempfile_in(IN_MEMORY, state.path()), state, places: HashMap::new() }
     }
 
     pub fn put(&mut self, key: Key, bytes: &[u8]) -> io::Result<()> {
@@ -27,7 +27,7 @@ impl Spill {
         }
         let start = self.file.seek(SeekFrom::End(0))?;
         if !self.file.is_rolled() && start as usize + bytes.len() > IN_MEMORY {
-            std::fs::create_dir_all(&self.folder)?;
+            self.state.make_folder("")?;
         }
         self.file.write_all(bytes).inspect_err(|_| _ = self.file.set_len(start))?;
         self.places.insert(key, (start, bytes.len()));
@@ -41,7 +41,7 @@ impl Spill {
     }
 
     pub fn clear(&mut self) {
-        *self = Self::new(std::mem::take(&mut self.folder));
+        *self = Self::new(self.state.clone());
     }
 }
 
@@ -52,7 +52,8 @@ mod tests {
     #[test]
     fn what_outgrows_memory_comes_back_from_disk() {
         let top = tempfile::tempdir().unwrap();
-        let (mut spill, piece) = (Spill::new(top.path().join("state")), |number: u8| vec![number; IN_MEMORY / 3]);
+        let (mut spill, piece) =
+            (Spill::new(StateFolder::at(top.path().join("state"))), |number: u8| vec![number; IN_MEMORY / 3]);
         for number in 0..5 {
             spill.put(Key::of(&number), &piece(number)).unwrap();
             assert_eq!(top.path().join("state").exists(), number >= 3);

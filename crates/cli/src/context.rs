@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context as _;
-use rigcast_config::{Diagnostic, Diagnostics};
+use rigcast_config::{Diagnostic, Diagnostics, slashed};
+use rigcast_files::Writer;
 use serde::Serialize;
 use serde_json::json;
 
@@ -38,9 +38,9 @@ impl Display for Usage {
 
 impl std::error::Error for Usage {}
 
-/// Writes a file whole, with the folders that it needs.
-pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    rigcast_build::write_whole(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+/// Writes a file, and names it in any error.
+pub fn write(writer: Writer, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    writer.write(path, bytes).map_err(|error| Diagnostic::from(&error).in_file(slashed(path)))
 }
 
 /// Failures to write are ignored throughout: a reader such as `head` may have left.

@@ -130,6 +130,13 @@ impl Diagnostic {
     }
 }
 
+/// The error has no place yet.
+impl From<&rigcast_files::Error> for Diagnostic {
+    fn from(error: &rigcast_files::Error) -> Self {
+        Self { help: error.help().map(str::to_owned), ..Self::error(error.to_string()) }
+    }
+}
+
 /// One line, for logs.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -17,16 +17,26 @@ use crate::{Diagnostic, Kind, Location, Span};
 pub const FORMAT: i64 = 1;
 
 const MAX_BYTES: u64 = 4 << 20;
+/// An approval holds a record of the motion of each of its clips.
+const MAX_APPROVAL_BYTES: u64 = 64 << 20;
 const MAX_MISTAKES: usize = 100;
 
-/// Reads a document, as long as it is no larger than any real one.
-pub fn read_text(path: &Path) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(std::io::Error::other(format!("a TOML file may hold at most {} MiB", MAX_BYTES >> 20)));
+/// Reads a document, as long as it is a plain file and no larger than any real one.
+pub fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
+    if !path.metadata()?.is_file() {
+        return Err(std::io::Error::other("it is not a plain file"));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    let is_approval = path.ancestors().any(|folder| folder.ends_with(crate::APPROVALS_FOLDER));
+    let (mut bytes, limit) = (Vec::new(), if is_approval { MAX_APPROVAL_BYTES } else { MAX_BYTES });
+    std::fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(std::io::Error::other(format!("a TOML file may hold at most {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(crate::decode(&read_bytes(path)?).into_owned())
 }
 
 /// The schema of a file that holds a `T`.
@@ -71,8 +81,9 @@ impl<T: DeserializeOwned + JsonSchema> Document<T> {
     }
 
     pub(crate) fn unreadable(file: &str, error: &std::io::Error) -> Self {
-        let diagnostics = vec![Diagnostic::error(format!("cannot be read: {error}")).in_file(file)];
-        Self { diagnostics, ..Self::unchecked(file, "").0 }
+        let refusal = error.get_ref().and_then(|cause| cause.downcast_ref::<Diagnostic>()).cloned();
+        let error = refusal.unwrap_or_else(|| Diagnostic::error(format!("cannot be read: {error}")).in_file(file));
+        Self { diagnostics: vec![error], ..Self::unchecked(file, "").0 }
     }
 
     fn unchecked(file: &str, text: &str) -> (Self, Vec<SyntaxError>) {

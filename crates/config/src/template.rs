@@ -68,10 +68,16 @@ impl Template {
 
     /// A value may name folders, but never leads out of the one that it is put in.
     pub fn fill<'a>(&self, value: impl Fn(Placeholder) -> &'a str) -> String {
+        self.fixed_start(|placeholder| Some(value(placeholder)))
+    }
+
+    /// The path up to the first placeholder that has no value.
+    pub fn fixed_start<'a>(&self, value: impl Fn(Placeholder) -> Option<&'a str>) -> String {
         let mut path = String::with_capacity(96);
         for (before, placeholder) in &self.parts {
             path.push_str(before);
-            for (index, part) in value(*placeholder).split('/').enumerate() {
+            let Some(value) = value(*placeholder) else { return path };
+            for (index, part) in value.split('/').enumerate() {
                 path.push_str(if index == 0 { "" } else { "/" });
                 path.push_str(&safe_name(part));
             }

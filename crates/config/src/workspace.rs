@@ -9,6 +9,7 @@ use rigcast_retarget::tooling::StackSpec;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+use crate::links::TrackedLinks;
 use crate::paths::{resolved, slashed};
 use crate::{ClipDoc, Diagnostic, Document, ExportDoc, Kind, MANIFEST, Manifest, MapDoc, RigDoc, read_text};
 
@@ -29,6 +30,7 @@ pub struct Workspace {
     pub clips: Documents<ClipDoc>,
     /// The manifest's folders: each as file names spell it, and its absolute path.
     outside: Vec<(String, PathBuf)>,
+    pub(crate) tracked_links: TrackedLinks,
 }
 
 impl Workspace {
@@ -43,16 +45,29 @@ impl Workspace {
             exports: Documents::new(),
             clips: Documents::new(),
             outside: Vec::new(),
+            tracked_links: TrackedLinks::default(),
         };
         workspace.reread(MANIFEST);
         for kind in &Kind::ALL[1..] {
-            for entry in walkdir::WalkDir::new(root.join(kind.folder())).follow_links(true).into_iter().flatten() {
-                if entry.file_type().is_file() {
-                    workspace.reread(&slashed(entry.path().strip_prefix(root).unwrap_or(entry.path())));
-                }
-            }
+            workspace.read_folder(kind.folder());
         }
         workspace.overlaid(overlay)
+    }
+
+    /// A linked folder that leads outside is not listed. It stands as one document with an error, under its own name.
+    fn read_folder(&mut self, folder: &str) {
+        let mut walk = walkdir::WalkDir::new(self.path(folder)).follow_links(true).into_iter();
+        while let Some(entry) = walk.next() {
+            let Some((file, entry)) = entry.ok().and_then(|entry| Some((self.file_name(entry.path())?, entry))) else {
+                continue;
+            };
+            if entry.file_type().is_file() {
+                self.reread(&file);
+            } else if let Err(refusal) = self.confine(&file) {
+                self.set(&format!("{file}/*.toml"), || Err(io::Error::other(refusal)));
+                walk.skip_current_dir();
+            }
+        }
     }
 
     pub fn overlaid(mut self, overlay: &Overlay) -> Self {
@@ -62,8 +77,26 @@ impl Workspace {
 
     /// Reads one file again, if it is a document, and tells whether it changed.
     pub fn reread(&mut self, file: &str) -> bool {
+        let text = Kind::of(file).map(|_| self.read_text(file));
+        text.is_some_and(|text| self.set(file, || text))
+    }
+
+    /// The text of one of its TOML files, unless a link leads that outside.
+    pub fn read_text(&self, file: &str) -> io::Result<String> {
         let path = self.path(file);
-        self.set(file, || read_text(&path))
+        path.metadata()?;
+        // What the manifest says of `folders` cannot vouch for the manifest.
+        let bare = (file == MANIFEST).then(|| Self { outside: Vec::new(), ..self.clone() });
+        read_text(&bare.as_ref().unwrap_or(self).confine(file).map_err(io::Error::other)?)
+    }
+
+    /// A TOML file of the workspace that no job reads, such as an approval. Nothing, if it is not there.
+    pub fn optional_document<T: DeserializeOwned + JsonSchema>(&self, file: &str) -> Option<Document<T>> {
+        match self.read_text(file) {
+            Ok(text) => Some(Document::parse(file, &text)),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => None,
+            Err(error) => Some(Document::unreadable(file, &error)),
+        }
     }
 
     fn set(&mut self, file: &str, read: impl FnOnce() -> io::Result<String>) -> bool {
@@ -90,15 +123,16 @@ impl Workspace {
         true
     }
 
-    pub fn has_documents_in(&self, folder: &str) -> bool {
-        fn any<T>(documents: &Documents<T>, folder: &str) -> bool {
-            documents.values().any(|document| crate::path_below(folder, &document.file).is_some())
+    pub fn document_files(&self) -> impl Iterator<Item = &str> {
+        fn files<T>(documents: &Documents<T>) -> impl Iterator<Item = &str> {
+            documents.values().map(|document| document.file.as_str())
         }
-        any(&self.rigs, folder)
-            || any(&self.maps, folder)
-            || any(&self.stacks, folder)
-            || any(&self.exports, folder)
-            || any(&self.clips, folder)
+        let rigging = files(&self.rigs).chain(files(&self.maps)).chain(files(&self.stacks));
+        rigging.chain(files(&self.exports)).chain(files(&self.clips)).chain([MANIFEST])
+    }
+
+    pub fn has_documents_in(&self, folder: &str) -> bool {
+        self.document_files().any(|file| crate::path_below(folder, file).is_some())
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
@@ -125,6 +159,11 @@ impl Workspace {
     /// The manifest's folders, as file names spell them.
     pub fn outside_folders(&self) -> impl Iterator<Item = &str> {
         self.outside.iter().filter(|(_, path)| !path.starts_with(&self.root)).map(|(name, _)| name.as_str())
+    }
+
+    /// Every entry of `folders`, inside the root or not, as an absolute path.
+    pub fn listed_folders(&self) -> impl Iterator<Item = &Path> {
+        self.outside.iter().map(|(_, path)| path.as_path())
     }
 
     /// The root and the outside folders, as absolute paths.

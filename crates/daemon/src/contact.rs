@@ -1,19 +1,20 @@
 //! `.rigcast/daemon.json`, which says how to reach a workspace's daemon, and the lock that keeps
 //! it the only one. The system drops the lock with the process, so a killed daemon blocks nobody.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{File, TryLockError};
+use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rigcast_files::StateFolder;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::web::page_url;
 
-pub(crate) const STATE_FOLDER: &str = ".rigcast";
-pub(crate) const CONTACT_FILE: &str = ".rigcast/daemon.json";
-const LOCK_FILE: &str = ".rigcast/daemon.lock";
+pub(crate) const CONTACT_FILE: &str = "daemon.json";
+const LOCK_FILE: &str = "daemon.lock";
 const LONGEST_LOSS: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,16 +37,24 @@ impl Contact {
         if !is_running(root) {
             return Err(not_running());
         }
-        match fs::read(root.join(CONTACT_FILE)) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| Error::file(CONTACT_FILE)(error.into())),
+        match StateFolder::of_workspace(root).read(CONTACT_FILE) {
+            Ok(bytes) => {
+                let contact: Self =
+                    serde_json::from_slice(&bytes).map_err(|error| Error::state_file(CONTACT_FILE)(error.into()))?;
+                // A starting daemon holds the lock for an instant before it removes any file that it found there.
+                let is_local =
+                    contact.address.ip().is_loopback() && contact.page.starts_with(&page_url(contact.address, ""));
+                is_local.then_some(contact).ok_or_else(not_running)
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(not_running()),
-            Err(error) => Err(Error::file(CONTACT_FILE)(error)),
+            Err(error) => Err(Error::state_file(CONTACT_FILE)(error)),
         }
     }
 }
 
 pub fn is_running(root: &Path) -> bool {
-    File::open(root.join(LOCK_FILE)).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    let lock = StateFolder::of_workspace(root).find(LOCK_FILE).and_then(|path| File::open(path).ok());
+    lock.is_some_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// The right to be a workspace's daemon.
@@ -60,16 +69,12 @@ impl Claim {
     pub fn take(root: &Path) -> Result<Self, Error> {
         // A client's `is_running` holds the lock for a moment, and a rival takes a moment to announce itself.
         const TRIES: usize = 50;
-        match fs::create_dir(root.join(STATE_FOLDER)) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(Error::file(STATE_FOLDER)(error)),
-            _ => {}
-        }
-        let lock = File::options().create(true).write(true).truncate(false).open(root.join(LOCK_FILE));
-        let lock = lock.map_err(Error::file(LOCK_FILE))?;
+        let state = StateFolder::of_workspace(root);
+        let lock = state.open(LOCK_FILE).map_err(Error::state_file(LOCK_FILE))?;
         for _ in 0..TRIES {
             match lock.try_lock() {
                 Ok(()) => {
-                    let _ = fs::remove_file(root.join(CONTACT_FILE));
+                    state.remove(CONTACT_FILE).map_err(|error| Error::state_file(CONTACT_FILE)(error.into()))?;
                     return Ok(Self {
                         root: root.to_owned(),
                         lock: same_file::Handle::from_file(lock)?,
@@ -77,7 +82,7 @@ impl Claim {
                     });
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
-                Err(TryLockError::Error(error)) => return Err(Error::file(LOCK_FILE)(error)),
+                Err(TryLockError::Error(error)) => return Err(Error::state_file(LOCK_FILE)(error)),
             }
         }
         let rival = Contact::find(root).map(|rival| format!(" (pid {}, at {})", rival.pid, rival.address));
@@ -104,39 +109,28 @@ impl Claim {
         if !self.holds() {
             *self = Self::take(&self.root)?;
         }
-        if self.root.join(CONTACT_FILE).exists() { Ok(()) } else { self.announce(contact) }
+        if self.state().find(CONTACT_FILE).is_some() { Ok(()) } else { self.announce(contact) }
     }
 
     /// Tells clients that the daemon has gone, while the lock still keeps the next one out.
     pub fn withdraw(&self) {
         if self.holds() {
-            let _ = fs::remove_file(self.root.join(CONTACT_FILE));
+            _ = self.state().remove(CONTACT_FILE);
         }
     }
 
     fn holds(&self) -> bool {
-        same_file::Handle::from_path(self.root.join(LOCK_FILE)).is_ok_and(|on_disk| on_disk == self.lock)
+        let on_disk = self.state().find(LOCK_FILE).and_then(|path| same_file::Handle::from_path(path).ok());
+        on_disk.is_some_and(|on_disk| on_disk == self.lock)
+    }
+
+    fn state(&self) -> StateFolder {
+        StateFolder::of_workspace(&self.root)
     }
 }
 
 /// Replaces a file of the state folder with JSON that only its owner can read.
 pub(crate) fn write_private(root: &Path, name: &str, value: &impl Serialize) -> Result<(), Error> {
-    let write = || -> io::Result<()> {
-        // On Unix a temporary file starts with mode 600.
-        let mut file = tempfile::NamedTempFile::new_in(root.join(STATE_FOLDER))?;
-        #[cfg(windows)]
-        keep_to_owner(file.path())?;
-        file.write_all(&serde_json::to_vec(value)?)?;
-        file.persist(root.join(name))?;
-        Ok(())
-    };
-    write().map_err(Error::file(name))
-}
-
-/// Drops the access that a file inherits from its folder. S-1-3-4 stands for the file's owner.
-#[cfg(windows)]
-fn keep_to_owner(file: &Path) -> io::Result<()> {
-    let run =
-        std::process::Command::new("icacls").arg(file).args(["/inheritance:r", "/grant:r", "*S-1-3-4:F"]).output()?;
-    if run.status.success() { Ok(()) } else { Err(io::Error::other("icacls could not make the file private")) }
+    let write = || Ok(StateFolder::of_workspace(root).write_private(name, &serde_json::to_vec(value)?)?);
+    write().map_err(Error::state_file(name))
 }

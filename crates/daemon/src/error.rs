@@ -33,4 +33,8 @@ impl Error {
     pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::File { path: path.into(), source }
     }
+
+    pub(crate) fn state_file(name: &str) -> impl FnOnce(std::io::Error) -> Self {
+        Self::file(format!("{}/{name}", rigcast_files::STATE_FOLDER))
+    }
 }

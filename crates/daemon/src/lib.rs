@@ -4,6 +4,7 @@
 
 mod board;
 mod client;
+mod connections;
 mod contact;
 mod error;
 mod events;

@@ -11,7 +11,6 @@ use rigcast_proto::v1::DESCRIPTORS;
 use rigcast_proto::v1::rigcast_server::RigcastServer;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
-use tokio_stream::StreamExt;
 use tonic::service::Routes;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::TcpIncoming;
@@ -22,8 +21,8 @@ use crate::contact::Claim;
 use crate::scheduler::{Command, Scheduler, Shared};
 use crate::service::Service;
 use crate::token::{RequireToken, random_hex};
-use crate::web::{self, Door};
-use crate::{Contact, Error};
+use crate::web::{self, PageEndpoint, page_url};
+use crate::{Contact, Error, connections};
 
 const LARGEST_MESSAGE: usize = 4 << 20;
 const MOST_STREAMS_OF_A_CONNECTION: u32 = 256;
@@ -62,11 +61,12 @@ impl Daemon {
     /// Returns once it is serving; it reads and builds from then on.
     pub async fn start(options: Options) -> Result<Self, Error> {
         let claim = Claim::take(&options.root)?;
-        let (on_loopback, last) = (|port| listen((Ipv4Addr::LOCALHOST, port).into()), Door::recall(&options.root));
-        let again = last.as_ref().filter(|_| options.port == 0).and_then(|last| on_loopback(last.port).ok());
+        let (on_loopback, endpoint) =
+            (|port| listen((Ipv4Addr::LOCALHOST, port).into()), PageEndpoint::load(&options.root)?);
+        let again = endpoint.last_port().filter(|_| options.port == 0).and_then(|port| on_loopback(port).ok());
         let (local, address) = again.map_or_else(|| on_loopback(options.port), Ok)?;
-        let door = Door::open(&options.root, address.port(), last)?;
-        let (token, page) = (random_hex::<32>()?, door.url(address));
+        let page_token = endpoint.token_for(address.port())?;
+        let (token, page) = (random_hex::<32>()?, page_url(address, &page_token));
         let mut contact = Contact { address, token, pid: std::process::id(), page, remote_address: None };
         let mut remote_listener = None;
         if let Some(remote) = &options.remote {
@@ -83,7 +83,7 @@ impl Daemon {
         let (scheduler, shared) = Scheduler::new(engine, Board::new(random_hex::<8>()?), &options);
         let stopping = watch::Sender::new(false);
         let service = Service::new(options.root, shared.clone(), stopping.clone());
-        let with_page = web::with_page(routes(service.clone(), &[&contact.token, &door.token]).await);
+        let with_page = web::with_page(routes(service.clone(), &[&contact.token, &page_token]).await);
         let mut listeners = vec![(builder().accept_http1(true), local, with_page)];
         if let Some((server, incoming)) = remote_listener {
             listeners.push((server, incoming, routes(service, &[&contact.token]).await));
@@ -92,7 +92,7 @@ impl Daemon {
         for (mut server, incoming, routes) in listeners {
             let mut stopping = stopping.subscribe();
             let stopped = async move { _ = stopping.wait_for(|stopping| *stopping).await };
-            let incoming = incoming.then(pause_on_error);
+            let incoming = connections::limited(incoming);
             servers.spawn(server.add_routes(routes).serve_with_incoming_shutdown(incoming, stopped));
         }
         claim.announce(&contact)?;
@@ -152,14 +152,6 @@ fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
         incoming.local_addr().map(|bound| (incoming, bound))
     };
     bind().map_err(|source| Error::Listen { address, source })
-}
-
-/// tonic tries again at once, which takes a whole core for as long as the process is out of files.
-async fn pause_on_error<T>(accepted: std::io::Result<T>) -> std::io::Result<T> {
-    if accepted.is_err() {
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
-    accepted
 }
 
 fn builder() -> Server {

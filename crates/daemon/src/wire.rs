@@ -7,6 +7,7 @@ use rigcast_proto::v1 as wire;
 const LONGEST_TEXT: usize = 2000;
 const LONGEST_LOG: usize = 200;
 const MOST_DIAGNOSTICS: usize = 20;
+const MOST_CLIP_STANDINGS: usize = 1000;
 const MOST_FINDINGS: usize = 100;
 const MOST_CLIPS: usize = 5000;
 
@@ -82,7 +83,15 @@ pub(crate) fn review(review: &JobReview) -> wire::Review {
             clip: short(&finding.clip),
         }
     };
+    let mut clips: Vec<_> = review.clips.iter().filter(|_| review.clips.len() > 1).collect();
+    clips.sort_by_key(|clip| clip.standing.concern().is_none());
+    let clips = clips.into_iter().take(MOST_CLIP_STANDINGS).map(|clip| wire::ClipStanding {
+        clip: short(&clip.name),
+        standing: clip.standing.name().to_owned(),
+        standing_reason: short(clip.standing.concern().unwrap_or_default()),
+    });
     wire::Review {
+        clips: clips.collect(),
         output: review.output.clone(),
         passed: review.passed,
         findings: review.findings.iter().take(MOST_FINDINGS).map(finding).collect(),

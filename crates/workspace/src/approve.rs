@@ -1,111 +1,265 @@
-//! Accepting and rejecting an output, each as the new text of its approval.
+//! Accepting and rejecting clips, as edits of their output's approval.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use rigcast_build::review::{BUILD_CHECK, JobReview, Reviewer, approval_of, input_versions};
-use rigcast_build::{Job, Plan};
-use rigcast_config::{APPROVALS_FOLDER, ApprovalDoc, ClipRecord, Decision, Diagnostic, FORMAT, Waiver, approval_file};
-use rigcast_review::{Check, UNMEASURED};
+use rigcast_build::review::{
+    Approval, BUILD_CHECK, ClipReview, Filed, Finding, JobReview, Reviewer, Standing, input_versions,
+};
+use rigcast_build::{Job, Keys, Plan};
+use rigcast_config::{
+    ApprovalDoc, ClipRecord, Decision, Diagnostic, Diagnostics, FORMAT, Rejection, Verdict, Waiver, approval_file,
+    replay_edit,
+};
+use rigcast_review::{Check, Fingerprint, UNMEASURED};
 
-/// An output as it has just been reviewed.
-pub struct Reviewed<'a> {
-    pub plan: &'a Plan,
-    pub reviewer: &'a Reviewer<'a>,
-    pub job: &'a Job,
-    pub review: &'a JobReview,
-}
+use crate::{Change, Edits};
 
 /// The names that findings can be waived under.
 pub fn waivable_checks() -> impl Iterator<Item = &'static str> {
     Check::ALL.iter().map(|check| check.name()).chain(UNMEASURED)
 }
 
-/// A warning for each approval whose output no job makes any more, as after a clip is renamed.
-pub fn stray_approvals(plan: &Plan) -> Vec<Diagnostic> {
-    let wanted: HashSet<String> = plan.jobs.iter().map(|job| approval_file(&job.output).to_lowercase()).collect();
-    let entries = walkdir::WalkDir::new(plan.workspace.path(APPROVALS_FOLDER)).sort_by_file_name().into_iter();
-    let files = entries.flatten().filter_map(|entry| plan.workspace.file_name(entry.path()));
-    let strays = files.filter(|file| file.ends_with(".toml") && !wanted.contains(&file.to_lowercase()));
-    let warning = Diagnostic::warning("no job makes the output that this approval is for")
-        .with_help("delete it; if the clip was renamed, accept it again under its new name");
-    strays.map(|file| warning.clone().in_file(file)).collect()
+/// The approval of an output that has just been reviewed, under edit. Clips go by their index in the review.
+/// With no clips, as in a character's file, a decision is on the output itself.
+pub struct ApprovalDraft<'a> {
+    plan: &'a Plan,
+    reviewer: &'a Reviewer<'a>,
+    job: &'a Job,
+    review: &'a JobReview,
+    saved: Option<Arc<Approval>>,
+    said: ApprovalDoc,
+    /// Records for the clips that were decided on. They replace those that the clips had, under whatever name.
+    decided: Vec<(&'a ClipReview, ClipRecord)>,
 }
 
-impl Reviewed<'_> {
-    /// Findings of the checks in `waive` are let pass for `reason`. Any other that fails refuses it.
-    pub fn accept(&self, waive: &[String], reason: Option<&str>) -> Result<String, Diagnostic> {
-        let mut approval = self.approval(Decision::Accepted, reason.filter(|_| waive.is_empty()))?;
-        if let Some(finding) = self.review.failures().find(|finding| !waive.contains(&finding.check)) {
-            let help = format!("mend it, or accept it all the same with `--waive {} --reason TEXT`", finding.check);
-            return Err(
-                Diagnostic::error(format!("{} fails review: {}", self.job.output, finding.message)).with_help(help)
-            );
+impl<'a> ApprovalDraft<'a> {
+    /// An approval that cannot be read, as in a merge conflict, may hold a rejection, so it is never written over.
+    pub fn open(
+        plan: &'a Plan,
+        reviewer: &'a Reviewer<'a>,
+        job: &'a Job,
+        review: &'a JobReview,
+    ) -> Result<Self, Diagnostics> {
+        if let Some(broken) = review.findings.iter().find(|finding| finding.check == BUILD_CHECK) {
+            let error = Diagnostic::error(format!("{} does not build: {}", job.output, broken.message));
+            return Err(error.at(broken.location.clone()).into());
         }
-        for finding in self.review.findings.iter().filter(|finding| waive.contains(&finding.check)) {
-            let waiver = approval
-                .waived
-                .entry(finding.check.clone())
-                .or_insert(Waiver { reason: String::new(), figures: BTreeMap::new() });
-            waiver.reason = reason.unwrap_or_default().to_owned();
-            waiver.figures.extend(finding.worst.map(|worst| (finding.subject(), rounded(worst.into(), 100.0))));
-        }
-        text(&approval)
+        let saved = Approval::load(plan, &approval_file(&job.output)).transpose()?;
+        let said = saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default();
+        Ok(Self { plan, reviewer, job, review, saved, said, decided: Vec::new() })
     }
 
-    pub fn reject(&self, frames: Option<[usize; 2]>, reason: &str) -> Result<String, Diagnostic> {
-        let approval = ApprovalDoc { frames, ..self.approval(Decision::Rejected, Some(reason))? };
-        let last = approval.clips.values().map(|clip| clip.frames - 1).max().unwrap_or(0);
-        match frames {
-            Some([_, end]) if end > last => {
-                Err(Diagnostic::error(format!("{} has frames 0..{last}, and no frame {end}", self.job.output)))
+    /// Findings of the checks in `waive` are let pass for `reason`. Any other that fails refuses it.
+    /// This lifts any rejection. Accepting every clip also forgets those that the output no longer holds.
+    pub fn accept(&mut self, clips: &[usize], waive: &[String], reason: Option<&str>) -> Result<(), Diagnostic> {
+        for clip in clips.iter().map(|&index| &self.review.clips[index]) {
+            let mut verdict = self.verdict_on(clip, Decision::Accepted);
+            if let Some(finding) =
+                self.findings(clip).find(|found| found.waived.is_none() && !waive.contains(&found.check))
+            {
+                let help = format!("mend it, or accept it all the same with `--waive {} --reason TEXT`", finding.check);
+                let error = Diagnostic::error(format!("{} fails review: {}", self.label(clip), finding.message));
+                return Err(error.with_help(help));
             }
-            _ => text(&approval),
+            for finding in self.findings(clip).filter(|finding| waive.contains(&finding.check)) {
+                let new = || Waiver { reason: String::new(), figures: BTreeMap::new() };
+                let waiver = verdict.waived.entry(finding.check.clone()).or_insert_with(new);
+                waiver.reason = reason.unwrap_or_default().to_owned();
+                waiver.figures.extend(finding.worst.map(|worst| (finding.part.clone(), rounded(worst.into(), 100.0))));
+            }
+            verdict.reason = reason.filter(|_| waive.is_empty()).map(str::to_owned);
+            self.decided.push((clip, record(clip, verdict)));
+        }
+        if self.review.clips.is_empty() {
+            self.decide_on_whole(Verdict {
+                reason: reason.map(str::to_owned),
+                ..self.verdict(&self.job.keys, Decision::Accepted)
+            });
+        }
+        if clips.len() == self.review.clips.len() {
+            self.said.clips.retain(|_, record| record.verdict.is_rejection());
+        }
+        Ok(())
+    }
+
+    /// Accepts each of the clips that passes review, unless it is rejected or accepted already. A verdict that a
+    /// renamed output left behind is brought here as it is. Tells whether anything was accepted.
+    pub fn accept_passed(&mut self, clips: &[usize], reason: Option<&str>) -> Result<bool, Diagnostic> {
+        if self.review.clips.is_empty() {
+            let is_due = self.review.standing != Standing::Accepted && !self.said.whole.is_rejection();
+            return if is_due { self.accept(&[], &[], reason).map(|()| true) } else { Ok(false) };
+        }
+        let mut has_accepted = false;
+        for (index, clip) in clips.iter().map(|&index| (index, &self.review.clips[index])) {
+            let earlier = clip.filed.as_ref().map(Filed::record);
+            let passes = self.findings(clip).all(|finding| finding.waived.is_some());
+            let is_settled = clip.standing == Standing::Accepted;
+            let is_outdated = earlier.is_some_and(|earlier| Fingerprint::is_summary(&earlier.fingerprint));
+            if passes && !clip.is_rejected() && (!is_settled || is_outdated) {
+                let kept = earlier.filter(|_| is_settled).and_then(|earlier| earlier.verdict.reason.as_deref());
+                self.accept(&[index], &[], reason.or(kept))?;
+                has_accepted = true;
+            } else if let Some(filed) = clip.filed.as_ref().filter(|filed| !self.is_own(filed)) {
+                self.decided.push((clip, filed.record().clone()));
+            }
+        }
+        if clips.len() == self.review.clips.len() && self.review.passed {
+            let held = self.held_names();
+            self.said.clips.retain(|name, record| held.contains(&name.as_str()) || record.verdict.is_rejection());
+        }
+        Ok(has_accepted)
+    }
+
+    /// Adds to what has been said against the clips since they were last accepted.
+    pub fn reject(&mut self, clips: &[usize], frames: Option<[usize; 2]>, reason: &str) -> Result<(), Diagnostic> {
+        let clips: Vec<&ClipReview> = clips.iter().map(|&index| &self.review.clips[index]).collect();
+        let last = clips.iter().map(|clip| clip.measured.sampling.frames - 1).max().unwrap_or(0);
+        if let Some([_, end]) = frames.filter(|[_, end]| *end > last) {
+            return Err(Diagnostic::error(format!("{} has frames 0..{last}, and no frame {end}", self.job.output)));
+        }
+        let with_complaint = |verdict: Verdict, earlier: Option<&Verdict>| {
+            let mut rejections = earlier.map(|earlier| earlier.rejections.clone()).unwrap_or_default();
+            let new = Rejection { reason: reason.to_owned(), frames };
+            rejections.extend((!rejections.contains(&new)).then_some(new));
+            Verdict { rejections, ..verdict }
+        };
+        for clip in clips {
+            let earlier = clip.filed.as_ref().map(|filed| &filed.record().verdict);
+            self.decided.push((clip, record(clip, with_complaint(self.verdict_on(clip, Decision::Rejected), earlier))));
+        }
+        if self.review.clips.is_empty() {
+            self.decide_on_whole(with_complaint(
+                self.verdict(&self.job.keys, Decision::Rejected),
+                Some(&self.said.whole),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Forgets the verdicts on clips that the output no longer holds, rejections too.
+    pub fn forget_absent_clips(&mut self) {
+        let held = self.held_names();
+        self.said.clips.retain(|name, _| held.contains(&name.as_str()));
+    }
+
+    /// The verdicts that this draft takes over from the approvals of renamed outputs.
+    pub fn inherited(&self) -> impl Iterator<Item = &'a Filed> {
+        self.decided.iter().filter_map(|(clip, _)| clip.filed.as_ref()).filter(|filed| !self.is_own(filed))
+    }
+
+    /// Empty, if nothing has changed.
+    pub fn edits(&self) -> Result<Edits, Diagnostic> {
+        let mut said = self.said.clone();
+        let replaced =
+            self.decided.iter().filter_map(|(clip, _)| clip.filed.as_ref()).filter(|filed| self.is_own(filed));
+        replaced.for_each(|filed| _ = said.clips.remove(&filed.name));
+        for (clip, record) in &self.decided {
+            // Another clip's verdict may be filed under the name that this one has now.
+            if let Some(other) = said.clips.insert(clip.name.clone(), record.clone()) {
+                let free = crate::assets::numbered(&clip.name).find(|name| !said.clips.contains_key(name));
+                said.clips.insert(free.unwrap_or_default(), other);
+            }
+        }
+        let mut edits = Edits::default();
+        if said != self.saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default() {
+            (said.output, said.target) = (self.job.output.clone(), Some(self.job.target.clone()));
+            let path = self.plan.workspace.path(&approval_file(&self.job.output));
+            edits.files.insert(path, rewritten(self.saved.as_deref(), &said)?);
+        }
+        Ok(edits)
+    }
+
+    /// The output, and the clip too where it holds several.
+    pub fn label(&self, clip: &ClipReview) -> String {
+        if self.review.clips.len() > 1 {
+            format!("\"{}\" in {}", clip.name, self.job.output)
+        } else {
+            self.job.output.clone()
+        }
+    }
+
+    fn is_own(&self, filed: &Filed) -> bool {
+        self.saved.as_ref().is_some_and(|saved| saved.file == filed.approval.file)
+    }
+
+    /// The names under which the clips that the output holds are filed here.
+    fn held_names(&self) -> Vec<&'a str> {
+        let filed = self.review.clips.iter().filter_map(|clip| clip.filed.as_ref());
+        filed.filter(|filed| self.is_own(filed)).map(|filed| filed.name.as_str()).collect()
+    }
+
+    fn findings(&self, clip: &'a ClipReview) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        self.review.findings.iter().filter(|finding| finding.clip == clip.name)
+    }
+
+    fn decide_on_whole(&mut self, verdict: Verdict) {
+        (self.said.whole, self.said.joints) = (verdict, self.reviewer.joint_names_hash(self.job));
+    }
+
+    fn verdict(&self, keys: &Keys, decision: Decision) -> Verdict {
+        let rig = self.plan.workspace.rigs.get(&self.job.target).and_then(|rig| rig.value.as_ref());
+        Verdict {
+            decision: Some(decision),
+            rigcast: Some(env!("CARGO_PKG_VERSION").into()),
+            unit: rig.map(|rig| rounded(rig.spec.unit.into(), 1e6)),
+            tolerance_mm: Some(rounded(self.reviewer.rules.tolerance_mm.into(), 100.0)),
+            inputs: input_versions(keys),
+            ..Verdict::default()
         }
     }
 
     /// Waivers on file are kept as long as their findings are there, at the figures that they were given for.
-    fn approval(&self, verdict: Decision, reason: Option<&str>) -> Result<ApprovalDoc, Diagnostic> {
-        let Self { plan, reviewer, job, review } = self;
-        if let Some(broken) = review.findings.iter().find(|finding| finding.check == BUILD_CHECK) {
-            return Err(Diagnostic::error(format!("{} does not build: {}", job.output, broken.message))
-                .at(broken.location.clone()));
-        }
-        let mut waived = approval_of(&plan.workspace, &job.output)
-            .and_then(|earlier| earlier.value)
-            .map(|earlier| earlier.waived)
-            .unwrap_or_default();
-        waived.retain(|check, _| review.findings.iter().any(|finding| finding.check == *check));
-        let clips = review.clips.iter().map(|clip| {
-            let (sampling, fingerprint) = (clip.measured.sampling, clip.measured.fingerprint.to_text());
-            let measures =
-                clip.figures().map(|(check, value)| (check.name().to_owned(), rounded(value.into(), 10.0))).collect();
-            (
-                clip.name.clone(),
-                ClipRecord { fps: rounded(sampling.fps, 1000.0), frames: sampling.frames, fingerprint, measures },
-            )
-        });
-        let rig = plan.workspace.rig(&job.target)?;
-        Ok(ApprovalDoc {
-            output: job.output.clone(),
-            verdict,
-            reason: reason.map(str::to_owned),
-            frames: None,
-            rigcast: env!("CARGO_PKG_VERSION").into(),
-            unit: rounded(rig.value.as_ref().map_or(1.0, |rig| rig.spec.unit.into()), 1e6),
-            tolerance_mm: rounded(reviewer.rules.tolerance_mm.into(), 100.0),
-            inputs: input_versions(&job.keys),
-            waived,
-            clips: clips.collect(),
-        })
+    fn verdict_on(&self, clip: &'a ClipReview, decision: Decision) -> Verdict {
+        let mut waived = clip.filed.as_ref().map(|filed| filed.record().verdict.waived.clone()).unwrap_or_default();
+        waived.retain(|check, _| self.findings(clip).any(|finding| finding.check == *check));
+        Verdict { waived, ..self.verdict(&clip.keys_in(self.job), decision) }
     }
+}
+
+fn record(clip: &ClipReview, verdict: Verdict) -> ClipRecord {
+    let sampling = clip.measured.sampling;
+    ClipRecord {
+        verdict,
+        made_from: clip.solve().map(|solve| solve.made_from()),
+        fps: rounded(sampling.fps, 1000.0),
+        frames: sampling.frames,
+        fingerprint: clip.measured.fingerprint.to_text(),
+        measures: clip.figures().map(|(check, value)| (check.name().to_owned(), rounded(value.into(), 10.0))).collect(),
+    }
+}
+
+/// Takes verdicts that have been moved out of the approvals that they came from, and removes any that is left empty.
+pub fn remove_moved_verdicts(plan: &Plan, moved: &[&Filed]) -> Result<Edits, Diagnostic> {
+    let mut remains: BTreeMap<&str, (&Approval, ApprovalDoc)> = BTreeMap::new();
+    for Filed { approval, name } in moved {
+        remains.entry(&approval.file).or_insert_with(|| (approval, approval.by_clip.clone())).1.clips.remove(name);
+    }
+    let mut edits = Edits::default();
+    for (file, (saved, said)) in remains {
+        let change = if said.clips.is_empty() {
+            Change::Remove { before: saved.text.clone() }
+        } else {
+            rewritten(Some(saved), &said)?
+        };
+        edits.files.insert(plan.workspace.path(file), change);
+    }
+    Ok(edits)
 }
 
 fn rounded(value: f64, steps: f64) -> f64 {
     (value * steps).round() / steps
 }
 
-fn text(approval: &ApprovalDoc) -> Result<String, Diagnostic> {
-    let body =
-        toml::to_string(approval).map_err(|error| Diagnostic::error(format!("cannot write the approval: {error}")))?;
-    Ok(format!("format = {FORMAT}\n{body}"))
+/// Comments and line endings that the saved file has gained are kept.
+fn rewritten(saved: Option<&Approval>, said: &ApprovalDoc) -> Result<Change, Diagnostic> {
+    let print = |approval: &ApprovalDoc| match toml::to_string(approval) {
+        Ok(body) => Ok(format!("format = {FORMAT}\n{body}")),
+        Err(error) => Err(Diagnostic::error(format!("cannot write the approval: {error}"))),
+    };
+    let printed = print(said)?;
+    let Some(saved) = saved else { return Ok(Change::Write(printed.into_bytes())) };
+    let says_the_same = |text: &String| toml::from_str::<ApprovalDoc>(text).is_ok_and(|read| read == *said);
+    let after = replay_edit(&saved.text, &print(&saved.written)?, &printed).filter(says_the_same).unwrap_or(printed);
+    Ok(Change::Edit { before: saved.text.clone(), after })
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use rigcast_build::review::{JobReview, Reviewer, Row};
 use rigcast_build::{Engine, Plan};
-use rigcast_config::{Overlay, read_text};
+use rigcast_config::Overlay;
 use rigcast_retarget::tooling::StackSpec;
 use rigcast_review::{Fix, op_type};
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Value};
 
-use crate::Edits;
 use crate::text::{TomlFile, set};
+use crate::{Edits, text_of};
 
 pub struct Cured {
     /// Its summary tells each cure that was kept.
@@ -30,14 +30,16 @@ pub fn cure(engine: &Engine, plan: &Plan, reviews: &[JobReview], chosen: impl Fn
             .filter(|found| !found.fixes.is_empty() && !tried.contains(&found.fixes))
             .min_by_key(|found| found.layer)
         else {
-            kept.into_iter().for_each(|(file, text)| cured.edits.write(plan.workspace.path(&file), text));
+            for (file, text) in kept {
+                cured.edits.edit(plan.workspace.path(&file), text_of(&plan.workspace, &file).unwrap_or_default(), text);
+            }
             return cured;
         };
         tried.push(finding.fixes.clone());
         let mut files = kept.clone();
         let edited = finding.fixes.iter().try_for_each(|(file, fix)| {
-            let text = files.get(file).cloned().or_else(|| read_text(&plan.workspace.path(file)).ok())?;
-            files.insert(file.clone(), apply(&text, fix)?);
+            let text = files.get(file).map(String::as_str).or(text_of(&plan.workspace, file))?;
+            files.insert(file.clone(), apply(text, fix)?);
             Some(())
         });
         let told = format!("{}: {}", finding.fixes[0].0, finding.cause);
@@ -86,7 +88,7 @@ fn apply(text: &str, fix: &Fix) -> Option<String> {
         }
         Fix::AddOp { kind } => add_op(document, kind)?,
     }
-    Some(file.text())
+    file.text().ok()
 }
 
 /// Before the first op that the default stack has after it.

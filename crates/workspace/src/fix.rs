@@ -29,16 +29,16 @@ pub fn fix_rig(project: &Project, rig: &str, asset: Option<&Path>) -> Result<Edi
 
     rename_stale(&mut toml.document, &scene.skeleton, &found, &mut edits.summary);
     fill_keys(&mut toml.document, &found.rig, &mut edits.summary);
-    if let Some(stated) = Document::<RigDoc>::parse(file, &toml.text()).value {
+    if let Some(stated) = Document::<RigDoc>::parse(file, &toml.text()?).value {
         fill_chains(&mut toml.document, &stated.spec, &scene.skeleton, &found.rig, &mut edits.summary);
     }
     if edits.summary.is_empty() {
         edits.summary.push(format!("{file}: nothing to mend"));
     } else {
-        toml.save(&mut edits);
+        toml.save(&mut edits)?;
         edits.diagnostics = assets::remarks(&found, file);
     }
-    let mended = Document::<RigDoc>::parse(file, &toml.text());
+    let mended = Document::<RigDoc>::parse(file, &toml.text()?);
     edits.diagnostics.extend(mended.diagnostics.iter().cloned());
     if let Some(stated) = mended.valid() {
         let problems = Character::bind(&stated.spec, &scene.skeleton, &scene.meshes).problems;

@@ -24,7 +24,7 @@ mod rig_view;
 mod shapes;
 mod text;
 
-pub use approve::{Reviewed, stray_approvals, waivable_checks};
+pub use approve::{ApprovalDraft, remove_moved_verdicts, waivable_checks};
 pub use chains::{add_chain, assign_role};
 pub use cure::{Cured, cure};
 pub use diff::{ClipChange, Diff, OutputChange, diff};

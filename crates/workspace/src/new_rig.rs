@@ -7,8 +7,8 @@ use rigcast_config::{Diagnostic, Diagnostics, Kind, find_root, safe_name, slashe
 use rigcast_formats::{Pick, ReadOptions};
 
 use crate::compose::{self, About};
-use crate::project::valid;
-use crate::{Edits, Project, assets};
+use crate::project::{RigFile, valid};
+use crate::{Change, Edits, Project, assets};
 
 pub(crate) const CHARACTERS: &str = "assets/characters";
 
@@ -67,7 +67,10 @@ pub fn new_rig(project: &Project, request: &NewRig) -> Result<Edits, Diagnostics
         Pick::Named(name) if is_target => Some(name.as_str()),
         _ => None,
     };
-    edits.write(path, rig_text(&detection, &from, asset_name.as_deref(), character));
+    let text = rig_text(&detection, &from, asset_name.as_deref(), character).into_bytes();
+    let own = project.workspace().ok().and_then(|workspace| workspace.file_name(&path));
+    let is_own_rig = own.is_some_and(|own| matches!(Kind::of(&own), Some((Kind::Rig, _))));
+    edits.files.insert(path, if is_own_rig { Change::Write(text) } else { Change::Export(text) });
     edits.summary.push(format!("wrote {file}: {}", describe(&detection)));
     if let (true, None, Some((_, name))) = (is_target, &request.out, Kind::of(&file)) {
         edits.summary.push(format!("to build clips for it, add \"{name}\" to `targets` in an export rule"));
@@ -84,7 +87,8 @@ fn like_another(
     file: &str,
     edits: &mut Edits,
 ) -> Result<Detection, Diagnostics> {
-    let model = project.rig_file(like)?.document;
+    let RigFile { document: model, path, .. } = project.rig_file(like)?;
+    edits.inputs.push(path);
     let unlike = || {
         Diagnostic::error(format!("its joints are not named as in the rig \"{like}\""))
             .in_file(file)

@@ -60,7 +60,7 @@ impl Project {
         Self { workspace: Ok(workspace), engine: Some((engine, plan)) }
     }
 
-    pub(crate) fn workspace(&self) -> Result<&Workspace, Diagnostic> {
+    pub fn workspace(&self) -> Result<&Workspace, Diagnostic> {
         self.workspace.as_ref().map_err(Clone::clone)
     }
 
@@ -71,7 +71,7 @@ impl Project {
 
     pub(crate) fn read(&self, path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostic> {
         let mut options = options.clone();
-        options.folders.extend(self.workspace.iter().flat_map(Workspace::folders));
+        options.folders.extend(self.workspace.iter().flat_map(Workspace::real_folders));
         assets::read(path, &self.file_name(path).unwrap_or_else(|| slashed(path)), &options)
     }
 
@@ -113,6 +113,7 @@ impl Project {
             (Some(asset), Some(workspace)) => {
                 let file =
                     workspace.admit(&asset).map_err(|error| error.at(document.locate(&["asset".into()], false)))?;
+                workspace.check_links(&file)?;
                 Some(workspace.path(&file))
             }
             // In no workspace, the path starts at the current folder.

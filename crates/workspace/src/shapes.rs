@@ -38,6 +38,6 @@ pub fn write_shapes(project: &Project, rig: &str, asset: Option<&Path>, force: b
     toml.document.insert("shapes", Item::ArrayOfTables(tables));
     let summary = vec![format!("{}: wrote {} shapes", file.document.file, shapes.len())];
     let mut edits = Edits { summary, diagnostics: subject.diagnostics, ..Edits::default() };
-    toml.save(&mut edits);
+    toml.save(&mut edits)?;
     Ok(edits)
 }

@@ -2,39 +2,51 @@
 
 use std::path::PathBuf;
 
-use rigcast_config::{Diagnostic, Location, Span};
+use rigcast_config::{Diagnostic, Location, Span, replay_edit};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
 
 use crate::Edits;
 
 pub(crate) struct TomlFile {
     path: PathBuf,
+    file: String,
     original: String,
+    /// The original as `toml_edit` prints it, which is not always as it was written.
+    printed: String,
     pub document: DocumentMut,
 }
 
 impl TomlFile {
     /// `file` is what messages call it.
     pub fn parse(path: PathBuf, file: &str, text: &str) -> Result<Self, Diagnostic> {
-        let document = text.parse().map_err(|error: toml_edit::TomlError| {
+        let document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             let span = error.span().map(|bytes| Span::new(text, bytes));
             Diagnostic::error(error.message()).at(Location { file: file.to_owned(), span })
         })?;
-        Ok(Self { path, original: text.to_owned(), document })
+        Ok(Self { path, file: file.to_owned(), original: text.to_owned(), printed: document.to_string(), document })
     }
 
-    /// With the line endings that it came with.
-    pub fn text(&self) -> String {
-        let text = self.document.to_string().replace("\r\n", "\n");
-        if self.original.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+    /// Every line that the edit did not change is as it came, and where it was.
+    pub fn text(&self) -> Result<String, Diagnostic> {
+        let edited = self.document.to_string();
+        // Nesting that the parser refuses can still be printed.
+        Self::parse(PathBuf::new(), &self.file, &edited)?;
+        let meaning = |text: &str| toml::from_str::<serde_json::Value>(&text.replace("\r\n", "\n")).ok();
+        let replayed = replay_edit(&self.original, &self.printed, &edited);
+        replayed.filter(|text| meaning(text) == meaning(&edited)).ok_or_else(|| {
+            Diagnostic::error("this edit would rearrange other lines, so the file is left as it is")
+                .in_file(&self.file)
+                .with_help("put the dotted keys of each table next to one another, or make the change by hand")
+        })
     }
 
     /// Adds it to the edits, if it changed.
-    pub fn save(&self, edits: &mut Edits) {
-        let text = self.text();
+    pub fn save(&self, edits: &mut Edits) -> Result<(), Diagnostic> {
+        let text = self.text()?;
         if text != self.original {
-            edits.write(self.path.clone(), text);
+            edits.edit(self.path.clone(), &self.original, text);
         }
+        Ok(())
     }
 }
 

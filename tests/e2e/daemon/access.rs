@@ -92,6 +92,12 @@ fn no_call_leaves_the_workspace() {
         symlink(outside.root(), sandbox.path("configs/clips")).unwrap();
         assert_eq!(get("configs/clips/other.toml").unwrap_err().code(), Code::PermissionDenied);
         assert_eq!(edit("configs/clips/new/one.toml", String::new()), Err(Code::PermissionDenied));
+        outside.write("other.bvh", sandbox.bytes("clips/nod.bvh"));
+        symlink(outside.path("other.bvh"), sandbox.path("other.bvh")).unwrap();
+        let describe = DescribeRigRequest { rig: "dwarf".into(), asset: "other.bvh".into(), ..Default::default() };
+        assert_eq!(call(watch.client().describe_rig(describe)).unwrap_err().code(), Code::PermissionDenied);
+        assert_eq!(edit("rigcast.toml", "format = 1\nfolders = 'configs/clips'".into()), Err(Code::PermissionDenied));
+        outside.remove("other.bvh");
         sandbox.remove(JOBS[0]);
         super::running::soon("the output is a link", || {
             _ = std::fs::remove_file(sandbox.path(JOBS[0]));

@@ -226,6 +226,7 @@ fn a_rejection_is_a_draft_of_an_approval() {
     let editor = Editor::new(&sandbox);
     let reject = |last: u32, reason: &str| {
         Do::Reject(Reject {
+            clip: String::new(),
             output: JOBS[0].into(),
             frames: Some(FrameRange { first: 1, last }),
             reason: reason.into(),
@@ -241,7 +242,7 @@ fn a_rejection_is_a_draft_of_an_approval() {
         assert_eq!(editor.draft([refused]).unwrap_err().code(), Code::FailedPrecondition);
     }
     let waive = review().findings.into_iter().map(|finding| finding.check).collect();
-    let accept = Do::Accept(Accept { output: JOBS[0].into(), waive, reason: "will do".into() });
+    let accept = Do::Accept(Accept { output: JOBS[0].into(), waive, reason: "will do".into(), clip: String::new() });
     editor.save(editor.draft([accept]).unwrap().remove(0)).unwrap();
     assert_eq!(review().standing, "accepted");
 }

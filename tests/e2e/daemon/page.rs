@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 
 use rigcast_daemon::Contact;
 
-use super::running::Watch;
+use super::running::{Watch, soon};
 use super::studio::studio;
 use crate::harness::{Reaped, Run};
 
@@ -14,7 +14,7 @@ fn ask(contact: &Contact, start: &str, headers: &[&str], body: &[u8]) -> String 
     let mut stream = TcpStream::connect(contact.address).unwrap();
     let headers: String = headers.iter().flat_map(|header| [header, "\r\n"]).collect();
     let head = format!("{start} HTTP/1.1\r\n{headers}connection: close\r\ncontent-length: {}\r\n\r\n", body.len());
-    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+    _ = stream.write_all(&[head.as_bytes(), body].concat());
     let mut response = Vec::new();
     _ = stream.read_to_end(&mut response);
     String::from_utf8_lossy(&response).to_lowercase()
@@ -81,6 +81,45 @@ fn the_pages_address_outlives_the_daemon_unless_its_port_is_taken() {
     assert_ne!(page_token(&contact()), page_token(&second));
     sandbox.write(".rigcast/page.json", "{\"port\": 0, \"token\": \"\"}");
     assert_eq!(page_token(&contact()).len(), page_token(&first).len());
+}
+
+#[test]
+fn no_port_or_token_comes_from_a_file_that_a_repository_can_carry() {
+    let (first, second) = (studio(), studio());
+    let theirs = Watch::launch(&first, &[]).contact.clone();
+    assert!(!first.read(".rigcast/page.json").contains(page_token(&theirs)));
+    let planted = "a".repeat(page_token(&theirs).len());
+    let forged = format!("{{\"port\": {}, \"token\": \"{planted}\"}}", theirs.address.port());
+    for carried in [first.read(".rigcast/page.json"), forged] {
+        second.write(".rigcast/page.json", carried);
+        let ours = Watch::launch(&second, &[]).contact.clone();
+        assert!(ours.address != theirs.address && ![page_token(&theirs), &planted].contains(&page_token(&ours)));
+    }
+}
+
+#[test]
+fn connections_are_capped_and_silent_ones_keep_nobody_out() {
+    let sandbox = studio();
+    let watch = Watch::start(&sandbox);
+    let (contact, host) = (&watch.contact, format!("host: {}", watch.contact.address));
+    let connect = |first_bytes: &[u8]| {
+        let mut stream = TcpStream::connect(contact.address).unwrap();
+        _ = stream.write_all(first_bytes);
+        stream
+    };
+    let is_served = || status(contact, &contact.token, &[&host]).contains("grpc-status:0");
+    let mut silent: Vec<TcpStream> = (0..300).map(|_| connect(b"")).collect();
+    assert!(is_served());
+    assert_eq!(silent[0].read(&mut [0]).unwrap_or(0), 0);
+    drop(silent);
+    let mut speaking = Vec::new();
+    soon("every place is taken", || {
+        speaking.extend((0..20).map(|_| connect(b"GET / HTTP/1.1\r\n")));
+        !is_served()
+    });
+    assert!((240..=300).contains(&speaking.len()), "{}", speaking.len());
+    drop(speaking);
+    soon("the places are free again", is_served);
 }
 
 #[test]

@@ -270,7 +270,7 @@ fn the_outputs_of_a_removed_clip_are_reported_until_cleaned() {
     sandbox.run(&["clean", "--dry-run"]).ok().says("would remove 1 orphaned output");
     assert_eq!(
         sandbox.run(&["clean", "--json"]).ok().json(),
-        serde_json::json!({ "removed": [JOBS[2]], "kept": [JOBS[0]] })
+        serde_json::json!({ "removed": [JOBS[2]], "kept": [JOBS[0]], "diagnostics": [] })
     );
     sandbox.run(&["clean", "--force"]).ok();
     assert_eq!(sandbox.files("out"), [JOBS[1], "out/giant/notes.glb", JOBS[3]]);

@@ -1,59 +1,80 @@
 //! Results on this machine's disk, named by key.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use rigcast_config::Diagnostic;
+use rigcast_files::{StateFolder, is_temporary};
 
 use crate::Key;
 use crate::disk::{fetch, read_sealed, store, write_sealed};
 use crate::memory::lock;
 
+const FOLDER: &str = "cache";
+/// A running total of the entries' bytes, which spares most trims a listing of them.
+const SIZE_FILE: &str = "cache/size";
+/// The total is saved each time it has grown by this part of the cap, so a killed process hides no more than that.
+const UNSAVED_PART: u64 = 128;
+
 pub(super) struct Local {
-    folder: PathBuf,
-    /// Bytes written since the last trim.
-    added: AtomicU64,
+    state: StateFolder,
+    usage: Mutex<Usage>,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
+/// In bytes.
+struct Usage {
+    cap: u64,
+    /// The total as it was last read or saved; nothing before that.
+    saved: Option<u64>,
+    added: u64,
+}
+
+fn name_of(key: Key) -> String {
+    let hex = key.to_string();
+    format!("{FOLDER}/{}/{}", &hex[..2], &hex[2..])
+}
+
+fn size_version() -> Key {
+    Key::of(&"cache size 2")
+}
+
 impl Local {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder, added: AtomicU64::new(0), warnings: Mutex::default() }
+    pub fn new(state: StateFolder) -> Self {
+        Self { state, usage: Mutex::new(Usage { cap: u64::MAX, saved: None, added: 0 }), warnings: Mutex::default() }
     }
 
-    fn path(&self, key: Key) -> PathBuf {
-        let name = key.to_string();
-        self.folder.join(&name[..2]).join(&name[2..])
+    pub fn set_cap(&self, bytes: u64) {
+        lock(&self.usage).cap = bytes;
     }
 
     pub fn has(&self, key: Key) -> bool {
-        self.path(key).is_file()
+        self.state.find(&name_of(key)).is_some()
     }
 
     pub fn get(&self, key: Key) -> Option<Vec<u8>> {
-        let path = self.path(key);
-        match read_sealed(&path) {
+        let name = name_of(key);
+        match read_sealed(&self.state, &name) {
             Ok(bytes) => {
                 // The time says which entries were used last.
-                _ = File::options().write(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+                let entry = self.state.find(&name).and_then(|path| File::options().write(true).open(path).ok());
+                _ = entry.map(|file| file.set_modified(SystemTime::now()));
                 return Some(bytes);
             }
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => {
                 self.warn(format!("an entry of the cache is of no use, and is made again: {error}"));
-                _ = fs::remove_file(path);
+                _ = self.state.remove(&name);
             }
         }
         None
     }
 
     pub fn put(&self, key: Key, bytes: &[u8]) {
-        match write_sealed(&self.path(key), bytes) {
-            Ok(()) => _ = self.added.fetch_add(bytes.len() as u64 + size_of::<Key>() as u64, Ordering::Relaxed),
+        match write_sealed(&self.state, &name_of(key), bytes) {
+            Ok(()) => lock(&self.usage).added += (bytes.len() + size_of::<Key>()) as u64,
             Err(error) => self.warn(format!("cannot write to the cache in .rigcast: {error}")),
         }
     }
@@ -69,37 +90,60 @@ impl Local {
         std::mem::take(&mut lock(&self.warnings))
     }
 
-    /// Drops the entries that were used longest ago. A running total spares most calls the listing.
-    pub fn trim(&self, cap: u64) {
-        let total_path = self.folder.join("size");
-        let known: Option<u64> = fetch(&total_path, Key::default());
-        let added = self.added.swap(0, Ordering::Relaxed);
-        let total = match known.map(|known| known + added) {
-            Some(total) if total <= cap => total,
-            None if added == 0 => return,
-            _ => self.shrink(cap),
-        };
-        if known != Some(total) {
-            _ = store(&total_path, Key::default(), &total);
+    /// As [`Self::trim`], but cheap enough to follow every put.
+    pub fn trim_if_due(&self) {
+        let Usage { cap, saved, added } = *lock(&self.usage);
+        if added > cap / UNSAVED_PART || saved.is_none_or(|saved| saved + added > cap) {
+            self.trim();
         }
     }
 
+    /// Brings the cache under its cap, by dropping the entries that were used longest ago.
+    pub fn trim(&self) {
+        let mut usage = lock(&self.usage);
+        let known: Option<u64> = fetch(&self.state, SIZE_FILE, size_version());
+        let total = match known.map(|known| known.saturating_add(usage.added)) {
+            Some(total) if total <= usage.cap => total,
+            None if self.state.find(FOLDER).is_none() => return,
+            _ => self.shrink(usage.cap),
+        };
+        if known != Some(total) {
+            _ = store(&self.state, SIZE_FILE, size_version(), &total);
+        }
+        (usage.saved, usage.added) = (Some(total), 0);
+    }
+
     fn shrink(&self, cap: u64) -> u64 {
-        let entries = walkdir::WalkDir::new(&self.folder).min_depth(2).into_iter().flatten();
-        let mut entries: Vec<(SystemTime, u64, PathBuf)> = entries
-            .filter_map(|entry| {
-                entry.metadata().ok().and_then(|m| Some((m.modified().ok()?, m.len(), entry.into_path())))
-            })
-            .collect();
+        let mut entries = self.entries();
         let mut total: u64 = entries.iter().map(|(_, size, _)| size).sum();
         // Some room is left, or a full cache would be listed after every job.
         let goal = if total > cap { cap / 5 * 4 } else { cap };
         entries.sort();
-        for (_, size, path) in entries {
-            if total > goal && fs::remove_file(path).is_ok() {
+        for (_, size, name) in entries {
+            if total > goal && self.state.remove(&name).is_ok() {
                 total -= size;
             }
         }
         total
+    }
+
+    /// The last use, size and name of each entry, and of each that a crash cut short. Other files are not ours.
+    fn entries(&self) -> Vec<(SystemTime, u64, String)> {
+        let describe = |entry: walkdir::DirEntry| {
+            let (folder, file) = (entry.path().parent()?.file_name()?.to_str()?, entry.file_name().to_str()?);
+            let is_ours = Key::parse(&[folder, file].concat()).is_some() || is_temporary(entry.file_name());
+            let metadata = entry.metadata().ok().filter(|metadata| is_ours && metadata.is_file())?;
+            Some((metadata.modified().ok()?, metadata.len(), format!("{FOLDER}/{folder}/{file}")))
+        };
+        let walk = |folder| walkdir::WalkDir::new(folder).min_depth(2).max_depth(2);
+        self.state.find(FOLDER).into_iter().flat_map(walk).flatten().filter_map(describe).collect()
+    }
+}
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        if lock(&self.usage).added > 0 {
+            self.trim();
+        }
     }
 }

@@ -4,10 +4,10 @@ mod local;
 mod shared;
 mod store;
 
-use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 
 use rigcast_config::{Diagnostic, StoreSettings, Workspace};
+use rigcast_files::StateFolder;
 
 use crate::Key;
 use local::Local;
@@ -25,8 +25,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub(crate) fn new(folder: PathBuf) -> Self {
-        Self { local: Arc::new(Local::new(folder)), keeps: true, connect: None, shared: RwLock::default() }
+    pub(crate) fn new(state: StateFolder) -> Self {
+        Self { local: Arc::new(Local::new(state)), keeps: true, connect: None, shared: RwLock::default() }
     }
 
     fn shared(&self) -> Option<Arc<Shared>> {
@@ -43,10 +43,15 @@ impl Cache {
     }
 
     pub(crate) fn put(&self, key: Key, bytes: &[u8]) {
+        let shared = self.shared();
         if self.keeps {
             self.local.put(key, bytes);
+            // Downloads run ahead of their use, and a trim would drop the very ones that are wanted next.
+            if !shared.as_ref().is_some_and(|shared| shared.is_sharing()) {
+                self.local.trim_if_due();
+            }
         }
-        if let Some(shared) = self.shared() {
+        if let Some(shared) = shared {
             shared.upload(key, bytes);
         }
     }
@@ -82,7 +87,12 @@ impl Cache {
         warnings
     }
 
-    pub(crate) fn trim(&self, cap: u64) {
-        self.local.trim(cap);
+    pub(crate) fn set_cap(&self, bytes: u64) {
+        self.local.set_cap(bytes);
+    }
+
+    /// Puts keep the cache under its cap. This is for a cap that has been lowered.
+    pub(crate) fn trim(&self) {
+        self.local.trim();
     }
 }

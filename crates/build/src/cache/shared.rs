@@ -91,6 +91,10 @@ impl Drop for Sharing {
         let mut state = lock(&self.shared.state);
         self.keys.iter().for_each(|key| _ = state.wanted.remove(key));
         self.shared.changed.notify_all();
+        drop(state);
+        if !self.shared.is_sharing() {
+            self.shared.local.trim_if_due();
+        }
     }
 }
 
@@ -109,6 +113,10 @@ impl Shared {
             self.start_threads(&mut state, keys.len());
         }
         Sharing { shared: self.clone(), keys }
+    }
+
+    pub fn is_sharing(&self) -> bool {
+        !lock(&self.state).wanted.is_empty()
     }
 
     /// Connects at the first need. After a failure it tries again aside, so that no job waits a second time.
@@ -340,7 +348,7 @@ mod tests {
     fn a_store_that_failed_is_left_alone_and_then_taken_back() {
         let folder = tempfile::tempdir().unwrap();
         let settings = StoreSettings { place: StorePlace::Folder("store".into()), write: false, timeout: REST };
-        let local = Arc::new(Local::new(folder.path().into()));
+        let local = Arc::new(Local::new(rigcast_files::StateFolder::at(folder.path())));
         let shared = Arc::new(Shared::new(settings, |_| Ok(Box::new(Fitful)), local));
         let downloads = || {
             let _sharing = shared.share([Key::default()].into_iter(), false);

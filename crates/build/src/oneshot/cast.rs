@@ -167,6 +167,12 @@ impl Cast {
         Ok((Self { target, stack, files, rest }, diagnostics))
     }
 
+    /// Those that the request does not name itself.
+    pub fn files_read(&self, request: &Retarget) -> Vec<PathBuf> {
+        let assets = self.rest.iter().chain([&*self.target.asset]);
+        assets.flat_map(|asset| asset.side_files.iter().cloned()).chain(self.lender_file(request)).collect()
+    }
+
     pub fn diagnose(&self, problem: &Problem, source: &str, take: Option<&str>) -> Diagnostic {
         self.files.diagnose(problem, source, take)
     }
@@ -210,16 +216,20 @@ impl Cast {
     }
 
     /// The asset of the source's rig file, whose path starts at that file's workspace or else its folder.
+    fn lender_file(&self, request: &Retarget) -> Option<PathBuf> {
+        let asset = said(&self.files.source_rig)?.asset.as_ref()?;
+        let folder = std::path::absolute(request.source_rig.as_ref()?).ok()?.with_file_name("");
+        Some(find_root(&folder).unwrap_or(folder).join(asset))
+    }
+
     fn lender(&self, request: &Retarget) -> Option<BoundRig> {
         let rig = said(&self.files.source_rig)?;
-        let folder = std::path::absolute(request.source_rig.as_ref()?).ok()?.with_file_name("");
-        let root = find_root(&folder).unwrap_or(folder);
         let options = ReadOptions {
             clips: false,
             character: rig.character.clone().map_or(Pick::Only, Pick::Named),
             ..ReadOptions::default()
         };
-        BoundRig::new(Arc::new(read(&root.join(rig.asset.as_ref()?), &options).ok()?), &rig.spec).value
+        BoundRig::new(Arc::new(read(&self.lender_file(request)?, &options).ok()?), &rig.spec).value
     }
 
     /// The source's skeleton in the pose that `--rest` and `--rest-frame` give.

@@ -3,7 +3,6 @@
 mod cast;
 mod paths;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -15,9 +14,10 @@ use rigcast_formats::{Pick, ReadOptions};
 use rigcast_retarget::tooling::{self, ClipSpec, Cut, SolveOptions};
 
 use self::cast::{Cast, Footage, Source};
-use self::paths::{Destination, SourceFile};
+use self::paths::{Destination, MADE_BY, SourceFile};
+use crate::budget::check_room;
 use crate::memory::{contain, lock};
-use crate::naming::ClipName;
+use crate::naming::{ClipName, distinct_names};
 use crate::write::write;
 
 #[derive(Clone, Debug, Default)]
@@ -81,6 +81,7 @@ impl Retarget {
             let unread = lone.as_ref().and_then(|footage| footage.as_ref().err());
             Diagnostics(unread.into_iter().flat_map(|unread| unread.0.clone()).chain(errors.0).collect())
         })?;
+        destination.inputs.add(cast.files_read(self));
         let done = Mutex::new(Retargeted { diagnostics, ..Retargeted::default() });
         let shot = Shot { request: self, cast, destination, filter, seen: Mutex::default(), done };
         let clips: Vec<(ClipName, Clip)> = match lone {
@@ -92,12 +93,13 @@ impl Retarget {
             }
         };
         if !clips.is_empty() {
-            let mut taken = HashSet::new();
-            let distinct = |(name, clip): (ClipName, Clip)| {
-                let is_first = !self.source.is_dir() || taken.insert(clip.name.clone());
-                if is_first { clip } else { Clip { name: name.path, ..clip } }
-            };
-            shot.or_note(shot.write(&self.output, &clips.into_iter().map(distinct).collect::<Vec<_>>()));
+            let is_folder = self.source.is_dir();
+            let wishes =
+                clips.iter().map(|(name, clip)| (&*clip.name, if is_folder { &*name.path } else { &*name.take }));
+            let names = distinct_names(&wishes.collect::<Vec<_>>());
+            let clips: Vec<Clip> =
+                clips.into_iter().zip(names).map(|((_, clip), name)| Clip { name, ..clip }).collect();
+            shot.or_note(shot.write(&self.output, &clips));
         }
         let mut done = std::mem::take(&mut *lock(&shot.done));
         if done.outputs.is_empty() && !done.diagnostics.iter().any(Diagnostic::is_error) {
@@ -126,6 +128,7 @@ impl Shot<'_> {
     /// Returns the clips that are still to be written, together.
     fn file(&self, file: &SourceFile, footage: &Footage) -> Result<Vec<(ClipName, Clip)>, Diagnostics> {
         let (takes, label) = (&footage.asset.scene.clips, slashed(&file.path));
+        self.destination.inputs.add(&footage.asset.side_files);
         let names = ClipName::of_takes(&file.name, takes.iter().map(|clip| clip.name.as_str()));
         lock(&self.seen).extend(names.iter().map(|name| name.take.clone()));
         // A clip's exact name means that clip alone, whatever it would match as a glob.
@@ -160,12 +163,10 @@ impl Shot<'_> {
             problems.iter().map(|problem| cast.diagnose(problem, &source.file, take)).collect::<Vec<_>>()
         };
         let clip = crate::rest::clip_on(&asset.scene.skeleton, clip, source.character.skeleton());
-        let analysed = tooling::analyse(
-            &source.character,
-            &clip,
-            &ClipSpec::default(),
-            &Cut { fps: request.fps, ..Cut::default() },
-        );
+        let cut = Cut { fps: request.fps, ..Cut::default() };
+        check_room(&clip.name, cut.frames_of(&clip).unwrap_or_default())
+            .map_err(|error| error.in_file(&source.file))?;
+        let analysed = tooling::analyse(&source.character, &clip, &ClipSpec::default(), &cut);
         lock(&self.done).diagnostics.extend(placed(&analysed.problems));
         let analysis = analysed.value.ok_or(Diagnostics(Vec::new()))?;
         let options =
@@ -185,13 +186,11 @@ impl Shot<'_> {
             let error = Diagnostic::error(format!("its format holds one clip, and there are {}", clips.len()));
             return Err(error.in_file(label).with_help("choose one with --clip, or put {clip} into the path").into());
         }
-        self.destination.claim(path).map_err(|error| error.in_file(&label))?;
+        let provenance = [("made_by".to_owned(), MADE_BY.to_owned())].into();
         let written = contain(&label, || {
-            Ok(write(format, &self.cast.target, clips, self.request.mesh, Default::default())
-                .map_err(|e| e.in_file(&label))?)
+            Ok(write(format, &self.cast.target, clips, self.request.mesh, provenance).map_err(|e| e.in_file(&label))?)
         })?;
-        crate::write_whole(path, &written.bytes)
-            .map_err(|error| Diagnostic::error(format!("cannot be written: {error}")).in_file(&label))?;
+        self.destination.write(path, &written.bytes).map_err(|error| error.in_file(&label))?;
         let mut done = lock(&self.done);
         done.diagnostics.extend(written.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&label)));
         done.outputs.push((path.to_owned(), clips.iter().map(|clip| clip.name.clone()).collect()));

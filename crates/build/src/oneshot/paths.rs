@@ -4,13 +4,19 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use memchr::memmem;
 use rigcast_config::{Diagnostic, Placeholder, Template, slashed};
+use rigcast_files::{Inputs, Writer, real_path};
 use rigcast_formats::Format;
 
 use super::Retarget;
+use crate::inputs_around;
 use crate::memory::lock;
 use crate::naming::{ClipName, last_part, without_extension};
 use crate::write::format_of;
+
+/// Every result carries this in its provenance, by which a later run tells it from a source clip.
+pub(super) const MADE_BY: &str = "rigcast retarget";
 
 pub(super) struct SourceFile {
     pub path: PathBuf,
@@ -23,8 +29,9 @@ pub(super) struct Destination {
     /// Nothing, where all clips go into one file.
     template: Option<(PathBuf, Template)>,
     target: String,
-    /// The real paths of the inputs.
-    inputs: Mutex<HashSet<PathBuf>>,
+    /// The real path of the source, a file or a folder.
+    source: PathBuf,
+    pub inputs: Inputs,
     /// The outputs so far, in lower case.
     claimed: Mutex<HashSet<String>>,
 }
@@ -47,17 +54,22 @@ impl Destination {
         } else {
             (format_of(&output), None)
         };
-        let inputs = [&request.source, &request.target]
-            .into_iter()
-            .chain(&request.rest)
-            .flat_map(|path| path.canonicalize())
-            .collect();
+        let source = real_path(&request.source).unwrap_or_else(|_| request.source.clone());
+        if real_path(&request.output).is_ok_and(|output| output == source && source.is_dir()) {
+            let error = Diagnostic::error("the results would be mixed with the clips that they are made from");
+            return Err(error.in_file(output).with_help("give -o another folder"));
+        }
+        let inputs =
+            inputs_around(&template.as_ref().map_or(request.output.clone(), |(folder, _)| Path::new(".").join(folder)));
+        let documents = [&request.source_rig, &request.target_rig, &request.map, &request.rest].into_iter().flatten();
+        inputs.add(documents.chain([&request.source, &request.target, &request.stack.clone().into()]));
         let target = request.target.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self {
             format: format.map_err(|error| error.in_file(output))?,
             template,
             target,
-            inputs: Mutex::new(inputs),
+            source,
+            inputs,
             claimed: Mutex::default(),
         })
     }
@@ -75,14 +87,35 @@ impl Destination {
         })))
     }
 
-    pub fn claim(&self, path: &Path) -> Result<(), Diagnostic> {
-        if path.canonicalize().is_ok_and(|real| lock(&self.inputs).contains(&real)) {
-            Err(Diagnostic::error("it is an input, and is never written over").with_help("choose another path for -o"))
-        } else if !lock(&self.claimed).insert(slashed(path).to_lowercase()) {
-            Err(Diagnostic::error("two clips would be written here, letter case aside, and one was left out")
-                .with_help("rename one of them"))
-        } else {
-            Ok(())
+    /// The error has no place yet.
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+        let writer = Writer::protecting(&self.inputs);
+        let writer = if self.is_one_file() { writer.named_by_user() } else { writer };
+        writer.check(path, bytes).map_err(|error| Diagnostic::from(&error))?;
+        if self.lies_among_sources(path) && std::fs::read(path).is_ok_and(|old| !self.is_result(&old, bytes)) {
+            let error =
+                Diagnostic::error("it lies among the source clips and is no earlier result, so it is left as it is");
+            return Err(error.with_help("give -o a folder of its own, or move this file away"));
+        }
+        if !lock(&self.claimed).insert(slashed(path).to_lowercase()) {
+            let error = Diagnostic::error("two clips would be written here, letter case aside, and one was left out");
+            return Err(error.with_help("rename one of them"));
+        }
+        writer.write(path, bytes).map_err(|error| Diagnostic::from(&error))
+    }
+
+    /// In the source folder; or beside the source file, under a name that the user did not type.
+    fn lies_among_sources(&self, path: &Path) -> bool {
+        let Some(real) = real_path(path).ok().filter(|real| real.is_file()) else { return false };
+        let is_beside = self.source.is_file() && !self.is_one_file() && real.parent() == self.source.parent();
+        is_beside || real.starts_with(&self.source)
+    }
+
+    /// BVH has no room for provenance, so there a result is known by having the very hierarchy of the `new` one.
+    fn is_result(&self, old: &[u8], new: &[u8]) -> bool {
+        match self.format {
+            Format::Bvh => memmem::find(new, b"\nMOTION").is_some_and(|end| old.starts_with(&new[..end])),
+            _ => memmem::find(old, MADE_BY.as_bytes()).is_some(),
         }
     }
 }
@@ -109,7 +142,7 @@ pub(super) fn sources(request: &Retarget, destination: &Destination) -> Result<V
             Ok(entry) if entry.file_type().is_file() && rigcast_formats::is_readable(entry.path()) => {
                 let name =
                     without_extension(&slashed(entry.path().strip_prefix(source).unwrap_or(entry.path()))).to_owned();
-                lock(&destination.inputs).extend(entry.path().canonicalize());
+                destination.inputs.add([entry.path()]);
                 files.push(SourceFile { path: entry.into_path(), name });
             }
             Err(error)

@@ -1,29 +1,28 @@
 //! What lies at each output's path, and how it got there.
 
 mod ledger;
+mod origin;
+mod ownership;
 mod state;
 
-use std::fs;
+use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 use rigcast_config::{Diagnostic, Workspace};
+use rigcast_files::{Inputs, StateFolder, Writer, remove_empty_folders, remove_leftovers};
 use serde::{Deserialize, Serialize};
 
-use self::ledger::Ledger;
-pub(crate) use self::ledger::{Origin, Version};
+use self::ledger::{Ledger, Version};
+pub(crate) use self::origin::Origin;
 pub use self::state::{LastBuild, Orphan, Reason, State};
 use crate::disk::{self, Stamp, hash_file, since_epoch};
 use crate::memory::Table;
 use crate::{Job, Key, Plan};
 
-/// Where a file is written before it takes its place. The name is fixed, so a crash leaves one at most.
-pub(crate) fn beside(path: &Path) -> PathBuf {
-    let name = Key::of_bytes(path.file_name().unwrap_or_default().as_encoded_bytes());
-    path.with_file_name(format!(".rigcast-tmp-{name}"))
-}
+const RECORDS: &str = "records";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Record {
@@ -54,7 +53,7 @@ impl Record {
 pub(crate) struct Outputs {
     ledger: Ledger,
     records: Table<String, Record>,
-    records_path: PathBuf,
+    state: StateFolder,
     records_stamp: Option<Stamp>,
     unsaved: bool,
     /// Counts the changes that were found, as against those that our own jobs made.
@@ -62,18 +61,18 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    pub fn new(records_path: PathBuf) -> Self {
+    pub fn new(state: StateFolder) -> Self {
         let (ledger, records) = Default::default();
-        Self { ledger, records, records_path, records_stamp: None, unsaved: false, surprises: 0 }
+        Self { ledger, records, state, records_stamp: None, unsaved: false, surprises: 0 }
     }
 
     /// Reads the records, if another process has saved them.
     pub fn read_records(&mut self) {
-        let stamp = Stamp::of(&self.records_path);
+        let stamp = self.stamp_of_records();
         if std::mem::replace(&mut self.records_stamp, stamp) != stamp {
             self.surprises += 1;
             let theirs: Table<String, Record> =
-                disk::fetch(&self.records_path, Self::records_version()).unwrap_or_default();
+                disk::fetch(&self.state, RECORDS, Self::records_version()).unwrap_or_default();
             if self.records.is_empty() {
                 self.records = theirs;
             } else {
@@ -85,6 +84,10 @@ impl Outputs {
                 }
             }
         }
+    }
+
+    fn stamp_of_records(&self) -> Option<Stamp> {
+        Stamp::of(&self.state.find(RECORDS)?)
     }
 
     /// Takes in what other processes have done, and tells whether the lists had changed.
@@ -99,7 +102,8 @@ impl Outputs {
     /// As [`Self::refresh`], for a caller that goes on to look at every output.
     pub fn read_lists(&mut self, workspace: &Workspace) -> bool {
         self.read_records();
-        let changed = self.ledger.refresh(workspace);
+        let was_built_here = |output: &str| self.records.get(output).is_some_and(|record| record.last.is_some());
+        let changed = self.ledger.refresh(workspace, was_built_here);
         if changed {
             self.surprises += 1;
             let unrecorded: Vec<&String> =
@@ -145,6 +149,21 @@ impl Outputs {
     pub fn origins(&self) -> impl Iterator<Item = (&str, &Origin)> {
         let present = self.ledger.entries.iter().filter(|(output, _)| self.found(output).is_some());
         present.map(|(output, entry)| (output.as_str(), &entry.origin))
+    }
+
+    /// What the output that is there was made from.
+    fn origin(&self, output: &str) -> Option<&Origin> {
+        self.found(output).and(self.ledger.entries.get(output)).map(|entry| &entry.origin)
+    }
+
+    /// What building the job now would take out of its output, only because a file is absent.
+    pub fn losses(&self, job: &Job) -> Vec<Diagnostic> {
+        self.origin(&job.output).map(|last| job.losses_since(last)).unwrap_or_default()
+    }
+
+    /// The assets that the listed outputs were made from, less any that is itself an output.
+    pub fn assets_read(&self) -> impl Iterator<Item = &str> {
+        self.ledger.entries.values().flat_map(|entry| entry.origin.assets()).filter(|file| !self.is_listed(file))
     }
 
     fn found(&self, output: &str) -> Option<(Stamp, Key)> {
@@ -199,7 +218,7 @@ impl Outputs {
     }
 
     /// Must come before the file is put in place.
-    pub fn announce(&mut self, workspace: &Workspace, job: &Job, bytes: Key) -> io::Result<()> {
+    pub fn announce(&mut self, workspace: &Workspace, job: &Job, bytes: Key) -> Result<(), Diagnostic> {
         self.ledger.announce(workspace, &job.output, Version { job: job.key, bytes }, &job.origin)
     }
 
@@ -218,15 +237,16 @@ impl Outputs {
     }
 
     pub fn orphans(&self, plan: &Plan) -> Vec<Orphan> {
+        let unplanned = self.unplanned(plan);
+        // A job may own the very same file under another letter case, or through a link.
+        let jobs = plan.jobs.iter().filter(|_| !unplanned.is_empty());
+        let planned: HashSet<Stamp> = jobs.filter_map(|job| Some(self.found(&job.output)?.0)).collect();
         let orphan = |(output, entry): (&String, &ledger::Entry)| {
-            let (stamp, bytes) = self.found(output)?;
-            // Where letter case does not count, a job under another spelling may own this very file.
-            let is_made = |job: &Job| self.found(&job.output).is_some_and(|(other, _)| other == stamp);
-            let edited = || entry.versions.iter().all(|version| version.bytes != bytes);
-            (!plan.jobs_spelled_like(output).iter().any(|job| is_made(job)))
-                .then(|| Orphan { output: output.clone(), edited: edited() })
+            let (_, bytes) = self.found(output).filter(|(stamp, _)| !planned.contains(stamp))?;
+            let edited = entry.versions.iter().all(|version| version.bytes != bytes);
+            Some(Orphan { output: output.clone(), edited })
         };
-        let unplanned = self.unplanned(plan).into_iter().filter_map(|index| self.ledger.entries.get_index(index));
+        let unplanned = unplanned.iter().filter_map(|&index| self.ledger.entries.get_index(index));
         let mut orphans: Vec<Orphan> = unplanned.filter_map(orphan).collect();
         orphans.sort_by(|a, b| a.output.cmp(&b.output));
         orphans
@@ -242,15 +262,11 @@ impl Outputs {
     }
 
     /// Removes an output, and the folders that it leaves empty.
-    pub fn remove(&mut self, workspace: &Workspace, output: &str) -> io::Result<()> {
-        let (path, roots) = (workspace.path(output), workspace.folders());
-        fs::remove_file(&path)?;
-        _ = fs::remove_file(beside(&path));
-        _ = path
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| !roots.iter().any(|root| root == folder))
-            .try_for_each(fs::remove_dir);
+    pub fn remove(&mut self, workspace: &Workspace, inputs: &Inputs, output: &str) -> Result<(), Diagnostic> {
+        let path = workspace.path(output);
+        workspace.check_links(output.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        Writer::protecting(inputs).remove(&path).map_err(|error| Diagnostic::from(&error).in_file(output))?;
+        remove_empty_folders(&path, &workspace.folders());
         self.records.swap_remove(output);
         self.surprises += 1;
         (self.ledger.untidy, self.unsaved) = (true, true);
@@ -258,22 +274,25 @@ impl Outputs {
     }
 
     /// Brings the lists down to one line a file, and drops what a crash left. The caller holds the lock.
-    pub fn tidy(&mut self, plan: &Plan, thorough: bool) -> io::Result<()> {
+    pub fn tidy(&mut self, plan: &Plan, thorough: bool) -> Result<(), Diagnostic> {
         for job in plan.jobs.iter().filter(|job| job.errors.is_empty()) {
-            if let Some(entry) = self.ledger.entries.get_mut(&job.output).filter(|entry| entry.origin != job.origin) {
-                entry.origin = job.origin.clone();
+            // An output that is not fresh keeps the origin that it was made from.
+            let is_outdated = self.origin(&job.output).is_some_and(|origin| *origin != job.origin);
+            if is_outdated && self.staleness(job).is_none() {
+                self.ledger.entries[&job.output].origin = job.origin.clone();
                 self.ledger.untidy = true;
             }
         }
         if !(self.ledger.untidy || thorough) {
             return Ok(());
         }
+        if self.ledger.was_interrupted || thorough {
+            let outputs = self.ledger.entries.keys().map(|output| plan.workspace.path(output));
+            remove_leftovers(outputs.chain(self.ledger.own_lists(&plan.workspace)));
+        }
         self.ledger.entries.retain(|output, entry| {
             let found = self.records.get(output).and_then(|record| record.found).map(|(_, bytes)| bytes);
             let in_place = entry.versions.iter().rposition(|version| Some(version.bytes) == found);
-            if entry.versions.len() > 1 || in_place.is_none() || thorough {
-                _ = fs::remove_file(beside(&plan.workspace.path(output)));
-            }
             entry.versions = entry.versions.get(in_place.unwrap_or(0)).copied().into_iter().collect();
             found.is_some()
         });
@@ -284,8 +303,8 @@ impl Outputs {
     pub fn save(&mut self) -> io::Result<()> {
         if self.unsaved {
             self.records.sort_keys();
-            disk::store(&self.records_path, Self::records_version(), &self.records)?;
-            (self.unsaved, self.records_stamp) = (false, Stamp::of(&self.records_path));
+            disk::store(&self.state, RECORDS, Self::records_version(), &self.records)?;
+            (self.unsaved, self.records_stamp) = (false, self.stamp_of_records());
         }
         Ok(())
     }

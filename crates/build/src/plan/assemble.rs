@@ -1,9 +1,10 @@
 //! Puts the parts together into one job for each output.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
-use rigcast_config::{Diagnostic, Kind, Workspace};
+use rigcast_config::{Diagnostic, Kind, Rule, Workspace};
 use rigcast_formats::Format;
 
 use super::job::{Export, Job};
@@ -20,19 +21,38 @@ pub(crate) struct Unknowns<'a> {
     pub broken: &'a BTreeMap<String, Vec<Diagnostic>>,
     pub sources: &'a BTreeMap<String, Parts>,
     pub listing: &'a Listing,
+    pub rules: &'a [Arc<Rule>],
 }
 
 impl Unknowns<'_> {
-    pub fn exist(&self) -> bool {
-        let is_gone = |folder: &str| !self.workspace.path(folder).exists();
+    pub fn exist(&self, outputs: &Outputs) -> bool {
         !self.broken.is_empty()
-            || !self.listing.unlisted.is_empty()
-            || self.workspace.outside_folders().any(is_gone)
             || self.sources.values().any(|parts| !parts.doubts.is_empty())
+            || outputs.origins().any(|(_, origin)| self.unreachable_sources(origin).next().is_some())
     }
 
-    /// Fails the jobs that last read a document which is now broken, and stands in, with failed
-    /// jobs, for those that cannot be planned: their outputs are no orphans.
+    /// An error for each source file of an output that gives no clips just now, and yet has not been deleted.
+    fn unreachable_sources(&self, origin: &Origin) -> impl Iterator<Item = Diagnostic> {
+        let rule = self.rules.iter().find(|rule| rule.document.name == origin.rule());
+        let is_source = |file: &&str| *file == origin.source() || rigcast_formats::is_readable(Path::new(file));
+        origin.assets().filter(is_source).filter_map(move |file| {
+            let rule = || rule.filter(|rule| rule.matched(file).is_some());
+            match self.sources.get(file) {
+                Some(parts) if parts.has_no_clips() => rule().map(|_| {
+                    Diagnostic::error("it holds no clips now, so the outputs made from it are left as they are")
+                        .in_file(file)
+                        .with_help(
+                            "export or copy it again; if it is meant to be so, put it under the rule's `exclude`",
+                        )
+                }),
+                Some(_) => None,
+                None => self.listing.why_unlisted(self.workspace, rule()?, file),
+            }
+        })
+    }
+
+    /// Fails the jobs that last read a document which is now broken, or gathered a clip that is now out of reach.
+    /// Stands in, with failed jobs, for those that cannot be planned: their outputs are no orphans.
     pub fn hold(&self, jobs: &mut Vec<Arc<Job>>, outputs: &Outputs) {
         let planned: HashMap<String, usize> =
             jobs.iter().enumerate().map(|(index, job)| (job.output.clone(), index)).collect();
@@ -45,14 +65,20 @@ impl Unknowns<'_> {
             add_root: false,
             gathers: false,
             place: None,
+            textures: Vec::new(),
+            missing_textures: Vec::new(),
+            errors: Vec::new(),
             key: Key::default(),
         });
         let mut remembered = HashSet::new();
         for (output, origin) in outputs.origins() {
             let rule = Kind::Export.file(origin.rule());
             let mut errors: Vec<Diagnostic> =
-                origin.documents().filter_map(|file| self.broken.get(file)).flatten().cloned().collect();
+                origin.files().filter_map(|file| self.broken.get(file)).flatten().cloned().collect();
             if let Some(&index) = planned.get(output) {
+                if jobs[index].export.gathers {
+                    errors.extend(self.unreachable_sources(origin));
+                }
                 if jobs[index].errors.is_empty() && !errors.is_empty() {
                     Arc::make_mut(&mut jobs[index]).errors = errors;
                 }
@@ -60,7 +86,8 @@ impl Unknowns<'_> {
             }
             errors.extend(self.broken.get(&rule).into_iter().flatten().cloned());
             errors.extend(self.sources.get(origin.source()).iter().flat_map(|parts| &parts.doubts).cloned());
-            errors.extend(self.listing.hides(self.workspace, origin.source()));
+            errors.extend(self.unreachable_sources(origin));
+            Diagnostic::tidy(&mut errors);
             if !errors.is_empty() && self.workspace.exports.contains_key(origin.rule()) {
                 remembered.insert((origin.rule(), origin.target(), origin.source()));
                 let unsolved = vec![(without_extension(last_part(output)).to_owned(), origin.source().to_owned())];
@@ -138,9 +165,9 @@ fn clashing(group: &[Arc<Job>], error: Diagnostic) -> Vec<Arc<Job>> {
 
 fn gathered(parts: &[Arc<Job>]) -> Job {
     let keys = Keys::merged(&parts.iter().map(|part| part.keys).collect::<Vec<_>>());
-    let (first, documents) =
-        (&parts[0], parts.iter().flat_map(|part| part.origin.documents()).collect::<BTreeSet<_>>());
-    let origin = Origin::new(&first.rule, &first.target, first.origin.source(), documents.into_iter());
+    let (first, files) = (&parts[0], parts.iter().flat_map(|part| part.origin.files()).collect::<BTreeSet<_>>());
+    let others = files.into_iter().filter(|file| *file != first.origin.source());
+    let origin = Origin::new(&first.rule, &first.target, first.origin.source(), others);
     let mut job = Job::new(first.output.clone(), origin, &first.export, keys);
     for part in parts {
         job.solves.extend(part.solves.iter().cloned());

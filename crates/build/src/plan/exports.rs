@@ -1,10 +1,12 @@
 //! A rule's targets, and the way in which each of its paths is written for them.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Document, ExportDoc, Placeholder, Rule, Workspace};
-use rigcast_formats::Format;
+use rigcast_formats::{Format, is_readable};
+use rigcast_retarget::tooling::RigSpec;
 
 use super::job::{Export, Job};
 use super::rigs::Rig;
@@ -57,7 +59,21 @@ impl Outlets {
                 );
                 let place = Some(rule.document.locate(&[key.into(), index.into()], false));
                 let key = Key::of(&(target, asset.map(|(bytes, _)| bytes), format, mesh, add_root));
+                let embedded = rig.iter().filter(|_| mesh).flat_map(|rig| &rig.asset);
+                let textures = |are_there: bool| {
+                    let side_files = embedded.clone().flat_map(|(_, facts)| &facts.side_files);
+                    let chosen = side_files
+                        .filter(|(file, stamp)| stamp.is_some() == are_there && !is_readable(Path::new(file)));
+                    chosen.map(|(file, _)| file.clone()).collect()
+                };
+                let errors = embedded.clone().flat_map(|(reading, facts)| {
+                    let causes = facts.contents.iter().flat_map(|contents| &contents.incomplete_textures);
+                    causes.map(|cause| Diagnostic::error(cause).in_file(&reading.file))
+                });
                 Arc::new(Export {
+                    textures: textures(true),
+                    missing_textures: textures(false),
+                    errors: errors.collect(),
                     workspace: workspace.clone(),
                     rig: rig.clone().ok(),
                     format,
@@ -93,16 +109,15 @@ impl Outlets {
             for (template, export) in self.rule.character_to.iter().zip(&outlet.characters) {
                 let output =
                     template.fill(|placeholder| if placeholder == Placeholder::Rule { name } else { &outlet.target });
-                let rig = export
-                    .rig
-                    .as_ref()
-                    .map(|rig| (rig.surface, rig.spec().map(|spec| (spec.space(), &spec.pelvis, &spec.chains))));
+                // Poses and markers are for solves alone.
+                let standing =
+                    |spec: &RigSpec| RigSpec { poses: Default::default(), markers: Default::default(), ..spec.clone() };
+                let rig = export.rig.as_ref().map(|rig| (rig.surface, rig.spec().map(standing)));
                 let keys = Keys::new([(Input::Target, Key::of(&rig)), (Input::Export, export.key)]);
-                let errors = outlet.rig.as_ref().err().cloned().unwrap_or_default();
-                jobs.push(Arc::new(Job {
-                    errors,
-                    ..Job::new(output, Origin::new(name, &outlet.target, "", [].into_iter()), export, keys)
-                }));
+                let origin = Origin::new(name, &outlet.target, "", export.textures.iter().map(String::as_str));
+                let mut job = Job::new(output, origin, export, keys);
+                job.errors.extend(outlet.rig.as_ref().err().into_iter().flatten().cloned());
+                jobs.push(Arc::new(job));
             }
         }
         jobs

@@ -11,6 +11,7 @@ use super::pairing::Pairing;
 use super::rigs::Rig;
 use super::variant::Variant;
 use crate::facts::{Contents, Reading};
+use crate::naming::distinct_names;
 use crate::outputs::Origin;
 use crate::{Input, Key, Keys};
 
@@ -44,6 +45,11 @@ pub(crate) struct Export {
     pub gathers: bool,
     /// Where the rule gives the path.
     pub place: Option<Location>,
+    /// The target's textures, where the output holds them: those that are there, and those looked for in vain.
+    pub textures: Vec<String>,
+    pub missing_textures: Vec<String>,
+    /// Why nothing can be written this way, if nothing can.
+    pub errors: Vec<Diagnostic>,
     pub key: Key,
 }
 
@@ -57,7 +63,7 @@ impl Job {
             key: keys.key(),
             keys,
             solves: Vec::new(),
-            errors: Vec::new(),
+            errors: export.errors.clone(),
             unsolved: Vec::new(),
             origin,
             export: export.clone(),
@@ -70,13 +76,9 @@ impl Job {
         solved.chain(self.unsolved.iter().map(|(clip, source)| (clip.as_str(), source.as_str())))
     }
 
-    /// Planning compares names; this asks the disk, and so sees through linked folders.
-    pub(crate) fn would_replace_its_input(&self) -> bool {
-        let real = |file: &str| self.export.workspace.path(file).canonicalize().ok();
-        let rigs = self.solves.iter().map(|solve| &solve.pairing.source.rig).chain(&self.export.rig);
-        let assets = rigs.flat_map(|rig| &rig.asset).map(|(reading, _)| reading.file.as_str());
-        let output = real(&self.output);
-        output.is_some() && self.clips().map(|(_, source)| source).chain(assets).any(|input| real(input) == output)
+    /// The name in the output of each solve's clip.
+    pub fn clip_names(&self) -> Vec<String> {
+        distinct_names(&self.solves.iter().map(|solve| (solve.name.as_str(), solve.clip.as_str())).collect::<Vec<_>>())
     }
 
     pub fn format(&self) -> Format {
@@ -156,6 +158,13 @@ impl Solve {
         let settings = &self.variant.settings;
         let (mirror, close_loop) = (settings.mirror == Some(true), settings.close_loop == Some(true));
         Cut { frames: self.frames, fps: settings.fps, mirror, close_loop }
+    }
+
+    /// About how many frames are at work in it, which tells the memory that it takes.
+    pub(crate) fn frames_at_work(&self) -> usize {
+        let take = &self.file.contents.takes[self.take];
+        let resampled = self.variant.settings.fps.map_or(0.0, |fps| take.frames as f64 * fps / take.fps);
+        take.frames.max(resampled as usize)
     }
 
     /// Equal for solves that can share one analysis.

@@ -1,20 +1,22 @@
 //! Finds the source files that the export rules name.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Rule, Severity, Workspace, path_below, slashed};
 use walkdir::WalkDir;
 
+use super::absence::{is_empty_folder, missing_place};
 use crate::naming::is_typo;
 use crate::outputs::Outputs;
 
 #[derive(Clone, Default)]
 pub(crate) struct Listing {
     pub files: BTreeSet<String>,
-    /// Folders that are there but cannot be listed, and why.
-    pub unlisted: Vec<(String, String)>,
+    /// Folders and links that are there but cannot be listed, and why.
+    unlisted: Vec<(String, Diagnostic)>,
 }
 
 pub(crate) fn is_within(folder: &str, file: &str) -> bool {
@@ -54,22 +56,35 @@ impl Listing {
                 let rest = path.strip_prefix(&top_name).unwrap_or(&path).trim_start_matches('/');
                 [folder.as_str(), if folder.is_empty() || rest.is_empty() { "" } else { "/" }, rest].concat()
             };
+            let mut refused = Vec::new();
+            let is_listed = |entry: &walkdir::DirEntry| {
+                if entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".") {
+                    return false;
+                }
+                let is_way_in = entry.file_type().is_dir() && (entry.depth() == 0 || entry.path_is_symlink());
+                let folder = is_way_in.then(|| name(entry.path()));
+                let refusal = folder.and_then(|folder| Some((workspace.check_links(&folder).err()?, folder)));
+                refusal.map(|(error, folder)| refused.push((folder, error))).is_none()
+            };
             let walk = WalkDir::new(&top).follow_links(true).max_depth(depth.unwrap_or(usize::MAX)).into_iter();
-            for entry in
-                walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-            {
+            for entry in walk.filter_entry(is_listed) {
                 match entry {
                     Ok(entry) if entry.file_type().is_file() => found.push(name(entry.path())),
                     Ok(_) => {}
-                    // A link that dangles, or that leads round in a circle, holds no clips.
                     Err(error) => {
-                        let cause =
-                            error.io_error().filter(|cause| cause.kind() == std::io::ErrorKind::PermissionDenied);
-                        self.unlisted
-                            .extend(cause.zip(error.path()).map(|(cause, path)| (name(path), cause.to_string())));
+                        let Some((cause, path)) = error.io_error().zip(error.path()) else { continue };
+                        // A link that dangles, or that leads round in a circle, holds no clips.
+                        let is_absent = matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                            || rigcast_files::real_path(path).is_err() && path.is_symlink();
+                        if !is_absent {
+                            let severity = if error.depth() == 0 { Severity::Error } else { Severity::Warning };
+                            let problem = Diagnostic::new(severity, format!("cannot list {}: {cause}", name(path)));
+                            self.unlisted.push((name(path), problem));
+                        }
                     }
                 }
             }
+            self.unlisted.append(&mut refused);
         }
         found.retain(|file| is_source(rules, file));
         self.files.append(&mut found.into_iter().collect());
@@ -90,15 +105,16 @@ impl Listing {
     /// What is wrong with the places in which a rule looks for clips.
     pub fn problems(&self, workspace: &Workspace, rule: &Rule) -> Vec<Diagnostic> {
         let problem = |(index, pattern): &(usize, rigcast_config::FilePattern)| {
-            let is_met = |(folder, _): &&(String, String)| is_within(&pattern.fixed, folder);
+            let unlisted = self.unlisted.iter().filter(|(folder, _)| is_within(&pattern.fixed, folder));
             let share = workspace.outside_folders().find(|folder| is_within(folder, &pattern.fixed));
-            let problem = if let Some((folder, cause)) = self.unlisted.iter().find(is_met) {
-                let severity = if *folder == pattern.fixed { Severity::Error } else { Severity::Warning };
-                Diagnostic::new(severity, format!("cannot list {folder}: {cause}"))
+            let problem = if let Some((_, problem)) = unlisted.min_by_key(|(_, problem)| !problem.is_error()) {
+                problem.clone()
             } else if self.files_within(&pattern.fixed).any(|file| pattern.matched(file).is_some()) {
                 return None;
             } else if let Some(share) = share.filter(|share| !workspace.path(share).exists()) {
                 Diagnostic::error(format!("the folder {share} is not there")).with_help("if it is a share, mount it")
+            } else if let Some(share) = share.filter(|share| is_empty_folder(&workspace.path(share))) {
+                Diagnostic::error(format!("the folder {share} is empty")).with_help("if it is a share, mount it")
             } else if !workspace.path(&pattern.fixed).exists() {
                 let missing = no_such_file(workspace, &pattern.fixed);
                 // Git keeps no empty folder, so a glob's may be absent with no one at fault.
@@ -108,18 +124,17 @@ impl Listing {
             } else {
                 Diagnostic::warning("this matches no clip")
             };
-            Some(problem.at(rule.document.locate(&["clips".into(), (*index).into()], false)))
+            let place = || rule.document.locate(&["clips".into(), (*index).into()], false);
+            Some(if problem.location.is_some() { problem } else { problem.at(place()) })
         };
         rule.clips.iter().filter_map(problem).collect()
     }
 
-    /// Why nothing can be said of a source file that is not listed, if nothing can.
-    pub fn hides(&self, workspace: &Workspace, file: &str) -> Option<Diagnostic> {
+    /// Why a source file of `rule` is not listed; nothing, if it has simply been deleted.
+    pub fn why_unlisted(&self, workspace: &Workspace, rule: &Rule, file: &str) -> Option<Diagnostic> {
         let unlisted = self.unlisted.iter().find(|(folder, _)| is_within(folder, file));
-        let unlisted = unlisted.map(|(folder, cause)| format!("cannot list {folder}: {cause}"));
-        let gone =
-            || workspace.outside_folders().find(|share| is_within(share, file) && !workspace.path(share).exists());
-        unlisted.or_else(|| gone().map(|share| format!("the folder {share} is not there"))).map(Diagnostic::error)
+        let unlisted = unlisted.map(|(_, problem)| Diagnostic { severity: Severity::Error, ..problem.clone() });
+        unlisted.or_else(|| missing_place(workspace, rule, file))
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a workspace asks for: its jobs, their keys, and all that is wrong with it.
 
+mod absence;
 mod assemble;
 mod clip_documents;
 mod context;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 use rigcast_config::{Diagnostic, Rule, Workspace};
 
 pub use self::job::{Job, Solve};
+pub(crate) use self::listing::Listing;
 pub(crate) use self::pairing::Map;
 pub(crate) use self::planner::{Planner, Stores};
 pub(crate) use self::rigs::Rig;
@@ -44,7 +46,7 @@ impl Plan {
         self.jobs_spelled_like(output).iter().find(|job| job.output == output)
     }
 
-    pub(crate) fn jobs_spelled_like(&self, output: &str) -> &[Arc<Job>] {
+    fn jobs_spelled_like(&self, output: &str) -> &[Arc<Job>] {
         let folded = output.to_lowercase();
         let rest = &self.jobs[self.jobs.partition_point(|job| job.folded < folded)..];
         &rest[..rest.iter().take_while(|job| job.folded == folded).count()]

@@ -32,13 +32,16 @@ impl Parts {
         for (reading, facts) in &read {
             builder.add_reading(reading, facts, reading.character.as_deref().filter(|_| read.len() > 1));
         }
-        let mut parts = builder.parts;
-        let has_no_clips =
-            read.iter().all(|(_, facts)| facts.contents.as_ref().is_ok_and(|contents| contents.takes.is_empty()));
-        if has_no_clips && !context.rigs.values().flat_map(|rig| &rig.asset).any(|(asset, _)| asset.file == file) {
+        let mut parts = Self { read, ..builder.parts };
+        let mut rig_assets = context.rigs.values().flat_map(|rig| &rig.asset);
+        if parts.has_no_clips() && !rig_assets.any(|(asset, _)| asset.file == file) {
             parts.diagnostics.push(Diagnostic::warning("it holds no clips").in_file(file));
         }
-        Self { read, ..parts }
+        parts
+    }
+
+    pub fn has_no_clips(&self) -> bool {
+        self.read.iter().all(|(_, facts)| facts.contents.as_ref().is_ok_and(|contents| contents.takes.is_empty()))
     }
 }
 
@@ -135,7 +138,6 @@ impl Builder<'_, '_> {
             .iter()
             .flat_map(|solve| [&solve.source_rig().file].into_iter().chain(solve.map_document().map(|map| &map.file)));
         let documents = found.chain(route.documents.iter().map(|document| &document.file));
-        let origin = Origin::new(rule, target, route.file, documents.map(String::as_str));
         let max_error = variant.settings.max_error_mm.map_or([0xff; 4], f32::to_le_bytes);
         for (template, export) in variant.rule.to.iter().zip(&route.outlet.clips) {
             let output = template.fill(|placeholder| match placeholder {
@@ -150,7 +152,8 @@ impl Builder<'_, '_> {
             let written =
                 Key::join([&export.key.0[..], alias, name.take.as_bytes(), route.file.as_bytes(), &max_error]);
             let keys = solve.as_ref().map_or(Keys::default(), |solve| solve.keys.with(Input::Export, written));
-            let mut job = Job::new(output, origin.clone(), export, keys);
+            let others = documents.clone().chain(&export.textures).map(String::as_str);
+            let mut job = Job::new(output, Origin::new(rule, target, route.file, others), export, keys);
             match &solve {
                 Ok(solve) => job.solves.push(solve.clone()),
                 Err(errors) => {

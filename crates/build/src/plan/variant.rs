@@ -116,7 +116,7 @@ impl Variant {
 pub(crate) struct Recipe {
     pub stack: Stack,
     settings: Settings,
-    /// The ops and the profiles in use, spelled one way.
+    /// The ops as the solve resolves them, spelled one way.
     meaning: Value,
     pub key: Key,
 }
@@ -128,16 +128,14 @@ impl Recipe {
         let stack = stack.map_err(|error| vec![variant.place(error, &["stack".into()])])?;
         let mut errors: Vec<_> =
             stack.document.iter().flat_map(|file| stack_problems(file)).filter(Diagnostic::is_error).collect();
-        let (known, mut used) = (&stack.spec.profiles, Vec::new());
+        let known = &stack.spec.profiles;
         for (index, name) in settings.profiles.iter().flatten().enumerate() {
-            let extended = std::iter::successors(known.get(name), |profile| known.get(profile.extends.as_ref()?));
-            used.extend(extended.take(known.len()).map(|profile| &profile.op));
             if !known.contains_key(name) && stack.document.as_ref().is_none_or(|file| file.valid().is_some()) {
                 let error = Diagnostic::unknown("profile", name, known.keys().map(String::as_str));
                 errors.push(variant.place(error, &["profiles".into(), index.into()]));
             }
         }
-        let meaning = spelled_one_way(serde_json::json!([&stack.spec.op, used]));
+        let meaning = spelled_one_way(stack.spec.resolved(settings.profiles.as_deref().unwrap_or_default()).into());
         let key = Key::of(&(&meaning, settings.lod.unwrap_or_default(), settings.root_lock.unwrap_or_default()));
         if errors.is_empty() { Ok(Self { stack, settings: settings.clone(), meaning, key }) } else { Err(errors) }
     }
@@ -165,17 +163,12 @@ impl Recipe {
     }
 }
 
-/// Neither the order of an op's keys nor `1` for `1.0` is a change.
+/// Writing `1` for `1.0` is no change.
 fn spelled_one_way(value: Value) -> Value {
     match value {
         Value::Number(number) => number.as_f64().into(),
         Value::Array(items) => items.into_iter().map(spelled_one_way).collect(),
-        Value::Object(mut table) => {
-            if table.contains_key("type") {
-                table.sort_keys();
-            }
-            table.into_iter().map(|(key, item)| (key, spelled_one_way(item))).collect()
-        }
+        Value::Object(table) => table.into_iter().map(|(key, item)| (key, spelled_one_way(item))).collect(),
         plain => plain,
     }
 }

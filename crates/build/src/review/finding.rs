@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use rigcast_config::{Diagnostic, Diagnostics, Kind, Location};
 use rigcast_review::{Check, Fix, Layer, Limits, Measure, Measured, diagnose};
 
-use super::Standing;
 use super::origin::Origin;
-use crate::Solve;
+use super::{Filed, Standing};
+use crate::{Input, Job, Keys, Solve};
 
 /// The check that a job fails when it does not build, or its file cannot be played.
 pub const BUILD_CHECK: &str = "build";
@@ -41,11 +41,6 @@ impl Finding {
     pub fn severity(&self) -> f32 {
         self.worst.zip(self.limit).map_or(f32::INFINITY, |(worst, limit)| (worst / limit).min(f32::MAX))
     }
-
-    /// What a waiver files its figure under.
-    pub fn subject(&self) -> String {
-        format!("{} {}", self.clip, self.part).trim().to_owned()
-    }
 }
 
 #[derive(Clone)]
@@ -53,11 +48,30 @@ pub struct ClipReview {
     pub name: String,
     pub measured: Arc<Measured>,
     pub limits: Limits,
+    pub standing: Standing,
+    /// Where its verdict is, if it has one.
+    pub filed: Option<Filed>,
     pub(super) origin: Origin,
 }
 
 impl ClipReview {
-    pub(super) fn solve(&self) -> Option<&Arc<Solve>> {
+    pub(super) fn new(name: String, measured: Arc<Measured>, limits: Limits, origin: Origin) -> Self {
+        Self { name, measured, limits, standing: Standing::Unreviewed, filed: None, origin }
+    }
+
+    /// Whether a complaint stands against it, also where it has moved since.
+    pub fn is_rejected(&self) -> bool {
+        self.filed.as_ref().is_some_and(|filed| filed.record().verdict.is_rejection())
+    }
+
+    /// The keys of its own inputs, which the other clips of a gathered file leave alone.
+    pub fn keys_in(&self, job: &Job) -> Keys {
+        self.solve()
+            .filter(|_| job.solves.len() > 1)
+            .map_or(job.keys, |solve| solve.keys.with(Input::Export, job.export.key))
+    }
+
+    pub fn solve(&self) -> Option<&Arc<Solve>> {
         if let Origin::Solve(solve) = &self.origin { Some(solve) } else { None }
     }
 
@@ -124,6 +138,11 @@ impl JobReview {
         let mut findings: Vec<Finding> = errors.0.iter().filter(|found| found.is_error()).map(finding).collect();
         findings.sort_by_key(|finding| finding.layer);
         Self { output, passed: false, findings, standing: Standing::Unreviewed, clips: Vec::new() }
+    }
+
+    /// For an output that has a verdict and no job.
+    pub(super) fn unmade(output: String, error: Diagnostic) -> Self {
+        Self { standing: Standing::Stale("no job makes it any more".into()), ..Self::broken(output, &error.into()) }
     }
 
     pub(super) fn settle(&mut self) {

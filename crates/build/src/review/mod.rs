@@ -1,6 +1,7 @@
 //! Review of a workspace's outputs: measured as their files play, cached, diagnosed, and set against
 //! their approvals.
 
+mod approvals;
 mod counterfactual;
 mod cuts;
 mod explain;
@@ -12,7 +13,7 @@ mod probe;
 mod rules;
 mod standing;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use rigcast_anim::Clip;
@@ -23,15 +24,17 @@ use rigcast_review::{Measured, Skin};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use approvals::{Approval, Filed};
 pub use explain::{Explanation, Ingredient, explain};
 pub use finding::{BUILD_CHECK, ClipReview, Finding, JobReview, Row};
 pub use pictures::Pictures;
 pub use rigcast_review::Layer;
 pub use rules::Rules;
-pub use standing::{Standing, approval_of, input_versions};
+pub use standing::{Standing, input_versions};
 
 use crate::memory::contain;
 use crate::{Engine, Job, Key, Plan, State, tracks};
+use approvals::Strays;
 use cuts::Cuts;
 use origin::{Inputs, Origin};
 
@@ -41,6 +44,7 @@ pub struct Reviewer<'a> {
     plan: &'a Plan,
     pub rules: Rules,
     skins: Mutex<Vec<(Arc<Character>, Arc<Skin>)>>,
+    strays: OnceLock<Strays>,
 }
 
 /// Each clip of a job, by its name in the file.
@@ -48,27 +52,26 @@ type Figures = Vec<(String, Arc<Measured>)>;
 
 impl<'a> Reviewer<'a> {
     pub fn new(engine: &'a Engine, plan: &'a Plan) -> Self {
-        Self { engine, plan, rules: Rules::load(&plan.workspace), skins: Mutex::default() }
+        Self { engine, plan, rules: Rules::load(&plan.workspace), skins: Mutex::default(), strays: OnceLock::new() }
     }
 
     /// One job by itself. One that is out of date is built in memory.
+    ///
+    /// It stays on the calling thread: a daemon plans on the pool meanwhile, so the pool must not wait for memory.
     pub fn job(&self, job: &Job) -> JobReview {
-        self.alone(job, self.figures(job))
+        self.alone(job, self.figures(job, false))
     }
 
     /// Jobs together, which also shows the seams between them and a set-up that is tuned to one.
     pub fn all(&self, jobs: &[Arc<Job>]) -> Vec<JobReview> {
         let _sharing = self.engine.cache.share(&self.plan.workspace, jobs.iter().map(|job| Self::key(job)), false);
         let clips: Vec<_> =
-            jobs.par_iter().map(|job| self.figures(job).map(|figures| self.clips(job, figures))).collect();
+            jobs.par_iter().map(|job| self.figures(job, true).map(|figures| self.clips(job, figures))).collect();
         let cuts = Cuts::among(clips.iter().flatten().flatten());
         let mut reviews: Vec<JobReview> =
             jobs.par_iter().zip(&clips).map(|(job, clips)| self.diagnosed(job, clips, &cuts)).collect();
         self.blame_tuning(&mut reviews);
-        reviews
-            .par_iter_mut()
-            .zip(jobs)
-            .for_each(|(review, job)| standing::apply(review, &job.keys, &self.plan.workspace));
+        reviews.par_iter_mut().zip(jobs).for_each(|(review, job)| self.apply_verdicts(job, review));
         reviews
     }
 
@@ -96,13 +99,11 @@ impl<'a> Reviewer<'a> {
         let play = |clip: &Clip| {
             play::played_on(&target, &file, clip).ok_or_else(|| unplayable("its skeleton is not the target's"))
         };
-        let mut names = std::collections::HashSet::new();
-        let named = |(clip, solve): (&Clip, &Arc<crate::Solve>)| {
-            let name = if names.insert(solve.name.clone()) { &solve.name } else { &solve.clip };
-            let clip = file.clips.iter().find(|clip| clip.name == *name).unwrap_or(clip);
-            Ok((target.clone(), Clip { name: name.clone(), ..play(clip)? }))
+        let named = |(clip, name): (&Clip, String)| {
+            let clip = file.clips.iter().find(|clip| clip.name == name).unwrap_or(clip);
+            Ok((target.clone(), Clip { name, ..play(clip)? }))
         };
-        file.clips.iter().zip(&job.solves).map(named).collect()
+        file.clips.iter().zip(job.clip_names()).map(named).collect()
     }
 
     /// A reviewed clip's motion again.
@@ -124,7 +125,7 @@ impl<'a> Reviewer<'a> {
         Key::of(&("review", job.key, mesh))
     }
 
-    fn figures(&self, job: &Job) -> Result<Figures, Diagnostics> {
+    fn figures(&self, job: &Job, in_parallel: bool) -> Result<Figures, Diagnostics> {
         let measure = |(solve, (_, clip)): (&Arc<crate::Solve>, (Arc<Character>, Clip))| {
             let origin = Origin::Solve(solve.clone());
             let measured = contain(&job.output, || {
@@ -132,8 +133,17 @@ impl<'a> Reviewer<'a> {
             })?;
             Ok((clip.name, Arc::new(measured)))
         };
-        let measure_all =
-            || job.solves.par_iter().zip(contain(&job.output, || self.played(job))?).map(measure).collect();
+        let measure_all = || {
+            let share =
+                self.engine.assets.budget.take_frames(job.solves.iter().map(|solve| solve.frames_at_work()).sum());
+            let played = contain(&job.output, || self.played(job))?;
+            if in_parallel && played.len() > 1 {
+                // Each thread takes a share of its own.
+                drop(share);
+                return job.solves.par_iter().zip(played).map(measure).collect();
+            }
+            job.solves.iter().zip(played).map(measure).collect()
+        };
         let key = Self::key(job);
         let _sharing = self.engine.cache.share(&self.plan.workspace, std::iter::once(key), false);
         self.errors(job).map_or_else(|| self.remembered(key, measure_all), Err)
@@ -159,7 +169,7 @@ impl<'a> Reviewer<'a> {
     fn clips(&self, job: &Job, figures: Figures) -> Vec<ClipReview> {
         let review = |(solve, (name, measured)): (&Arc<crate::Solve>, (String, _))| {
             let limits = self.rules.limits(&job.target, &[&solve.clip, &solve.name, &solve.source, &job.output]);
-            ClipReview { name, measured, limits, origin: Origin::Solve(solve.clone()) }
+            ClipReview::new(name, measured, limits, Origin::Solve(solve.clone()))
         };
         job.solves.iter().zip(figures).map(review).collect()
     }
@@ -167,7 +177,7 @@ impl<'a> Reviewer<'a> {
     fn alone(&self, job: &Job, figures: Result<Figures, Diagnostics>) -> JobReview {
         let clips = figures.map(|figures| self.clips(job, figures));
         let mut review = self.diagnosed(job, &clips, &Cuts::among(clips.iter().flatten()));
-        standing::apply(&mut review, &job.keys, &self.plan.workspace);
+        self.apply_verdicts(job, &mut review);
         review
     }
 

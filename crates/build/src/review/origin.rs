@@ -10,6 +10,7 @@ use rigcast_retarget::tooling::{
 use rigcast_review::{Fix, Setup, Skin, Trial, Verdict};
 
 use super::{Finding, Reviewer};
+use crate::budget::Share;
 use crate::memory::lock;
 use crate::{BoundRig, Solve};
 
@@ -28,7 +29,7 @@ pub(super) struct BuiltIn {
     pub stack: Stack,
 }
 
-pub(super) struct Inputs {
+pub(super) struct Inputs<'a> {
     pub source_asset: Arc<Asset>,
     pub source: Arc<Character>,
     pub analysis: Analysis,
@@ -38,9 +39,10 @@ pub(super) struct Inputs {
     map: MapSpec,
     stack: StackSpec,
     options: SolveOptions<'static>,
+    _share: Option<Share<'a>>,
 }
 
-impl Inputs {
+impl Inputs<'_> {
     pub fn trial(&self) -> Trial<'_> {
         let Self { source, analysis, about, skin, map, stack, options, .. } = self;
         let source_meshes = &self.source_asset.scene.meshes;
@@ -49,7 +51,11 @@ impl Inputs {
 }
 
 impl Reviewer<'_> {
-    pub(super) fn inputs(&self, origin: &Origin) -> Result<Inputs, Diagnostics> {
+    pub(super) fn inputs(&self, origin: &Origin) -> Result<Inputs<'_>, Diagnostics> {
+        let _share = match origin {
+            Origin::Solve(solve) => Some(self.engine.assets.budget.take_frames(solve.frames_at_work())),
+            Origin::BuiltIn(_) => None,
+        };
         let (source_asset, source, analysis, target, about, options) = match origin {
             Origin::Solve(solve) => {
                 let found = self.engine.resolve(solve)?;
@@ -84,6 +90,7 @@ impl Reviewer<'_> {
             map: map.clone(),
             stack: stack.clone(),
             options,
+            _share,
         })
     }
 

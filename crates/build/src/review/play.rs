@@ -68,7 +68,7 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
         duration: clip.duration,
         fps: clip.fps,
         joints: locals.into_iter().map(tracks).collect(),
-        curves: Vec::new(),
+        curves: clip.curves.clone(),
     })
 }
 

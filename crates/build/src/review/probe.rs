@@ -74,9 +74,7 @@ impl Reviewer<'_> {
             .and_then(|solved| trial.measure(&solved.clip))
             .map_err(|problems| origin.failure(&problems))?;
         let (output, limits) = (format!("built-in/{target}/{name}"), self.rules.limits(&target, &[&name]));
-        Ok(JobReview::of(output, vec![ClipReview { name, measured: Arc::new(measured), limits, origin }], &|_| {
-            Vec::new()
-        }))
+        Ok(JobReview::of(output, vec![ClipReview::new(name, Arc::new(measured), limits, origin)], &|_| Vec::new()))
     }
 
     /// The figures after each op, by its name.

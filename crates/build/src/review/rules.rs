@@ -5,7 +5,7 @@ use rigcast_config::{Diagnostic, Document, NameFilter, REVIEW_FILE, ReviewDoc, W
 use rigcast_retarget::tooling::Key;
 use rigcast_review::{Check, Limits};
 
-const TOLERANCE_MM: f32 = 5.0;
+pub(super) const TOLERANCE_MM: f32 = 5.0;
 
 /// What is at fault in the file is left out, and told in `diagnostics`.
 pub struct Rules {
@@ -19,10 +19,8 @@ pub struct Rules {
 
 impl Rules {
     pub fn load(workspace: &Workspace) -> Self {
-        let path = workspace.path(REVIEW_FILE);
-        let document: Document<ReviewDoc> =
-            if path.exists() { Document::load(&path, REVIEW_FILE) } else { Document::parse(REVIEW_FILE, "format = 1") };
-        Self::of(workspace, &document)
+        let document = workspace.optional_document(REVIEW_FILE);
+        Self::of(workspace, &document.unwrap_or_else(|| Document::parse(REVIEW_FILE, "format = 1")))
     }
 
     pub fn of(workspace: &Workspace, document: &Document<ReviewDoc>) -> Self {

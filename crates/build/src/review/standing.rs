@@ -1,16 +1,20 @@
-//! Whether what was decided about an output still holds.
+//! Whether what was decided about an output and each of its clips still holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use rigcast_config::{ApprovalDoc, Decision, Document, Workspace, approval_file};
-use rigcast_review::{Check, Fingerprint};
+use indexmap::IndexSet;
+use rigcast_config::{ApprovalDoc, ClipRecord, Verdict, approval_file};
+use rigcast_review::{Check, Sampling};
 
-use super::{ClipReview, Finding, JobReview};
-use crate::{Input, Keys};
+use super::rules::TOLERANCE_MM;
+use super::{Approval, ClipReview, Finding, JobReview, Reviewer};
+use crate::{Input, Job, Keys};
 
 /// A waived figure may grow by this factor, and by a tenth of its unit, before it counts as worse.
 const WAIVER_SLACK: f64 = 1.1;
+/// Of the concerns about the clips of one output.
+const MOST_TOLD: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -65,43 +69,95 @@ pub fn input_versions(keys: &Keys) -> BTreeMap<String, String> {
     keys.iter().map(|(input, key)| (input_name(input).to_owned(), key.to_string())).collect()
 }
 
-/// The approval on file for an output, if there is one.
-pub fn approval_of(workspace: &Workspace, output: &str) -> Option<Document<ApprovalDoc>> {
-    let file = approval_file(output);
-    let path = workspace.path(&file);
-    path.exists().then(|| Document::load(&path, &file))
-}
-
-/// Sets a review's standing, and marks the findings that are waived.
-pub(super) fn apply(review: &mut JobReview, keys: &Keys, workspace: &Workspace) {
-    let Some(document) = approval_of(workspace, &review.output) else { return };
-    let Some(approval) = document.valid() else {
-        let errors: Vec<String> = document.errors().map(ToString::to_string).collect();
-        review.standing = Standing::Stale(errors.join("; "));
-        return;
-    };
-    if !review.clips.is_empty() {
-        review.findings.iter_mut().for_each(|finding| waive(finding, approval));
-        review.settle();
+impl Reviewer<'_> {
+    /// Sets the standing of a review and of its clips, and marks the findings that are waived.
+    pub(super) fn apply_verdicts(&self, job: &Job, review: &mut JobReview) {
+        let own = match Approval::load(self.plan, &approval_file(&job.output)).transpose() {
+            Ok(own) => own,
+            Err(errors) => {
+                review.standing = Standing::Stale(errors.to_string().replace('\n', "; "));
+                return review.clips.iter_mut().for_each(|clip| clip.standing = review.standing.clone());
+            }
+        };
+        self.find_verdicts(job, own.as_ref(), &mut review.clips);
+        for clip in &mut review.clips {
+            let Some(filed) = &clip.filed else { continue };
+            let record = filed.record();
+            let findings = review.findings.iter_mut().filter(|finding| finding.clip == clip.name);
+            findings.for_each(|finding| waive(finding, &record.verdict));
+            // A game asks for a clip by its name, so an acceptance does not outlast that. A complaint does.
+            let renamed = (filed.name != clip.name && !record.verdict.is_rejection())
+                .then(|| format!("\"{}\" has been renamed \"{}\"", filed.name, clip.name));
+            clip.standing = standing(&record.verdict, change(record, clip).or(renamed), &clip.keys_in(job));
+        }
+        if !review.clips.is_empty() {
+            review.settle();
+        }
+        let is_gathered = review.clips.len() > 1;
+        let of_clips = review.clips.iter().map(|clip| match &clip.standing {
+            Standing::Rejected(why) if is_gathered => Standing::Rejected(format!("\"{}\": {why}", clip.name)),
+            standing => standing.clone(),
+        });
+        let of_rest = own.iter().flat_map(|own| self.beyond_clips(job, review, own));
+        review.standing = overall(of_clips.chain(of_rest).collect());
     }
-    let reason = approval.reason.as_deref().unwrap_or("no reason given");
-    let complaint =
-        approval.frames.map_or(reason.to_owned(), |[first, last]| format!("frames {first}..{last}: {reason}"));
-    review.standing = match (change(approval, &review.clips), approval.verdict) {
-        (None, Decision::Accepted) => Standing::Accepted,
-        (None, Decision::Rejected) => Standing::Rejected(complaint),
-        (Some(change), Decision::Accepted) => {
-            Standing::Stale(format!("{change} since it was accepted; {}", culprits(approval, keys)))
-        }
-        (Some(change), Decision::Rejected) => {
-            Standing::Stale(format!("{change} since it was rejected ({complaint}); {}", culprits(approval, keys)))
-        }
-    };
+
+    /// The standing of each verdict in an output's own approval that is on none of its present clips.
+    fn beyond_clips(&self, job: &Job, review: &JobReview, own: &Approval) -> Vec<Standing> {
+        let ApprovalDoc { clips, whole, joints, .. } = &own.by_clip;
+        let is_broken = review.clips.is_empty() && !review.passed;
+        let loss = |name: &str| {
+            Some(if is_broken {
+                "it has stopped building".to_owned()
+            } else {
+                format!("it has lost the clip \"{name}\"")
+            })
+        };
+        let filed = review.clips.iter().filter_map(|clip| clip.filed.as_ref());
+        let held: HashSet<&String> =
+            filed.filter(|filed| filed.approval.file == own.file).map(|filed| &filed.name).collect();
+        let absent = clips.iter().filter(|(name, _)| !held.contains(name));
+        let of_whole = (whole.decision.is_some() || whole.is_rejection()).then(|| {
+            let change = match () {
+                () if !review.clips.is_empty() => Some("it has come to hold clips"),
+                () if joints.is_some() && *joints != self.joint_names_hash(job) => Some("its joints have changed"),
+                () => None,
+            };
+            standing(whole, change.map(str::to_owned), &job.keys)
+        });
+        absent.map(|(name, record)| standing(&record.verdict, loss(name), &job.keys)).chain(of_whole).collect()
+    }
 }
 
-fn waive(finding: &mut Finding, approval: &ApprovalDoc) {
-    let Some(waiver) = approval.waived.get(&finding.check) else { return };
-    match (finding.worst, waiver.figures.get(&finding.subject())) {
+/// That which most needs a look, with the reasons of all that are alike.
+fn overall(standings: Vec<Standing>) -> Standing {
+    let reasons = |is_chosen: fn(&Standing) -> bool| {
+        let all: IndexSet<&str> = standings.iter().filter(|one| is_chosen(one)).filter_map(Standing::concern).collect();
+        let more = if all.len() > MOST_TOLD { format!("; and {} more", all.len() - MOST_TOLD) } else { String::new() };
+        (!all.is_empty()).then(|| all.into_iter().take(MOST_TOLD).collect::<Vec<_>>().join("; ") + &more)
+    };
+    let is_accepted = !standings.is_empty() && standings.iter().all(|one| *one == Standing::Accepted);
+    (reasons(|one| matches!(one, Standing::Rejected(_))).map(Standing::Rejected))
+        .or_else(|| reasons(|one| matches!(one, Standing::Stale(_))).map(Standing::Stale))
+        .unwrap_or(if is_accepted { Standing::Accepted } else { Standing::Unreviewed })
+}
+
+fn standing(verdict: &Verdict, change: Option<String>, keys: &Keys) -> Standing {
+    match change {
+        None if verdict.is_rejection() => Standing::Rejected(verdict.complaints()),
+        Some(change) if verdict.is_rejection() => {
+            let (complaints, culprits) = (verdict.complaints(), culprits(verdict, keys));
+            Standing::Stale(format!("{change} since it was rejected ({complaints}); {culprits}"))
+        }
+        _ if verdict.decision.is_none() => Standing::Unreviewed,
+        None => Standing::Accepted,
+        Some(change) => Standing::Stale(format!("{change} since it was accepted; {}", culprits(verdict, keys))),
+    }
+}
+
+fn waive(finding: &mut Finding, verdict: &Verdict) {
+    let Some(waiver) = verdict.waived.get(&finding.check) else { return };
+    match (finding.worst, waiver.figures.get(&finding.part)) {
         (Some(now), Some(&then)) if f64::from(now) > then * WAIVER_SLACK + 0.1 => {
             let then = Check::from_name(&finding.check).map_or(then.to_string(), |check| check.show(then as f32));
             finding.message += &format!(", worse than the {then} that was waived");
@@ -111,39 +167,24 @@ fn waive(finding: &mut Finding, approval: &ApprovalDoc) {
     }
 }
 
-fn change(approval: &ApprovalDoc, clips: &[ClipReview]) -> Option<String> {
-    if clips.is_empty() && !approval.clips.is_empty() {
-        return Some("it has stopped building".into());
+/// How a clip's motion differs from the one on record, if it does.
+pub(super) fn change(record: &ClipRecord, clip: &ClipReview) -> Option<String> {
+    let (name, Sampling { frames, fps }) = (&clip.name, clip.measured.sampling);
+    if record.frames != frames || (record.fps - fps).abs() > 0.01 {
+        let then = format!("{} frames at {:.0} fps", record.frames, record.fps);
+        return Some(format!("\"{name}\" has gone from {then} to {frames} at {fps:.0}"));
     }
-    if clips.len() != approval.clips.len() || clips.iter().any(|clip| !approval.clips.contains_key(&clip.name)) {
-        return Some("it has come to hold other clips".into());
-    }
-    clips.iter().find_map(|clip| {
-        let (record, sampling) = (&approval.clips[&clip.name], clip.measured.sampling);
-        if record.frames != sampling.frames || (record.fps - sampling.fps).abs() > 0.01 {
-            let (frames, fps) = (sampling.frames, sampling.fps);
-            return Some(format!(
-                "\"{}\" has gone from {} frames at {:.0} fps to {frames} at {fps:.0}",
-                clip.name, record.frames, record.fps
-            ));
-        }
-        let Some(then) = Fingerprint::from_text(&record.fingerprint) else {
-            return Some("its fingerprint has been damaged".into());
-        };
-        let Some(metres) = then.distance(&clip.measured.fingerprint) else {
-            return Some("its skeleton has changed".into());
-        };
-        let moved = format!("\"{}\" has moved by {:.0} mm or more", clip.name, metres * 1000.0);
-        (f64::from(metres) * 1000.0 > approval.tolerance_mm).then_some(moved)
-    })
+    let change = clip.measured.fingerprint.change_since(&record.fingerprint);
+    let tolerance_mm = record.verdict.tolerance_mm.map_or(TOLERANCE_MM, |tolerance| tolerance as f32);
+    change.exceeds(tolerance_mm).then(|| format!("\"{name}\" {change}"))
 }
 
 /// The product's own key differs from one kind of machine to the next, so it is named only when
 /// nothing else is, or its release has changed.
-fn culprits(approval: &ApprovalDoc, keys: &Keys) -> String {
-    let changed = keys.iter().filter(|&(input, key)| approval.inputs.get(input_name(input)) != Some(&key.to_string()));
+fn culprits(verdict: &Verdict, keys: &Keys) -> String {
+    let changed = keys.iter().filter(|&(input, key)| verdict.inputs.get(input_name(input)) != Some(&key.to_string()));
     let mut inputs: Vec<Input> = changed.map(|(input, _)| input).collect();
-    if inputs.len() > 1 && approval.rigcast == env!("CARGO_PKG_VERSION") {
+    if inputs.len() > 1 && verdict.rigcast.as_deref() == Some(env!("CARGO_PKG_VERSION")) {
         inputs.retain(|&input| input != Input::Product);
     }
     let names: Vec<String> = inputs.iter().map(Input::to_string).collect();

@@ -7,17 +7,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rigcast_config::{Diagnostic, Diagnostics};
+use rigcast_files::{Inputs, Writer};
 
 use self::queue::{Group, Queue, Task};
-use crate::disk::{Stamp, write_through};
+use crate::disk::Stamp;
 use crate::events::{Event, Outcome, Report, RunOptions, Summary};
-use crate::memory::{Budget, lock};
-use crate::outputs::beside;
+use crate::memory::lock;
 use crate::solve::{Manner, Solution};
 use crate::{Engine, Job, Key, LastBuild, Reason};
 
-/// About what a solve takes, for each frame, on a rig with fingers.
-const BYTES_A_FRAME: usize = 8 << 10;
 const STACK_BYTES: usize = 16 << 20;
 
 /// Nothing, where it was cancelled.
@@ -36,55 +34,57 @@ pub(crate) struct Run<'a> {
     options: &'a RunOptions<'a>,
     on_event: &'a (dyn Fn(Event) + Sync),
     pending: Vec<Pending<'a>>,
+    protected: OnceLock<Arc<Inputs>>,
     summary: Mutex<Summary>,
 }
 
 impl<'a> Run<'a> {
-    /// The caller holds the workspace's lock, and what is known of the outputs is current.
+    /// The caller holds the workspace's lock, or gives the `lock_error`. What is known of the outputs is current.
     pub fn all(
         engine: &'a Engine,
         jobs: &'a [Arc<Job>],
+        lock_error: Option<&Diagnostic>,
         options: &'a RunOptions,
         on_event: &'a (dyn Fn(Event) + Sync),
     ) -> Summary {
-        let mut run = Self { engine, options, on_event, pending: Vec::new(), summary: Mutex::default() };
+        let (pending, protected, summary) = Default::default();
+        let mut run = Self { engine, options, on_event, pending, protected, summary };
+        let is_cancelled = options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed));
         for job in jobs {
             let stale = lock(&engine.outputs).staleness(job);
             match stale.or((options.force || options.time_ops).then_some(Reason::Forced)) {
                 _ if !job.errors.is_empty() => run.report(job, Report::new(Outcome::Failed, job.errors.clone())),
                 None => run.report(job, Report::new(Outcome::Fresh, Vec::new())),
                 Some(reason) => {
-                    run.pending.push(Pending { job, reason, admitted: OnceLock::new(), solved: Mutex::default() })
+                    let mut errors = if options.force { Vec::new() } else { lock(&engine.outputs).losses(job) };
+                    errors.extend(lock_error.filter(|_| !is_cancelled).cloned());
+                    if errors.is_empty() {
+                        run.pending.push(Pending { job, reason, admitted: OnceLock::new(), solved: Mutex::default() });
+                    } else {
+                        run.report(job, Report::new(Outcome::Failed, errors));
+                    }
                 }
             }
         }
         let _sharing = engine.share(run.pending.iter().map(|pending| pending.job), options.force || options.time_ops);
-        let (queue, budget) = (
-            Mutex::new(Queue::new(run.pending.iter().map(|pending| &**pending.job))),
-            Budget::new(engine.assets.memory.cap()),
-        );
+        let queue = Mutex::new(Queue::new(run.pending.iter().map(|pending| &**pending.job)));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let solves = run.pending.iter().map(|pending| pending.job.solves.len().max(1)).sum();
         std::thread::scope(|scope| {
-            let spawn = |_| {
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run.work(&queue, &budget))
-            };
+            let spawn =
+                |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run.work(&queue));
             // Threads that the system refuses only slow the rest down.
             (1..options.threads.unwrap_or(cores).min(solves)).map(spawn).for_each(drop);
-            run.work(&queue, &budget);
+            run.work(&queue);
         });
         *lock(&run.summary)
     }
 
-    fn work(&self, queue: &Mutex<Queue>, budget: &Budget) {
+    fn work(&self, queue: &Mutex<Queue>) {
         loop {
-            let Some((group, is_own)) = lock(queue).next() else { return };
-            let frames = group
-                .tasks
-                .first()
-                .filter(|_| is_own)
-                .map(|task| task.solve.file.contents.takes[task.solve.take].frames);
-            let _share = frames.map(|frames| budget.take(frames.saturating_mul(BYTES_A_FRAME)));
+            let Some(group) = lock(queue).next() else { return };
+            let _share =
+                group.tasks.first().map(|task| self.engine.assets.budget.take_frames(task.solve.frames_at_work()));
             if let Some(index) = group.character {
                 self.admit(&self.pending[index]);
                 self.finish(&self.pending[index], Vec::new());
@@ -184,15 +184,16 @@ impl<'a> Run<'a> {
     fn put_in_place(&self, pending: &Pending, bytes: &[u8], outcome: Outcome) -> Result<(), Diagnostic> {
         let (job, hash) = (pending.job, Key::of_bytes(bytes));
         let (workspace, output) = (&job.export.workspace, &job.output);
-        let unwritable =
-            |error: std::io::Error| Diagnostic::error(format!("cannot be written: {error}")).in_file(output);
+        let (path, protected) =
+            (workspace.path(output), self.protected.get_or_init(|| self.engine.protected(self.options.force)));
+        let writer = Writer::protecting(protected);
+        let unwritten = |error: rigcast_files::Error| Diagnostic::from(&error).in_file(output);
+        workspace.check_links(output.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        writer.check(&path, bytes).map_err(unwritten)?;
         {
             let mut outputs = lock(&self.engine.outputs);
             outputs.look_at(workspace, output);
-            let is_in_the_way = outputs.is_in_the_way(output, hash);
-            if is_in_the_way && job.would_replace_its_input() {
-                return Err(Diagnostic::error("a link makes it an input, which is never written over").in_file(output));
-            } else if is_in_the_way && !self.options.force {
+            if outputs.is_in_the_way(output, hash) && !self.options.force {
                 let cause = if outputs.is_listed(output) {
                     "it was edited after rigcast wrote it"
                 } else {
@@ -201,10 +202,9 @@ impl<'a> Run<'a> {
                 let error = Diagnostic::error(format!("{cause}, so it is left as it is")).in_file(output);
                 return Err(error.with_help("move it away, or replace it with `rigcast build --failed --force`"));
             }
-            outputs.announce(workspace, job, hash).map_err(unwritable)?;
+            outputs.announce(workspace, job, hash)?;
         }
-        let path = workspace.path(output);
-        write_through(&beside(&path), &path, bytes).map_err(unwritable)?;
+        writer.write(&path, bytes).map_err(unwritten)?;
         let last = LastBuild { reason: pending.reason.clone(), keys: job.keys, restored: outcome == Outcome::Restored };
         lock(&self.engine.outputs).built(output, Stamp::of(&path).map(|stamp| (stamp, hash)), last);
         Ok(())

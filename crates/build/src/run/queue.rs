@@ -63,14 +63,14 @@ impl<'a> Queue<'a> {
     }
 
     /// A group of its own while there are any, so that no thread waits for another's analysis;
-    /// then a share in another's. Tells which it is.
-    pub fn next(&mut self) -> Option<(Arc<Group<'a>>, bool)> {
+    /// then a share in another's.
+    pub fn next(&mut self) -> Option<Arc<Group<'a>>> {
         let has_work = |group: &Arc<Group>| group.next.load(Ordering::Relaxed) < group.tasks.len();
         let Some(group) = self.waiting.pop_front().map(Arc::new) else {
-            return self.begun.iter().filter_map(Weak::upgrade).find(has_work).map(|group| (group, false));
+            return self.begun.iter().filter_map(Weak::upgrade).find(has_work);
         };
         self.begun.retain(|group| group.strong_count() > 0);
         self.begun.push(Arc::downgrade(&group));
-        Some((group, true))
+        Some(group)
     }
 }

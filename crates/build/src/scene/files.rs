@@ -21,6 +21,7 @@ impl Engine {
         if let Some((_, contents)) = of_rigs.find(|(known, _)| **known == reading) {
             return Ok((contents.bytes, self.assets.load(workspace, &reading, contents)?));
         }
+        workspace.check_links(file)?;
         let path = workspace.path(file);
         let stamp = Stamp::of(&path).ok_or_else(|| Diagnostic::error("there is no such file").in_file(file))?;
         let key = Key::of(&(&reading, stamp));

@@ -22,7 +22,7 @@ pub struct Args {
     /// Say what would be built, and why
     #[arg(short = 'n', long)]
     dry_run: bool,
-    /// Solve afresh, and replace files that were edited or that rigcast did not write
+    /// Solve afresh; replace files that were edited or that rigcast did not write; drop clips and textures that are gone
     #[arg(long)]
     force: bool,
     /// Solve afresh, and print what each op cost

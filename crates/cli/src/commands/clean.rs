@@ -4,7 +4,8 @@ use rigcast_build::{Changes, Engine};
 use serde_json::json;
 
 use crate::context::{Context, Outcome};
-use crate::render::count;
+use crate::digest::brief;
+use crate::render::{self, count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,9 +22,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let plan = engine.plan(Changes::Scan);
     let (mut removed, kept): (Vec<_>, Vec<_>) =
         engine.orphans(&plan).into_iter().partition(|orphan| args.force || !orphan.edited);
+    let mut errors = Vec::new();
     if !args.dry_run {
-        removed = engine.clean(&plan, args.force)?;
+        (removed, errors) = engine.clean(&plan, args.force)?;
     }
+    context.report(&brief(&errors));
     let [removed, kept] =
         [removed, kept].map(|orphans| orphans.into_iter().map(|orphan| orphan.output).collect::<Vec<_>>());
     let verb = if args.dry_run { "would remove" } else { "removed" };
@@ -32,6 +35,6 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         context.say(format_args!("kept {output}: it was edited by hand, and only --force removes it"))
     });
     context.say(format_args!("{verb} {}", count(removed.len(), "orphaned output")));
-    context.emit(&json!({ "removed": removed, "kept": kept }));
-    Ok(Outcome::Done)
+    context.emit(&json!({ "removed": removed, "kept": kept, "diagnostics": render::json(&errors) }));
+    Ok(Outcome::failed_if(!errors.is_empty()))
 }

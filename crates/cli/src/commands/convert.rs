@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, anyhow, bail};
 use rigcast_anim::{Clip, Scene};
+use rigcast_build::{distinct_names, inputs_around};
 use rigcast_config::{Diagnostic, slashed};
+use rigcast_files::Writer;
 use rigcast_formats::{Format, Humanoid, WriteOptions};
 use rigcast_retarget::tooling::Character;
 use serde_json::json;
@@ -38,12 +40,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         let known = Format::ALL.map(Format::extension).join(", ");
         Usage(format!("{output} does not end in a format that rigcast writes: {known}"))
     })?;
-    let asset = rigcast_formats::read(&args.input, &args.read.options())?;
-    let is_output =
-        |path: &PathBuf| path.canonicalize().is_ok_and(|real| args.output.canonicalize().ok() == Some(real));
-    if asset.side_files.iter().chain([&args.input]).any(is_output) {
-        bail!("{output} is an input, and inputs are never written; give another name");
-    }
+    let mut asset = rigcast_formats::read(&args.input, &args.read.options())?;
+    let names = distinct_names(&asset.scene.clips.iter().map(|clip| (&*clip.name, &*clip.name)).collect::<Vec<_>>());
+    asset.scene.clips.iter_mut().zip(names).for_each(|(clip, name)| clip.name = name);
+    let inputs = inputs_around(&args.output);
+    inputs.add(asset.side_files.iter().chain([&args.input]));
     let clips = chosen(&asset.scene.clips, args.clip.as_deref(), format).with_context(|| input.to_string())?;
     let mut options = WriteOptions { mesh: !args.no_mesh, ..WriteOptions::default() };
     let mut diagnostics = Vec::new();
@@ -51,7 +52,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         diagnostics = find_humanoid(&asset.scene, &mut options).with_context(|| input.to_string())?;
     }
     let written = rigcast_formats::write(format, &asset, clips, &options).with_context(|| output.to_string())?;
-    write(&args.output, &written.bytes)?;
+    write(Writer::protecting(&inputs).named_by_user(), &args.output, &written.bytes)?;
 
     let about = |file: &Path, warning: &dyn Display| Diagnostic::warning(warning.to_string()).in_file(slashed(file));
     diagnostics.extend(asset.warnings.iter().map(|warning| about(&args.input, warning)));

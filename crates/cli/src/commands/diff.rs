@@ -1,6 +1,7 @@
 //! `rigcast diff`: which clips have moved since a git revision, and for better or worse.
 
 use rigcast_build::{Changes, Engine};
+use rigcast_review::{CurveChange, NameChanges};
 use rigcast_workspace::{ClipChange, OutputChange, diff};
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use crate::context::{Context, Outcome};
 use crate::render::{self, count, plain};
 use crate::select::SelectArgs;
 
-const JOINTS_SHOWN: usize = 3;
+const NAMES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +69,7 @@ fn clip_lines(change: &ClipChange) -> Vec<String> {
         let joints = movement
             .joints
             .iter()
-            .take(JOINTS_SHOWN)
+            .take(NAMES_SHOWN)
             .map(|one| format!("{} {:.0} mm at frame {}", one.joint, one.millimetres, one.frame));
         lines.push(format!(
             "  {clip} moved {} on frames {}",
@@ -76,6 +77,21 @@ fn clip_lines(change: &ClipChange) -> Vec<String> {
             frames(&movement.frames)
         ));
         lines.push(format!("    most: {}", joints.collect::<Vec<_>>().join(", ")));
+    }
+    let curves =
+        movement.curves.iter().take(NAMES_SHOWN).map(|CurveChange { curve, frame, then, now }| {
+            format!("{curve} from {then:.2} to {now:.2} at frame {frame}")
+        });
+    if !movement.curves.is_empty() {
+        let listed = curves.collect::<Vec<_>>().join(", ");
+        lines.push(format!("  {clip} changed {}: {listed}", count(movement.curves.len(), "curve")));
+    }
+    for (what, NameChanges { removed, added }) in [("joint", &movement.joint_names), ("curve", &movement.curve_names)] {
+        for (verb, names) in [("lost", removed), ("gained", added)].into_iter().filter(|(_, names)| !names.is_empty()) {
+            let listed = names[..names.len().min(NAMES_SHOWN)].join(", ");
+            let more = if names.len() > NAMES_SHOWN { " and more" } else { "" };
+            lines.push(format!("  {clip} {verb} {}: {listed}{more}", count(names.len(), what)));
+        }
     }
     for (word, is_better) in [("better", true), ("worse", false)] {
         let listed = figures.iter().filter(|(_, [then, now])| (now < then) == is_better);
@@ -102,6 +118,9 @@ fn output_json(output: &str, change: &OutputChange) -> Value {
             "length": { "then": change.frames[0], "now": change.frames[1] },
             "frames": change.movement.frames,
             "joints": joints.collect::<Vec<_>>(),
+            "curves": change.movement.curves,
+            "joint_names": change.movement.joint_names,
+            "curve_names": change.movement.curve_names,
             "measures": measures.collect::<Vec<_>>(),
         })
     };

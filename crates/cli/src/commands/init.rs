@@ -39,7 +39,7 @@ pub fn run(Args { folder, source, target, sample, format }: Args, context: &Cont
         true => init_sample(folder, format)?,
         false => init(&InitRequest { folder, sources: source, targets: target, format, mesh: false })?,
     };
-    let outcome = super::edit::apply(&edits, context)?;
+    let outcome = super::edit::apply(&edits, None, context)?;
     context.say(format!("Next{place}: `rigcast build`, or `rigcast open` to see the clips and rebuild on every save."));
     Ok(outcome)
 }

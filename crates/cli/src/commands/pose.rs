@@ -174,7 +174,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
             return Err(error.with_help("replace it with `--force`").into());
         }
         Action::Export { pose, output, .. } => {
-            return apply(&export_pose(&project, &pose.rig, &pose.pose, &output, asset)?, context);
+            return apply(&export_pose(&project, &pose.rig, &pose.pose, &output, asset)?, Some(&project), context);
         }
         Action::Create(pose) => (pose, PoseAction::Create),
         Action::Duplicate { pose, to } => (pose, PoseAction::Duplicate { to }),
@@ -196,7 +196,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
             (pose, PoseAction::Align { with: reference(other), by, joints: selection(joints) })
         }
     };
-    let outcome = apply(&edit_pose(&project, &rig, &pose, &action, asset)?, context)?;
+    let outcome = apply(&edit_pose(&project, &rig, &pose, &action, asset)?, Some(&project), context)?;
     let poses = list_poses(&Project::around(Path::new(".")), &rig).unwrap_or_default();
     if poses.iter().any(|(name, _, maps)| *name == pose && maps.is_empty()) {
         let note = Diagnostic::note(format!("no map uses the pose \"{pose}\" yet"));

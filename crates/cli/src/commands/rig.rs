@@ -79,5 +79,5 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
             new_rig(&project, &NewRig { file, read: read.options(), name, out: output, is_target, like, force })?
         }
     };
-    super::edit::apply(&edits, context)
+    super::edit::apply(&edits, Some(&project), context)
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use rigcast_build::inputs_around;
 use rigcast_config::slashed;
+use rigcast_files::Writer;
 
 use crate::context::{Context, Outcome, write};
 
@@ -14,10 +16,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
-    let mut files = Vec::new();
+    let (inputs, mut files) = (inputs_around(&args.folder), Vec::new());
     for (name, text) in rigcast_lsp::schema_files() {
         let path = args.folder.join(name);
-        write(&path, text.as_bytes())?;
+        write(Writer::protecting(&inputs), &path, text.as_bytes())?;
         context.say(format_args!("wrote {}", path.display()));
         files.push(slashed(&path));
     }

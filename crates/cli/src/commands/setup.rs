@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use rigcast_build::{Changes, Engine, SetupRequest};
+use rigcast_build::{Changes, Engine, SetupRequest, inputs_around};
+use rigcast_files::Writer;
 use serde_json::json;
 
 use crate::context::{Context, Outcome, write};
@@ -32,10 +33,7 @@ pub fn run(Args { source, target, output, stack, map, clip }: Args, context: &Co
     let plan = engine.plan(Changes::Scan);
     engine.save_index();
     let bytes = engine.setup(&plan, &SetupRequest { source, target, stack, map, clip })?;
-    let file = plan.workspace.file_name(&std::path::absolute(&output)?);
-    let is_input = file.is_some_and(|file| plan.inputs().contains(&file) || rigcast_config::Kind::of(&file).is_some());
-    anyhow::ensure!(!is_input, "{} is an input, and is never written over", output.display());
-    write(&output, &bytes)?;
+    write(Writer::protecting(&inputs_around(&output)).named_by_user(), &output, &bytes)?;
     context.say(format!("wrote {}", output.display()));
     context.emit(&json!({ "output": output.to_string_lossy(), "bytes": bytes.len() }));
     Ok(Outcome::Done)

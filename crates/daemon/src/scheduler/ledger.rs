@@ -197,8 +197,9 @@ impl Entry {
     /// Whether its solves went well and the disk refused the result, which may mend unseen.
     pub fn failed_to_write(&self) -> bool {
         let errors = self.ended.iter().flat_map(|(_, diagnostics)| diagnostics).filter(|found| found.is_error());
-        self.state == JobState::Failed
-            && errors.into_iter().any(|error| error.file().is_none_or(|file| file == self.job.output))
+        // The lock and the lists of outputs are written on the way to an output.
+        let is_written = |file: &str| file == self.job.output || file.contains(".rigcast");
+        self.state == JobState::Failed && errors.into_iter().any(|error| error.file().is_none_or(is_written))
     }
 
     fn resolve(&self, state: &State) -> JobState {

@@ -145,7 +145,7 @@ impl Lookout {
         Interests {
             inputs: plan.iter().flat_map(|plan| plan.inputs()).map(|file| path(file)).chain([path(MANIFEST)]).collect(),
             trees: plan.iter().flat_map(|plan| plan.trees()).map(path).chain(documents).collect(),
-            outputs: outputs.chain([path(CONTACT_FILE)]).collect(),
+            outputs: outputs.chain([path(rigcast_files::STATE_FOLDER).join(CONTACT_FILE)]).collect(),
         }
     }
 }

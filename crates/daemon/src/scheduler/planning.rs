@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use rigcast_build::review::Rules;
 use rigcast_build::{Changes, Plan};
 use rigcast_config::{Diagnostic, Documents, Severity, Workspace};
+use rigcast_files::STATE_FOLDER;
 use rigcast_proto::v1::JobState;
 
 use super::ledger::Request;
 use super::lookout::{Depth, Look};
 use super::{IDLE, Scheduler};
-use crate::contact::STATE_FOLDER;
 
 const PATHS_LOGGED: usize = 3;
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use rigcast_build::review::Reviewer;
-use rigcast_config::{Diagnostic, Kind, Overlay, approval_file};
+use rigcast_config::{Diagnostic, Kind, Overlay};
 use rigcast_proto::v1::action::Action as Asked;
 use rigcast_proto::v1::patch::Change as Patched;
 use rigcast_proto::v1::{Accept, Action, Draft, DraftEditsResponse, Patch, Reject};
-use rigcast_workspace::{self as actions, Change, Edits, Reviewed, waivable_checks};
+use rigcast_workspace::{self as actions, ApprovalDraft, Change, Edits, waivable_checks};
 use tonic::{Code, Status};
 
 use super::editing::{Editing, refused};
@@ -58,10 +58,13 @@ fn run(mut editing: Editing, actions: &[Action]) -> Result<(Overlay, Edits), Sta
         let edits = one(&editing, action.as_ref().ok_or_else(|| Status::invalid_argument("an action is empty"))?)?;
         let mut changed = Overlay::new();
         for (path, change) in edits.files {
-            let (Some(file), Change::Write(bytes)) = (editing.workspace.file_name(&path), change) else {
-                return Err(Status::invalid_argument("that name leads out of the workspace"));
+            let outside = || Status::invalid_argument("that name leads out of the workspace");
+            let text = match change {
+                Change::Write(bytes) => String::from_utf8(bytes).map_err(refused)?,
+                Change::Edit { after, .. } => after,
+                Change::CopyFrom(_) | Change::Export(_) | Change::Remove { .. } => return Err(outside()),
             };
-            changed.insert(file, String::from_utf8(bytes).map_err(refused)?);
+            changed.insert(editing.workspace.file_name(&path).ok_or_else(outside)?, text);
         }
         documents::check_unsaved(&editing.workspace, &changed)?;
         editing.workspace = editing.workspace.overlaid(&changed);
@@ -125,7 +128,7 @@ fn patch(asked: &Patch) -> Result<actions::Patch, Status> {
     })
 }
 
-fn accept(editing: &Editing, Accept { output, waive, reason }: &Accept) -> Result<Edits, Status> {
+fn accept(editing: &Editing, Accept { output, waive, reason, clip }: &Accept) -> Result<Edits, Status> {
     if let Some(check) = waive.iter().find(|check| waivable_checks().all(|known| known != *check)) {
         return Err(refused(Diagnostic::unknown("check", check, waivable_checks())));
     }
@@ -133,26 +136,40 @@ fn accept(editing: &Editing, Accept { output, waive, reason }: &Accept) -> Resul
     if !waive.is_empty() && reason.is_none() {
         return Err(refused("give a reason for letting findings pass"));
     }
-    decide(editing, output, "accepted", |reviewed| reviewed.accept(waive, reason))
+    decide(editing, output, given(clip), "accepted", |draft, clips| {
+        if clip.is_empty() {
+            draft.forget_absent_clips();
+        }
+        draft.accept(clips, waive, reason)
+    })
 }
 
-fn reject(editing: &Editing, Reject { output, frames, reason }: &Reject) -> Result<Edits, Status> {
+fn reject(editing: &Editing, Reject { output, frames, reason, clip }: &Reject) -> Result<Edits, Status> {
     let reason = given(reason.trim()).ok_or_else(|| refused("give a reason for the rejection"))?;
     let frames = frames.map(|range| [range.first as usize, range.last as usize]);
     if frames.is_some_and(|[first, last]| first > last) {
         return Err(refused("the first frame comes after the last"));
     }
-    decide(editing, output, "rejected", |reviewed| reviewed.reject(frames, reason))
+    decide(editing, output, given(clip), "rejected", |draft, clips| draft.reject(clips, frames, reason))
 }
 
 fn decide(
     Editing { engine, plan, .. }: &Editing,
     output: &str,
+    clip: Option<&str>,
     verb: &str,
-    approval: impl FnOnce(&Reviewed) -> Result<String, Diagnostic>,
+    decision: impl FnOnce(&mut ApprovalDraft, &[usize]) -> Result<(), Diagnostic>,
 ) -> Result<Edits, Status> {
     let (job, reviewer) = (outputs::job(plan, output)?, Reviewer::new(engine, plan));
-    let text = approval(&Reviewed { plan, reviewer: &reviewer, job, review: &reviewer.job(job) }).map_err(refused)?;
-    let files = [(plan.workspace.path(&approval_file(output)), Change::Write(text.into_bytes()))].into();
-    Ok(Edits { files, summary: vec![format!("{verb} {output}")], diagnostics: Vec::new() })
+    let review = reviewer.job(job);
+    let mut draft = ApprovalDraft::open(plan, &reviewer, job, &review).map_err(refused)?;
+    let names = || review.clips.iter().map(|clip| clip.name.as_str());
+    let clips = match clip {
+        Some(clip) => vec![
+            names().position(|name| name == clip).ok_or_else(|| refused(Diagnostic::unknown("clip", clip, names())))?,
+        ],
+        None => (0..review.clips.len()).collect(),
+    };
+    decision(&mut draft, &clips).map_err(refused)?;
+    Ok(Edits { summary: vec![format!("{verb} {output}")], ..draft.edits().map_err(refused)? })
 }

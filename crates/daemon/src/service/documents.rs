@@ -1,11 +1,12 @@
 //! Reads and saves TOML documents for clients, and nothing else on the disk.
 
 use std::fs;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use rigcast_config::{APPROVALS_FOLDER, Kind, Overlay, Workspace, safe_name};
+use rigcast_config::{APPROVALS_FOLDER, Diagnostic, Kind, Overlay, Workspace, encode_like, safe_name};
+use rigcast_files::Writer;
 use rigcast_proto::v1::{EditDocumentRequest, EditDocumentResponse, GetDocumentResponse};
 use tonic::Status;
 
@@ -21,7 +22,7 @@ pub fn get(workspace: &Workspace, file: &str) -> Result<GetDocumentResponse, Sta
     let bytes = read(&locate(workspace, file)?).map_err(|error| failure(file, &error))?;
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
     if is_lossy {
-        return Err(Status::failed_precondition(format!("an edit would garble {file}; save it as UTF-8 first")));
+        return Err(garbled(file));
     }
     Ok(GetDocumentResponse { text: text.into_owned(), version: version_of(&bytes) })
 }
@@ -36,10 +37,25 @@ pub fn edit(workspace: &Workspace, request: &EditDocumentRequest) -> Result<Edit
         &[(if is_manifest { &workspace.manifest.file } else { file }.clone(), text.clone())].into(),
     )?;
     let _alone = SAVING.lock();
-    match save(&path, version, text).map_err(|error| failure(file, &error))? {
-        true => Ok(EditDocumentResponse { version: version_of(text.as_bytes()) }),
-        false => Err(Status::aborted(format!("{file} has changed since that version was read; get it again"))),
+    let stale = || Status::aborted(format!("{file} has changed since that version was read; get it again"));
+    let old = match read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        read => Some(read.map_err(|error| failure(file, &error))?),
+    };
+    if old.as_deref().map(version_of).unwrap_or_default() != *version {
+        return Err(stale());
     }
+    let bytes = encode_like(old.as_deref().unwrap_or_default(), text).ok_or_else(|| garbled(file))?;
+    match Writer::without_inputs().if_unchanged(old.as_deref()).write(&path, &bytes) {
+        Ok(()) => Ok(EditDocumentResponse { version: version_of(&bytes) }),
+        Err(rigcast_files::Error::Changed) => Err(stale()),
+        Err(rigcast_files::Error::Write(error)) => Err(failure(file, &error)),
+        Err(refusal) => Err(Status::failed_precondition(short(&Diagnostic::from(&refusal).in_file(file).to_string()))),
+    }
+}
+
+fn garbled(file: &str) -> Status {
+    Status::failed_precondition(format!("an edit would garble {file}; save it as UTF-8 first"))
 }
 
 pub fn check_unsaved(workspace: &Workspace, unsaved: &Overlay) -> Result<(), Status> {
@@ -56,16 +72,23 @@ pub fn check_unsaved(workspace: &Workspace, unsaved: &Overlay) -> Result<(), Sta
             "no call may move the shared cache or let it be written; edit rigcast.toml itself",
         ));
     }
-    if changed.folders().iter().all(|folder| workspace.file_name(folder).is_some()) {
+    let allowed = workspace.real_folders();
+    let is_allowed = |folder: &PathBuf| allowed.iter().any(|allowed| lies_in_view(allowed, folder));
+    if changed.real_folders().iter().all(is_allowed) {
         Ok(())
     } else {
         Err(Status::permission_denied("no call may add outside folders to the workspace; edit rigcast.toml itself"))
     }
 }
 
-/// Whether a path with no links in it lies in one of the workspace's folders.
-pub fn is_inside(workspace: &Workspace, real: &Path) -> bool {
-    workspace.folders().iter().flat_map(dunce::canonicalize).any(|folder| real.starts_with(folder))
+/// Listing a hidden folder would open it to links, so that counts as adding one.
+fn lies_in_view(top: &Path, folder: &Path) -> bool {
+    folder.strip_prefix(top).is_ok_and(|below| below.iter().all(|part| !part.as_encoded_bytes().starts_with(b".")))
+}
+
+/// The real path of a file that a call names, which need not exist yet.
+pub fn confined(workspace: &Workspace, file: &str) -> Result<PathBuf, Status> {
+    workspace.confine(file).map_err(|error| Status::permission_denied(short(&error.to_string())))
 }
 
 pub fn failure(file: &str, error: &io::Error) -> Status {
@@ -92,14 +115,9 @@ pub fn check_name(file: &str) -> Result<(), Status> {
     )))
 }
 
-/// The document's real path, which need not exist yet.
 fn locate(workspace: &Workspace, file: &str) -> Result<PathBuf, Status> {
     check_name(file)?;
-    let path = workspace.path(file);
-    let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(&path);
-    let real = dunce::canonicalize(existing).ok().filter(|real| is_inside(workspace, real));
-    let real = real.ok_or_else(|| Status::permission_denied(format!("a link leads {file} out of the workspace")))?;
-    Ok(real.iter().chain(path.strip_prefix(existing).into_iter().flatten()).collect())
+    confined(workspace, file)
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -110,35 +128,4 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 fn version_of(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
-}
-
-/// False if the file is not at `version`.
-fn save(path: &Path, version: &str, text: &str) -> io::Result<bool> {
-    let is_unchanged = || match read(path) {
-        Ok(bytes) => Ok(version_of(&bytes) == version),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(version.is_empty()),
-        Err(error) => Err(error),
-    };
-    if !is_unchanged()? {
-        return Ok(false);
-    }
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut new =
-        tempfile::Builder::new().prefix(".rigcast-edit-").make_in(folder, |path| fs::File::create_new(path))?;
-    if let Ok(old) = fs::metadata(path) {
-        // A rename would get round this, which is how Perforce marks a file that is not checked out.
-        if old.permissions().readonly() {
-            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
-        }
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.write_all(text.as_bytes())?;
-    new.as_file().sync_all()?;
-    // Again, since an editor may have saved while the disk was being flushed.
-    let unchanged = is_unchanged()?;
-    if unchanged {
-        new.persist(path)?;
-    }
-    Ok(unchanged)
 }

@@ -41,7 +41,7 @@ impl Editing {
 
     /// Nothing, if it is empty.
     pub fn asset(&self, file: &str) -> Result<Option<PathBuf>, Status> {
-        Ok(workspace_file(&self.workspace, file)?.map(|file| self.workspace.path(&file)))
+        Ok(workspace_file(&self.plan, file)?.map(|file| self.workspace.path(&file)))
     }
 }
 

@@ -18,7 +18,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rigcast_build::{Engine, Plan};
-use rigcast_config::Workspace;
 use rigcast_proto::v1::{Cursor, Totals};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
@@ -175,9 +174,17 @@ fn given(text: &str) -> Option<&str> {
 }
 
 /// A file that a call names, as a document could. Nothing, if it is empty.
-fn workspace_file(workspace: &Workspace, file: &str) -> Result<Option<String>, Status> {
+fn workspace_file(plan: &Plan, file: &str) -> Result<Option<String>, Status> {
+    let workspace = &plan.workspace;
     let admitted = given(file).map(|file| workspace.admit(file)).transpose();
-    admitted.map_err(|error| Status::permission_denied(crate::wire::short(&error.message)))
+    let file = admitted.map_err(|error| Status::permission_denied(crate::wire::short(&error.message)))?;
+    // A clip that a build reads through the user's own link is part of the workspace.
+    if let Some(file) =
+        file.as_ref().filter(|file| !plan.inputs().contains(*file) || workspace.check_links(file).is_err())
+    {
+        documents::confined(workspace, file)?;
+    }
+    Ok(file)
 }
 
 fn admit(limit: &Arc<Semaphore>) -> Result<OwnedSemaphorePermit, Status> {

@@ -11,7 +11,7 @@ use rigcast_proto::v1::{
 };
 use tonic::Status;
 
-use super::documents::{failure, is_inside};
+use super::documents::{confined, failure};
 use crate::filter::Filter;
 use crate::paging::page;
 use crate::wire::{few_diagnostics, many_diagnostics, short};
@@ -33,12 +33,9 @@ pub fn fetch(
     let job = job(plan, output)?;
     let output = job.output.clone();
     let path = plan.workspace.path(&output);
-    let real = dunce::canonicalize(&path).map_err(|error| failure(&output, &error))?;
     // The user may have linked an output folder to elsewhere; there, only what is known to be ours is served.
     let is_ours = engine.state(job) == State::Fresh && !path.is_symlink();
-    if !is_ours && !is_inside(&plan.workspace, &real) {
-        return Err(Status::permission_denied(format!("a link leads {output} out of the workspace")));
-    }
+    let real = if is_ours { path } else { confined(&plan.workspace, &output)? };
     let opened = File::open(real).and_then(|file| Ok((file.metadata()?.len(), file)));
     let (size, file) = opened.map_err(|error| failure(&output, &error))?;
     Ok((0..size.div_ceil(PART as u64).max(1)).map(move |_| {

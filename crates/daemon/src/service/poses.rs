@@ -84,7 +84,7 @@ pub fn export(editing: &Editing, request: &ExportPoseRequest) -> Result<Vec<u8>,
     let edits =
         export_pose(&editing.project(), rig, &request.pose, Path::new(&name), asset.as_deref()).map_err(refused)?;
     match edits.files.into_values().next() {
-        Some(Change::Write(bytes)) => Ok(bytes),
+        Some(Change::Export(bytes)) => Ok(bytes),
         _ => Err(Status::internal("the pose gave no file")),
     }
 }

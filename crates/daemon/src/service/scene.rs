@@ -46,8 +46,8 @@ pub fn preview(
         profiles: request.profile.map(|name| given(&name).map(str::to_owned).into_iter().collect()),
         ignore_root_lock: request.ignore_root_lock,
         debug_shapes: request.debug_shapes,
-        source_mesh: workspace_file(&plan.workspace, &request.source_mesh)?,
-        target_mesh: workspace_file(&plan.workspace, &request.target_mesh)?,
+        source_mesh: workspace_file(&plan, &request.source_mesh)?,
+        target_mesh: workspace_file(&plan, &request.target_mesh)?,
         cancel,
     };
     let not_found = |error: Diagnostic| Status::not_found(short(&error.to_string()));
@@ -93,11 +93,7 @@ fn solve_of<'a>(
         return Ok(Err(Diagnostic::error("with the unsaved text, no job makes this output").into()));
     };
     match job.solves.iter().position(|solve| clip.is_empty() || solve.clip == *clip) {
-        Some(index) => {
-            let solve = &*job.solves[index];
-            let is_taken = job.solves[..index].iter().any(|earlier| earlier.name == solve.name);
-            Ok(Ok((solve, if is_taken { &solve.clip } else { &solve.name }.clone())))
-        }
+        Some(index) => Ok(Ok((&job.solves[index], job.clip_names().swap_remove(index)))),
         None if !job.errors.is_empty() => Ok(Err(Diagnostics(job.errors.clone()))),
         None if clip.is_empty() => {
             Ok(Err(Diagnostic::error("this output is the character alone, with no clip").into()))

@@ -88,7 +88,7 @@ impl Coverage {
             return;
         }
         // A tree that holds git's folder or our cache is watched a subfolder at a time, to leave those out.
-        let whole = [".git", crate::contact::STATE_FOLDER].iter().all(|name| !real.join(name).is_dir());
+        let whole = [".git", rigcast_files::STATE_FOLDER].iter().all(|name| !real.join(name).is_dir());
         self.watches.insert(real.clone(), if whole { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive });
         let walk = walkdir::WalkDir::new(&real).min_depth(1).max_depth(if whole { usize::MAX } else { 1 });
         for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry.file_name().as_ref())).flatten() {

@@ -1,6 +1,6 @@
 //! What a browser gets on the loopback port: the page, and the service by gRPC-Web.
 
-mod door;
+mod endpoint;
 mod files;
 
 use axum::extract::Request;
@@ -11,7 +11,7 @@ use axum::routing::get;
 use tonic::service::Routes;
 use tonic_web::GrpcWebLayer;
 
-pub(crate) use self::door::Door;
+pub(crate) use self::endpoint::{PageEndpoint, page_url};
 
 /// A page's loader reads a mesh's textures through `blob:` addresses.
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; connect-src 'self' blob: data:; \

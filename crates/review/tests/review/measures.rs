@@ -1,9 +1,9 @@
 //! A perfect result is spoilt by a known amount, and each figure must give that amount.
 
 use glam::{Quat, Vec3};
-use rigcast_anim::{Clip, Track};
+use rigcast_anim::{Clip, JointKind, Track};
 use rigcast_retarget::tooling::{Character, Document, MarkerSpec, ReachSpec};
-use rigcast_review::{Check, Fingerprint, Layer, Measured, movement};
+use rigcast_review::{Change, Check, Fingerprint, Layer, Measured, Sampling, movement};
 use rigcast_samples::{Mannequin, Motion};
 
 use crate::setup::{Case, bind};
@@ -169,15 +169,31 @@ fn a_glitch_is_told_once_against_the_source() {
 }
 
 #[test]
-fn a_fingerprint_never_overstates_a_change_and_sees_a_brief_one() {
-    let wave = perfect(Motion::Wave);
-    let first = Fingerprint::from_text(&wave.measure(|_, _| {}).fingerprint.to_text()).unwrap();
-    let moved = |spoil: &dyn Fn(&mut Clip, &Character)| first.distance(&wave.measure(spoil).fingerprint).unwrap();
-    assert_eq!(moved(&|_, _| {}), 0.0);
-    assert!((0.001..=0.003).contains(&moved(&|clip, who| shift(clip, who, "Hips", |_| Vec3::X * 0.003))));
-    assert!(moved(&|clip, who| turn(clip, who, "Head", Vec3::Y, |_| 15.0)) > 0.005);
-    assert!(moved(&|clip, who| turn(clip, who, "LeftLowerArm", Vec3::Y, |n| if n == 40 { 10.0 } else { 0.0 })) > 0.02);
-    assert_eq!(first.distance(&perfect(Motion::Idle).measure(|_, _| {}).fingerprint), None);
+fn a_fingerprint_never_overstates_a_change_and_sees_a_brief_one_of_any_joint() {
+    let (who, walk) =
+        (bind(&perfect(Motion::Walk).rig, &Mannequin::ACTOR.character()), Mannequin::ACTOR.clip(Motion::Walk));
+    let print = |clip: &Clip| Fingerprint::of(&who, clip, Sampling { fps: clip.fps, frames: clip.timeline().frames });
+    let stored = print(&walk).to_text();
+    let moved = |spoil: &dyn Fn(&mut Clip)| {
+        let mut clip = walk.clone();
+        spoil(&mut clip);
+        match print(&clip).change_since(&stored) {
+            Change::Moved { millimetres, place } => (millimetres, place.map(|(_, _, frame)| frame)),
+            other => panic!("{other}"),
+        }
+    };
+    assert_eq!(moved(&|_| {}).0, 0.0);
+    assert!((2.5..=3.01).contains(&moved(&|clip| shift(clip, &who, "Hips", |_| Vec3::X * 0.003)).0));
+    assert!(moved(&|clip| shift(clip, &who, "Hips", |n| Vec3::Y * 0.0049 * (n as f32).sin())).0 < 5.0);
+    let bones = who.skeleton().joints().iter().filter(|joint| joint.kind == JointKind::Bone);
+    for (number, joint) in bones.enumerate() {
+        let (frame, axis) = (3 + number, Vec3::AXES[number % 3]);
+        let (millimetres, at) =
+            moved(&|clip| turn(clip, &who, &joint.name, axis, |n| if n == frame { 15.0 } else { 0.0 }));
+        assert!(millimetres > 5.0 && at == Some(frame), "{}: {millimetres} mm at {at:?}", joint.name);
+    }
+    assert_eq!(print(&Mannequin::ACTOR.clip(Motion::Idle)).change_since(&stored), Change::Length);
+    assert_eq!(print(&walk).change_since(&stored[..stored.len() / 2]), Change::Unreadable);
 }
 
 #[test]

@@ -116,12 +116,12 @@ impl<'a> Rigging<'a> {
         self.patch(&["chains", name], Patch::Set(stated.unwrap_or_default()))
     }
 
-    fn finish(self) -> Edits {
+    fn finish(self) -> Result<Edits, Diagnostics> {
         let file = &self.rig.document.file;
         let mut edits = Edits::default();
         edits.summary.extend(self.summary.iter().map(|line| format!("{file}: {line}")));
-        self.toml.save(&mut edits);
-        edits
+        self.toml.save(&mut edits)?;
+        Ok(edits)
     }
 }
 
@@ -172,5 +172,5 @@ pub fn add_chain(
         }
     };
     rigging.write_chain(&name, &way, part.is_some_and(|(_, chain)| chain.goal))?;
-    Ok(rigging.finish())
+    rigging.finish()
 }

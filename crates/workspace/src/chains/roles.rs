@@ -33,7 +33,7 @@ pub fn assign_role(
         }
         rigging.patch(&["pelvis"], Patch::Set(json!(pelvis)))?;
         rigging.summary.push(format!("the pelvis is \"{pelvis}\""));
-        return Ok(rigging.finish());
+        return rigging.finish();
     }
     let slots = Part::all().flat_map(|part| roles_of(part).into_iter().enumerate().map(move |slot| (part, slot)));
     let slots: Vec<(Part, (usize, String))> = slots.collect();
@@ -48,7 +48,7 @@ pub fn assign_role(
             Diagnostic::error(format!("\"{label}\" has too few joints above or below it to be the {role}"))
         })?,
         None if spec.chains.contains_key(&name) => old[..if is_limb { 0 } else { slot.min(old.len()) }].to_vec(),
-        None => return Ok(rigging.finish()),
+        None => return rigging.finish(),
     };
     for (other, chain) in spec.chains.iter().filter(|(other, _)| **other != name) {
         let own = rigging.joints_of(chain);
@@ -58,7 +58,7 @@ pub fn assign_role(
         }
     }
     rigging.write_chain(&name, &joints, is_limb)?;
-    Ok(rigging.finish())
+    rigging.finish()
 }
 
 impl Rigging<'_> {

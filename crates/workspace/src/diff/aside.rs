@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use rigcast_build::Plan;
 use rigcast_config::{APPROVALS_FOLDER, Diagnostic, MANIFEST};
+use rigcast_files::{StateFolder, Writer};
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
@@ -27,8 +28,8 @@ pub(super) fn lay_out(plan: &Plan, name: &str) -> Result<Aside, Diagnostic> {
             .with_help("name a revision in which the workspace is committed"));
     }
     let failed = |error: io::Error| Diagnostic::error(format!("cannot lay {name} out under .rigcast: {error}"));
-    let cache = root.join(".rigcast");
-    let folder = fs::create_dir_all(&cache).and_then(|()| TempDir::with_prefix_in("diff-", &cache)).map_err(failed)?;
+    let state = StateFolder::of_workspace(root).make_folder("");
+    let folder = state.and_then(|state| TempDir::with_prefix_in("diff-", state)).map_err(failed)?;
     // Folders beside the workspace keep their places, so that its relative paths hold.
     let shared = root.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above))).unwrap_or(root);
     let place = |path: &Path| path.strip_prefix(shared).ok().map(|below| folder.path().join(below));
@@ -39,8 +40,17 @@ pub(super) fn lay_out(plan: &Plan, name: &str) -> Result<Aside, Diagnostic> {
     let mut notes = Vec::new();
     let mut untracked = Vec::new();
     let inputs: HashSet<PathBuf> = plan.inputs().iter().map(|input| root.join(input)).collect();
-    let walk =
-        |folder: &PathBuf| WalkDir::new(folder).follow_links(true).into_iter().filter_entry(is_searched).flatten();
+    let is_followed = |entry: &DirEntry| {
+        !entry.path_is_symlink()
+            || workspace.file_name(entry.path()).is_some_and(|file| match file.ends_with(".toml") {
+                true => workspace.confine(&file).is_ok(),
+                false => workspace.check_links(&file).is_ok(),
+            })
+    };
+    let walk = |folder: &PathBuf| {
+        let entries = WalkDir::new(folder).follow_links(true).into_iter();
+        entries.filter_entry(|entry| is_searched(entry) && is_followed(entry)).flatten()
+    };
     for entry in folders.iter().flat_map(walk).filter(|entry| entry.file_type().is_file()) {
         let (path, is_tracked) = (entry.path(), revision.blobs.contains_key(entry.path()));
         let is_new_document = !is_tracked && path.extension().is_some_and(|extension| extension == "toml");
@@ -53,7 +63,7 @@ pub(super) fn lay_out(plan: &Plan, name: &str) -> Result<Aside, Diagnostic> {
     let wanted =
         revision.changed.iter().filter(|path| matters(path) && folders.iter().any(|folder| path.starts_with(folder)));
     for (path, blob, to) in wanted.filter_map(|path| Some((path, revision.blobs.get(path)?, place(path)?))) {
-        let write = |bytes: Vec<u8>| with_parent(&to).and_then(|()| fs::write(&to, bytes));
+        let write = |bytes: Vec<u8>| Writer::without_inputs().write(&to, &bytes).map_err(io::Error::from);
         match revision.content(blob)? {
             Content::Bytes(bytes) => write(bytes),
             Content::Stored(object) => link(&object, &to),
@@ -93,15 +103,11 @@ fn may_be_input(path: &Path) -> bool {
         || path.extension().is_some_and(|extension| extension == "toml" || extension.eq_ignore_ascii_case("bin"))
 }
 
-fn with_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
 fn link(from: &Path, to: &Path) -> io::Result<()> {
     // Folders may overlap, and copying onto a link would empty the original.
     if to.exists() {
         return Ok(());
     }
-    with_parent(to)?;
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::hard_link(fs::canonicalize(from)?, to).or_else(|_| fs::copy(from, to).map(drop))
 }

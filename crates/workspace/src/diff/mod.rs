@@ -105,7 +105,7 @@ fn compare(reviewers: &[Reviewer; 2], jobs: [&Arc<Job>; 2]) -> Option<OutputChan
             .zip(reviewed(&new_review, name))
             .map(|(then, now)| changed_figures(then, now))
             .unwrap_or_default();
-        let differs = frames[0] != frames[1] || !moved.joints.is_empty() || !figures.is_empty();
+        let differs = frames[0] != frames[1] || moved != Movement::default() || !figures.is_empty();
         differs.then(|| ClipChange { clip: name.clone(), frames, movement: moved, figures })
     };
     let clips: Vec<ClipChange> = names.into_iter().filter_map(change).collect();

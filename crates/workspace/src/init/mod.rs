@@ -6,7 +6,7 @@ mod sources;
 use std::path::{Path, PathBuf};
 
 use rigcast_autorig::auto_map;
-use rigcast_config::{Diagnostic, Diagnostics, Kind, MANIFEST, read_text, safe_name, slashed};
+use rigcast_config::{Diagnostic, Diagnostics, Kind, MANIFEST, Overlay, Workspace, read_text, safe_name, slashed};
 use rigcast_formats::{Format, ReadOptions};
 use rigcast_retarget::tooling::{RigSpec, StackSpec};
 
@@ -67,6 +67,7 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
     }
     edits.write(root.join(MANIFEST), Page::new("Marks the root of a rigcast workspace.").finish());
     refuse_overwrites(&edits)?;
+    refuse_links_out(&root, &edits)?;
     add_ignores(&root, &mut edits);
 
     let copies = edits.files.values().filter(|change| matches!(change, Change::CopyFrom(_))).count();
@@ -198,9 +199,20 @@ fn refuse_overwrites(edits: &Edits) -> Result<(), Diagnostics> {
     if errors.is_empty() { Ok(()) } else { Err(Diagnostics(errors)) }
 }
 
-/// Adds to the `.gitignore` that the folder may have already.
+fn refuse_links_out(root: &Path, edits: &Edits) -> Result<(), Diagnostic> {
+    let workspace = Workspace::load(root, &Overlay::new());
+    edits.files.keys().filter_map(|path| workspace.file_name(path)).try_for_each(|file| match Kind::of(&file) {
+        Some(_) => workspace.confine(&file).map(drop),
+        None => workspace.check_links(&file),
+    })
+}
+
+/// Adds to the `.gitignore` that the folder may have already. Git itself does not follow one that is a link.
 fn add_ignores(root: &Path, edits: &mut Edits) {
     let path = root.join(".gitignore");
+    if path.is_symlink() {
+        return;
+    }
     let (known, mut bytes) = (read_text(&path).unwrap_or_default(), std::fs::read(&path).unwrap_or_default());
     if bytes.last().is_some_and(|&last| last != b'\n') {
         bytes.push(b'\n');

@@ -14,7 +14,7 @@ pub fn init_sample(folder: PathBuf, format: Format) -> Result<Edits, Diagnostics
     let mut targets = Vec::new();
     for (file, bytes) in rigcast_samples::files().map_err(unmade)? {
         let path = stage.path().join(&file);
-        rigcast_build::write_whole(&path, &bytes).map_err(unmade)?;
+        rigcast_files::Writer::without_inputs().write(&path, &bytes).map_err(unmade)?;
         targets.extend(file.starts_with(rigcast_samples::CHARACTER_FOLDER).then_some(path));
     }
     let sources = vec![stage.path().join(rigcast_samples::CLIP_FOLDER)];

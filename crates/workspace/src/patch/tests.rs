@@ -9,7 +9,7 @@ fn keys(dotted: &str) -> Vec<String> {
 
 fn patched(text: &str, at: &str, change: Patch) -> Result<String, String> {
     let mut toml = TomlFile::parse(Default::default(), "", text).unwrap();
-    apply(&mut toml.document, &keys(at), &change).map(|()| toml.text())
+    apply(&mut toml.document, &keys(at), &change).map(|()| toml.text().unwrap())
 }
 
 /// With both kinds of line ending.

@@ -42,7 +42,7 @@ pub(super) fn rename_in_maps(
         let map = uses[0].0;
         let mut toml = TomlFile::parse(project.workspace()?.path(&map.file), &map.file, &map.text)?;
         uses.iter().for_each(|(_, key)| set(toml.document.as_table_mut(), key, new));
-        toml.save(edits);
+        toml.save(edits)?;
         edits.summary.push(format!("{}: now uses \"{new}\"", map.file));
     }
     Ok(())

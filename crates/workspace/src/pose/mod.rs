@@ -104,14 +104,17 @@ pub fn export_pose(
 ) -> Result<Edits, Diagnostics> {
     let file = project.rig_file(rig)?;
     let stated = pose_of(&valid(&file.document)?.spec, name)?;
+    let mut edits = Edits { inputs: vec![file.path.clone()], ..Edits::default() };
     let bytes = if transfer::is_pose_file(out) {
         transfer::pose_file(&file.document.name, name, &stated, out)?
     } else {
         let subject = project.subject(rig, asset)?;
+        edits.inputs.push(project.skeleton_file(&file, asset)?.0);
+        edits.inputs.extend_from_slice(&subject.asset.side_files);
         transfer::still(&subject, name, &pose_of(&subject.spec, name)?, out)?
     };
-    let mut edits = Edits::default();
-    edits.write(std::path::absolute(out).map_err(|error| Diagnostic::error(error.to_string()))?, bytes);
+    let path = std::path::absolute(out).map_err(|error| Diagnostic::error(error.to_string()))?;
+    edits.files.insert(path, crate::Change::Export(bytes));
     edits.summary.push(format!("wrote {}", slashed(out)));
     Ok(edits)
 }
@@ -175,7 +178,7 @@ pub fn edit_pose(
             format!("the pose \"{name}\" now changes {} joint{}", pose.len(), if pose.len() == 1 { "" } else { "s" })
         }
     };
-    toml.save(&mut edits);
+    toml.save(&mut edits)?;
     edits.summary.insert(0, format!("{}: {done}", file.document.file));
     Ok(edits)
 }

@@ -123,7 +123,7 @@ pub(super) fn pose_file(rig: &str, name: &str, pose: &PoseSpec, path: &Path) -> 
         Page::new(&format!("The pose \"{name}\" of {rig}: degrees about each joint's X, Y and Z at rest.")).finish();
     let mut toml = TomlFile::parse(path.to_owned(), &slashed(path), &head)?;
     write_pose(toml.document.as_table_mut(), "pose", pose);
-    Ok(toml.text().into_bytes())
+    Ok(toml.text()?.into_bytes())
 }
 
 /// The character with one clip, of one frame.

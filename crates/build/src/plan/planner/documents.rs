@@ -17,8 +17,7 @@ impl Planner {
     pub(super) fn of_documents(workspace: Workspace, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) -> Self {
         let workspace = Arc::new(workspace);
         let memory_mb = workspace.manifest.value.clone().unwrap_or_default().memory_mb;
-        // Half is for what is kept, and as much again for what is at work.
-        stores.assets.memory.set_cap((memory_mb as usize) << 19);
+        stores.assets.set_cap((memory_mb as usize) << 20);
         let (mut rules, mut broken) = (Vec::new(), BTreeMap::new());
         for document in workspace.exports.values() {
             match compile(&workspace, document) {

@@ -108,7 +108,7 @@ impl Planner {
             .values()
             .flat_map(|parts| &parts.read)
             .chain(self.context.rigs.values().flat_map(|rig| &rig.asset));
-        let inputs: BTreeSet<String> = read
+        let mut inputs: BTreeSet<String> = read
             .flat_map(|(reading, facts)| facts.side_files.iter().map(|(file, _)| file).chain([&reading.file]))
             .cloned()
             .collect();
@@ -116,11 +116,16 @@ impl Planner {
         let mut parts: Vec<Arc<Job>> = self.sources.values().flat_map(|parts| &parts.jobs).cloned().collect();
         parts.extend(self.context.rules.iter().flat_map(Outlets::character_jobs));
         let (count, mut is_plain) = (parts.len(), true);
-        let unknowns = Unknowns { workspace, broken: &self.broken, sources: &self.sources, listing: &self.listing };
-        if unknowns.exist() {
-            unknowns.hold(&mut parts, &lock(stores.outputs));
+        let (broken, sources, listing, rules) = (&self.broken, &self.sources, &self.listing, &self.plan.rules);
+        let (unknowns, outputs) = (Unknowns { workspace, broken, sources, listing, rules }, lock(stores.outputs));
+        if unknowns.exist(&outputs) {
+            unknowns.hold(&mut parts, &outputs);
             is_plain = false;
         }
+        // A broken rule lists no files, and yet those that it last read must not be written over.
+        let held = parts.iter().filter(|job| job.solves.is_empty()).flat_map(|job| job.origin.assets());
+        inputs.extend(held.filter(|file| !outputs.is_listed(file)).map(str::to_owned));
+        drop(outputs);
         let mut jobs = assemble(parts);
         is_plain &= jobs.len() == count && jobs.windows(2).all(|pair| pair[0].folded != pair[1].folded);
         let folded_inputs: foldhash::HashSet<String> = inputs.iter().map(|file| file.to_lowercase()).collect();
@@ -135,7 +140,18 @@ impl Planner {
         }
 
         let mut diagnostics = self.context.diagnostics.clone();
-        diagnostics.extend(self.plan.rules.iter().flat_map(|rule| self.listing.problems(workspace, rule)));
+        for rule in rules {
+            let problems = listing.problems(workspace, rule);
+            // A file that gathers clips would lack those of the place at fault.
+            for error in problems.iter().filter(|problem| problem.is_error()) {
+                let gathers = |job: &&mut Arc<Job>| job.export.gathers && job.rule == rule.document.name;
+                for job in jobs.iter_mut().filter(gathers).filter(|job| job.errors.is_empty()) {
+                    Arc::make_mut(job).errors.push(error.clone());
+                    is_plain = false;
+                }
+            }
+            diagnostics.extend(problems);
+        }
         diagnostics.extend(self.sources.values().flat_map(|parts| &parts.diagnostics).cloned());
         diagnostics.extend(dangling_clip_documents(workspace, &inputs));
         Diagnostic::tidy(&mut diagnostics);

@@ -46,7 +46,7 @@ impl Planner {
         let (old, new) = (&self.plan, &planner.plan);
         let places = |rule: &Arc<Rule>| (rule.says().clips.clone(), rule.says().exclude.clone());
         if old.rules.iter().map(places).eq(new.rules.iter().map(places))
-            && old.workspace.outside_folders().eq(new.workspace.outside_folders())
+            && old.workspace.listed_folders().eq(new.workspace.listed_folders())
         {
             planner.listing = self.listing.clone();
         } else {
@@ -99,7 +99,10 @@ impl Planner {
         let read = self.read(doubts.keys(), &|reading| doubts[&reading.file], stores);
         let replanned = self.parts(read, stores);
         // While something is broken, which jobs stand in for it depends on which outputs are there.
-        let must_assemble = listing_changed || lists_changed || outputs_changed && !self.is_plain;
+        // So does whether a folder that has lost its clips is still there.
+        let is_among_clips = |folder: &String| self.plan.trees().into_iter().any(|tree| is_within(tree, folder));
+        let may_differ = outputs_changed || touched.folders.iter().any(is_among_clips);
+        let must_assemble = listing_changed || lists_changed || may_differ && !self.is_plain;
         let is_patched = !must_assemble && self.patch(&replanned);
         self.sources.extend(replanned);
         if listing_changed {

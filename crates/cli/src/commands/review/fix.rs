@@ -22,7 +22,7 @@ pub fn run(engine: &Engine, plan: &Plan, chosen: &[Arc<Job>], context: &Context)
         context.say("no cure is certain, so nothing was changed\n");
         return Ok(json!({ "applied": [], "dropped": cured.dropped, "figures": [] }));
     }
-    cured.edits.apply()?;
+    cured.edits.apply(Some(&plan.workspace))?;
     cured.edits.summary.iter().for_each(|cure| context.say(plain(&format!("cured {cure}"))));
     let plan = engine.plan(Changes::Scan);
     super::build(engine, &plan.jobs);

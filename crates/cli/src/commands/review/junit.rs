@@ -2,21 +2,22 @@
 
 use rigcast_build::review::JobReview;
 
+use super::Gate;
 use super::text::{markup, sighting};
 
-pub fn render(reviews: &[JobReview], locked: bool) -> String {
-    let failures = reviews.iter().filter(|review| super::fails(review, locked)).count();
+pub fn render(reviews: &[JobReview], gate: Gate) -> String {
+    let failures = reviews.iter().filter(|review| gate.fails(review)).count();
     let counts = format!("name=\"rigcast review\" tests=\"{}\" failures=\"{failures}\"", reviews.len());
-    let cases: String = reviews.iter().map(|review| case(review, locked)).collect();
+    let cases: String = reviews.iter().map(|review| case(review, gate)).collect();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts} errors=\"0\">\n{cases}  </testsuite>\n</testsuites>\n"
     )
 }
 
-fn case(review: &JobReview, locked: bool) -> String {
+fn case(review: &JobReview, gate: Gate) -> String {
     let (folder, name) = review.output.rsplit_once('/').unwrap_or((".", &review.output));
     let opening = format!("    <testcase classname=\"{}\" name=\"{}\"", markup(folder), markup(name));
-    if !super::fails(review, locked) {
+    if !gate.fails(review) {
         return opening + "/>\n";
     }
     let (kind, message) = match review.failures().next() {

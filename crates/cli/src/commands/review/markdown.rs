@@ -2,6 +2,7 @@
 
 use rigcast_build::review::{JobReview, Row};
 
+use super::Gate;
 use super::text::{example, summary};
 use crate::render::plain;
 
@@ -24,7 +25,7 @@ fn table(heading: &[&str], rows: Vec<Vec<String>>) -> String {
     format!("\n| {} |\n|{}\n{lines}{more}", heading.join(" | "), "---|".repeat(heading.len()))
 }
 
-pub fn render(reviews: &[JobReview]) -> String {
+pub fn render(reviews: &[JobReview], gate: Gate) -> String {
     let cause = |row: &Row| {
         let worst = row.worst();
         let texts = [worst.location.to_string(), worst.cause.clone(), example(row), worst.cure.clone()]
@@ -32,7 +33,7 @@ pub fn render(reviews: &[JobReview]) -> String {
         [worst.layer.name().to_owned(), row.outputs().len().to_string()].into_iter().chain(texts).collect()
     };
     let concerns = reviews.iter().filter_map(|review| {
-        Some(vec![literal(&review.output), review.standing.name().into(), literal(review.standing.concern()?)])
+        Some(vec![literal(&review.output), review.standing.name().into(), literal(gate.concern(review)?)])
     });
     let waivers = reviews.iter().flat_map(|review| {
         review.findings.iter().filter_map(|found| {

@@ -13,11 +13,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rigcast_build::review::{JobReview, Reviewer, Rules};
-use rigcast_build::{Changes, Engine, Job, Plan, RunOptions, Selection};
+use rigcast_build::review::{JobReview, Reviewer, Rules, Standing};
+use rigcast_build::{Changes, Engine, Job, Plan, RunOptions, Selection, inputs_around};
 use rigcast_config::{Diagnostic, Diagnostics, REVIEW_FILE, safe_name};
+use rigcast_files::Writer;
 use rigcast_review::draw::{Shot, View};
-use rigcast_workspace::stray_approvals;
 
 use crate::context::{Context, Outcome, write};
 use crate::digest::brief;
@@ -31,14 +31,17 @@ pub struct Args {
     #[arg(long, conflicts_with = "built_in")]
     pilots: bool,
     /// Play a walk, a long stride, a deep crouch and a wide reach on each target, in place of the workspace's clips
-    #[arg(long, conflicts_with_all = ["fix", "locked", "clips", "rules", "failed"])]
+    #[arg(long, conflicts_with_all = ["fix", "locked", "strict", "clips", "rules", "failed"])]
     built_in: bool,
     /// The stack for --built-in; otherwise the one that the target's clips use
     #[arg(long, value_name = "NAME", requires = "built_in")]
     stack: Option<String>,
-    /// Fail on stale and rejected outputs too, as CI should
+    /// Fail on stale and rejected outputs too, and on approved ones that are no longer built, as CI should
     #[arg(long)]
     locked: bool,
+    /// As --locked, and fail on outputs that nobody has reviewed too
+    #[arg(long)]
+    strict: bool,
     /// Apply the cures that are certain, and show the figures before and after
     #[arg(long, conflicts_with_all = ["by_op", "runtime"])]
     fix: bool,
@@ -91,7 +94,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         plan = engine.plan(Changes::Scan);
     }
     let reviewer = Reviewer::new(&engine, &plan);
-    let reviews = if args.built_in {
+    let mut reviews = if args.built_in {
         reviewer.built_in(&selection.targets, args.stack.as_deref())?
     } else {
         let jobs = chosen(&plan)?;
@@ -108,18 +111,35 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let errors: Vec<&Diagnostic> = plan.diagnostics.iter().filter(|found| found.is_error() && !args.built_in).collect();
     let is_whole = selection.is_everything() && !args.pilots;
     // While a document is broken, its jobs may be missing and their approvals still wanted.
-    let strays = if is_whole && errors.is_empty() && !args.built_in { stray_approvals(&plan) } else { Vec::new() };
+    let is_complete = errors.is_empty() && !args.built_in && !args.pilots && !selection.failed;
+    let unmade = if is_complete { reviewer.unmade(&selection.matcher()?, &reviews) } else { Vec::new() };
+    let gate = if args.strict {
+        Gate::Strict
+    } else if args.locked {
+        Gate::Locked
+    } else {
+        Gate::Checks
+    };
+    let mut strays = Vec::new();
+    if gate == Gate::Checks {
+        let findings = unmade.iter().flat_map(|review| &review.findings);
+        strays.extend(
+            findings.map(|found| Diagnostic::warning(&found.message).at(found.location.clone()).with_help(&found.cure)),
+        );
+    } else {
+        reviews.extend(unmade);
+    }
     let traffic = engine.cache().finish();
     let mistake = plan.workspace.shared_cache().err();
     let warnings = traffic.iter().flat_map(|traffic| &traffic.warnings).chain(&mistake).chain(&strays);
     let diagnostics: Vec<&Diagnostic> = errors.iter().copied().chain(warnings).collect();
     extra.extend(traffic.iter().map(|traffic| ("shared_cache".into(), serde_json::json!(traffic))));
     context.report(&brief(diagnostics.iter().copied()));
-    context.say(terminal::text(&reviews));
+    context.say(terminal::text(&reviews, gate));
     extra.insert("diagnostics".into(), crate::render::json(diagnostics));
-    context.emit(&terminal::json(&reviews, args.locked).into_iter().chain(extra).collect::<serde_json::Map<_, _>>());
-    write_reports(&args, &reviewer, &reviews, context)?;
-    Ok(Outcome::failed_if(reviews.iter().any(|review| fails(review, args.locked)) || (is_whole && !errors.is_empty())))
+    context.emit(&terminal::json(&reviews, gate).into_iter().chain(extra).collect::<serde_json::Map<_, _>>());
+    write_reports(&args, gate, &reviewer, &reviews, context)?;
+    Ok(Outcome::failed_if(reviews.iter().any(|review| gate.fails(review)) || (is_whole && !errors.is_empty())))
 }
 
 /// The limits, which must be free of errors for a review to mean anything.
@@ -143,30 +163,57 @@ fn pilots(plan: &Plan, rules: &Rules) -> Result<Vec<Arc<Job>>, Diagnostic> {
         .map_err(|error| error.in_file(REVIEW_FILE))
 }
 
-fn fails(review: &JobReview, locked: bool) -> bool {
-    !review.passed || (locked && review.standing.concern().is_some())
+/// What it takes for an output to pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gate {
+    /// No findings but waived ones.
+    Checks,
+    /// Nor a stale verdict or a rejection.
+    Locked,
+    /// And an acceptance of every clip.
+    Strict,
 }
 
-fn write_reports(args: &Args, reviewer: &Reviewer, reviews: &[JobReview], context: &Context) -> anyhow::Result<()> {
+impl Gate {
+    fn fails(self, review: &JobReview) -> bool {
+        !review.passed || self.concern(review).is_some() && self != Self::Checks
+    }
+
+    /// What to tell of an output's standing, if anything.
+    fn concern(self, review: &JobReview) -> Option<&str> {
+        let is_due = self == Self::Strict && review.standing == Standing::Unreviewed;
+        review.standing.concern().or(is_due.then_some("it has a clip that nobody has accepted"))
+    }
+}
+
+fn write_reports(
+    args: &Args,
+    gate: Gate,
+    reviewer: &Reviewer,
+    reviews: &[JobReview],
+    context: &Context,
+) -> anyhow::Result<()> {
     let shot = Shot { view: args.view, ..Shot::default() };
     let reports: [(&Option<PathBuf>, &dyn Fn() -> String); 3] = [
-        (&args.junit, &|| junit::render(reviews, args.locked)),
-        (&args.markdown, &|| markdown::render(reviews)),
+        (&args.junit, &|| junit::render(reviews, gate)),
+        (&args.markdown, &|| markdown::render(reviews, gate)),
         (&args.html, &|| html::render(reviewer, reviews, shot)),
     ];
     for (path, render) in reports.iter().filter_map(|(path, render)| Some((path.as_ref()?, render))) {
-        write(path, render().as_bytes())?;
+        write(Writer::protecting(&inputs_around(path)).named_by_user(), path, render().as_bytes())?;
         context.log(format!("wrote {}", path.display()));
     }
     let Some(folder) = &args.pictures else { return Ok(()) };
     let clips: Vec<_> = reviews.iter().flat_map(|review| review.clips.iter().map(move |clip| (review, clip))).collect();
-    clips.par_iter().try_for_each(|(review, clip)| {
+    let inputs = inputs_around(folder);
+    clips.par_iter().try_for_each(|(review, clip)| -> anyhow::Result<()> {
         let parts = review.output.split('/').filter(|part| !["", ".."].contains(part));
         let parts = parts.chain((review.clips.len() > 1).then_some(clip.name.as_str()));
         let stem: PathBuf = folder.join(parts.map(safe_name).collect::<PathBuf>());
         let drawn = reviewer.pictures(review, clip, shot, true)?;
-        write(&stem.with_added_extension("png"), &drawn.sheet)?;
-        write(&stem.with_added_extension("gif"), &drawn.film.unwrap_or_default())
+        write(Writer::protecting(&inputs), &stem.with_added_extension("png"), &drawn.sheet)?;
+        write(Writer::protecting(&inputs), &stem.with_added_extension("gif"), &drawn.film.unwrap_or_default())?;
+        Ok(())
     })?;
     context.log(format!("drew {} in {}", crate::render::count(clips.len(), "clip"), folder.display()));
     Ok(())

@@ -3,12 +3,13 @@
 use rigcast_build::review::{ClipReview, Finding, JobReview, Row};
 use serde_json::{Map, Value, json};
 
+use super::Gate;
 use super::text::{example, summary};
 use crate::render::{plain, table};
 
 const MOST_ROWS: usize = 12;
 
-pub fn text(reviews: &[JobReview]) -> String {
+pub fn text(reviews: &[JobReview], gate: Gate) -> String {
     let rows = Row::gather(reviews);
     let mut cells = vec![["layer", "outputs", "edit"].map(String::from).to_vec()];
     for row in rows.iter().take(MOST_ROWS) {
@@ -31,13 +32,12 @@ pub fn text(reviews: &[JobReview]) -> String {
         (rows.len() > MOST_ROWS)
             .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MOST_ROWS)),
     );
-    let concerns: Vec<&JobReview> = reviews.iter().filter(|review| review.standing.concern().is_some()).collect();
+    let concerns: Vec<&JobReview> = reviews.iter().filter(|review| gate.concern(review).is_some()).collect();
     lines.extend(
         concerns.iter().take(MOST_ROWS).map(|review| plain(&format!("{} is {}", review.output, review.standing))),
     );
     lines.extend(
-        (concerns.len() > MOST_ROWS)
-            .then(|| format!("and {} more that are stale or rejected", concerns.len() - MOST_ROWS)),
+        (concerns.len() > MOST_ROWS).then(|| format!("and {} more that need a look", concerns.len() - MOST_ROWS)),
     );
     lines.push(summary(reviews));
     lines.join("\n")
@@ -48,7 +48,7 @@ pub fn rounded(figure: f32) -> f64 {
     (f64::from(figure) * 100.0).round() / 100.0
 }
 
-pub fn json(reviews: &[JobReview], locked: bool) -> Map<String, Value> {
+pub fn json(reviews: &[JobReview], gate: Gate) -> Map<String, Value> {
     let finding = |finding: &Finding| {
         json!({
             "check": finding.check,
@@ -69,7 +69,7 @@ pub fn json(reviews: &[JobReview], locked: bool) -> Map<String, Value> {
     let job = |review: &JobReview| {
         json!({
             "output": review.output,
-            "passed": !super::fails(review, locked),
+            "passed": !gate.fails(review),
             "findings": review.findings.iter().map(finding).collect::<Vec<_>>(),
             "standing": review.standing.name(),
             "concern": review.standing.concern(),
@@ -94,5 +94,12 @@ fn clip_json(clip: &ClipReview) -> Value {
         });
         Some((check.name().to_owned(), figures))
     });
-    json!({ "name": clip.name, "frames": measured.sampling.frames, "fps": measured.sampling.fps, "measures": Value::Object(measures.collect()) })
+    json!({
+        "name": clip.name,
+        "standing": clip.standing.name(),
+        "concern": clip.standing.concern(),
+        "frames": measured.sampling.frames,
+        "fps": measured.sampling.fps,
+        "measures": Value::Object(measures.collect()),
+    })
 }

@@ -1,26 +1,24 @@
 //! Runs the daemon as a process of its own.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use rigcast_daemon::Contact;
+use rigcast_files::{STATE_FOLDER, StateFolder};
 
 use super::Args;
 
-const LOG: &str = ".rigcast/daemon.log";
-const OLD_LOG: &str = ".rigcast/daemon.log.old";
+const LOG: &str = "daemon.log";
+const OLD_LOG: &str = "daemon.log.old";
 const LARGEST_LOG: u64 = 8 << 20;
 
 /// Returns once the daemon is serving.
 pub fn start(root: &Path, args: &Args) -> anyhow::Result<Contact> {
-    let path = root.join(LOG);
-    let opened =
-        fs::create_dir_all(root.join(".rigcast")).and_then(|()| File::options().create(true).append(true).open(&path));
-    let log = opened.with_context(|| format!("cannot write {}", path.display()))?;
+    let state = StateFolder::of_workspace(root);
+    let log = state.open(LOG).with_context(|| format!("cannot write {STATE_FOLDER}/{LOG}"))?;
     let logged_before = log.metadata()?.len() as usize;
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["watch", "--detached"]).args(flags(args)).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
@@ -42,7 +40,7 @@ pub fn start(root: &Path, args: &Args) -> anyhow::Result<Contact> {
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-    let logged = fs::read(&path)?;
+    let logged = state.read(LOG)?;
     let said = String::from_utf8_lossy(logged.get(logged_before..).unwrap_or_default());
     bail!("the daemon did not start: {}", said.trim().trim_start_matches("error: "))
 }
@@ -62,10 +60,11 @@ fn flags(args: &Args) -> impl Iterator<Item = OsString> {
 
 /// The log is this process's standard error, so it is emptied rather than replaced.
 pub async fn keep_log_small(root: PathBuf) {
+    let state = StateFolder::of_workspace(&root);
     loop {
-        if fs::metadata(root.join(LOG)).is_ok_and(|log| log.len() > LARGEST_LOG) {
-            _ = fs::copy(root.join(LOG), root.join(OLD_LOG));
-            _ = File::create(root.join(LOG));
+        if state.find(LOG).and_then(|log| log.metadata().ok()).is_some_and(|log| log.len() > LARGEST_LOG) {
+            _ = state.read(LOG).map(|log| state.write(OLD_LOG, &log));
+            _ = state.truncate(LOG);
         }
         tokio::time::sleep(Duration::from_secs(60)).await;
     }

@@ -2,14 +2,14 @@
 import { signal } from "@preact/signals";
 
 import { unsaved } from "../edits/texts";
-import { JobState } from "../gen/rigcast/v1/types_pb";
+import { JobState, Severity } from "../gen/rigcast/v1/types_pb";
 import { addShortcuts } from "../shell/shortcuts";
 import { connection } from "../state/connection";
 import { notify } from "../state/notices";
 import { selectedJob } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { counted } from "../words";
-import { review } from "./review";
+import { clipStanding, findings, review } from "./review";
 import { accept, RejectDialog, WaiveDialog } from "./verdicts";
 
 const asking = signal<"waive" | "reject" | undefined>(undefined);
@@ -24,11 +24,16 @@ function hindrance(): string | undefined {
   return undefined;
 }
 
+/** Whether the clip on show has no finding but waived ones. */
+function passes(): boolean {
+  return findings.value.every(({ diagnostic }) => diagnostic?.severity === Severity.NOTE);
+}
+
 function give(verdict: "accept" | "reject"): void {
   const why = hindrance();
   if (why !== undefined) notify(why, "error");
   else if (verdict === "reject") asking.value = "reject";
-  else if (review.value?.passed) void accept(review.value.output);
+  else if (review.value && passes()) void accept(review.value.output);
   else asking.value = "waive";
 }
 
@@ -42,11 +47,12 @@ function Badges() {
   if (job?.state === JobState.FAILED) return <span class="badge error">Build failed</span>;
   if (review.value === undefined)
     return <span class="muted">{job?.state === JobState.FRESH ? "Reviewing…" : "Building…"}</span>;
-  const { passed, findings, standing, standingReason } = review.value;
+  const { standing, standingReason } = clipStanding.value ?? review.value;
+  const passed = passes();
   return (
     <>
       <span class={`badge ${passed ? "ok" : "error"}`}>
-        {passed ? "Passes" : counted(findings.length, "finding")}
+        {passed ? "Passes" : counted(findings.value.length, "finding")}
       </span>
       {standing in STANDING_TONES && (
         <span class={`badge standing ${STANDING_TONES[standing]}`} title={standingReason}>
@@ -68,7 +74,7 @@ export function Approval() {
     <div class="row grow approval">
       <Badges />
       <Button
-        label={why ?? "Accept the output (Shift+A)"}
+        label={why ?? "Accept the clip (Shift+A)"}
         disabled={why !== undefined}
         onClick={() => give("accept")}
       >

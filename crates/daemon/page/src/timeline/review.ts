@@ -24,6 +24,10 @@ export const review = computed(() =>
 export const findings = computed(
   () => review.value?.findings.filter(({ clip }) => clip === "" || clip === scene.value?.clip) ?? [],
 );
+/** Where the output holds several clips, the verdict on the one on show. */
+export const clipStanding = computed(() => review.value?.clips.find(({ clip }) => clip === scene.value?.clip));
+/** The clip that a verdict is given on; empty where the output holds no other. */
+export const judgedClip = computed(() => (review.value?.clips.length ? (scene.value?.clip ?? "") : ""));
 const opened = signal<Finding | undefined>(undefined);
 /** The one whose message is shown, for as long as the review has it. */
 export const openFinding = computed(() =>

@@ -10,14 +10,19 @@ import { Check } from "../widgets/Check";
 import { Dialog } from "../widgets/Dialog";
 import { Problems } from "../widgets/Problems";
 import { TextField } from "../widgets/TextField";
-import { marked } from "./review";
+import { findings, judgedClip, marked } from "./review";
 
 async function record(action: Action["action"], done: string): Promise<void> {
   if (await applyAndSave([{ action }])) notify(done);
 }
 
+function subject(output: string): string {
+  return judgedClip.value === "" ? output : `${judgedClip.value} in ${output}`;
+}
+
 export function accept(output: string, waive: string[] = [], reason = ""): Promise<void> {
-  return record({ case: "accept", value: { output, waive, reason } }, `Accepted ${output}`);
+  const clip = judgedClip.value;
+  return record({ case: "accept", value: { output, clip, waive, reason } }, `Accepted ${subject(output)}`);
 }
 
 interface Props {
@@ -28,13 +33,13 @@ interface Props {
 export function WaiveDialog({ review, onClose }: Props) {
   const reason = useSignal("");
   const submit = () => {
-    void accept(review.output, [...new Set(review.findings.map(({ check }) => check))], reason.value);
+    void accept(review.output, [...new Set(findings.value.map(({ check }) => check))], reason.value);
     onClose();
   };
   return (
-    <Dialog title={`Accept ${review.output}`} submit="Waive and accept" onSubmit={submit} onClose={onClose}>
+    <Dialog title={`Accept ${subject(review.output)}`} submit="Waive and accept" onSubmit={submit} onClose={onClose}>
       <p class="muted">These findings are let pass until they grow by a tenth.</p>
-      <Problems problems={review.findings.flatMap(({ diagnostic }) => diagnostic ?? [])} />
+      <Problems problems={findings.value.flatMap(({ diagnostic }) => diagnostic ?? [])} />
       <TextField caption="Reason" text={reason} required autofocus />
     </Dialog>
   );
@@ -48,19 +53,19 @@ export function RejectDialog({ review, onClose }: Props) {
   const submit = () => {
     const frames = whole.value ? undefined : { first: Number(first.value), last: Number(last.value) };
     void record(
-      { case: "reject", value: { output: review.output, frames, reason: reason.value } },
-      `Rejected ${review.output}`,
+      { case: "reject", value: { output: review.output, clip: judgedClip.value, frames, reason: reason.value } },
+      `Rejected ${subject(review.output)}`,
     );
     onClose();
   };
   const frameField = { type: "number", required: true, max: lastFrame.value, disabled: whole.value } as const;
   return (
-    <Dialog title={`Reject ${review.output}`} submit="Reject" onSubmit={submit} onClose={onClose}>
+    <Dialog title={`Reject ${subject(review.output)}`} submit="Reject" onSubmit={submit} onClose={onClose}>
       <TextField caption="Reason" text={reason} placeholder="The elbow flips" required autofocus />
       <TextField caption="First frame" text={first} min={0} {...frameField} />
       <TextField caption="Last frame" text={last} min={first.value} {...frameField} />
       <Check checked={whole.value} onChange={(checked) => (whole.value = checked)}>
-        The whole output
+        The whole clip
       </Check>
     </Dialog>
   );
