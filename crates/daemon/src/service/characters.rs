@@ -13,7 +13,8 @@ use tonic::Status;
 use crate::wire::short;
 
 const MOST_MESHES: usize = 32;
-const MOST_MESH_BYTES: usize = 256 << 20;
+/// Small beside `memory_mb`, since a client fetches a mesh as soon as a scene names it.
+const MOST_MESH_BYTES: usize = 32 << 20;
 /// Whatever their size: a scene's two, and those of the rigs beside it.
 const FEWEST_MESHES: usize = 4;
 
