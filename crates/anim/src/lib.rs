@@ -7,6 +7,7 @@
 mod angle;
 mod clip;
 mod gaps;
+mod material;
 mod mesh;
 mod reduce;
 mod scene;
@@ -18,7 +19,8 @@ mod transform;
 pub use angle::sin_cos;
 pub use clip::{Clip, Curve, CurveTarget, JointTracks, MOST_FPS, Timeline};
 pub use gaps::long_gaps;
-pub use mesh::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture};
+pub use material::{AlphaMode, MapKind, Material, Texture, TextureMap};
+pub use mesh::{Mesh, MorphTarget, SkinBinding};
 pub use scene::{Hints, Scene};
 pub use skeleton::{Joint, JointKind, Skeleton};
 pub use space::{Axis, Space};

@@ -1,6 +1,4 @@
-//! Triangle meshes, their materials, and skinning.
-
-use std::sync::Arc;
+//! Triangle meshes, and skinning.
 
 use glam::{Affine3A, Vec2, Vec3};
 
@@ -17,9 +15,11 @@ pub struct MorphTarget {
     pub name: String,
     /// One a vertex.
     pub offsets: Vec<Vec3>,
+    /// Its weight where no curve drives it.
+    pub weight: f32,
 }
 
-/// Triangles of one material. `normals` and `uvs` are empty or have one entry a vertex.
+/// Triangles of one material. `normals` is empty or has one entry a vertex, as has each set of `uv_sets`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     pub name: String,
@@ -28,7 +28,7 @@ pub struct Mesh {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
     /// The origin is the image's top left, as in glTF.
-    pub uvs: Vec<Vec2>,
+    pub uv_sets: Vec<Vec<Vec2>>,
     pub triangles: Vec<[u32; 3]>,
     pub material: Option<usize>,
     /// Empty for a rigid mesh, as are `influences` and `weights`.
@@ -37,10 +37,26 @@ pub struct Mesh {
     pub influences: Vec<[u16; 4]>,
     /// For each vertex, weights that sum to one.
     pub weights: Vec<[f32; 4]>,
+    /// For each vertex, its further influences, on the scale of `weights`; empty if no vertex has any.
+    /// Files get them back, and measuring does without them.
+    pub minor_weights: Vec<Vec<(u16, f32)>>,
     pub morphs: Vec<MorphTarget>,
 }
 
 impl Mesh {
+    /// Every entry of `skin` that moves a vertex, with weights that sum to one.
+    pub fn all_weights(&self, vertex: usize) -> impl Iterator<Item = (u16, f32)> + '_ {
+        let minor = self.minor_weights.get(vertex).map_or(&[][..], Vec::as_slice);
+        let total = 1.0 + minor.iter().map(|(_, weight)| weight).sum::<f32>();
+        let shares = self.influences[vertex].into_iter().zip(self.weights[vertex]).chain(minor.iter().copied());
+        shares.filter(|(_, weight)| *weight > 0.0).map(move |(slot, weight)| (slot, weight / total))
+    }
+
+    /// The most entries of `skin` that move one vertex, counted as four at least.
+    pub fn most_influences(&self) -> usize {
+        4 + self.minor_weights.iter().map(Vec::len).max().unwrap_or(0)
+    }
+
     /// The joints that move a vertex, with their weights.
     pub fn joints_of(&self, vertex: usize) -> impl Iterator<Item = (usize, f32)> + '_ {
         let skinned = self.influences.get(vertex).zip(self.weights.get(vertex));
@@ -70,48 +86,5 @@ impl Mesh {
             shares.map(|(&slot, &weight)| carry(&palette[usize::from(slot)], value) * weight).sum()
         };
         values.iter().zip(&self.influences).zip(&self.weights).map(blend).collect()
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum AlphaMode {
-    #[default]
-    Opaque,
-    Mask(f32),
-    Blend,
-}
-
-/// An image file, not decoded.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Texture {
-    pub name: String,
-    pub mime_type: String,
-    pub bytes: Arc<[u8]>,
-}
-
-/// What survives a change of format: the base colour of a metallic-roughness material.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Material {
-    pub name: String,
-    /// Linear RGBA.
-    pub base_color: [f32; 4],
-    pub base_color_texture: Option<Texture>,
-    pub metallic: f32,
-    pub roughness: f32,
-    pub alpha: AlphaMode,
-    pub double_sided: bool,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self {
-            name: String::new(),
-            base_color: [0.8, 0.8, 0.8, 1.0],
-            base_color_texture: None,
-            metallic: 0.0,
-            roughness: 0.8,
-            alpha: AlphaMode::Opaque,
-            double_sided: false,
-        }
     }
 }

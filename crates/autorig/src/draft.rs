@@ -39,10 +39,10 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// With no joints, there is no chain.
+    /// With no joints of the file's own, there is no chain.
     pub fn chain(&mut self, name: impl Into<String>, joints: impl IntoIterator<Item = usize>, goal: bool) {
         let joints: Vec<usize> = joints.into_iter().collect();
-        if !joints.is_empty() {
+        if joints.first().is_some_and(|&first| !self.tree.evidence.is_added(first)) {
             self.chains.push((name.into(), joints, goal));
         }
     }
@@ -84,18 +84,26 @@ impl<'a> Draft<'a> {
         let parent = |&joint: &usize| self.follows.get(&joint).copied().or(skeleton.parent(joint));
         let mut rig = RigSpec::new(label(self.pelvis), space);
         for (name, joints, goal) in &self.chains {
-            let (from, to) = (joints[0], joints[joints.len() - 1]);
+            let (from, end) = (joints[0], joints[joints.len() - 1]);
+            let to = skeleton.parent(end).filter(|_| tree.evidence.is_added(end)).unwrap_or(end);
+            let tip = (to != end).then(|| {
+                let (offset, length) = (skeleton.joints()[end].rest.translation, tree.at(to).distance(tree.at(end)));
+                (offset.normalize_or_zero() * length * space.unit)
+                    .to_array()
+                    .map(|metres| (metres * 1e4).round() / 1e4 + 0.0)
+            });
             let way = std::iter::successors(Some(to), parent).take_while(|&joint| joint != from);
             let mut skip: Vec<String> =
                 way.filter(|joint| !joints.contains(joint) && !self.twist.contains(joint)).map(label).collect();
             skip.reverse();
-            let chain = ChainSpec { from: label(from), to: label(to), skip, goal: *goal, ..ChainSpec::default() };
+            let chain = ChainSpec { from: label(from), to: label(to), tip, skip, goal: *goal, ..ChainSpec::default() };
             rig.chains.insert(name.clone(), chain);
         }
         rig.root = self.root.map(label);
         rig.twist = self.twist.iter().copied().map(label).collect();
         rig.follows = self.follows.iter().map(|(&joint, &parent)| (label(joint), label(parent))).collect();
         rig.pins = self.pins.iter().map(|&(joint, onto)| (label(joint), label(onto))).collect();
+        self.roles.retain(|_, joint| !tree.evidence.is_added(*joint));
         let family = tree.evidence.family.filter(|_| !self.roles.is_empty()).map(|family| family.name);
         Detection { rig, roles: self.roles, family, doubts: self.doubts, notes: self.notes }
     }

@@ -1,5 +1,7 @@
 //! All that a file shows about each of its nodes: where it lies, what it carries, what it is called.
 
+use std::collections::HashSet;
+
 use glam::{Affine3A, Vec3};
 use rigcast_anim::{Hints, JointKind, Scene, Skeleton};
 use rigcast_retarget::tooling::joint_labels;
@@ -14,7 +16,11 @@ const SAMPLED_VERTICES: usize = 20_000;
 pub(crate) type Pose = Vec<Vec3>;
 
 pub(crate) struct Evidence<'a> {
+    pub scene: &'a Scene,
+    /// The scene's, perhaps with joints added.
     pub skeleton: &'a Skeleton,
+    /// How many joints the file itself has.
+    pub stored: usize,
     pub hints: &'a Hints,
     pub labels: Vec<String>,
     pub rest_world: Vec<Affine3A>,
@@ -37,7 +43,11 @@ fn places(world: &[Affine3A]) -> Pose {
 
 impl<'a> Evidence<'a> {
     pub fn gather(scene: &'a Scene) -> Self {
-        let skeleton = &scene.skeleton;
+        Self::on(scene, &scene.skeleton)
+    }
+
+    /// `skeleton` is the scene's, with any joints added after its own.
+    pub fn on(scene: &'a Scene, skeleton: &'a Skeleton) -> Self {
         let rest_world = skeleton.rest_world();
         let spellings: Vec<&str> = skeleton.joints().iter().map(|joint| joint.name.as_str()).collect();
         let bones: Vec<bool> = skeleton.joints().iter().map(|joint| joint.kind == JointKind::Bone).collect();
@@ -45,19 +55,22 @@ impl<'a> Evidence<'a> {
         if !sides_agree(skeleton, &names) {
             names.fill(Name::default());
         }
-        let holders = mesh_holders(skeleton, &rest_world);
+        let mut holders = mesh_holders(&scene.skeleton, &rest_world);
+        holders.resize(skeleton.len(), false);
         let (mass, moment) = weigh(scene, &rest_world, &holders);
-        let skinned = mass.iter().filter(|mass| **mass > 0.0).count() >= 6;
+        let skinned = mass.iter().filter(|mass| **mass > 0.0).count() >= 5;
         let is_idle = |joint: usize| names[joint].is_tip() || (skinned && mass[joint] == 0.0);
         let spare =
             repeated_tips(skeleton, &rest_world, is_idle).into_iter().zip(holders).map(|(a, b)| a || b).collect();
         let bone_names: Vec<&str> =
             (0..bones.len()).filter(|&joint| bones[joint]).map(|joint| spellings[joint]).collect();
         Self {
+            scene,
             skeleton,
+            stored: scene.skeleton.len(),
             hints: &scene.hints,
             labels: joint_labels(skeleton),
-            poses: sample_poses(scene, places(&rest_world)),
+            poses: sample_poses(scene, skeleton, places(&rest_world)),
             rest_world,
             skinned,
             spare,
@@ -82,6 +95,26 @@ impl<'a> Evidence<'a> {
 
     pub fn is_bone(&self, joint: usize) -> bool {
         self.kind(joint) == JointKind::Bone
+    }
+
+    pub fn is_added(&self, joint: usize) -> bool {
+        joint >= self.stored
+    }
+
+    /// For each joint, the far end of its own skin, on the line through that skin's middle.
+    pub fn skin_ends(&self) -> Vec<Option<Vec3>> {
+        let rest = places(&self.rest_world);
+        let heading = |joint: usize| (self.moment[joint] / self.mass[joint] - rest[joint]).try_normalize();
+        let headings: Vec<Option<Vec3>> = (0..rest.len()).map(heading).collect();
+        let mut reaches = vec![0.0_f32; rest.len()];
+        for_each_share(self.scene, &self.rest_world, |joint, place, weight, _| {
+            if let Some(heading) = headings[joint].filter(|_| weight > 0.4) {
+                reaches[joint] = reaches[joint].max((place - rest[joint]).dot(heading));
+            }
+        });
+        (0..rest.len())
+            .map(|joint| Some(rest[joint] + headings[joint]? * reaches[joint]).filter(|_| reaches[joint] > 0.0))
+            .collect()
     }
 
     /// How much a joint's name speaks for a place, or against it.
@@ -109,13 +142,14 @@ fn sides_agree(skeleton: &Skeleton, names: &[Name]) -> bool {
     pairs.iter().filter(|(own, parents)| own != parents).count() * 5 <= pairs.len()
 }
 
-fn sample_poses(scene: &Scene, rest: Pose) -> Vec<Pose> {
-    let skeleton = &scene.skeleton;
+fn sample_poses(scene: &Scene, skeleton: &Skeleton, rest: Pose) -> Vec<Pose> {
     let clips = &scene.clips;
     let frame = |sample: usize| {
         let along = (sample as f64 + 0.5) / SAMPLED_FRAMES as f64 * clips.len() as f64;
-        let clip = clips.get(along as usize).filter(|clip| clip.joints.len() == skeleton.len())?;
-        Some(places(&skeleton.world(&clip.pose_at(skeleton, along.fract() * clip.duration))))
+        let clip = clips.get(along as usize).filter(|clip| clip.joints.len() == scene.skeleton.len())?;
+        let mut locals = clip.pose_at(skeleton, along.fract() * clip.duration);
+        locals.extend(skeleton.joints()[locals.len()..].iter().map(|added| added.rest));
+        Some(places(&skeleton.world(&locals)))
     };
     let mut poses: Vec<Pose> = (0..SAMPLED_FRAMES).filter_map(frame).collect();
     poses.retain(|pose| pose.iter().all(|place| place.is_finite()));
@@ -152,21 +186,33 @@ fn repeated_tips(skeleton: &Skeleton, world: &[Affine3A], is_idle: impl Fn(usize
 }
 
 fn weigh(scene: &Scene, world: &[Affine3A], holders: &[bool]) -> (Vec<f32>, Vec<Vec3>) {
+    let (mut mass, mut moment) = (vec![0.0; world.len()], vec![Vec3::ZERO; world.len()]);
+    for_each_share(scene, world, |joint, place, weight, share| {
+        let joint = scene.skeleton.parent(joint).filter(|_| holders[joint]).unwrap_or(joint);
+        mass[joint] += weight * share;
+        moment[joint] += place * weight * share;
+    });
+    (mass, moment)
+}
+
+/// Visits a sample of the skin: a joint, a vertex at rest, the joint's weight in it, and its share of the whole.
+fn for_each_share(scene: &Scene, world: &[Affine3A], mut visit: impl FnMut(usize, Vec3, f32, f32)) {
     let skeleton = &scene.skeleton;
-    let (mut mass, mut moment) = (vec![0.0; skeleton.len()], vec![Vec3::ZERO; skeleton.len()]);
     let total: usize = scene.meshes.iter().map(|mesh| mesh.positions.len()).sum();
+    let bone_above = |node: usize| skeleton.lineage(node).find(|&j| skeleton.joints()[j].kind == JointKind::Bone);
+    // Where rigid parts hang from each other under one root, each part is a joint.
+    let [parts, bones]: [HashSet<usize>; 2] = [
+        scene.meshes.iter().map(|mesh| mesh.node).collect(),
+        scene.meshes.iter().filter_map(|mesh| bone_above(mesh.node)).collect(),
+    ];
+    let is_of_parts = scene.meshes.iter().all(|mesh| mesh.skin.is_empty()) && bones.len() <= 2 && parts.len() >= 5;
     for mesh in &scene.meshes {
-        let carrier = skeleton.lineage(mesh.node).find(|&j| skeleton.joints()[j].kind == JointKind::Bone);
+        let carrier = bone_above(mesh.node).filter(|_| !is_of_parts && mesh.skin.is_empty());
         let step = (mesh.positions.len() / SAMPLED_VERTICES).max(1);
-        let share = step as f32 / total as f32;
         for (vertex, place) in mesh.posed_positions(world).into_iter().enumerate().step_by(step) {
             for (joint, weight) in mesh.joints_of(vertex) {
-                let joint = if mesh.skin.is_empty() { carrier.unwrap_or(joint) } else { joint };
-                let joint = skeleton.parent(joint).filter(|_| holders[joint]).unwrap_or(joint);
-                mass[joint] += weight * share;
-                moment[joint] += place * weight * share;
+                visit(carrier.unwrap_or(joint), place, weight, step as f32 / total as f32);
             }
         }
     }
-    (mass, moment)
 }

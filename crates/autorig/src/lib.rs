@@ -7,10 +7,14 @@ mod adapt;
 mod creature;
 mod draft;
 mod evidence;
+mod extension;
 mod families;
+mod flat;
+mod followers;
 mod humanoid;
 mod map;
 mod reattach;
+mod rerig;
 mod roles;
 mod tree;
 mod unit;
@@ -18,12 +22,13 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use rigcast_anim::Scene;
+use rigcast_anim::{Scene, Space};
 use rigcast_retarget::tooling::RigSpec;
 
 pub use adapt::{Adapted, Likeness, adapt, match_joints, mentioned_joints};
 use evidence::Evidence;
 pub use map::{BodyPlan, Mismatch, auto_map};
+pub use rerig::{renamed_joints, unlisted_twist_joints};
 pub use roles::{REQUIRED_ROLES, role_of_name, roles_of};
 use tree::Tree;
 
@@ -63,14 +68,24 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
         return Ok(stated);
     }
     let (around_hub, deforming) = (reattach::around_hub(&bones), reattach::deforming(&bones));
-    let readings: Vec<&Tree<'_>> = [&bones].into_iter().chain(&around_hub).chain(&deforming).collect();
     // A character made of rigid parts may mark few of its nodes as bones, or none.
     let nodes = Tree::over(&evidence, &vec![true; scene.skeleton.len()]);
     let is_sparse = bones.order.len() < REQUIRED_ROLES.len();
-    let mut found = humanoid::find(&readings)
-        .or_else(|| is_sparse.then(|| humanoid::find(&[&nodes]))?)
+    let is_one_tree = bones.order.first().is_some_and(|&top| bones.subtree(top).len() == bones.order.len());
+    let is_of_parts = bones.order.iter().filter(|&&joint| evidence.mass[joint] > 0.0).count() < 2 && evidence.skinned;
+    let plain = if is_one_tree && bones.order.len() > 4 && !is_of_parts { &bones } else { &nodes };
+    let flat = flat::reading(plain);
+    let readings: Vec<&Tree<'_>> = [&bones].into_iter().chain(&around_hub).chain(&deforming).chain(&flat).collect();
+    let whole = humanoid::find(&readings).or_else(|| is_sparse.then(|| humanoid::find(&[&nodes]))?);
+    let irregular = match &whole {
+        Some(whole) if whole.is_certain => None,
+        _ => humanoid::irregular::find(flat.as_ref().unwrap_or(plain), whole.as_ref().map(|whole| whole.score)),
+    };
+    let mut found = irregular
+        .or(whole.map(|whole| whole.detection))
         .or_else(|| creature::find(&bones, around_hub.as_ref(), deforming.as_ref()))
         .or_else(|| creature::find(&nodes, None, None))
+        .or_else(|| face(&nodes))
         .ok_or(DetectError("no joints hang from one another to form a limb, a spine or a tail"))?;
     if !scene.hints.roles.is_empty() {
         let reason = match REQUIRED_ROLES.into_iter().find(|role| !scene.hints.roles.contains_key(*role)) {
@@ -80,4 +95,11 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
         found.doubts.push(Doubt { subject: "the file's humanoid table".into(), reason });
     }
     Ok(found)
+}
+
+/// A file with no body may still hold expressions or blend shapes. Its rig has no chains.
+fn face(nodes: &Tree<'_>) -> Option<Detection> {
+    let has_curves = nodes.evidence.scene.clips.iter().any(|clip| !clip.curves.is_empty());
+    let first = (0..nodes.evidence.stored).next().filter(|_| has_curves)?;
+    Some(draft::Draft::new(nodes, first).finish(Space::MODEL))
 }

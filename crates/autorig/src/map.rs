@@ -22,7 +22,9 @@ pub enum BodyPlan {
     },
     /// A spine or a tail, with no legs or arms: a snake or a fish.
     Legless,
-    /// Part of a body, or chains with names of the user's own.
+    /// A humanoid's arms with no legs, or its legs with one arm or none.
+    PartOfHumanoid,
+    /// Chains with names of the user's own, or none.
     Other,
 }
 
@@ -34,6 +36,7 @@ impl BodyPlan {
         let is_trunk = |key: &Key| ["spine", "neck", "head", "tail", "fin", "ear"].contains(&&*key.0);
         match pairs {
             0 if left("leg") && left("arm") => Self::Humanoid,
+            0 if left("leg") || left("arm") => Self::PartOfHumanoid,
             0 if !keys.is_empty() && keys.iter().all(is_trunk) => Self::Legless,
             0 => Self::Other,
             pairs => Self::Legged { pairs, wings: left("wing") },
@@ -49,6 +52,7 @@ impl fmt::Display for BodyPlan {
             Self::Legged { pairs: 2, wings } => f.write_str(if wings { "a winged quadruped" } else { "a quadruped" }),
             Self::Legged { pairs, .. } => write!(f, "a creature with {} legs", 2 * pairs),
             Self::Legless => f.write_str("a body with no legs"),
+            Self::PartOfHumanoid => f.write_str("part of a humanoid"),
             Self::Other => f.write_str("a body of no known kind"),
         }
     }
@@ -80,11 +84,11 @@ fn key(chain: &str) -> Key {
 /// Chains of one name pair by themselves, so the map lists only the others: paired by role or
 /// likeness, or `false` where the source has nothing for them.
 pub fn auto_map(source: &RigSpec, target: &RigSpec) -> Result<MapSpec, Mismatch> {
-    use BodyPlan::{Legged, Other};
+    use BodyPlan::{Legged, Other, PartOfHumanoid};
     let (from, to) = (BodyPlan::of(source), BodyPlan::of(target));
     let is_sensible = match (from, to) {
         (Legged { pairs: a, .. }, Legged { pairs: b, .. }) => a == b,
-        (Other, _) | (_, Other) => true,
+        (Other | PartOfHumanoid, _) | (_, Other | PartOfHumanoid) => true,
         _ => from == to,
     };
     if !is_sensible {
@@ -98,7 +102,10 @@ pub fn auto_map(source: &RigSpec, target: &RigSpec) -> Result<MapSpec, Mismatch>
         let paired = alike(name, source, target).or_else(|| neighbour_finger(name, source));
         map.chains.insert(name.clone(), paired.map_or(ChainSource::SameName(false), ChainSource::Chain));
     }
-    if !target.chains.is_empty() && target.chains.keys().all(|name| map.source_of(name).is_none()) {
+    if !target.chains.is_empty()
+        && !source.chains.is_empty()
+        && target.chains.keys().all(|name| map.source_of(name).is_none())
+    {
         let names = |rig: &RigSpec| rig.chains.keys().map(String::as_str).collect::<Vec<_>>().join(", ");
         return Err(Mismatch(format!(
             "no chain of the target ({}) pairs with one of the source ({}); give them the same names, or pair \

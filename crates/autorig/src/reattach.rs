@@ -78,7 +78,7 @@ fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
 }
 
 /// How much the distance between two joints changes in the clips: none, if a bone joins them.
-fn drift(tree: &Tree<'_>, a: usize, b: usize) -> f32 {
+pub(crate) fn drift(tree: &Tree<'_>, a: usize, b: usize) -> f32 {
     let at_rest = tree.at(a).distance(tree.at(b));
     mean(tree.evidence.frames().iter().step_by(3).map(|pose| (pose[a].distance(pose[b]) - at_rest).abs()))
 }

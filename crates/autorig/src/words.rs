@@ -33,6 +33,24 @@ impl Slot {
         Self::ARM.contains(&self) || Self::LEG.contains(&self)
     }
 
+    /// Whether a joint in this place can be the parent of one in the other.
+    pub fn can_carry(self, child: Self) -> bool {
+        use Slot::*;
+        let parents: &[Self] = match child {
+            Hips => &[Hips],
+            Spine | Thigh => &[Hips, Spine],
+            Neck | Head => &[Hips, Spine, Neck],
+            Clavicle => &[Hips, Spine],
+            UpperArm => &[Hips, Spine, Clavicle],
+            LowerArm => &[UpperArm],
+            Hand => &[UpperArm, LowerArm],
+            Shin => &[Thigh],
+            Foot => &[Thigh, Shin],
+            Toe => &[Foot],
+        };
+        self == child || parents.contains(&self)
+    }
+
     pub fn is_sided(self) -> bool {
         !matches!(self, Self::Hips | Self::Spine | Self::Neck | Self::Head)
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rigcast_anim::Skeleton;
-use rigcast_autorig::{Likeness, adapt, match_joints, mentioned_joints};
+use rigcast_anim::{Scene, Skeleton};
+use rigcast_autorig::{Likeness, adapt, detect, match_joints, mentioned_joints, renamed_joints, unlisted_twist_joints};
 use rigcast_config::Diagnostic;
 use rigcast_formats::Asset;
 use rigcast_retarget::tooling::{Character, Checked, Document, MapSpec, Problem, RigSpec, Severity, joint_labels};
@@ -30,6 +30,17 @@ pub(crate) fn undriven_chains(map: &MapSpec, (name, source): (&str, &RigSpec), t
     })
 }
 
+/// Suggests, for each joint that the skeleton lacks, the one that now has its place or role.
+fn suggest_renamed_joints(problems: &mut [Problem], spec: &RigSpec, scene: &Scene) {
+    let Ok(found) = detect(scene) else { return };
+    for (old, new) in renamed_joints(spec, &[], &scene.skeleton, &found) {
+        let missing = format!("no joint \"{old}\"");
+        for problem in problems.iter_mut().filter(|problem| problem.message.starts_with(&missing)) {
+            (problem.message, problem.suggestion) = (missing.clone(), Some(new.clone()));
+        }
+    }
+}
+
 impl BoundRig {
     /// A rig that was written for another mesh is matched by name, with warnings. In one that was
     /// written for this mesh, a name that is off is a mistake.
@@ -37,15 +48,33 @@ impl BoundRig {
         let scene = &asset.scene;
         let is_foreign = share_spelled_alike(spec, &scene.skeleton) < 0.5;
         let adapted = is_foreign.then(|| adapt(spec, &scene.skeleton)).flatten();
-        let mut bound =
-            Character::bind(adapted.as_ref().map_or(spec, |adapted| &adapted.rig), &scene.skeleton, &scene.meshes);
-        bound.problems.extend(adapted.into_iter().flat_map(|adapted| adapted.warnings).map(|message| Problem {
-            severity: Severity::Warning,
+        let (mut spec, mut warnings) =
+            adapted.map_or_else(|| (spec.clone(), Vec::new()), |adapted| (adapted.rig, adapted.warnings));
+        let twist = unlisted_twist_joints(&spec, scene);
+        spec.twist.extend(twist.iter().cloned());
+        let mut bound = Character::bind(&spec, &scene.skeleton, &scene.meshes);
+        match &bound.value {
+            None => suggest_renamed_joints(&mut bound.problems, &spec, scene),
+            Some(character) if !scene.meshes.is_empty() && !character.moves_any_of(&scene.meshes) => warnings.push(
+                "no joint of the rig moves the mesh, so it will stand still: export the character with its skin weights".into(),
+            ),
+            Some(_) => {}
+        }
+        let problem = |severity, key: &str, message| Problem {
+            severity,
             document: Document::Rig,
-            path: vec!["asset".into()],
+            path: vec![key.into()],
             in_key: false,
             message,
             suggestion: None,
+        };
+        bound.problems.extend(warnings.into_iter().map(|message| problem(Severity::Warning, "asset", message)));
+        bound.problems.extend(twist.first().map(|first| {
+            let message = format!(
+                "twist joints that the rig does not list, such as \"{first}\", are driven too; to hold one still, put \
+                 it in its chain's `skip`"
+            );
+            problem(Severity::Note, "asset", message)
         }));
         Checked {
             value: bound.value.map(|character| Self { asset, character: Arc::new(character) }),

@@ -36,6 +36,11 @@ pub struct RigDoc {
     /// Which one, where the asset holds several characters: its name, or its number from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub character: Option<String>,
+    /// Hip to ankle, in the asset's own units, when the rig was last fitted to it. `rig fix` tells from this that
+    /// the character was rescaled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0))]
+    pub leg_length: Option<f32>,
     #[serde(flatten)]
     pub spec: RigSpec,
 }

@@ -1,15 +1,17 @@
 //! A file once read.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 use rigcast_anim::Scene;
 
 use crate::characters::{Characters, Skin};
 use crate::error::Fallible;
+use crate::images::{self, Layout, Restated};
 use crate::source::Source;
-use crate::{gltf, tree};
+use crate::{bad_numbers, gltf, tree};
 
 /// What only a file's own format can say, kept so that writing that format again loses nothing.
 #[derive(Clone, Default)]
@@ -18,8 +20,8 @@ pub(crate) enum Original {
     None,
     Gltf(Arc<gltf::Document>),
     Fbx(Arc<crate::fbx::Details>),
-    /// The nodes above the joints are the `SkelRoot` and the `Skeleton` already.
-    Usd,
+    /// Each joint's path. The nodes above the joints are the `SkelRoot` and the `Skeleton` already.
+    Usd(Arc<HashMap<usize, String>>),
 }
 
 /// What each format's reader returns.
@@ -49,6 +51,8 @@ pub struct Asset {
     /// Each joint's index in `original`; `None` for a joint that was added.
     pub(crate) nodes: Vec<Option<usize>>,
     pub(crate) gltf_templates: gltf::Templates,
+    /// By [`Layout`].
+    restated: [OnceLock<Restated>; 3],
 }
 
 impl Asset {
@@ -58,11 +62,12 @@ impl Asset {
 
     pub(crate) fn from_loaded(loaded: Loaded, source: &mut Source) -> Fallible<Self> {
         let Loaded { mut scene, skins, original, nodes } = loaded;
-        if let Some(joint) = scene.skeleton.joints().iter().find(|joint| !joint.rest.is_finite()) {
-            return Err(format!("the transform of node \"{}\" holds NaN or an infinite number", joint.name));
-        }
+        bad_numbers::repair(&mut scene, source)?;
         let nodes = nodes.unwrap_or_else(|| (0..scene.skeleton.len()).collect());
-        let characters = Characters::find(&scene.skeleton, &skins);
+        let mut characters = Characters::find(&scene.skeleton, &skins);
+        if source.options.character == crate::Pick::Only {
+            characters.join_garments(&scene);
+        }
         let nodes = match characters.unpicked(&source.options.character)? {
             None => nodes.into_iter().map(Some).collect(),
             Some(dropped) => {
@@ -74,6 +79,11 @@ impl Asset {
         let (warnings, side_files) = (std::mem::take(&mut source.warnings), std::mem::take(&mut source.side_files));
         let (incomplete_textures, characters) = (std::mem::take(&mut source.incomplete_textures), characters.names());
         Ok(Self { scene, warnings, side_files, incomplete_textures, characters, original, nodes, ..Self::default() })
+    }
+
+    /// Its materials as a format needs them. Images are slow to convert, and a build writes each target many times.
+    pub(crate) fn materials(&self, layout: Layout) -> &Restated {
+        self.restated[layout as usize].get_or_init(|| images::restate(&self.scene.materials, layout))
     }
 
     /// The same character under a new root bone, for an engine that wants root motion.

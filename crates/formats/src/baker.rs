@@ -50,18 +50,13 @@ impl Baker {
         }
     }
 
-    /// Fails with the first joint that holds NaN.
-    pub fn push(&mut self, pose: &[Transform]) -> Result<(), usize> {
-        for (joint, ((lanes, local), rest)) in self.lanes.iter_mut().zip(pose).zip(&self.rest).enumerate() {
-            if !local.is_finite() {
-                return Err(joint);
-            }
+    pub fn push(&mut self, pose: &[Transform]) {
+        for ((lanes, local), rest) in self.lanes.iter_mut().zip(pose).zip(&self.rest) {
             lanes.0.push(self.frame, local.translation, rest.translation);
             lanes.1.push(self.frame, local.rotation, rest.rotation);
             lanes.2.push(self.frame, local.scale, rest.scale);
         }
         self.frame += 1;
-        Ok(())
     }
 
     pub fn finish(self, times: &Arc<[f64]>) -> Vec<JointTracks> {

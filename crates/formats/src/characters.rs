@@ -1,12 +1,16 @@
 //! Finds the characters of a file, and keeps the one asked for.
 
-use rigcast_anim::{JointKind, Skeleton};
+use glam::{Affine3A, Vec3};
+use rigcast_anim::{JointKind, Scene, Skeleton};
 
 use crate::Pick;
 use crate::error::{Fallible, excerpt, listed};
 
 /// A tree with no skin needs this many bones to be taken for a character and not a loose limb or control.
 const UNSKINNED_BONES: usize = 10;
+
+/// The most trees, and bones of each, that are compared with each other.
+const MOST_COMPARED: usize = 256;
 
 /// The joints that one mesh is bound to, and the nodes that hold such a mesh.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +60,46 @@ impl Characters {
         tops.iter().flat_map(|&top| skeleton.lineage(top)).for_each(|joint| shared[joint] += 1);
         let name = |top: usize| skeleton.lineage(top).take_while(|&joint| shared[joint] == 1).last().unwrap_or(top);
         Self { found: tops.iter().map(|&top| (top, skeleton.name(name(top)).to_owned())).collect(), groups }
+    }
+
+    /// Takes trees of bones that lie on one another, and that no clip parts, for one character and its clothes.
+    pub fn join_garments(&mut self, scene: &Scene) {
+        let skeleton = &scene.skeleton;
+        let bones_of = |top: usize| -> Vec<usize> {
+            let is_own =
+                |&joint: &usize| self.groups[joint] == Some(top) && skeleton.joints()[joint].kind == JointKind::Bone;
+            (0..skeleton.len()).filter(is_own).take(MOST_COMPARED).collect()
+        };
+        let trees: Vec<Vec<usize>> = self.found.iter().take(MOST_COMPARED).map(|&(top, _)| bones_of(top)).collect();
+        let Some(body) = (0..trees.len()).rev().max_by_key(|&tree| trees[tree].len()).filter(|_| trees.len() > 1)
+        else {
+            return;
+        };
+        let rest = skeleton.rest_world();
+        let places = || trees[body].iter().map(|&joint| Vec3::from(rest[joint].translation));
+        let near = 0.01 * (places().fold(Vec3::MIN, Vec3::max) - places().fold(Vec3::MAX, Vec3::min)).length();
+        let lies_on_body = |tree: &[usize], world: &[Affine3A]| {
+            let is_on_body = |&&joint: &&usize| {
+                trees[body].iter().any(|&own| world[own].translation.distance(world[joint].translation) < near)
+            };
+            tree.iter().filter(is_on_body).count() * 2 > tree.len()
+        };
+        // An engine may copy the body's pose to a garment that has no keys.
+        let is_keyed =
+            |tree: &[usize]| scene.clips.iter().any(|clip| tree.iter().any(|&joint| !clip.joints[joint].is_empty()));
+        let is_garment = |tree: &Vec<usize>| {
+            let mut poses = scene
+                .clips
+                .iter()
+                .flat_map(|clip| [0.3, 0.7].map(|share| clip.pose_at(skeleton, share * clip.duration)));
+            lies_on_body(tree, &rest)
+                && !(is_keyed(tree)
+                    && is_keyed(&trees[body])
+                    && poses.any(|pose| !lies_on_body(tree, &skeleton.world(&pose))))
+        };
+        if trees.len() == self.found.len() && trees.iter().all(is_garment) {
+            self.found = vec![self.found.swap_remove(body)];
+        }
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -24,6 +24,18 @@ impl Conform {
         Self { turn: Quat::from_rotation_arc(up.vector(), Vec3::Y), scale }
     }
 
+    /// The same, turned about the up axis until a file's stated front is +Z.
+    pub fn facing(self, front: Option<Axis>) -> Self {
+        let level = front.map(|front| Axis::nearest(self.turn * front.vector()));
+        let quarters = match level {
+            Some(Axis::X) => -1.0,
+            Some(Axis::NegX) => 1.0,
+            Some(Axis::NegZ) => 2.0,
+            _ => return self,
+        };
+        Self { turn: Quat::from_rotation_y(quarters * std::f32::consts::FRAC_PI_2) * self.turn, ..self }
+    }
+
     /// The scene without its clips.
     pub fn scene(self, scene: &Scene) -> Cow<'_, Scene> {
         if self == Self::NONE {

@@ -14,7 +14,8 @@ pub enum Format {
     Usdz,
 }
 
-const READABLE: [&str; 10] = ["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "usd", "usda", "usdc", "usdz"];
+/// The extensions of the files that are read.
+pub const READABLE: [&str; 11] = ["glb", "gltf", "vrm", "vrma", "fbx", "bvh", "usd", "usda", "usdc", "usdz", "npz"];
 
 impl Format {
     pub const ALL: [Self; 7] = [Self::Glb, Self::Gltf, Self::Fbx, Self::Bvh, Self::Vrma, Self::Usda, Self::Usdz];

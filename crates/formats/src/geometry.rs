@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, Vec2, Vec3};
-use rigcast_anim::{Material, Mesh, MorphTarget, Skeleton, SkinBinding, Texture};
+use glam::{Affine2, Affine3A, Vec2, Vec3};
+use rigcast_anim::{Mesh, MorphTarget, Skeleton, SkinBinding};
 
 use crate::error::Fallible;
+use crate::limits;
 
-/// Adds the next vertex's four heaviest `(slot, weight)` shares, scaled to sum to one.
-/// A vertex with no weight follows the first joint.
+/// Adds the next vertex's `(slot, weight)` shares. A vertex with no weight follows the first joint.
 pub fn push_weights(mesh: &mut Mesh, shares: impl Iterator<Item = (usize, f32)>) -> Fallible<()> {
-    let (mut slots, mut weights, mut used) = ([0u16; 4], [0f32; 4], 0);
+    let (mut slots, mut weights, mut used, mut minor) = ([0u16; 4], [0f32; 4], 0, Vec::<(u16, f32)>::new());
     for (slot, weight) in shares.filter(|(_, weight)| *weight > 0.0 && *weight < 1e30) {
         let Some(slot) = u16::try_from(slot).ok().filter(|_| slot < mesh.skin.len()) else {
             let (vertex, count) = (mesh.weights.len(), mesh.skin.len());
@@ -18,20 +18,42 @@ pub fn push_weights(mesh: &mut Mesh, shares: impl Iterator<Item = (usize, f32)>)
         };
         if let Some(at) = slots[..used].iter().position(|&known| known == slot) {
             weights[at] += weight;
+        } else if let Some(known) = minor.iter_mut().find(|known| known.0 == slot) {
+            known.1 += weight;
         } else if used < 4 {
             (slots[used], weights[used]) = (slot, weight);
             used += 1;
         } else {
+            limits::check("joints on one vertex", used + minor.len() + 1, limits::INFLUENCES)?;
             let lightest = (0..4).min_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or_default();
-            if weight > weights[lightest] {
-                (slots[lightest], weights[lightest]) = (slot, weight);
-            }
+            minor.push(match weight > weights[lightest] {
+                true => {
+                    (std::mem::replace(&mut slots[lightest], slot), std::mem::replace(&mut weights[lightest], weight))
+                }
+                false => (slot, weight),
+            });
         }
     }
     let total: f32 = weights.iter().sum();
+    if !minor.is_empty() || !mesh.minor_weights.is_empty() {
+        mesh.minor_weights.resize(mesh.weights.len(), Vec::new());
+        mesh.minor_weights.push(minor.into_iter().map(|(slot, weight)| (slot, weight / total)).collect());
+    }
     mesh.influences.push(slots);
     mesh.weights.push(if total > 0.0 { weights.map(|weight| weight / total) } else { [1.0, 0.0, 0.0, 0.0] });
     Ok(())
+}
+
+/// Each vertex's slots and weights, filled up with zeros to `width`.
+pub fn weight_rows(mesh: &Mesh, width: usize) -> Vec<(u16, f32)> {
+    let row = |vertex: usize| mesh.all_weights(vertex).chain(std::iter::repeat((0, 0.0))).take(width);
+    (0..mesh.weights.len()).flat_map(row).collect()
+}
+
+/// A transform of coordinates that start at an image's bottom left, for those that start at its top left.
+pub fn from_top_left(transform: Affine2) -> Affine2 {
+    let flip = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+    flip * transform * flip
 }
 
 /// Drops the vertices that no triangle uses, as when parts share one list; `None` if none is left.
@@ -43,7 +65,8 @@ pub fn without_loose_vertices(mut mesh: Mesh) -> Option<Mesh> {
         mesh.triangles.as_flattened_mut().iter_mut().for_each(|corner| *corner = places[*corner as usize]);
         keep(&mut mesh.positions, &used);
         keep(&mut mesh.normals, &used);
-        keep(&mut mesh.uvs, &used);
+        mesh.uv_sets.iter_mut().for_each(|set| keep(set, &used));
+        keep(&mut mesh.minor_weights, &used);
         keep(&mut mesh.influences, &used);
         keep(&mut mesh.weights, &used);
         mesh.morphs.iter_mut().for_each(|morph| keep(&mut morph.offsets, &used));
@@ -62,6 +85,10 @@ pub fn morph_names<'a>(parts: &[&'a Mesh]) -> Vec<&'a str> {
         .collect()
 }
 
+pub fn morph_weight(parts: &[&Mesh], name: &str) -> f32 {
+    parts.iter().flat_map(|part| &part.morphs).find(|morph| morph.name == name).map_or(0.0, |morph| morph.weight)
+}
+
 /// Keeps the marked items.
 pub fn keep<T>(items: &mut Vec<T>, kept: &[bool]) {
     let mut kept = kept.iter();
@@ -72,12 +99,6 @@ pub fn keep<T>(items: &mut Vec<T>, kept: &[bool]) {
 /// Where each marked item lies after `keep`.
 pub fn places(kept: &[bool]) -> Vec<u32> {
     kept.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + u32::from(kept)))).collect()
-}
-
-pub fn check_finite(mesh: &Mesh) -> Fallible<()> {
-    let mut points = mesh.positions.iter().chain(mesh.morphs.iter().flat_map(|morph| &morph.offsets));
-    let finite = points.all(|point| point.is_finite()) && mesh.skin.iter().all(|bind| bind.mesh_to_joint.is_finite());
-    finite.then_some(()).ok_or_else(|| "a vertex or a bind matrix is NaN or infinite".into())
 }
 
 /// A flattened matrix has no inverse.
@@ -98,18 +119,24 @@ pub fn by_node(meshes: &[Mesh]) -> Groups<'_> {
 
 /// The parts of one mesh as one list of vertices and one of triangles, in the parts' order.
 pub fn merged(parts: &[&Mesh]) -> Mesh {
-    let morphs = morph_names(parts).into_iter().map(|name| MorphTarget { name: name.into(), offsets: Vec::new() });
+    let morphs = morph_names(parts).into_iter().map(|name| MorphTarget {
+        name: name.into(),
+        offsets: Vec::new(),
+        weight: morph_weight(parts, name),
+    });
     let mut all =
         Mesh { name: parts[0].name.clone(), node: parts[0].node, morphs: morphs.collect(), ..Mesh::default() };
-    let (smooth, mapped) =
-        (parts.iter().all(|part| !part.normals.is_empty()), parts.iter().any(|part| !part.uvs.is_empty()));
+    let smooth = parts.iter().all(|part| !part.normals.is_empty());
+    all.uv_sets = vec![Vec::new(); parts.iter().map(|part| part.uv_sets.len()).max().unwrap_or(0)];
     let mut slots = BTreeMap::new();
     for part in parts {
         let (base, end) = (all.positions.len(), all.positions.len() + part.positions.len());
         all.positions.extend(&part.positions);
         all.normals.extend(part.normals.iter().filter(|_| smooth));
-        all.uvs.extend(&part.uvs);
-        all.uvs.resize(if mapped { end } else { 0 }, Vec2::ZERO);
+        for (number, set) in all.uv_sets.iter_mut().enumerate() {
+            set.extend(part.uv_sets.get(number).into_iter().flatten());
+            set.resize(end, Vec2::ZERO);
+        }
         all.triangles.extend(part.triangles.iter().map(|triangle| triangle.map(|corner| corner + base as u32)));
         let slot = |bind: &SkinBinding| {
             *slots.entry(bind.joint).or_insert_with(|| {
@@ -120,6 +147,12 @@ pub fn merged(parts: &[&Mesh]) -> Mesh {
         let moved: Vec<u16> = part.skin.iter().map(slot).collect();
         all.influences.extend(part.influences.iter().map(|own| own.map(|slot| moved[usize::from(slot)])));
         all.weights.extend(&part.weights);
+        if !part.minor_weights.is_empty() {
+            all.minor_weights.resize(base, Vec::new());
+            let minor =
+                |own: &Vec<(u16, f32)>| own.iter().map(|&(slot, weight)| (moved[usize::from(slot)], weight)).collect();
+            all.minor_weights.extend(part.minor_weights.iter().map(minor));
+        }
         for morph in &mut all.morphs {
             morph
                 .offsets
@@ -192,46 +225,37 @@ pub fn rebind(mesh: &mut Mesh, bound: &[Affine3A], holder: Affine3A) {
     }
 }
 
-/// A material's texture and a safe file name for it, if it is of a kind that every format takes.
-pub fn portable_texture<'a>(material: &'a Material, warnings: &mut Vec<String>) -> Option<(&'a Texture, String)> {
-    let texture = material.base_color_texture.as_ref()?;
-    let Some(extension @ ("png" | "jpeg")) = texture.mime_type.strip_prefix("image/") else {
-        warnings.push(format!(
-            "the texture \"{}\" is {}, not PNG or JPEG, and is left out",
-            texture.name, texture.mime_type
-        ));
-        return None;
-    };
-    let stem = texture.name.rsplit_once('.').map_or(&*texture.name, |(stem, _)| stem);
-    Some((
-        texture,
-        format!("{}.{}", crate::names::identifier(&crate::error::excerpt(stem)), extension.replace("jpeg", "jpg")),
-    ))
-}
-
 /// The vertices that a morph target moves. The first always counts: importers drop a shape that lists none.
 pub fn moved_vertices(morph: &MorphTarget) -> impl Iterator<Item = usize> + Clone {
     (0..morph.offsets.len()).filter(|&vertex| vertex == 0 || morph.offsets[vertex] != Vec3::ZERO)
 }
 
-/// Makes one vertex of the corners that share a point, a normal and a texture coordinate.
+/// A point, and the bits of its normal, of its first texture coordinates and of any others.
+type Corner = (usize, [u32; 3], [u32; 2], Vec<[u32; 2]>);
+
+/// Makes one vertex of the corners that share a point, a normal and texture coordinates.
 #[derive(Default)]
 pub struct Welder {
-    known: std::collections::HashMap<(usize, [u32; 3], [u32; 2]), u32>,
+    known: std::collections::HashMap<Corner, u32>,
     /// The point of each vertex so far.
     pub points: Vec<usize>,
 }
 
 impl Welder {
-    pub fn vertex(&mut self, mesh: &mut Mesh, point: usize, normal: Option<Vec3>, uv: Option<Vec2>) -> u32 {
+    /// `uvs` has one entry for each set of the mesh.
+    pub fn vertex(&mut self, mesh: &mut Mesh, point: usize, normal: Option<Vec3>, uvs: &[Vec2]) -> u32 {
+        // The first set is apart from the others, so that the usual mesh takes no allocation for each corner.
+        let mut bits = uvs.iter().map(|uv| uv.to_array().map(f32::to_bits));
         let key = (
             point,
             normal.unwrap_or_default().to_array().map(f32::to_bits),
-            uv.unwrap_or_default().to_array().map(f32::to_bits),
+            bits.next().unwrap_or_default(),
+            bits.collect(),
         );
         *self.known.entry(key).or_insert_with(|| {
             mesh.normals.extend(normal);
-            mesh.uvs.extend(uv);
+            mesh.uv_sets.resize(uvs.len(), Vec::new());
+            mesh.uv_sets.iter_mut().zip(uvs).for_each(|(set, &uv)| set.push(uv));
             self.points.push(point);
             self.points.len() as u32 - 1
         })

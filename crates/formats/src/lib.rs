@@ -6,6 +6,7 @@
 //! Internal to rigcast: no API is promised.
 
 mod asset;
+mod bad_numbers;
 mod baker;
 mod bvh;
 mod characters;
@@ -16,18 +17,22 @@ mod fbx;
 mod format;
 mod geometry;
 mod gltf;
+mod images;
 mod incomplete;
 mod keys;
 pub mod limits;
+mod morph_curves;
 mod names;
 mod options;
 mod rate;
 mod rigid;
 mod side_files;
+mod smpl;
 mod sniff;
 mod source;
 mod tree;
 mod usd;
+mod uv_transforms;
 
 use std::path::Path;
 
@@ -35,7 +40,7 @@ use rigcast_anim::Clip;
 
 pub use asset::Asset;
 pub use error::{Error, WriteError};
-pub use format::{Format, is_readable};
+pub use format::{Format, READABLE, is_readable};
 pub use options::{BvhPositions, Humanoid, Pick, ReadOptions, WriteOptions};
 use sniff::Kind;
 use source::Source;
@@ -43,6 +48,13 @@ use source::Source;
 /// Reads a file of any format, which its content decides.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Asset, Error> {
     read_bytes(path, &file_bytes(path)?, options)
+}
+
+/// Reads a file to find its rig. Its clips are evidence of that, but a character is of use without them.
+pub fn read_character(path: &Path, options: &ReadOptions) -> Result<Asset, Error> {
+    let bytes = file_bytes(path)?;
+    let with_clips = |clips: bool| read_bytes(path, &bytes, &ReadOptions { clips, ..options.clone() });
+    with_clips(true).or_else(|_| with_clips(false))
 }
 
 /// What [`read`] would parse. A file that is too large, or of no known format, is refused unread.
@@ -59,6 +71,7 @@ pub fn read_bytes(path: &Path, bytes: &[u8], options: &ReadOptions) -> Result<As
         Kind::Bvh => bvh::read(bytes, &mut source),
         Kind::Fbx => fbx::read(bytes, &mut source),
         Kind::Usd => usd::read(bytes, &mut source),
+        Kind::Smpl => smpl::read(bytes, &mut source),
     });
     let asset = loaded.and_then(|loaded| Asset::from_loaded(loaded, &mut source));
     asset.map_err(|message| Error { path: path.into(), message, side_files: source.side_files })

@@ -18,6 +18,10 @@ pub const CLIP_JOINTS: usize = 8_000_000;
 pub const NAME_BYTES: usize = 16_384;
 /// Vertices in one mesh.
 pub const VERTICES: usize = 16_000_000;
+/// Sets of texture coordinates that are read from one mesh.
+pub const UV_SETS: usize = 8;
+/// Joints that move one vertex.
+pub const INFLUENCES: usize = 256;
 /// Frames a second.
 pub const FPS: f64 = rigcast_anim::MOST_FPS;
 

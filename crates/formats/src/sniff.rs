@@ -14,6 +14,7 @@ pub enum Kind {
     Bvh,
     Fbx,
     Usd,
+    Smpl,
 }
 
 const VIDEOS: [&str; 9] = ["mp4", "m4v", "mov", "avi", "mkv", "webm", "wmv", "mpg", "mpeg"];
@@ -49,13 +50,22 @@ pub fn kind(path: &Path, head: &[u8]) -> Fallible<Kind> {
         _ if at(0, b"\xff\xfe") || at(0, b"\xfe\xff") => Err("the file is UTF-16 text; save it as UTF-8".into()),
         "gltf" | "glb" | "vrm" | "vrma" if starts(b"{") => Ok(Kind::Gltf),
         "usdz" | "usd" if at(0, b"PK") => Ok(Kind::Usd),
+        "npz" if at(0, b"PK") => Ok(Kind::Smpl),
+        "pkl" | "pickle" | "npy" | "pt" => {
+            Err("rigcast never opens a pickle, which can run code; save SMPL motion with \
+             `numpy.savez`, as the arrays `poses`, `trans` and `mocap_framerate`"
+                .into())
+        }
         "gltf" => Ok(Kind::Gltf),
         "bvh" => Ok(Kind::Bvh),
         "fbx" => Ok(Kind::Fbx),
         _ if crate::is_readable(path) => {
             Err(format!("the file does not start as a .{extension} file does; it is damaged or of another format"))
         }
-        _ => Err("this is no format that rigcast reads; export it as glTF, GLB, VRM, VRMA, FBX, BVH or USD".into()),
+        _ => {
+            Err("this is no format that rigcast reads; export it as glTF, GLB, VRM, VRMA, FBX, BVH, USD or SMPL (npz)"
+                .into())
+        }
     }
 }
 
@@ -70,4 +80,11 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
         [b'D', b'D', b'S', b' ', ..] => Some("image/vnd-ms.dds"),
         _ => None,
     }
+}
+
+/// TGA has no mark of its own, so it goes by its name and by a header that makes sense.
+pub fn tga_type(name: &str, bytes: &[u8]) -> Option<&'static str> {
+    let is_header =
+        matches!(bytes, [_, 0 | 1, 1..=3 | 9..=11, _, _, _, _, _, _, _, _, _, _, _, _, _, 8 | 15 | 16 | 24 | 32, ..]);
+    (is_header && extension(name.as_ref()) == "tga").then_some("image/x-tga")
 }

@@ -92,9 +92,9 @@ impl<'a> Source<'a> {
     /// A texture never blocks retargeting: one that cannot be had is a warning.
     pub fn texture(&mut self, name: &str, bytes: Fallible<Vec<u8>>) -> Option<Texture> {
         let name = name.rsplit(['/', '\\']).next().unwrap_or(name);
-        let texture = bytes.and_then(|bytes| match sniff::image_type(&bytes) {
+        let texture = bytes.and_then(|bytes| match sniff::image_type(&bytes).or(sniff::tga_type(name, &bytes)) {
             Some(mime_type) => Ok(Texture { name: name.into(), mime_type: mime_type.into(), bytes: bytes.into() }),
-            None => Err(format!("\"{}\" is not a PNG, JPEG, WebP, AVIF, KTX2 or DDS image", excerpt(name))),
+            None => Err(format!("\"{}\" is not a PNG, JPEG, TGA, WebP, AVIF, KTX2 or DDS image", excerpt(name))),
         });
         texture.map_err(|cause| self.warn(format!("a texture is left out: {cause}"))).ok()
     }

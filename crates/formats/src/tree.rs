@@ -37,10 +37,32 @@ pub fn depth_first(children: &[Vec<usize>], name: impl Fn(usize) -> String) -> F
 /// weights unmarked, so a `plain` node below a bone is one too, as are all where none is marked.
 pub fn kinds(order: &[(usize, Option<usize>)], mut bones: Vec<bool>, plain: impl Fn(usize) -> bool) -> Vec<JointKind> {
     let marks_none = !bones.contains(&true);
+    mark_limb_carriers(order, &mut bones, &plain);
     for &(node, parent) in order {
         bones[node] |= plain(node) && (marks_none || parent.is_some_and(|parent| bones[order[parent].0]));
     }
     bones.into_iter().map(|bone| if bone { JointKind::Bone } else { JointKind::Other }).collect()
+}
+
+/// A skin lists only the joints that it needs, so a shirt's may start above the hips. An unmarked node from which
+/// both a skin and two like runs of plain nodes hang is the hips or the chest.
+fn mark_limb_carriers(order: &[(usize, Option<usize>)], bones: &mut [bool], plain: &impl Fn(usize) -> bool) {
+    // By place in the order: the longest run of plain nodes from it down, and whether a bone is at or below it.
+    let (mut runs, mut leads_to_bone) = (vec![0_usize; order.len()], vec![false; order.len()]);
+    let mut branches: Vec<Vec<(usize, bool)>> = vec![Vec::new(); order.len()];
+    for (place, &(node, parent)) in order.iter().enumerate().rev() {
+        let own = std::mem::take(&mut branches[place]);
+        leads_to_bone[place] |= bones[node];
+        let has_twin = |&(run, has_bone): &(usize, bool)| {
+            run >= 2 && !has_bone && own.iter().filter(|other| other.0 == run).nth(1).is_some()
+        };
+        bones[node] |= plain(node) && leads_to_bone[place] && own.iter().take(64).any(has_twin);
+        runs[place] = if plain(node) { 1 + own.iter().map(|branch| branch.0).max().unwrap_or(0) } else { 0 };
+        if let Some(parent) = parent {
+            leads_to_bone[parent] |= leads_to_bone[place];
+            branches[parent].push((runs[place], leads_to_bone[place]));
+        }
+    }
 }
 
 /// Rebuilds a scene on the joints `order`, which are old indices; `None` is a new joint.

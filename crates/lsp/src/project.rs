@@ -4,36 +4,42 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp_types::{PublishDiagnosticsParams, Uri};
+use lsp_types::{PublishDiagnosticsParams, Url};
 use rigcast_build::review::Rules;
 use rigcast_build::{Changes, Engine, Plan};
 use rigcast_config::{Diagnostic, Document, MANIFEST, Overlay, REVIEW_FILE, read_text};
 
 use crate::problems;
-use crate::text::{follow_line, uri_of};
+use crate::text::follow_line;
 use crate::view::View;
 
 pub struct Project {
     root: PathBuf,
+    /// The root as the editor spells it, which may be through a link or a mapped drive.
+    editor_root: PathBuf,
     engine: Engine,
     unsaved: Overlay,
     /// Open files as the editor spells them, which is how it expects to hear of them.
-    uris: BTreeMap<String, Uri>,
+    uris: BTreeMap<String, Url>,
     disk_changed: bool,
     /// None once the text has changed.
     checked: Option<(Arc<Plan>, Vec<Diagnostic>)>,
     review: Option<String>,
     findings: Vec<(String, lsp_types::Diagnostic)>,
-    published: BTreeMap<String, Vec<lsp_types::Diagnostic>>,
+    published: BTreeMap<Url, Vec<lsp_types::Diagnostic>>,
+    /// Files opened since then. An editor may drop a file's diagnostics when it closes it.
+    just_opened: BTreeSet<Url>,
     pub has_news: bool,
 }
 
 impl Project {
-    pub fn open(root: &Path) -> Self {
+    pub fn open(root: &Path, editor_root: &Path) -> Self {
         let (unsaved, uris, review, findings, published) = Default::default();
         let (root, engine) = (root.to_owned(), Engine::open(root));
         Self {
             root,
+            editor_root: editor_root.to_owned(),
+            just_opened: BTreeSet::new(),
             engine,
             unsaved,
             uris,
@@ -46,7 +52,13 @@ impl Project {
         }
     }
 
-    pub fn set_text(&mut self, file: &str, uri: Uri, text: String) {
+    pub fn open_file(&mut self, file: &str, uri: Url, text: String) {
+        self.just_opened.insert(uri.clone());
+        self.set_text(file, uri, text);
+        self.note_disk_changed();
+    }
+
+    pub fn set_text(&mut self, file: &str, uri: Url, text: String) {
         self.unsaved.insert(file.to_owned(), text);
         self.uris.insert(file.to_owned(), uri);
         (self.checked, self.has_news) = (None, true);
@@ -80,7 +92,16 @@ impl Project {
             }
             (plan, diagnostics)
         });
-        (View { engine: &self.engine, plan, review: self.review.as_deref(), uris: &self.uris }, diagnostics)
+        (
+            View {
+                engine: &self.engine,
+                plan,
+                review: self.review.as_deref(),
+                uris: &self.uris,
+                editor_root: &self.editor_root,
+            },
+            diagnostics,
+        )
     }
 
     /// The diagnostics of each file whose diagnostics have changed.
@@ -91,18 +112,20 @@ impl Project {
         let checked: Vec<_> = checked.collect();
         let reviewed =
             self.findings.iter().filter_map(|(file, finding)| Some((file.clone(), self.moved(file, finding)?)));
-        let mut now: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        checked
-            .into_iter()
-            .chain(reviewed)
-            .for_each(|(file, diagnostic)| now.entry(file).or_default().push(diagnostic));
-        let before = std::mem::replace(&mut self.published, now);
-        let files: BTreeSet<&String> = before.keys().chain(self.published.keys()).collect();
-        let tell = |file: &String| {
-            let uri = self.uris.get(file).cloned().or_else(|| uri_of(&self.root.join(file)))?;
-            Some(PublishDiagnosticsParams::new(uri, self.published.get(file).cloned().unwrap_or_default(), None))
+        let found: Vec<_> = checked.into_iter().chain(reviewed).collect();
+        let (view, mut now) = (self.view().0, BTreeMap::<Url, Vec<_>>::new());
+        for (uri, diagnostic) in found.into_iter().filter_map(|(file, diagnostic)| Some((view.uri(&file)?, diagnostic)))
+        {
+            now.entry(uri).or_default().push(diagnostic);
+        }
+        let (before, just_opened) =
+            (std::mem::replace(&mut self.published, now), std::mem::take(&mut self.just_opened));
+        let uris: BTreeSet<&Url> = before.keys().chain(self.published.keys()).collect();
+        let is_news = |uri: &&Url| just_opened.contains(uri) || before.get(uri) != self.published.get(uri);
+        let tell = |uri: &Url| {
+            PublishDiagnosticsParams::new(uri.clone(), self.published.get(uri).cloned().unwrap_or_default(), None)
         };
-        files.into_iter().filter(|&file| before.get(file) != self.published.get(file)).filter_map(tell).collect()
+        uris.into_iter().filter(is_news).map(tell).collect()
     }
 
     /// A finding is about the saved text. It stays with its line, and goes when that line is edited.

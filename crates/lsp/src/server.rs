@@ -11,7 +11,7 @@ use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response
 use lsp_types::notification::{self as told, Notification as _};
 use lsp_types::request::{self as asked, Request as _};
 use lsp_types::{
-    CodeActionParams, DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentIdentifier, Uri,
+    CodeActionParams, DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentIdentifier, Url,
 };
 use rigcast_config::{find_root, slashed};
 use serde_json::{Value, from_value, json};
@@ -42,8 +42,8 @@ pub fn serve() -> Result<bool, Failure> {
     connection.initialize_finish(id, json!({ "capabilities": capabilities(), "serverInfo": about }))?;
     let client = &params["capabilities"]["workspace"];
     if client["didChangeWatchedFiles"]["dynamicRegistration"] == true {
-        let options =
-            json!({ "watchers": [{ "globPattern": "**/*.{toml,glb,gltf,vrm,vrma,bvh,fbx,usd,usda,usdc,usdz}" }] });
+        let pattern = format!("**/*.{{toml,{}}}", rigcast_formats::READABLE.join(","));
+        let options = json!({ "watchers": [{ "globPattern": pattern }] });
         let watch = json!({ "id": "files", "method": told::DidChangeWatchedFiles::METHOD, "registerOptions": options });
         let request =
             Request::new(0.into(), asked::RegisterCapability::METHOD.into(), json!({ "registrations": [watch] }));
@@ -90,13 +90,13 @@ fn capabilities() -> Value {
 
 impl Server {
     /// The project and file name of a document of ours; nothing for any other file.
-    fn find(&mut self, uri: &Uri) -> Option<(&mut Project, String)> {
+    fn find(&mut self, uri: &Url) -> Option<(&mut Project, String)> {
         let path = path_of(uri)?;
         let top = path.ancestors().skip(1).find(|folder| folder.join(rigcast_config::MANIFEST).is_file())?;
         let file = Some(slashed(path.strip_prefix(top).ok()?)).filter(|file| kind_of(file).is_some())?;
         let project = self.projects.entry(find_root(top).ok()?).or_insert_with_key(|root| {
             daemon_link::follow(root.clone(), self.news.clone());
-            Project::open(root)
+            Project::open(root, top)
         });
         Some((project, file))
     }
@@ -106,8 +106,7 @@ impl Server {
             told::DidOpenTextDocument::METHOD => {
                 let document = from_value::<DidOpenTextDocumentParams>(params).ok()?.text_document;
                 let (project, file) = self.find(&document.uri)?;
-                project.set_text(&file, document.uri, document.text);
-                project.note_disk_changed();
+                project.open_file(&file, document.uri, document.text);
             }
             told::DidChangeTextDocument::METHOD => {
                 let mut change = from_value::<DidChangeTextDocumentParams>(params).ok()?;
@@ -172,7 +171,7 @@ impl Server {
     }
 }
 
-fn document_of(params: &Value) -> serde_json::Result<Uri> {
+fn document_of(params: &Value) -> serde_json::Result<Url> {
     from_value::<TextDocumentIdentifier>(params["textDocument"].clone()).map(|document| document.uri)
 }
 

@@ -3,14 +3,13 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use lsp_types::{Position, Uri};
-use url::Url;
+use lsp_types::{Position, Url};
 
-pub fn path_of(uri: &Uri) -> Option<PathBuf> {
-    Url::parse(uri.as_str()).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
+pub fn path_of(uri: &Url) -> Option<PathBuf> {
+    Some(uri).filter(|uri| uri.scheme() == "file")?.to_file_path().ok()
 }
 
-pub fn uri_of(path: &Path) -> Option<Uri> {
+pub fn uri_of(path: &Path) -> Option<Url> {
     // A URL may hold these as they are, and a URI may not.
     let escape = |text: String, c: char| text.replace(c, &format!("%{:02X}", c as u8));
     ['[', ']', '|', '^'].into_iter().fold(Url::from_file_path(path).ok()?.into(), escape).parse().ok()

@@ -1,11 +1,12 @@
 //! The workspace as the editor has it, unsaved text included.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use lsp_types::{Location, Range, Uri};
+use lsp_types::{Location, Range, Url};
 use rigcast_build::{Engine, Plan, Solve};
-use rigcast_config::{Documents, Kind, REVIEW_FILE};
+use rigcast_config::{Documents, Kind, REVIEW_FILE, is_outside};
 
 use crate::text::{Lines, uri_of};
 use crate::words::{Word, Words};
@@ -16,7 +17,8 @@ pub struct View<'a> {
     pub plan: &'a Plan,
     /// The text of `configs/review.toml`, which no plan holds.
     pub review: Option<&'a str>,
-    pub uris: &'a BTreeMap<String, Uri>,
+    pub uris: &'a BTreeMap<String, Url>,
+    pub editor_root: &'a Path,
 }
 
 /// Nothing for a file that is not ours. The review's limits name targets as an export rule does.
@@ -75,8 +77,9 @@ impl<'a> View<'a> {
         self.plan.jobs.iter().flat_map(|job| &job.solves)
     }
 
-    pub fn uri(self, file: &str) -> Option<Uri> {
-        self.uris.get(file).cloned().or_else(|| uri_of(&self.plan.workspace.path(file)))
+    pub fn uri(self, file: &str) -> Option<Url> {
+        let path = if is_outside(file) { self.plan.workspace.path(file) } else { self.editor_root.join(file) };
+        self.uris.get(file).cloned().or_else(|| uri_of(&path))
     }
 
     pub fn location(self, file: &str, range: Range) -> Option<Location> {

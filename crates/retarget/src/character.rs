@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::Affine3A;
 use rigcast_anim::{Mesh, Skeleton, Transform};
 
-use crate::figure::{Figure, Stance, legs, t_pose};
+use crate::bind_pose::{Anchor, bind_pose};
+use crate::figure::{Figure, LimbBuild, Stance, legs, t_pose};
 use crate::problem::{Checked, Document, Place};
 use crate::rig::Rig;
 use crate::spec::{PoseSpec, Rest, RigSpec, ShapeSpec};
@@ -23,7 +23,15 @@ impl Character {
     pub fn bind(spec: &RigSpec, skeleton: &Skeleton, meshes: &[Mesh]) -> Checked<Self> {
         let neutral =
             |rig: &Checked<Rig>| rig.value.as_ref().is_some_and(|rig| Stance::rest(&rig.tree).is_neutral(rig));
-        let in_bind_pose = || Rig::bind(spec, skeleton, bind_pose(skeleton, meshes));
+        let in_bind_pose = || {
+            let anchored = |anchor| Rig::bind(spec, skeleton, bind_pose(skeleton, meshes, anchor));
+            let by_node = anchored(Anchor::MeshNode);
+            if neutral(&by_node) {
+                by_node
+            } else {
+                Some(anchored(Anchor::TopJoint)).filter(neutral).unwrap_or(by_node)
+            }
+        };
         let mut rig =
             if spec.rest == Rest::Bind { in_bind_pose() } else { Rig::bind(spec, skeleton, skeleton.rest_pose()) };
         if spec.rest == Rest::Auto
@@ -80,9 +88,25 @@ impl Character {
         self.rig.root
     }
 
-    /// Less the skipped and twist joints.
+    /// Less the skipped and twist joints, and its tip.
     pub fn chain_joints(&self, chain: &str) -> Option<Vec<usize>> {
-        self.rig.chain_index(chain).map(|index| self.rig.chains[index].joints.clone())
+        let joints = self.rig.chains[self.rig.chain_index(chain)?].joints.iter().copied();
+        Some(joints.filter(|&joint| !self.rig.tree.is_tip(joint)).collect())
+    }
+
+    /// Whether a limb is built as a person's is: with one knee or elbow, and a joint at its end.
+    pub fn is_ordinary_limb(&self, chain: &str) -> bool {
+        let chain = self.rig.chain_index(chain).map(|index| &self.rig.chains[index]);
+        chain.is_some_and(|chain| {
+            self.at_rest.build_of(chain) == LimbBuild::Hinged && !self.rig.tree.is_tip(chain.end())
+        })
+    }
+
+    /// Whether any vertex moves with the pelvis or a chain.
+    pub fn moves_any_of(&self, meshes: &[Mesh]) -> bool {
+        let tops = || self.rig.chains.iter().map(|chain| chain.start()).chain([self.rig.pelvis]);
+        let is_moved = |(joint, _): (usize, f32)| tops().any(|top| self.rig.tree.holds(top, joint));
+        meshes.iter().any(|mesh| (0..mesh.positions.len()).any(|vertex| mesh.joints_of(vertex).any(is_moved)))
     }
 
     /// The names of the chains that it stands on.
@@ -141,23 +165,4 @@ fn rest_floor(rig: &Rig, rest: &Stance, measured: &Surface) -> Option<f32> {
     let about_zero = (-0.05..0.15).contains(&(lowest_joint / rest.length(&rig.chains[legs[0]].joints)));
     let floor = soles.map(|point| point.at.y).reduce(f32::min).or(about_zero.then_some(lowest_joint.min(0.0)));
     floor.filter(|_| rest.is_neutral(rig))
-}
-
-/// The local transforms under which the skin is as it was modelled, placed where the mesh's node is.
-fn bind_pose(skeleton: &Skeleton, meshes: &[Mesh]) -> Vec<Transform> {
-    let (mut world, mut locals) = (skeleton.rest_world(), skeleton.rest_pose());
-    let mut bound: Vec<Option<Affine3A>> = vec![None; skeleton.len()];
-    for mesh in meshes {
-        for binding in &mesh.skin {
-            let matrix = world[mesh.node] * binding.mesh_to_joint.inverse();
-            bound[binding.joint] = bound[binding.joint].or(matrix.is_finite().then_some(matrix));
-        }
-    }
-    for joint in 0..skeleton.len() {
-        let parent = skeleton.parent(joint).map_or(Affine3A::IDENTITY, |parent| world[parent]);
-        let local = bound[joint].map(|matrix| Transform::from_affine(parent.inverse() * matrix));
-        locals[joint] = local.filter(Transform::is_finite).unwrap_or(locals[joint]);
-        world[joint] = parent * locals[joint].to_affine();
-    }
-    locals
 }

@@ -20,6 +20,7 @@
 
 mod analysis;
 mod bake;
+mod bind_pose;
 mod character;
 mod debug;
 mod figure;
@@ -55,7 +56,7 @@ pub mod tooling {
     pub use crate::character::Character;
     pub use crate::debug::{DebugGeometry, DebugKind, DebugShape};
     pub use crate::lanes::InstructionSet;
-    pub use crate::names::{find_joint, joint_labels, nearest_name};
+    pub use crate::names::{find_joint, joint_labels, nearest_joint_name, nearest_name};
     pub use crate::part::{Digit, Part, Side};
     pub use crate::problem::{Checked, Document, Key, Problem, Severity};
     pub use crate::setup::export_setup;

@@ -41,3 +41,27 @@ pub fn nearest_name<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     let scored = known.into_iter().map(|other| (likeness(other), other)).filter(|(score, _)| *score >= 0.5);
     scored.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, other)| other)
 }
+
+/// The joint that `name` is a misspelling of. Joints' names differ by a letter or two, so this asks more than
+/// [`nearest_name`] does: `root` is no guess for `foot_l`, nor `foot_r`, nor `spine_02` for `spine_03`.
+pub fn nearest_joint_name<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.72;
+    let spelling = |text: &str| -> (String, Option<char>, Option<u64>) {
+        let text = text.rsplit([':', '|']).next().unwrap_or(text);
+        let spaced =
+            text.chars().flat_map(|c| [c.is_uppercase().then_some(' '), Some(c)]).flatten().collect::<String>();
+        let spaced = spaced.to_lowercase();
+        let side = spaced.split(|c: char| !c.is_alphabetic()).find(|word| ["l", "r", "left", "right"].contains(word));
+        let number = text.chars().filter(char::is_ascii_digit).collect::<String>().parse().ok();
+        (spaced.chars().filter(|c| c.is_alphanumeric()).collect(), side.and_then(|side| side.chars().next()), number)
+    };
+    let (letters, side, number) = spelling(name);
+    let likeness = |other: &'a str| {
+        let (other_letters, other_side, other_number) = spelling(other);
+        let is_other_joint =
+            side.zip(other_side).is_some_and(|(a, b)| a != b) || number.zip(other_number).is_some_and(|(a, b)| a != b);
+        let likeness = strsim::normalized_damerau_levenshtein(&letters, &other_letters);
+        (!is_other_joint && likeness >= LEAST_LIKENESS).then_some((likeness, other))
+    };
+    known.into_iter().filter_map(likeness).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, other)| other)
+}

@@ -51,7 +51,8 @@ impl MapSpec {
             }
         }
         let paired = |name: &String| self.source_of(name).is_some_and(|from| source.chains.contains_key(from));
-        if problems.is_empty() && !target.chains.keys().any(paired) {
+        // A source with no chains is a face, which has only curves to give.
+        if problems.is_empty() && !source.chains.is_empty() && !target.chains.keys().any(paired) {
             let list = |rig: &RigSpec| rig.chains.keys().cloned().collect::<Vec<_>>().join(", ");
             problems.push(top.at("chains").error(format!(
                 "no chain is paired, so the target would not move; pair its chains ({}) with the source's ({})",
@@ -132,6 +133,10 @@ impl Pair {
         Checked::new(Some(pair), problems)
     }
 
+    pub fn joins_humanoids(&self) -> bool {
+        self.source.humanoid.is_some() && self.target.humanoid.is_some()
+    }
+
     pub fn source_chain(&self, target_chain: usize) -> Option<&Chain> {
         self.links[target_chain].map(|link| &self.source.rig.chains[link])
     }
@@ -157,12 +162,14 @@ const MOST_TRUNK_PITCH: f32 = 0.11;
 /// Humanoids meet in the T-pose. Limbs of no known anatomy are aimed like the source's, but for a
 /// creature's legs, whose own stance is part of its build. Tails and wings are aimed as a whole.
 fn aligned(source: &Figure, target: &Figure, links: &[Option<usize>]) -> (Stance, Stance) {
-    let humanoids = source.humanoid && target.humanoid;
+    let humanoids = source.humanoid.is_some() && target.humanoid.is_some();
     let pose = |figure: &Figure| if humanoids { figure.t_pose.clone() } else { figure.standing.clone() };
     let (source_pose, mut target_pose) = (pose(source), pose(target));
-    if let (Some(from), Some(onto)) = (source.rig.humanoid_limbs(), target.rig.humanoid_limbs()) {
-        let lean = |pose: &Stance, limbs| libm::asinf((pose.righting(limbs).inverse() * Vec3::Y).z);
-        let pitch = (TRUNK_SHARE * (lean(&source_pose, from) - lean(&target_pose, onto)))
+    if let (Some(from), Some(onto)) = (source.humanoid, target.humanoid)
+        && from.torso().and(onto.torso()).is_some()
+    {
+        let lean = |pose: &Stance, rig, humanoid| libm::asinf((pose.righting(rig, humanoid).inverse() * Vec3::Y).z);
+        let pitch = (TRUNK_SHARE * (lean(&source_pose, &source.rig, from) - lean(&target_pose, &target.rig, onto)))
             .clamp(-MOST_TRUNK_PITCH, MOST_TRUNK_PITCH);
         let trunk =
             target.rig.chains.iter().filter(|chain| matches!(chain.part, Some(Part::Spine | Part::Clavicle(_))));

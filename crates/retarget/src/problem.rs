@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::names::nearest_name;
+use crate::names::{nearest_joint_name, nearest_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Document {
@@ -133,9 +133,19 @@ impl Place {
 
     /// `no joint "x"`, with the nearest of the names that exist, or else a few of them.
     pub fn unknown<'a>(&self, what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
-        const LISTED: usize = 12;
         let known: Vec<&str> = known.into_iter().collect();
-        let suggestion = nearest_name(name, known.iter().copied()).map(str::to_owned);
+        self.unknown_among(what, name, &known, nearest_name(name, known.iter().copied()))
+    }
+
+    /// As [`Self::unknown`], but the suggestion is never another part of the body that is spelt alike.
+    pub fn unknown_joint<'a>(&self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Problem {
+        let known: Vec<&str> = known.into_iter().collect();
+        self.unknown_among("joint", name, &known, nearest_joint_name(name, known.iter().copied()))
+    }
+
+    fn unknown_among(&self, what: &str, name: &str, known: &[&str], suggestion: Option<&str>) -> Problem {
+        const LISTED: usize = 12;
+        let suggestion = suggestion.map(str::to_owned);
         let choices = match known.len() {
             _ if suggestion.is_some() => String::new(),
             0 => "; there are none".to_owned(),

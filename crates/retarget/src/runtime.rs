@@ -11,7 +11,7 @@ use crate::bake::{Ahead, Controls};
 use crate::lanes::{Real, Vector, WIDE};
 use crate::live::Live;
 use crate::pose::{Local, SourcePose};
-use crate::rig::Rig;
+use crate::rig::{Rig, shear};
 use crate::setup::{Loaded, load};
 use crate::spec::ClipSpec;
 
@@ -27,6 +27,11 @@ pub struct JointPose {
 impl JointPose {
     fn of(local: Transform) -> Self {
         Self { translation: local.translation.into(), rotation: local.rotation.into(), scale: local.scale.into() }
+    }
+
+    fn transform(&self) -> Transform {
+        let rotation = Quat::from_array(self.rotation);
+        Transform { translation: self.translation.into(), rotation, scale: self.scale.into() }
     }
 
     /// `rest` is the joint's scale at rest.
@@ -126,7 +131,10 @@ impl Retargeter {
     pub fn instance(&self) -> Instance {
         let sizes = vec![Real::ONE; self.0.source.rig.tree.rest.len()];
         let (lives, locals) = (self.0.plans.iter().map(Live::new).collect(), Vec::with_capacity(sizes.len()));
-        Instance { loaded: self.0.clone(), lives, locals, sizes, plan: 0, lod: 0 }
+        let target = &self.0.plans[0].pair.target.rig.tree;
+        let sheared = target.shear.as_ref().map_or(0, |_| target.stored);
+        let unshearing = (Vec::with_capacity(sheared), Vec::with_capacity(sheared));
+        Instance { loaded: self.0.clone(), lives, locals, sizes, unshearing, plan: 0, lod: 0 }
     }
 }
 
@@ -151,6 +159,7 @@ pub struct Instance {
     lives: Vec<Live>,
     locals: Vec<Local<1>>,
     sizes: Vec<Real<1>>,
+    unshearing: (Vec<Transform>, shear::Scratch),
     plan: usize,
     lod: u32,
 }
@@ -198,7 +207,7 @@ impl Instance {
             .ok_or(Error::BadNumber)?;
         poses.iter().try_for_each(|pose| check(pose.as_ref(), &source.rig))?;
         let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, locals| {
-            for (joint, (local, rest)) in locals.iter_mut().zip(&source.rig.tree.locals).enumerate() {
+            for (joint, (local, rest)) in locals.iter_mut().zip(source.rig.tree.stored_locals()).enumerate() {
                 let mut scale = Vector::ONE;
                 for lane in 0..WIDE {
                     let own = poses[last.min(block * WIDE + lane)].as_ref()[joint].local(rest.scale);
@@ -250,10 +259,12 @@ impl Instance {
         let (plan, live) = (&self.loaded.plans[self.plan], &mut self.lives[self.plan]);
         let tree = &plan.pair.target.rig.tree;
         check(source, &plan.pair.source.rig)?;
-        count(target.len(), tree.world())?;
+        count(target.len(), tree.stored)?;
         let source_tree = &plan.pair.source.rig.tree;
         self.locals.clear();
         self.locals.extend(source.iter().zip(&source_tree.locals).map(|(joint, rest)| joint.local(rest.scale)));
+        let tips = &source_tree.locals[source_tree.stored..];
+        self.locals.extend(tips.iter().map(|&tip| JointPose::of(tip).local(tip.scale)));
         live.source.set(source_tree, &mut self.sizes, &self.locals);
         // Scales multiply down a chain, and one infinity would stay in the ops' memory for good.
         live.source.at.iter().all(|at| at.lane(0).length_squared() <= 1e14).then_some(()).ok_or(Error::BadNumber)?;
@@ -265,6 +276,13 @@ impl Instance {
                 rotation: pose.local_rotation(tree, joint).map_or(rest.rotation, |turn| turn.lane(0)),
                 scale: pose.local_scale(tree, joint).map_or(rest.scale, |scale| scale.lane(0)),
             });
+        }
+        if let Some(shear) = &tree.shear {
+            let (locals, scratch) = &mut self.unshearing;
+            locals.clear();
+            locals.extend(target.iter().map(JointPose::transform));
+            shear.correct(tree, locals, scratch);
+            target.iter_mut().zip(locals).for_each(|(out, local)| *out = JointPose::of(*local));
         }
         Ok(())
     }
@@ -281,7 +299,7 @@ fn count(found: usize, expected: usize) -> Result<(), Error> {
 }
 
 fn check(pose: &[JointPose], rig: &Rig) -> Result<(), Error> {
-    count(pose.len(), rig.tree.world())?;
+    count(pose.len(), rig.tree.stored)?;
     let sane = |joint: &JointPose| {
         (Vec3::from(joint.translation).abs() + Vec3::from(joint.scale).abs()).element_sum() < 1e9
             && Vec4::from(joint.rotation).is_finite()

@@ -50,7 +50,7 @@ struct Calibration {
 impl Side {
     fn of(character: &Character) -> Self {
         let (rig, surface) = (&character.rig, character.measured.clone());
-        Self { rig: rig.spec.clone(), skeleton: rig.skeleton.clone(), rest: rig.tree.locals.clone(), surface }
+        Self { rig: rig.spec.clone(), skeleton: rig.skeleton.clone(), rest: rig.tree.stored_locals().to_vec(), surface }
     }
 
     fn bind(&self, problems: &mut Vec<Problem>) -> Option<Character> {

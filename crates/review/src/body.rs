@@ -32,6 +32,8 @@ pub(crate) struct Limb {
     pub end: usize,
     /// The ball of a foot.
     pub toe: Option<usize>,
+    /// With one knee or elbow, and a joint at its end. Only such a limb can lie as another does, bone for bone.
+    pub is_ordinary: bool,
 }
 
 impl Limb {
@@ -46,7 +48,7 @@ impl Limb {
             _ => None,
         };
         let middle = inner.min_by(|a, b| lopsided(a).total_cmp(&lopsided(b))).unwrap_or(base);
-        Some(Self { chain: chain.to_owned(), base, middle, end, toe })
+        Some(Self { chain: chain.to_owned(), base, middle, end, toe, is_ordinary: character.is_ordinary_limb(chain) })
     }
 
     pub fn bones(&self) -> [[usize; 2]; 2] {

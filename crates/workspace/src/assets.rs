@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use rigcast_anim::Skeleton;
 use rigcast_autorig::{Detection, match_joints};
 use rigcast_config::{Diagnostic, slashed};
-use rigcast_formats::{Asset, ReadOptions};
-use rigcast_retarget::tooling::joint_labels;
+use rigcast_formats::{Asset, Pick, ReadOptions};
+use rigcast_retarget::tooling::{joint_labels, nearest_joint_name};
 
 use crate::{Change, Edits};
 
@@ -20,9 +20,31 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Diagnostic> {
     }
 }
 
+pub(crate) type Reader = fn(&Path, &ReadOptions) -> Result<Asset, rigcast_formats::Error>;
+
 /// `file` is what messages call it.
-pub(crate) fn read(path: &Path, file: &str, options: &ReadOptions) -> Result<Asset, Diagnostic> {
-    rigcast_formats::read(path, options).map_err(|error| Diagnostic::error(error.message).in_file(file))
+pub(crate) fn read(reader: Reader, path: &Path, file: &str, options: &ReadOptions) -> Result<Asset, Diagnostic> {
+    reader(path, options).map_err(|error| Diagnostic::error(error.message).in_file(file))
+}
+
+/// Each character of a file, with what a document must call it where there are several.
+pub(crate) fn read_each(
+    reader: Reader,
+    path: &Path,
+    file: &str,
+    options: &ReadOptions,
+) -> Result<Vec<(Option<String>, Asset)>, Diagnostic> {
+    let picked = |character: Pick| read(reader, path, file, &ReadOptions { character, ..options.clone() });
+    let whole = picked(Pick::All)?;
+    if whole.characters.len() < 2 {
+        return Ok(vec![(None, whole)]);
+    }
+    let one = |(index, name): (usize, &String)| {
+        let is_unique = whole.characters.iter().filter(|other| *other == name).count() == 1;
+        let name = if is_unique { name.clone() } else { (index + 1).to_string() };
+        Ok((Some(name.clone()), picked(Pick::Named(name))?))
+    };
+    whole.characters.iter().enumerate().map(one).collect()
 }
 
 pub(crate) fn detect(asset: &Asset, file: &str) -> Result<Detection, Diagnostic> {
@@ -32,7 +54,12 @@ pub(crate) fn detect(asset: &Asset, file: &str) -> Result<Detection, Diagnostic>
 /// By any spelling that a rig could use.
 pub(crate) fn find_joint(skeleton: &Skeleton, name: &str) -> Result<usize, Diagnostic> {
     let found = match_joints(&[name.to_owned()].into(), skeleton).get(name).map(|found| found.0);
-    found.ok_or_else(|| Diagnostic::unknown("joint", name, joint_labels(skeleton).iter().map(String::as_str)))
+    found.ok_or_else(|| {
+        let labels = joint_labels(skeleton);
+        let suggestion = nearest_joint_name(name, labels.iter().map(String::as_str)).map(str::to_owned);
+        let error = Diagnostic::error(format!("no joint \"{name}\"")).with_help("`rigcast inspect` lists the joints");
+        Diagnostic { suggestion, ..error }
+    })
 }
 
 /// What the user should know of a detection, placed in `file`.

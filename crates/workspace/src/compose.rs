@@ -84,6 +84,7 @@ pub(crate) struct About<'a> {
     pub title: String,
     pub asset: Option<&'a str>,
     pub character: Option<&'a str>,
+    pub leg_length: Option<f32>,
     pub notes: &'a [String],
     pub doubts: &'a [Doubt],
 }
@@ -97,6 +98,9 @@ pub(crate) fn rig(rig: &RigSpec, about: &About<'_>) -> String {
     about.doubts.iter().for_each(|doubt| _ = page.comment(&format!("Check {}: {}.", doubt.subject, doubt.reason)));
     page.set("up", rig.up.to_string()).set("forward", rig.forward.to_string());
     page.set_with("unit", number(rig.unit), "metres in one unit of the file");
+    if let Some(length) = about.leg_length {
+        page.set_with("leg_length", number(length), "in those units; `rigcast rig fix` follows a rescale by it");
+    }
     rig.root.iter().for_each(|root| _ = page.set_with("root", root, "on the floor; carries root motion"));
     page.set("pelvis", &rig.pelvis).list("twist", &rig.twist).line("").line("[chains]");
     let mut group = None;

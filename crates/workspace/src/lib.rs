@@ -14,7 +14,6 @@ mod edits;
 mod fix;
 mod init;
 mod inspect;
-mod mentions;
 mod new_rig;
 mod pairing;
 mod patch;

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use rigcast_anim::Scene;
 use rigcast_autorig::{BodyPlan, Detection, adapt};
 use rigcast_config::{Diagnostic, Diagnostics, Kind, find_root, safe_name, slashed};
 use rigcast_formats::{Pick, ReadOptions};
 
 use crate::compose::{self, About};
+use crate::fix::leg_length;
 use crate::project::{RigFile, valid};
 use crate::{Change, Edits, Project, assets};
 
@@ -29,7 +31,7 @@ pub struct NewRig {
 
 pub fn new_rig(project: &Project, request: &NewRig) -> Result<Edits, Diagnostics> {
     let (from, shown) = (assets::absolute(&request.file)?, slashed(&request.file));
-    let asset = project.read(&request.file, &request.read)?;
+    let asset = project.read_character(&request.file, &request.read)?;
     let mut edits = Edits::default();
     let detection = match &request.like {
         None => assets::detect(&asset, &shown)?,
@@ -60,14 +62,15 @@ pub fn new_rig(project: &Project, request: &NewRig) -> Result<Edits, Diagnostics
     if !file.to_lowercase().ends_with(".toml") {
         return Err(Diagnostic::error("a rig's file must end in .toml").in_file(file).into());
     } else if path.exists() && !request.force {
-        let help = "mend it with `rigcast rig fix`, choose another name, or replace it with `--force`";
+        let help = "update it with `rigcast rig fix`, choose another name, or replace it with `--force`";
         return Err(Diagnostic::error("is there already").in_file(file).with_help(help).into());
     }
     let character = match &request.read.character {
         Pick::Named(name) if is_target => Some(name.as_str()),
         _ => None,
     };
-    let text = rig_text(&detection, &from, asset_name.as_deref(), character).into_bytes();
+    let text =
+        rig_text(&detection, &from, asset_name.as_deref().map(|name| (name, &asset.scene)), character).into_bytes();
     let own = project.workspace().ok().and_then(|workspace| workspace.file_name(&path));
     let is_own_rig = own.is_some_and(|own| matches!(Kind::of(&own), Some((Kind::Rig, _))));
     edits.files.insert(path, if is_own_rig { Change::Write(text) } else { Change::Export(text) });
@@ -111,11 +114,22 @@ pub(crate) fn describe(detection: &Detection) -> String {
     format!("{}{names}, {chains} chain{}", BodyPlan::of(&detection.rig), if chains == 1 { "" } else { "s" })
 }
 
-pub(crate) fn rig_text(detection: &Detection, from: &Path, asset: Option<&str>, character: Option<&str>) -> String {
+/// `asset` is the name and the scene of a target's file.
+pub(crate) fn rig_text(
+    detection: &Detection,
+    from: &Path,
+    asset: Option<(&str, &Scene)>,
+    character: Option<&str>,
+) -> String {
     let (file, plan) = (from.file_name().unwrap_or_default().to_string_lossy(), BodyPlan::of(&detection.rig));
     let title = match asset {
         Some(_) => format!("The rig of {file}, {plan}."),
         None => format!("Serves every clip with the joints of {file}, {plan}, whatever its size."),
     };
-    compose::rig(&detection.rig, &About { title, asset, character, notes: &detection.notes, doubts: &detection.doubts })
+    let (asset, leg_length) =
+        (asset.map(|(name, _)| name), asset.and_then(|(_, scene)| leg_length(&detection.rig, scene)));
+    compose::rig(
+        &detection.rig,
+        &About { title, asset, character, leg_length, notes: &detection.notes, doubts: &detection.doubts },
+    )
 }

@@ -70,9 +70,18 @@ impl Project {
     }
 
     pub(crate) fn read(&self, path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostic> {
+        self.read_by(rigcast_formats::read, path, options)
+    }
+
+    /// As [`Self::read`], but a clip that cannot be read does not make the character unusable.
+    pub(crate) fn read_character(&self, path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostic> {
+        self.read_by(rigcast_formats::read_character, path, options)
+    }
+
+    fn read_by(&self, reader: assets::Reader, path: &Path, options: &ReadOptions) -> Result<Asset, Diagnostic> {
         let mut options = options.clone();
         options.folders.extend(self.workspace.iter().flat_map(Workspace::real_folders));
-        assets::read(path, &self.file_name(path).unwrap_or_else(|| slashed(path)), &options)
+        assets::read(reader, path, &self.file_name(path).unwrap_or_else(|| slashed(path)), &options)
     }
 
     /// By its name in the workspace, or by its path.
@@ -140,7 +149,7 @@ impl Project {
         let character = if let Pick::Named(name) = &options.character { Some(name.clone()) } else { None };
         let asset = match self.engine.as_ref().zip(self.file_name(&path)) {
             Some(((engine, plan), file)) => engine.asset(plan, &file, character)?.1,
-            None => Arc::new(self.read(&path, &options)?),
+            None => Arc::new(self.read_character(&path, &options)?),
         };
         Ok((path, asset))
     }
@@ -173,7 +182,8 @@ impl Project {
     pub(crate) fn subject(&self, what: &str, asset: Option<&Path>) -> Result<Subject, Diagnostics> {
         let is_rig = self.workspace.as_ref().is_ok_and(|workspace| workspace.rigs.contains_key(what));
         if !is_rig && is_readable(Path::new(what)) {
-            return self.subject_of_file(Path::new(what), self.read(Path::new(what), &ReadOptions::default())?);
+            return self
+                .subject_of_file(Path::new(what), self.read_character(Path::new(what), &ReadOptions::default())?);
         }
         let rig = self.rig_file(what)?;
         self.bind(&rig, self.skeleton_of(&rig, asset)?.1)

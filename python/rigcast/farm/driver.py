@@ -16,6 +16,8 @@ from .batches import Outcome, Source, cut
 
 # A batch that fails may have met a passing fault, or one bad worker.
 RETRIES = 2
+# A cluster with no worker yet grows with the number of tasks, so its batches are cut as for this many threads.
+THREADS_FROM_ZERO = 32
 POLL_SECONDS = 0.1
 INSTALL = "it lacks the Python package (install rigcast's wheel there)"
 
@@ -41,10 +43,14 @@ def solve(
         raise RigcastError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
     with client:
         try:
-            threads = _fit_threads(client, places, text([min(sources, key=lambda source: source["frames"])]), wait)
+            least_threads = 1 if client.nthreads() else THREADS_FROM_ZERO
+            # A cluster that scales from zero starts a worker only for a task, and keeps one that holds a result.
+            demand = client.submit(int, pure=False)
+            sample = text([min(sources, key=lambda source: source["frames"])])
+            threads = _fit_threads(client, places, sample, wait)
         except OSError as error:
             raise RigcastError(f"lost the Dask scheduler at {scheduler}: {error}") from None
-        batches = cut(sources, threads)
+        batches = cut(sources, max(threads, least_threads))
         log(f"farm: sources: {len(sources)}, batches: {len(batches)}, threads: {threads}")
         outcome = Outcome(batches=len(batches))
         try:
@@ -52,6 +58,7 @@ def solve(
                 client.submit(worker.solve, places, text(batch), retries=RETRIES, priority=-place, pure=False)
                 for place, batch in enumerate(batches)
             ]
+            demand.release()
             _gather(client, futures, outcome, wait, log)
         except (OSError, CancelledError):
             outcome.problems.append("the scheduler was lost")

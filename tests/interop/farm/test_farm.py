@@ -5,6 +5,7 @@ import shlex
 import psutil
 from cluster import HOST, kill, wait_until
 from conftest import BINARY, counts, ended
+from distributed import Client
 from rigcast.farm.batches import MOST_FRAMES, cut
 
 # Shell that holds a batch for good, and says so.
@@ -52,6 +53,17 @@ def test_two_workers_share_what_is_missing_and_a_bad_clip_fails_alone(checkout, 
     assert set(result["farm"]["workers"]) == {"one", "two"}
     assert desk.outputs() == expected
     assert desk.farm("--clip", "walk")["farm"]["batches"] == 0
+
+
+def test_a_cluster_that_scales_from_zero_is_asked_for_a_worker(checkout, cluster, add_workers, expected):
+    desk = checkout("desk")
+    with Client(cluster.scheduler, set_as_default=False) as client:
+        wait_until("the last test's workers have left", lambda: not client.nthreads())
+        driver = desk.start_farm()
+        # This is the number that Dask's adaptive clusters scale to.
+        wait_until("a worker is wanted", lambda: client.sync(client.scheduler.adaptive_target) > 0)
+    add_workers(first={})
+    assert ended(driver)["farm"]["solved"] == len(expected)
 
 
 def test_unfit_workers_are_named_with_what_they_lack(checkout, add_workers, tmp_path):

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rigcast_retarget::tooling::Side;
 
-use super::limbs::{self, Kind, Limb, Pair};
+use super::limbs::{self, Kind, Limb, Pair, Search};
 use crate::evidence::Pose;
 use crate::tree::{Tree, best, cosine, mean, when};
 
@@ -14,7 +14,9 @@ const POSE_STRIDE: usize = 6;
 #[derive(Clone, Copy)]
 pub(crate) struct Body {
     pub arms: [Limb; 2],
+    /// A digitigrade leg runs to the ball of its foot.
     pub legs: [Limb; 2],
+    pub hocks: Option<[usize; 2]>,
 }
 
 fn middle(pose: &Pose, limbs: [Limb; 2], joint: usize) -> Vec3 {
@@ -26,6 +28,21 @@ fn across(pose: &Pose, limbs: [Limb; 2]) -> Vec3 {
 }
 
 impl Body {
+    pub fn new(arms: [Limb; 2], legs: [Limb; 2]) -> Self {
+        Self { arms, legs, hocks: None }
+    }
+
+    pub fn limbs(&self) -> impl Iterator<Item = Limb> {
+        self.arms.into_iter().chain(self.legs)
+    }
+
+    /// Whether its arms start level with each other, either side of the spine, and so does each leg.
+    pub fn has_square_shoulders(&self, tree: &Tree<'_>) -> bool {
+        let pose = self.stance(tree);
+        let (torso, shoulders) = (self.torso(pose), across(pose, self.arms));
+        cosine(shoulders, across(pose, self.legs)) > 0.85 && cosine(shoulders, torso).abs() < 0.2
+    }
+
     pub fn hips(&self, pose: &Pose) -> Vec3 {
         middle(pose, self.legs, 0)
     }
@@ -71,12 +88,16 @@ impl Body {
     pub fn swap_sides(&mut self) {
         self.arms.reverse();
         self.legs.reverse();
+        self.hocks.iter_mut().for_each(|hocks| hocks.reverse());
     }
 }
 
 /// Every plausible body with its score, the best first.
 pub(super) fn search(tree: &Tree<'_>) -> Vec<(f32, Body)> {
-    let (legs, arms) = (limbs::pairs(tree, Kind::Leg), limbs::pairs(tree, Kind::Arm));
+    among(tree, &limbs::pairs(tree, Kind::Leg, Search::Whole), &limbs::pairs(tree, Kind::Arm, Search::Whole))
+}
+
+pub(super) fn among(tree: &Tree<'_>, legs: &[Pair], arms: &[Pair]) -> Vec<(f32, Body)> {
     let scored = |legs: &Pair, own: &Pair| {
         let (score, body) = combine(tree, legs, own)?;
         Some((score - when(arms.iter().any(|other| is_on_head(tree, legs, own, other)), 2.5), body))
@@ -104,7 +125,7 @@ fn combine(tree: &Tree<'_>, legs: &Pair, arms: &Pair) -> Option<(f32, Body)> {
         return None;
     }
     let top = tree.junction(legs.junction, arms.junction)?;
-    let mut body = Body { arms: arms.limbs, legs: legs.limbs };
+    let mut body = Body::new(arms.limbs, legs.limbs);
     let poses = tree.evidence.poses.iter().step_by(POSE_STRIDE);
     let (posture, pose) = best(poses.map(|pose| (posture(tree, &body, arms, pose), pose)), |scored| scored.0)?;
     if !(0.12..5.0).contains(&(body.torso(pose).length() / legs.length)) {

@@ -51,7 +51,8 @@ pub(super) fn pin_markers(draft: &mut Draft<'_>, body: &Body) {
                 && !skeleton.lineage(joint).take(32).any(|up| up == draft.pelvis || up == limb[0])
                 && !name.has(&["mch", "org", "tweak", "vis", "fk", "end"])
         };
-        if let Some(limb) = named.or_else(|| limbs.into_iter().find(sits_on)) {
+        if let Some(limb) = named.or_else(|| limbs.into_iter().find(sits_on)).filter(|limb| !evidence.is_added(limb[2]))
+        {
             draft.pins.push((joint, limb[2]));
         }
     }

@@ -12,6 +12,8 @@ use crate::words::{Name, Slot};
 
 /// How far up from a limb's end its first joint is looked for.
 const MOST_JOINTS: usize = 18;
+/// What speaks against a limb of one bone: as much as a second bone of two thirds the length.
+const ONE_BONE: f32 = 1.0;
 const KEPT_LIMBS: usize = 400;
 const KEPT_PAIRS: usize = 48;
 const KEPT_FOR_A_BRANCH: usize = 5;
@@ -22,7 +24,16 @@ pub(super) enum Kind {
     Leg,
 }
 
-/// Shoulder, elbow and wrist; or hip, knee and ankle.
+/// Which limbs are looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Search {
+    /// Those of two bones and a hand or foot, alike on both sides.
+    Whole,
+    /// Also those of one bone, and those that end in a stump.
+    Short,
+}
+
+/// Shoulder, elbow and wrist; or hip, knee and ankle. A limb of one bone has its first joint twice.
 pub(crate) type Limb = [usize; 3];
 
 #[derive(Clone, Copy)]
@@ -42,9 +53,29 @@ fn bones(tree: &Tree<'_>, limb: Limb) -> [f32; 2] {
     [0, 1].map(|bone| tree.depth[limb[bone + 1]] - tree.depth[limb[bone]])
 }
 
+pub(super) fn is_short(tree: &Tree<'_>, limb: Limb) -> bool {
+    limb[0] == limb[1] || tree.evidence.is_added(limb[2]) || tree.evidence.names[limb[2]].is_tip()
+}
+
+/// Whether its names, or the fingers or foot at its end, leave no doubt of what it is.
+pub(super) fn is_certain(tree: &Tree<'_>, kind: Kind, limb: Limb) -> bool {
+    let slots = if kind == Kind::Arm { Slot::ARM } else { Slot::LEG };
+    let is_named = limb.into_iter().zip(slots).all(|(joint, slot)| tree.evidence.named(joint, slot) > 0.0);
+    is_named
+        || match kind {
+            Kind::Arm => digits(tree, limb) >= 3,
+            Kind::Leg => (0.05..0.4).contains(&(tree.reach[limb[2]] / length(tree, limb))),
+        }
+}
+
+/// Candidates with no regard to a twin, the best first.
+pub(super) fn singles(tree: &Tree<'_>, kind: Kind) -> Vec<Limb> {
+    candidates(tree, kind, Search::Short).into_iter().map(|candidate| candidate.limb).collect()
+}
+
 /// The best pairs, with a few readings of each pair of branches.
-pub(super) fn pairs(tree: &Tree<'_>, kind: Kind) -> Vec<Pair> {
-    let limbs = candidates(tree, kind);
+pub(super) fn pairs(tree: &Tree<'_>, kind: Kind, search: Search) -> Vec<Pair> {
+    let limbs = candidates(tree, kind, search);
     let (mut forks, mut kept) = (Forks::new(tree, &limbs), Vec::<Vec<(usize, Pair)>>::new());
     let mut by_start = vec![Vec::new(); forks.starts.len()];
     forks.start_of.iter().enumerate().for_each(|(candidate, &start)| by_start[start].push(candidate));
@@ -110,9 +141,11 @@ struct Candidate {
     bones: [f32; 2],
     named: f32,
     score: f32,
+    /// Its last bone may be of any length: a stump, a peg or a gun.
+    is_short: bool,
 }
 
-fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
+fn candidates(tree: &Tree<'_>, kind: Kind, search: Search) -> Vec<Candidate> {
     let evidence = tree.evidence;
     let slots = if kind == Kind::Arm { Slot::ARM } else { Slot::LEG };
     let names: Vec<[f32; 3]> = (0..tree.parent.len()).map(|j| slots.map(|slot| evidence.named(j, slot))).collect();
@@ -125,14 +158,22 @@ fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
     };
     for &end in &tree.order {
         let above: Vec<usize> = tree.lineage(end).take(MOST_JOINTS).collect();
-        for (middle, top) in (1..above.len()).flat_map(|middle| (middle + 1..above.len()).map(move |top| (middle, top)))
-        {
+        let two_bones = (1..above.len()).flat_map(|middle| (middle + 1..above.len()).map(move |top| (middle, top)));
+        let one_bone = (search == Search::Short && above.len() > 1).then_some((1, 1));
+        for (middle, top) in two_bones.chain(one_bone) {
             let limb = [above[top], above[middle], end];
-            let bones = bones(tree, limb);
-            if bones[0] > 0.0 && (0.25..4.0).contains(&(bones[1] / bones[0])) {
-                let named = (0..3).map(|place| names[limb[place]][place]).sum();
+            let (bones, is_short) = (bones(tree, limb), search == Search::Short && is_short(tree, limb));
+            let fits = if middle == top {
+                bones[1] > 0.0
+            } else {
+                bones[0] > 0.0 && (0.25..4.0).contains(&(bones[1] / bones[0]))
+            };
+            if fits {
+                // A stump's end has no name to go by, nor has the knee that a limb lacks.
+                let is_nameless = |place: usize| is_short && (place == 1 && middle == top || place == 2 && tips[end]);
+                let named = (0..3).filter(|&place| !is_nameless(place)).map(|place| names[limb[place]][place]).sum();
                 let score = named + proportions(kind, bones) - 0.1 * top as f32;
-                found.push(Candidate { limb, bones, named, score });
+                found.push(Candidate { limb, bones, named, score, is_short });
             }
         }
         if found.len() > 64 * KEPT_LIMBS {
@@ -140,7 +181,7 @@ fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
         }
     }
     keep_best(&mut found, 8 * KEPT_LIMBS);
-    for Candidate { limb, bones, named, score } in &mut found {
+    for Candidate { limb, bones, named, score, .. } in &mut found {
         *score = *named
             + proportions(kind, *bones)
             + joints(tree, &twists, *limb)
@@ -153,14 +194,15 @@ fn candidates(tree: &Tree<'_>, kind: Kind) -> Vec<Candidate> {
 /// Long limbs with bones of like length are the likeliest.
 fn proportions(kind: Kind, [upper, lower]: [f32; 2]) -> f32 {
     let usual = if kind == Kind::Arm { -0.1 } else { 0.0 };
-    1.5 * (upper + lower).ln() - (((lower / upper).ln() - usual) / 0.3).powi(2).ln_1p()
+    let unevenness = if upper > 0.0 { (((lower / upper).ln() - usual) / 0.3).powi(2).ln_1p() } else { ONE_BONE };
+    1.5 * (upper + lower).ln() - unevenness
 }
 
 /// A limb bends at its middle joint alone, and carries skin all along.
 fn joints(tree: &Tree<'_>, twists: &[bool], limb: Limb) -> f32 {
     let evidence = tree.evidence;
     let mut score = 0.0;
-    for (bone, length) in bones(tree, limb).into_iter().enumerate() {
+    for (bone, length) in bones(tree, limb).into_iter().enumerate().filter(|(_, length)| *length > 0.0) {
         let (from, to) = (limb[bone], limb[bone + 1]);
         for joint in tree.between(from, to).into_iter().filter(|&joint| !twists[joint]) {
             score -= match (tree.depth[joint] - tree.depth[from]) / length {
@@ -177,7 +219,8 @@ fn joints(tree: &Tree<'_>, twists: &[bool], limb: Limb) -> f32 {
     }
     for joint in limb {
         let is_doubled = tree.parent[joint].is_some() && tree.offset(joint) < 0.01 * length(tree, limb);
-        score -= when(!evidence.is_bone(joint), 1.0) + when(is_doubled, 0.05);
+        score -= when(!evidence.is_bone(joint) && !evidence.is_added(joint) && evidence.mass[joint] == 0.0, 1.0)
+            + when(is_doubled, 0.05);
         score += when(evidence.mass[joint] > 0.0, 0.1);
     }
     let bends = evidence.poses.iter().map(|pose| cosine(pose[limb[1]] - pose[limb[0]], pose[limb[2]] - pose[limb[1]]));
@@ -225,7 +268,15 @@ fn at_best(a: &Candidate, b: &Candidate) -> f32 {
 fn pair(tree: &Tree<'_>, kind: Kind, [a, b]: [&Candidate; 2], junction: usize, to_beat: Option<f32>) -> Option<Pair> {
     let limbs = [a.limb, b.limb];
     let unlike = |bone: usize| (a.bones[bone] / b.bones[bone]).max(b.bones[bone] / a.bones[bone]) - 1.0;
-    let unlike = unlike(0) + unlike(1);
+    let totals = [a, b].map(|limb| limb.bones[0] + limb.bones[1]);
+    let unlike = match [a, b].map(|limb| limb.bones[0] > 0.0) {
+        [false, false] => 2.0 * unlike(1),
+        [true, true] if a.is_short != b.is_short || a.is_short && kind == Kind::Arm => unlike(0) + unlike(1).min(0.15),
+        [true, true] => unlike(0) + unlike(1),
+        // A peg leg reaches the floor too, but an arm may stop anywhere.
+        _ if kind == Kind::Leg => 0.15 + ((totals[0] / totals[1]).max(totals[1] / totals[0]) - 1.2).max(0.0),
+        _ => 0.3,
+    };
     // Names can vouch for a character with one limb larger than the other.
     if (unlike > 0.45 && a.named.min(b.named) < 2.0)
         || to_beat.is_some_and(|to_beat| at_best(a, b) - 4.0 * unlike.min(0.6) < to_beat)
@@ -243,7 +294,8 @@ fn pair(tree: &Tree<'_>, kind: Kind, [a, b]: [&Candidate; 2], junction: usize, t
     };
     let is_bone = |&joint: &usize| tree.offset(joint) > 0.1 * length;
     let leading = tree.below(junction, a.limb[0]).into_iter().skip(1).filter(is_bone).count();
-    let is_uneven = tree.below(junction, a.limb[2]).len() != tree.below(junction, b.limb[2]).len();
+    let is_uneven =
+        a.is_short == b.is_short && tree.below(junction, a.limb[2]).len() != tree.below(junction, b.limb[2]).len();
     let score = (a.score + b.score) / 2.0 + sides
         - 4.0 * unlike.min(0.6)
         - 4.0 * (leads[0] - leads[1]).abs()

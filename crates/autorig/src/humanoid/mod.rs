@@ -4,6 +4,8 @@ mod axes;
 mod body;
 mod extras;
 mod hands;
+mod hocks;
+pub(crate) mod irregular;
 mod limbs;
 mod table;
 mod trunk;
@@ -14,11 +16,12 @@ pub(crate) use self::axes::usual_forward;
 use self::body::Body;
 pub(crate) use self::extras::appendage;
 use self::hands::Hand;
+use self::limbs::Kind;
 use self::trunk::Trunk;
 use crate::draft::Draft;
 use crate::roles::{ARM_ROLES, LEG_ROLES, REQUIRED_ROLES, finger_roles, sided};
 use crate::tree::{Tree, best, cosine, mean};
-use crate::{Detection, Doubt, creature};
+use crate::{Detection, Doubt, creature, followers};
 
 /// A second reading that scores within this of the first is told to the user.
 const CLOSE_CALL: f32 = 0.5;
@@ -40,11 +43,34 @@ pub(crate) fn stated(tree: &Tree<'_>) -> Option<Detection> {
     Some(detection)
 }
 
-/// The best humanoid in any of the readings of a hierarchy.
-pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<Detection> {
+/// A humanoid with four whole limbs.
+pub(crate) struct Whole {
+    pub detection: Detection,
+    pub score: f32,
+    /// Whether no other reading need be tried.
+    pub is_certain: bool,
+}
+
+/// The best one in any of the readings of a hierarchy.
+pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<Whole> {
     let searched = trees.iter().map(|&tree| (tree, body::search(tree))).filter(|(_, bodies)| !bodies.is_empty());
     let (tree, bodies) = best(searched, |(_, bodies)| bodies[0].0)?;
-    let (score, mut body) = bodies[0];
+    let (score, body) = bodies[0];
+    let is_certain = [(Kind::Arm, body.arms), (Kind::Leg, body.legs)]
+        .into_iter()
+        .all(|(kind, pair)| pair.into_iter().all(|limb| limbs::is_certain(tree, kind, limb)));
+    Some(Whole { detection: describe_best(tree, &bodies)?, score, is_certain })
+}
+
+/// `bodies` have their scores, and the best comes first.
+fn describe_best(tree: &Tree<'_>, bodies: &[(f32, Body)]) -> Option<Detection> {
+    let rivals = bodies[1..].iter().take_while(|rival| bodies[0].0 - rival.0 < CLOSE_CALL);
+    describe(tree, bodies[0].1, &rivals.map(|rival| rival.1).collect::<Vec<_>>())
+}
+
+/// Nothing, if the limbs turn out to be an animal's.
+fn describe(tree: &Tree<'_>, mut body: Body, rivals: &[Body]) -> Option<Detection> {
+    hocks::find(tree, &mut body);
     body.arms = body.arms.map(|arm| [arm[0], arm[1], hands::wrist(tree, arm)]);
     let rest = tree.evidence.rest();
     let has_more_legs = || {
@@ -56,8 +82,7 @@ pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<Detection> {
         return None;
     }
     let mut doubts: Vec<Doubt> = axes::put_left_first(tree, &mut body).into_iter().collect();
-    let rivals = bodies[1..].iter().take_while(|rival| score - rival.0 < CLOSE_CALL);
-    doubts.extend(rivals.filter_map(|rival| close_call(tree, &body, &rival.1)).take(1));
+    doubts.extend(rivals.iter().filter_map(|rival| close_call(tree, &body, rival)).take(1));
     let anatomy = Anatomy {
         trunk: trunk::find(tree, &body)?,
         clavicles: body.arms.map(|arm| trunk::clavicle(tree, &body, arm)),
@@ -98,12 +123,14 @@ fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
 /// The first role that a rival reading puts in another place.
 fn close_call(tree: &Tree<'_>, body: &Body, rival: &Body) -> Option<Doubt> {
     let near = 0.03 * body.leg_length(tree);
-    let limbs = [(ARM_ROLES, body.arms, rival.arms), (LEG_ROLES, body.legs, rival.legs)];
+    let limbs =
+        [(ARM_ROLES, body.arms, rival.arms), (LEG_ROLES, body.legs, body.hocks.map_or(rival.legs, |_| body.legs))];
     let mut places = limbs.into_iter().flat_map(|limbs| (0..6).map(move |place| (limbs, place / 3, place % 3)));
     places.find_map(|((roles, own, others), side, place)| {
         let joint = own[side][place];
         let other = best(others.map(|limb| limb[place]), |&other| -tree.at(other).distance(tree.at(joint)))?;
-        (tree.at(other).distance(tree.at(joint)) > near).then(|| Doubt {
+        let are_own = !tree.evidence.is_added(joint) && !tree.evidence.is_added(other);
+        (are_own && tree.at(other).distance(tree.at(joint)) > near).then(|| Doubt {
             subject: sided(Side::BOTH[side], roles[place]),
             reason: format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(joint), tree.label(other)),
         })
@@ -120,9 +147,14 @@ fn write_up(tree: &Tree<'_>, anatomy: &Anatomy, doubts: Vec<Doubt>) -> Detection
     }
     extras::tail_and_wings(&mut draft, body, trunk);
     extras::pin_markers(&mut draft, body);
+    followers::copies(&mut draft, body.leg_length(tree));
+    let arms = body.arms.into_iter().filter(|arm| !tree.evidence.is_added(arm[0]));
+    followers::props(&mut draft, &arms.map(|arm| (arm[1], arm[2], limbs::length(tree, arm))).collect::<Vec<_>>());
     trunk.head.into_iter().for_each(|head| extras::face_roles(&mut draft, body, head));
+    // A body that is built simply, or is only part of one, has no use for the roles that it lacks.
+    let is_whole = body.limbs().all(|limb| !limbs::is_short(tree, limb));
     for role in REQUIRED_ROLES {
-        if !draft.roles.contains_key(role) {
+        if is_whole && !draft.roles.contains_key(role) {
             draft.doubt(role, "no joint lies where it should be, so that part will not move by itself");
         }
     }
@@ -162,24 +194,35 @@ fn add_trunk(draft: &mut Draft<'_>, trunk: &Trunk) {
 fn add_side(draft: &mut Draft<'_>, anatomy: &Anatomy, side: Side) {
     let (tree, trunk, at) = (draft.tree, &anatomy.trunk, side as usize);
     let (arm, leg, hand) = (anatomy.body.arms[at], anatomy.body.legs[at], &anatomy.hands[at]);
-    let mut add = |part: Part, joints: &[usize], roles: &[String]| {
+    let mut add = |part: Part, joints: &[usize], roles: &[Option<String>]| {
         draft.chain(part.chain_name(), joints.iter().copied(), matches!(part, Part::Arm(_) | Part::Leg(_)));
-        draft.roles.extend(roles.iter().cloned().zip(joints.iter().copied()));
+        draft.roles.extend(roles.iter().zip(joints).filter_map(|(role, &joint)| Some((role.clone()?, joint))));
     };
-    add(Part::Clavicle(side), anatomy.clavicles[at].as_slice(), &[sided(side, "Shoulder")]);
-    add(Part::Arm(side), &arm, &ARM_ROLES.map(|role| sided(side, role)));
-    add(Part::Leg(side), &leg, &LEG_ROLES.map(|role| sided(side, role)));
-    add(Part::Toe(side), anatomy.toes[at].as_slice(), &[sided(side, "Toes")]);
+    add(Part::Clavicle(side), anatomy.clavicles[at].as_slice(), &[Some(sided(side, "Shoulder"))]);
+    let hock = anatomy.body.hocks.map(|hocks| hocks[at]);
+    for (part, [top, middle, end], roles, hock) in
+        [(Part::Arm(side), arm, ARM_ROLES, None), (Part::Leg(side), leg, LEG_ROLES, hock)]
+    {
+        let joints = [Some(top), Some(middle).filter(|_| middle != top), hock, Some(end)];
+        let roles =
+            [Some(roles[0]), Some(roles[1]), None, Some(roles[2])].map(|role| role.map(|role| sided(side, role)));
+        let (joints, roles): (Vec<usize>, Vec<_>) =
+            joints.into_iter().zip(roles).filter_map(|(joint, role)| Some((joint?, role))).unzip();
+        add(part, &joints, &roles);
+    }
+    add(Part::Toe(side), anatomy.toes[at].as_slice(), &[Some(sided(side, "Toes"))]);
     for finger in &hand.fingers {
         add(Part::Metacarpal(side, finger.digit), finger.metacarpal.as_slice(), &[]);
-        add(Part::Finger(side, finger.digit), &finger.joints, &finger_roles(side, finger.digit));
+        add(Part::Finger(side, finger.digit), &finger.joints, &finger_roles(side, finger.digit).map(Some));
     }
-    draft.twist.extend([arm, leg].into_iter().flat_map(|limb| extras::twist_joints(tree, limb)));
+    draft.twist.extend(
+        [arm, [leg[0], leg[1], hock.unwrap_or(leg[2])]].into_iter().flat_map(|limb| extras::twist_joints(tree, limb)),
+    );
     draft.follows.extend(hand.beside.iter().map(|&palm| (palm, arm[2])));
 
     // Thighs that hang from the spine, and clavicles from the neck, belong one joint lower.
     for (limb, wrong, right) in [(leg, &trunk.spine, Some(&trunk.pelvis)), (arm, &trunk.neck, trunk.spine.last())] {
         let first = tree.lineage(limb[0]).find(|&joint| tree.parent[joint].is_some_and(|up| wrong.contains(&up)));
-        draft.follows.extend(first.zip(right.copied()));
+        draft.follows.extend(first.filter(|&first| !tree.evidence.is_added(first)).zip(right.copied()));
     }
 }

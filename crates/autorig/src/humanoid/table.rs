@@ -19,7 +19,7 @@ pub(super) fn read(tree: &Tree<'_>) -> Option<Anatomy> {
         descends(&[pelvis, limb[0], limb[1], limb[2]]).then_some(limb)
     };
     let pair = |roles| Some([limb(Side::Left, roles)?, limb(Side::Right, roles)?]);
-    let body = Body { arms: pair(ARM_ROLES)?, legs: pair(LEG_ROLES)? };
+    let body = Body::new(pair(ARM_ROLES)?, pair(LEG_ROLES)?);
 
     let head = joint("head")?;
     let stated: Vec<usize> = ["spine", "chest", "upperChest"].into_iter().filter_map(joint).collect();

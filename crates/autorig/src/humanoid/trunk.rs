@@ -35,7 +35,12 @@ pub(super) fn find(tree: &Tree<'_>, body: &Body) -> Option<Trunk> {
         }
         spine.remove(0);
     }
-    let (head, other_head) = head(tree, body, chest, pose);
+    // What hangs beside arms that have no body is a camera or a weapon, unless it is called a head.
+    let is_arms_alone = spine.is_empty() && evidence.is_added(body.legs[0][0]);
+    let (head, other_head) = match head(tree, body, chest, pose) {
+        (Some(head), _) if is_arms_alone && evidence.named(head, Slot::Head) <= 0.0 => (None, None),
+        found => found,
+    };
     let mut neck = head.map_or(Vec::new(), |head| tree.between(chest, head));
     neck.retain(|&joint| evidence.is_bone(joint));
 
@@ -53,7 +58,7 @@ pub(super) fn find(tree: &Tree<'_>, body: &Body) -> Option<Trunk> {
 fn pelvis(tree: &Tree<'_>, body: &Body, hips: usize, top: usize) -> usize {
     let (evidence, pose) = (tree.evidence, body.stance(tree));
     let gap = |joint: usize| pose[joint].distance(body.hips(pose)) / body.leg_length(tree);
-    if evidence.named(top, Slot::Hips) > 0.0 {
+    if evidence.named(top, Slot::Hips) > 0.0 || evidence.is_added(body.legs[0][0]) {
         return top;
     }
     if gap(top) > 0.6 && gap(hips) < 0.6 {
@@ -76,7 +81,14 @@ fn head(tree: &Tree<'_>, body: &Body, chest: usize, pose: &Pose) -> (Option<usiz
     let evidence = tree.evidence;
     let (torso, shoulders) = (body.torso(pose), body.shoulders(pose));
     let is_neck = |child: &&usize| !body.arms.iter().chain(&body.legs).any(|limb| tree.holds(**child, limb[0]));
-    let joints = || tree.children[chest].iter().filter(is_neck).flat_map(|&child| tree.subtree(child)).copied();
+    let joints = || {
+        tree.children[chest]
+            .iter()
+            .filter(is_neck)
+            .flat_map(|&child| tree.subtree(child))
+            .copied()
+            .filter(|&joint| !evidence.is_added(joint))
+    };
 
     // A file that marks the end of each toe marks the top of the head too.
     let has_tips = body.legs.iter().all(|leg| tree.height[leg[2]] == 3);

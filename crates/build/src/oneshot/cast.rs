@@ -151,11 +151,17 @@ impl Cast {
             .and_then(|rig| rig.character.clone())
             .filter(|_| request.target_character == Pick::Only);
         let character = of_rig.map_or(request.target_character.clone(), Pick::Named);
-        let asset =
-            Arc::new(read(&request.target, &ReadOptions { character, clips: false, ..ReadOptions::default() })?);
+        let options = ReadOptions { character, ..ReadOptions::default() };
         let (target, diagnostics) = contain(&files.target, || {
-            let (spec, mut diagnostics) =
-                rig_for(&asset.scene, &files.target, said(&files.target_rig), "--target-rig")?;
+            let given = said(&files.target_rig);
+            let mut asset = match given {
+                Some(_) => read(&request.target, &ReadOptions { clips: false, ..options })?,
+                None => rigcast_formats::read_character(&request.target, &options)
+                    .map_err(|error| Diagnostic::error(error.message).in_file(&files.target))?,
+            };
+            let (spec, mut diagnostics) = rig_for(&asset.scene, &files.target, given, "--target-rig")?;
+            asset.scene.clips = Vec::new();
+            let asset = Arc::new(asset);
             diagnostics.extend(warnings(&asset.warnings, &files.target));
             let mut target = files.settle(BoundRig::new(asset, &spec), "", &mut diagnostics)?;
             if request.add_root {

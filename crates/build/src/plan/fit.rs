@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rigcast_anim::Skeleton;
 use rigcast_autorig::{Likeness, adapt, match_joints, mentioned_joints};
 use rigcast_config::{Diagnostic, Severity};
-use rigcast_retarget::tooling::{RigSpec, joint_labels, nearest_name};
+use rigcast_retarget::tooling::{RigSpec, joint_labels, nearest_joint_name};
 
 use super::rigs::Rig;
 use crate::Key;
@@ -46,7 +46,7 @@ impl Fit {
         mentioned.iter().filter(|name| is_met(name)).for_each(|name| unused[found[name].0] = None);
         let name_problem = |name: &String| {
             let loose = found.get(name).map(|(joint, _)| labels[*joint].as_str());
-            let near = loose.or_else(|| nearest_name(name, unused.iter().flatten().copied()));
+            let near = loose.or_else(|| nearest_joint_name(name, unused.iter().flatten().copied()));
             let is_mistake = adapted.is_none() || loose.is_none() && near.is_some_and(|near| is_typo(name, near));
             let problem = Diagnostic::new(
                 if is_mistake { Severity::Error } else { Severity::Warning },

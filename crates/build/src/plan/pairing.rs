@@ -63,7 +63,7 @@ impl Pairing {
         };
         let lender = source.rig.contents().ok().map(|(_, contents)| contents.body);
         let add_root = rule.says().add_root && target_spec.root.is_none();
-        let problems = target.check_stack(&recipe.stack, add_root, workspace, stores);
+        let problems = target.check_stack(&recipe.stack, &recipe.options().profiles, add_root, workspace, stores);
         let (errors, mut warnings): (Vec<_>, Vec<_>) = problems.into_iter().partition(Diagnostic::is_error);
         if !errors.is_empty() {
             return Err(errors);

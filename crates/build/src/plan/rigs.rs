@@ -44,8 +44,9 @@ impl Rig {
             );
         } else if rig.asset.is_some() {
             match rig.survey(workspace, stores.assets, stores.index) {
-                Ok((surface, problems)) => {
+                Ok(((surface, leg_length), problems)) => {
                     rig.surface = surface;
+                    rig.diagnostics.extend(rig.advice(leg_length, &problems));
                     rig.diagnostics.extend(problems.iter().map(|problem| document.diagnose(problem)));
                 }
                 Err(errors) => rig.diagnostics.extend(errors.0),
@@ -55,15 +56,38 @@ impl Rig {
         rig
     }
 
+    /// Points to `rig fix` where the asset was renamed or rescaled. `leg_length` is in metres, and zero if unknown.
+    fn advice(&self, leg_length: f32, problems: &[Problem]) -> Option<Diagnostic> {
+        let (document, rig) = (&self.document, self.document.value.as_ref()?);
+        let help = format!("run `rigcast rig fix {}`", document.name);
+        if problems.iter().filter(|problem| problem.suggestion.is_some()).count() > 2 {
+            return Some(
+                Diagnostic::note("the asset's joints seem to have been renamed")
+                    .in_file(&document.file)
+                    .with_help(help),
+            );
+        }
+        let growth = leg_length / (rig.leg_length.filter(|&before| before > 0.0 && leg_length > 0.0)? * rig.spec.unit);
+        let has_lengths = !rig.spec.shapes.is_empty()
+            || rig.spec.markers.values().any(|marker| marker.joint.is_some())
+            || rig.spec.chains.values().any(|chain| chain.tip.is_some());
+        let matters = !(0.5..2.0).contains(&growth) || has_lengths && (growth - 1.0).abs() > 0.02;
+        let message = format!("the asset is {growth:.2} times the size that this rig was written for");
+        matters.then(|| Diagnostic::warning(message).at(document.locate(&["leg_length".into()], false)).with_help(help))
+    }
+
     fn survey(
         &self,
         workspace: &Workspace,
         assets: &Assets,
         index: &mut Index,
-    ) -> Result<(Key, Vec<Problem>), Diagnostics> {
+    ) -> Result<((Key, f32), Vec<Problem>), Diagnostics> {
         index.answer(self.key(false)?, || {
             let bound = self.bind(workspace, assets)?;
-            let surface = bound.value.as_ref().map(|rig| Key::of(&(rig.character.skeleton(), rig.character.surface())));
+            let surface = bound.value.as_ref().map(|rig| {
+                let character = &rig.character;
+                (Key::of(&(character.skeleton(), character.surface(), &character.spec().twist)), character.leg_length())
+            });
             Ok((surface.unwrap_or_default(), bound.problems.clone()))
         })
     }
@@ -127,6 +151,7 @@ impl Rig {
     pub fn check_stack(
         &self,
         stack: &Stack,
+        profiles: &[String],
         add_root: bool,
         workspace: &Workspace,
         stores: &mut Stores,
@@ -134,9 +159,10 @@ impl Rig {
         let add_root = add_root && self.spec().is_some_and(|spec| spec.root.is_none());
         let work_out = || {
             let bound = self.bound(workspace, stores.assets, add_root)?;
-            contain(&self.document.file, || Ok((stack.spec.check_for(&bound.character), stack.spec.check())))
+            contain(&self.document.file, || Ok((stack.spec.check_for(&bound.character, profiles), stack.spec.check())))
         };
-        let answer = self.key(add_root).and_then(|key| stores.index.answer(Key::of(&(key, &stack.spec)), work_out));
+        let answer =
+            self.key(add_root).and_then(|key| stores.index.answer(Key::of(&(key, &stack.spec, profiles)), work_out));
         let placed = |(problems, anywhere): (Vec<Problem>, Vec<Problem>)| {
             let place = |problem: &Problem| match &stack.document {
                 Some(file) if anywhere.contains(problem) => file.diagnose(problem),

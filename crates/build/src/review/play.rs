@@ -18,7 +18,16 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
     if skeleton.len() == file.skeleton.len() && skeleton.joints().iter().zip(file.skeleton.joints()).all(alike) {
         return Some(clip.clone());
     }
-    let (twins, file_rest) = (twins(target, file), file.skeleton.rest_world());
+    let (twins, mut file_rest) = (twins(target, file), file.skeleton.rest_world());
+    // BVH, which alone states no unit, is in the target's own world. Its joints that slide have no offset to rest at.
+    if file.hints.unit.is_none() {
+        let own = skeleton.rest_world();
+        twins
+            .iter()
+            .zip(own)
+            .filter_map(|(twin, own)| twin.zip(Some(own)))
+            .for_each(|(twin, own)| file_rest[twin].translation = own.translation);
+    }
     let stated = Space {
         up: file.hints.up.unwrap_or(Space::MODEL.up),
         forward: file.hints.forward.unwrap_or(Space::MODEL.forward),

@@ -52,9 +52,8 @@ pub struct Lookout {
 
 impl Lookout {
     pub fn new(root: &Path, asked_poll: Option<Duration>, wake: Sender<()>) -> Self {
-        let may_be_input = |path: &Path| {
-            path.extension().is_some_and(|end| end == "toml") || rigcast_formats::Format::from_path(path).is_some()
-        };
+        let may_be_input =
+            |path: &Path| path.extension().is_some_and(|end| end == "toml") || rigcast_formats::is_readable(path);
         let watcher = Watcher::new(root, may_be_input, move || _ = wake.try_send(()));
         let now = Instant::now();
         Self {

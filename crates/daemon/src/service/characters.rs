@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use rigcast_anim::{JointKind, Scene, Skeleton, Space, Transform};
+use rigcast_anim::{JointKind, MapKind, Scene, Skeleton, Space, Transform};
 use rigcast_formats::{Asset, Format, WriteOptions};
 use rigcast_proto::v1 as wire;
 use rigcast_retarget::tooling::{Character, PoseSpec, joint_labels};
@@ -91,7 +91,11 @@ impl Mesh {
     /// With no hints, axes and unit stay as they are.
     fn new(asset: &Arc<Asset>) -> Result<Self, Status> {
         let Scene { skeleton, meshes, materials, .. } = &asset.scene;
-        let (skeleton, meshes, materials) = (skeleton.clone(), meshes.clone(), materials.clone());
+        let (skeleton, meshes, mut materials) = (skeleton.clone(), meshes.clone(), materials.clone());
+        materials.iter_mut().for_each(|material| {
+            material.maps.retain(|kind, _| matches!(kind, MapKind::BaseColor | MapKind::Opacity));
+            material.emissive = [0.0; 3];
+        });
         let plain = Asset::from_scene(Scene { skeleton, meshes, materials, ..Scene::default() });
         let written =
             rigcast_formats::write(Format::Glb, &plain, &[], &WriteOptions { mesh: true, ..Default::default() });

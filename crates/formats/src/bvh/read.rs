@@ -168,7 +168,7 @@ fn read_row(text: &mut Text, row: &mut [f32], number: usize, stated: usize) -> F
                  the file is truncated, so export or copy it again"
             )));
         }
-        *value = text.number_here()? as f32;
+        *value = text.key_here()? as f32;
     }
     if text.line_goes_on() {
         let found = { start }.name().split_ascii_whitespace().count();

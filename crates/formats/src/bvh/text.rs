@@ -95,21 +95,37 @@ impl<'a> Text<'a> {
 
     /// A finite number, which the cursor is at.
     #[inline]
-    pub fn number_here(&mut self) -> Fallible<f64> {
+    fn finite_here(&mut self) -> Option<f64> {
         match fast_float2::parse_partial::<f64, _>(self.rest) {
             Ok((value, length))
                 if value.abs() < 1e30 && self.rest.get(length).is_none_or(|&b| is_space(b) || b == b'}') =>
             {
                 self.rest = &self.rest[length..];
-                Ok(value)
+                Some(value)
             }
-            _ => Err(self.bad_number()),
+            _ => None,
         }
+    }
+
+    /// The number that the cursor is at, or NaN for the ways in which programs print a value that they lost.
+    #[inline]
+    pub fn key_here(&mut self) -> Fallible<f64> {
+        self.finite_here().or_else(|| self.lost_value()).ok_or_else(|| self.bad_number())
+    }
+
+    #[cold]
+    fn lost_value(&mut self) -> Option<f64> {
+        let mut after = *self;
+        let word = String::from_utf8_lossy(after.take_while(|byte| !is_space(byte))).to_lowercase();
+        ["nan", "inf", "#ind"].iter().any(|mark| word.contains(mark)).then(|| {
+            *self = after;
+            f64::NAN
+        })
     }
 
     pub fn number(&mut self) -> Fallible<f64> {
         self.advance();
-        self.number_here()
+        self.finite_here().ok_or_else(|| self.bad_number())
     }
 
     #[cold]

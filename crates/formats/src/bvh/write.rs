@@ -117,7 +117,9 @@ fn bones(skeleton: &Skeleton, clip: &Clip, rest: &[Affine3A]) -> Vec<Bone> {
 }
 
 fn hierarchy(skeleton: &Skeleton, bones: &[Bone]) -> String {
-    let legal = |bone: &Bone| skeleton.name(bone.joint).replace(|c: char| c.is_control() || c == '{' || c == '}', "_");
+    let legal = |bone: &Bone| {
+        skeleton.name(bone.joint).replace(|c: char| c.is_control() || c.is_whitespace() || c == '{' || c == '}', "_")
+    };
     let mut text = String::from("HIERARCHY\n");
     let offset = |offset: Vec3| format!("OFFSET {:.6} {:.6} {:.6}", offset.x, offset.y, offset.z);
     for (index, (bone, name)) in bones.iter().zip(names::distinct(bones.iter().map(legal))).enumerate() {
@@ -127,7 +129,9 @@ fn hierarchy(skeleton: &Skeleton, bones: &[Bone]) -> String {
         } else {
             format!("{} {name}", if bone.depth == 0 { "ROOT" } else { "JOINT" })
         };
-        let _ = writeln!(text, "{tabs}{title}\n{tabs}{{\n{tabs}\t{}", offset(bone.offset));
+        // Some readers add position channels to the offset and others replace it. They agree only where it is zero.
+        let stated = if bone.translates { Vec3::ZERO } else { bone.offset };
+        let _ = writeln!(text, "{tabs}{title}\n{tabs}{{\n{tabs}\t{}", offset(stated));
         let next = bones.get(index + 1).map_or(0, |next| next.depth);
         if !bone.is_end {
             let positions = if bone.translates { "6 Xposition Yposition Zposition" } else { "3" };

@@ -1,18 +1,21 @@
 //! Takes as clips. Euler curves, pivots and layers have no keys to copy, so each frame is evaluated.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use rigcast_anim::{Clip, Curve, CurveTarget, Skeleton, Timeline, Track};
 use ufbx::{Anim, AnimCurve, AnimLayer, AnimRoot, AnimStack, ElementType, PropFlags, PropType};
 
-use super::mesh_read::morph_name;
+use super::mesh_read::channels;
 use super::read::Nodes;
 use super::{inherit, transform};
 use crate::baker::{Baker, frames_to_bake};
 use crate::error::{Fallible, excerpt};
 use crate::source::Source;
-use crate::{limits, rate};
+use crate::{limits, morph_curves, rate};
+
+/// Seconds, well under any frame.
+const SAME_TIME: f64 = 1e-3;
 
 pub fn clips(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, source: &mut Source) -> Fallible<Vec<Clip>> {
     limits::check("clips times nodes", file.anim_stacks.len() * skeleton.len(), limits::CLIP_JOINTS)?;
@@ -21,7 +24,7 @@ pub fn clips(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, source: &mu
         let name = Some(stack.element.name.to_string()).filter(|name| !name.is_empty()).unwrap_or(format!("#{number}"));
         let about = |cause: String| format!("take \"{}\": {cause}", excerpt(&name));
         let played = played_layers(file, stack, |warning| source.warn(about(warning))).map_err(about)?;
-        match timeline(file, stack, &played).map_err(about)? {
+        match timeline(file, stack, &played, |warning| source.warn(about(warning))).map_err(about)? {
             Some(timeline) => {
                 let keys = properties(&played).flat_map(keyed).flat_map(|curve| &curve.keyframes).map(|key| key.time);
                 let frames = frames_to_bake(timeline, keys);
@@ -34,12 +37,10 @@ pub fn clips(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, source: &mu
         }
     }
     let clip = |(name, played, fps, (times, keys)): (String, AnimRoot, f64, (Vec<f64>, _))| {
-        let about = |cause: String| format!("take \"{}\": {cause}", excerpt(&name));
-        let joints = bake(file, nodes, skeleton, &played, &times).map_err(about)?.finish(&keys);
-        let curves = curves(file, &played, &times, &keys).map_err(about)?;
-        Ok(Clip { name, duration: keys[keys.len() - 1], fps, joints, curves })
+        let joints = bake(file, nodes, skeleton, &played, &times).finish(&keys);
+        Clip { name, duration: keys[keys.len() - 1], fps, joints, curves: curves(file, &played, &times, &keys) }
     };
-    takes.into_iter().map(clip).collect()
+    Ok(takes.into_iter().map(clip).collect())
 }
 
 /// A take's layers less those that `Mute` and `Solo` leave out. ufbx heeds neither.
@@ -67,14 +68,43 @@ fn keyed(property: &ufbx::AnimProp) -> impl Iterator<Item = &AnimCurve> {
     property.anim_value.curves.iter().flatten().map(AsRef::as_ref).filter(|curve| !curve.keyframes.is_empty())
 }
 
+/// The times to read, of a take whose keys run from `first` to `last`.
+///
+/// A take is cut to its span, but some exporters leave that at their scene's default. Such a span starts where the keys
+/// do and ends long before them, and no other take has the rest of the same keys.
+fn span(file: &ufbx::Scene, stack: &AnimStack, [first, last]: [f64; 2], mut warn: impl FnMut(String)) -> (f64, f64) {
+    let (begin, end) = (stack.time_begin, stack.time_end);
+    if !(begin < end && begin <= last && first <= end) {
+        return (first, last);
+    }
+    let has_the_rest = |other: &AnimStack| {
+        let mut curves = other.layers.iter().flat_map(|layer| &layer.anim_props).flat_map(keyed);
+        other.time_end > end
+            && other.time_begin > begin
+            && curves.any(|curve| curve.keyframes[0].time < other.time_begin)
+    };
+    let is_cut_short = end - first < 0.5 * (last - first) && begin <= first + SAME_TIME;
+    if is_cut_short && !file.anim_stacks.iter().any(|other| has_the_rest(other)) {
+        warn(format!(
+            "its span ends at {end:.2} s and its keys at {last:.2} s; all the keys are kept, and `frames` can trim them"
+        ));
+        return (first, last);
+    }
+    (begin, end)
+}
+
 /// The frames to evaluate; `None` for a take with no keys.
-fn timeline(file: &ufbx::Scene, stack: &AnimStack, played: &Anim) -> Fallible<Option<Timeline>> {
+fn timeline(
+    file: &ufbx::Scene,
+    stack: &AnimStack,
+    played: &Anim,
+    warn: impl FnMut(String),
+) -> Fallible<Option<Timeline>> {
     let curves = || properties(played).flat_map(keyed);
     let Some(densest) = curves().max_by_key(|curve| curve.keyframes.len()) else { return Ok(None) };
     let first = curves().map(|curve| curve.keyframes[0].time).fold(f64::MAX, f64::min);
     let last = curves().map(|curve| curve.keyframes[curve.keyframes.len() - 1].time).fold(first, f64::max);
-    let spanned = stack.time_begin < stack.time_end && stack.time_begin <= last && first <= stack.time_end;
-    let (start, end) = if spanned { (stack.time_begin, stack.time_end) } else { (first, last) };
+    let (start, end) = span(file, stack, [first, last], warn);
 
     let stated = Some(file.settings.frames_per_second).filter(|fps| (0.001..=limits::FPS).contains(fps));
     let times: Vec<f64> = densest.keyframes.iter().map(|key| key.time).collect();
@@ -92,51 +122,56 @@ fn timeline(file: &ufbx::Scene, stack: &AnimStack, played: &Anim) -> Fallible<Op
     Ok(Some(Timeline::new(on_keys.unwrap_or(start), (frames - 1) as f64 / fps, fps)))
 }
 
-fn bake(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, played: &Anim, times: &[f64]) -> Fallible<Baker> {
+fn bake(file: &ufbx::Scene, nodes: &Nodes, skeleton: &Skeleton, played: &Anim, times: &[f64]) -> Baker {
     let moved = properties(played).filter(|property| property.element.type_ == ElementType::Node);
     let moved: BTreeSet<usize> =
         moved.filter_map(|property| nodes.joint_of(&file.nodes[property.element.typed_id as usize])).collect();
     let still: Vec<_> = nodes.nodes.iter().map(|node| transform(node.local_transform)).collect();
     let (mut baker, mut pose) = (Baker::new(skeleton), still.clone());
-    for (frame, &time) in times.iter().enumerate() {
+    for &time in times {
         pose.copy_from_slice(&still);
         for &joint in &moved {
             pose[joint] = transform(ufbx::evaluate_transform(played, nodes.nodes[joint], time));
         }
         inherit::flatten(skeleton, &nodes.modes, &mut pose);
-        baker
-            .push(&pose)
-            .map_err(|joint| format!("\"{}\" is NaN or infinite at frame {frame}", skeleton.name(joint)))?;
+        baker.push(&pose);
     }
-    Ok(baker)
+    baker
 }
 
 /// Blend-shape weights, and the numbers that a user added to a node.
-fn curves(file: &ufbx::Scene, played: &Anim, times: &[f64], keys: &Arc<[f64]>) -> Fallible<Vec<Curve>> {
-    let channels =
-        file.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter().map(move |c| (deformer, c)));
-    let morphs: BTreeMap<u32, &str> =
-        channels.map(|(deformer, channel)| (channel.element.element_id, morph_name(deformer, channel))).collect();
+fn curves(file: &ufbx::Scene, played: &Anim, times: &[f64], keys: &Arc<[f64]>) -> Vec<Curve> {
+    let is_keyed = |property: &&ufbx::AnimProp| keyed(property).next().is_some();
+    let known: HashSet<(u32, &str)> = properties(played)
+        .filter(is_keyed)
+        .map(|property| (property.element.element_id, &*property.prop_name))
+        .collect();
+    let track = |element: &ufbx::Element, name: &str, scale: f64| {
+        let value = |&time: &f64| (ufbx::evaluate_prop(played, element, name, time).value_vec4.x * scale) as f32;
+        Track::linear(keys.clone(), times.iter().map(value).collect())
+    };
     let (mut curves, mut seen) = (Vec::new(), HashSet::new());
-    for property in properties(played).filter(|property| keyed(property).next().is_some()) {
+    for (node, mesh) in file.nodes.iter().filter_map(|node| Some((node, node.mesh.as_ref()?))) {
+        for (morph, channel) in channels(mesh) {
+            // Up to FBX 7.1, a shape's keys lie on a property of the mesh or of its node.
+            let homes =
+                [(&channel.element, "DeformPercent"), (&mesh.element, &*channel.element.name), (&node.element, morph)];
+            if let Some((element, name)) =
+                homes.into_iter().find(|(element, name)| known.contains(&(element.element_id, *name)))
+            {
+                morph_curves::add(&mut curves, &node.element.name, morph, track(element, name, 0.01));
+            }
+        }
+    }
+    for property in properties(played).filter(is_keyed) {
         let (element, name) = (&property.element, &*property.prop_name);
         let is_custom = ufbx::find_prop(&element.props, name).is_some_and(|prop| {
             let is_number = matches!(prop.type_, PropType::Number | PropType::Integer | PropType::Boolean);
             element.type_ == ElementType::Node && is_number && prop.flags.has_any(PropFlags::USER_DEFINED)
         });
-        let (label, target, scale) = match morphs.get(&element.element_id) {
-            Some(&morph) if name == "DeformPercent" => (morph, CurveTarget::Morph, 0.01),
-            _ if is_custom => (name, CurveTarget::Custom, 1.0),
-            _ => continue,
-        };
-        if seen.insert((label, target)) {
-            let value = |&time: &f64| (ufbx::evaluate_prop(played, element, name, time).value_vec4.x * scale) as f32;
-            let values: Vec<f32> = times.iter().map(value).collect();
-            if let Some(frame) = values.iter().position(|value| !value.is_finite()) {
-                return Err(format!("the curve \"{}\" is NaN or infinite at frame {frame}", excerpt(label)));
-            }
-            curves.push(Curve { name: label.into(), target, track: Track::linear(keys.clone(), values) });
+        if is_custom && seen.insert(name) {
+            curves.push(Curve { name: name.into(), target: CurveTarget::Custom, track: track(element, name, 1.0) });
         }
     }
-    Ok(curves)
+    curves
 }

@@ -3,25 +3,32 @@
 use std::collections::BTreeSet;
 
 use glam::DVec3;
-use rigcast_anim::{Clip, CurveTarget, JointKind, Keyable, Skeleton, Track};
+use rigcast_anim::{Clip, JointKind, Keyable, Skeleton, Track};
 
 use super::records::Field::{Double, Floats, Ints, Long, Longs};
 use super::records::{Id, Records};
 use super::{NodeDetails, ORDERS};
 use crate::euler;
+use crate::morph_curves::driver;
 
 const TICKS_A_SECOND: f64 = 46_186_158_000.0;
 const LINEAR_KEY: i32 = 0x104;
 /// Two tangent weights of a third, as FBX packs them into one float's bits.
 const USUAL_WEIGHTS: f32 = f32::from_bits(0x0d05_0d05);
 
+/// A blend shape's weight.
+pub struct Channel<'a> {
+    pub node: usize,
+    pub morph: &'a str,
+    pub id: Id,
+}
+
 /// The objects that a take's curves drive.
 pub struct Targets<'a> {
     pub skeleton: &'a Skeleton,
     pub details: &'a [NodeDetails],
     pub models: &'a [Id],
-    /// Blend-shape channels, with their names.
-    pub channels: Vec<(&'a str, Id)>,
+    pub channels: Vec<Channel<'a>>,
     /// The joint whose properties hold all other curves.
     pub holder: usize,
 }
@@ -35,11 +42,13 @@ pub fn ticks(clip: &Clip) -> i64 {
     tick(clip.timeline().frames - 1, clip.fps)
 }
 
-/// The curves that drive none of the `morphs` written.
-pub fn custom_names<'a>(clips: &'a [Clip], morphs: &[&str]) -> Vec<&'a str> {
-    let curves = clips.iter().flat_map(|clip| &clip.curves);
-    let custom = curves.filter(|curve| curve.target == CurveTarget::Expression || !morphs.contains(&&*curve.name));
-    custom.map(|curve| curve.name.as_str()).collect::<BTreeSet<_>>().into_iter().collect()
+/// The curves that drive none of the `morphs` written, each of which is given with its node's name.
+pub fn custom_names<'a>(clips: &'a [Clip], morphs: &[(&str, &str)]) -> Vec<&'a str> {
+    let of_clip = |clip: &'a Clip| {
+        let drivers: BTreeSet<usize> = morphs.iter().filter_map(|(node, morph)| driver(clip, node, morph)).collect();
+        clip.curves.iter().enumerate().filter(move |(place, _)| !drivers.contains(place)).map(|(_, curve)| &*curve.name)
+    };
+    clips.iter().flat_map(of_clip).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 struct Layer<'a> {
@@ -86,10 +95,12 @@ pub fn take(out: &mut Records, clip: &Clip, name: &str, targets: &Targets) {
         }
     }
     let mut seen = BTreeSet::new();
-    for curve in &clip.curves {
+    let driver_of = |channel: &Channel| driver(clip, targets.skeleton.name(channel.node), channel.morph);
+    let drivers: Vec<Option<usize>> = targets.channels.iter().map(driver_of).collect();
+    for (place, curve) in clip.curves.iter().enumerate() {
         let values: Vec<f32> = curve.track.sample_rising(&times).collect();
-        let drives = |(name, _): &&(&str, Id)| *name == curve.name && curve.target != CurveTarget::Expression;
-        let channels = targets.channels.iter().filter(drives).map(|&(_, channel)| (channel, "DeformPercent", 100.0));
+        let driven = targets.channels.iter().zip(&drivers).filter(|(_, driver)| **driver == Some(place));
+        let channels = driven.map(|(channel, _)| (channel.id, "DeformPercent", 100.0));
         let mut homes: Vec<(Id, &str, f32)> = channels.collect();
         homes.extend(
             targets.models.get(targets.holder).filter(|_| homes.is_empty()).map(|&model| (model, &*curve.name, 1.0)),

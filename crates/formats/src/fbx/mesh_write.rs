@@ -1,27 +1,29 @@
-//! Meshes with their skins, blend shapes, materials and bind pose.
+//! Meshes with their skins, blend shapes and bind pose.
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, DVec3, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 use rigcast_anim::{Joint, JointKind, Material, Mesh, Scene, Skeleton, Transform};
 
-use super::records::Field::{Double, Doubles, Int, Ints, Long, Raw};
+use super::animation_write::Channel;
+use super::material_write::{self, Videos, uv_name};
+use super::records::Field::{Double, Doubles, Int, Ints, Long};
 use super::records::{Id, Records, SCENE_ROOT};
 use super::{NodeDetails, write::model};
 use crate::geometry::{self, Groups};
 
-/// Returns the blend-shape channels, with their names.
+/// `materials` stand in for the scene's own.
 pub fn write<'a>(
     out: &mut Records,
     scene: &Scene,
+    materials: &[Material],
     groups: &Groups<'a>,
     models: &[Id],
-    warnings: &mut Vec<String>,
-) -> Vec<(&'a str, Id)> {
+) -> Vec<Channel<'a>> {
     let (world, joints) = (scene.skeleton.rest_world(), scene.skeleton.joints());
     let bound = geometry::bind_pose(&scene.skeleton, scene.meshes.iter());
     let mut pose: BTreeMap<Id, Affine3A> = models.iter().copied().zip(bound.iter().copied()).collect();
-    let (mut channels, mut materials) = (Vec::new(), BTreeMap::new());
+    let (mut channels, mut written, mut videos) = (Vec::new(), BTreeMap::new(), Videos::default());
     for (&(node, rigid), parts) in groups {
         let (mut holder, mut holder_world) = (models[node], world[node]);
         // A model has one attribute, so a mesh on a bone or beside another mesh needs a model of its own.
@@ -41,15 +43,19 @@ pub fn write<'a>(
         let id = surface(out, &mesh, parts);
         out.connect(id, holder);
         for index in distinct_materials(parts) {
-            let item = index.and_then(|index| scene.materials.get(index)).cloned().unwrap_or_default();
-            let material = *materials.entry(index).or_insert_with(|| material(out, &item, warnings));
+            let item = index.and_then(|index| materials.get(index)).cloned().unwrap_or_default();
+            let material = *written.entry(index).or_insert_with(|| material_write::write(out, &item, &mut videos));
             out.connect(material, holder);
         }
         if !rigid {
             skin(out, id, &mesh, &scene.skeleton, &bound, models);
         }
         let names = geometry::morph_names(parts);
-        channels.extend(names.into_iter().zip(blend_shapes(out, id, &mesh)));
+        channels.extend(names.into_iter().zip(blend_shapes(out, id, &mesh)).map(|(morph, id)| Channel {
+            node,
+            morph,
+            id,
+        }));
     }
     if groups.keys().any(|(_, rigid)| !rigid) || joints.iter().any(|joint| joint.kind == JointKind::Bone) {
         bind_pose(out, &pose);
@@ -79,10 +85,11 @@ fn surface(out: &mut Records, mesh: &Mesh, parts: &[&Mesh]) -> Id {
         geometry.int("GeometryVersion", 124);
         geometry.leaf("Vertices", &[Doubles(&doubles(mesh.positions.iter().copied()))]);
         geometry.leaf("PolygonVertexIndex", &[Ints(&polygons)]);
-        let mut layers = Vec::new();
+        let mut layers: Vec<(&str, i32)> = Vec::new();
         let mut layer = |kind: &'static str, name: &str, mapping: [&str; 2], data: &dyn Fn(&mut Records)| {
-            layers.push(kind);
-            geometry.block(kind, &[Int(0)], |element| {
+            let number = layers.iter().filter(|(known, _)| *known == kind).count() as i32;
+            layers.push((kind, number));
+            geometry.block(kind, &[Int(number)], |element| {
                 element.int("Version", 101);
                 element.text("Name", name);
                 element.text("MappingInformationType", mapping[0]);
@@ -96,10 +103,9 @@ fn surface(out: &mut Records, mesh: &Mesh, parts: &[&Mesh]) -> Id {
                 data.leaf("Normals", &[Doubles(&normals)])
             });
         }
-        if !mesh.uvs.is_empty() {
-            let uvs: Vec<f64> =
-                mesh.uvs.iter().flat_map(|uv| Vec2::new(uv.x, 1.0 - uv.y).as_dvec2().to_array()).collect();
-            layer("LayerElementUV", "UVMap", ["ByPolygonVertex", "IndexToDirect"], &|data| {
+        for (number, set) in mesh.uv_sets.iter().enumerate() {
+            let uvs: Vec<f64> = set.iter().flat_map(|uv| Vec2::new(uv.x, 1.0 - uv.y).as_dvec2().to_array()).collect();
+            layer("LayerElementUV", &uv_name(number), ["ByPolygonVertex", "IndexToDirect"], &|data| {
                 data.leaf("UV", &[Doubles(&uvs)]);
                 data.leaf("UVIndex", &[Ints(&corners)]);
             });
@@ -107,15 +113,17 @@ fn surface(out: &mut Records, mesh: &Mesh, parts: &[&Mesh]) -> Id {
         layer("LayerElementMaterial", "", ["ByPolygon", "IndexToDirect"], &|data| {
             data.leaf("Materials", &[Ints(&slots)])
         });
-        geometry.block("Layer", &[Int(0)], |list| {
-            list.int("Version", 100);
-            for kind in layers {
-                list.block("LayerElement", &[], |element| {
-                    element.text("Type", kind);
-                    element.int("TypedIndex", 0);
-                });
-            }
-        });
+        for number in 0..mesh.uv_sets.len().max(1) as i32 {
+            geometry.block("Layer", &[Int(number)], |list| {
+                list.int("Version", 100);
+                for (kind, _) in layers.iter().filter(|layer| layer.1 == number) {
+                    list.block("LayerElement", &[], |element| {
+                        element.text("Type", kind);
+                        element.int("TypedIndex", number);
+                    });
+                }
+            });
+        }
     })
 }
 
@@ -126,8 +134,8 @@ fn skin(out: &mut Records, geometry: Id, mesh: &Mesh, skeleton: &Skeleton, bound
     });
     out.connect(skin, geometry);
     let mut shares: Vec<(Vec<i32>, Vec<f64>)> = vec![Default::default(); mesh.skin.len()];
-    for (vertex, (slots, weights)) in mesh.influences.iter().zip(&mesh.weights).enumerate() {
-        for (&slot, &weight) in slots.iter().zip(weights).filter(|(_, weight)| **weight > 0.0) {
+    for vertex in 0..mesh.weights.len() {
+        for (slot, weight) in mesh.all_weights(vertex) {
             shares[usize::from(slot)].0.push(vertex as i32);
             shares[usize::from(slot)].1.push(weight.into());
         }
@@ -181,8 +189,9 @@ fn blend_shapes(out: &mut Records, geometry: Id, mesh: &Mesh) -> Vec<Id> {
         });
         let channel = out.object(["Deformer", "SubDeformer", "BlendShapeChannel"], &morph.name, |channel| {
             channel.int("Version", 100);
-            channel.properties(|list| list.property("DeformPercent", ["Number", "", "A+"], &[Double(0.0)]));
-            channel.leaf("DeformPercent", &[Double(0.0)]);
+            let percent = [Double(100.0 * f64::from(morph.weight))];
+            channel.properties(|list| list.property("DeformPercent", ["Number", "", "A+"], &percent));
+            channel.leaf("DeformPercent", &percent);
             channel.leaf("FullWeights", &[Doubles(&[100.0])]);
         });
         out.connect(channel, deformer);
@@ -190,41 +199,4 @@ fn blend_shapes(out: &mut Records, geometry: Id, mesh: &Mesh) -> Vec<Id> {
         channel
     };
     mesh.morphs.iter().map(channel).collect()
-}
-
-fn material(out: &mut Records, material: &Material, warnings: &mut Vec<String>) -> Id {
-    let [red, green, blue, alpha] = material.base_color.map(f64::from);
-    let id = out.object(["Material", "Material", ""], &material.name, |item| {
-        item.int("Version", 102);
-        item.text("ShadingModel", "phong");
-        item.int("MultiLayer", 0);
-        item.properties(|list| {
-            list.vector_property("DiffuseColor", ["Color", "", "A"], DVec3::new(red, green, blue));
-            let gloss = 10.0 * f64::from(1.0 - material.roughness);
-            let numbers = [
-                ("DiffuseFactor", 1.0),
-                ("Opacity", alpha),
-                ("Shininess", gloss * gloss),
-                ("ShininessExponent", gloss * gloss),
-            ];
-            numbers.into_iter().for_each(|(name, value)| list.property(name, ["Number", "", "A"], &[Double(value)]));
-        });
-    });
-    let Some((image, file)) = geometry::portable_texture(material, warnings) else { return id };
-    let file = format!("{id}_{file}");
-    let video = out.object(["Video", "Video", "Clip"], &file, |video| {
-        video.text("Type", "Clip");
-        video.text("Filename", &file);
-        video.text("RelativeFilename", &file);
-        video.leaf("Content", &[Raw(&image.bytes)]);
-    });
-    let texture = out.object(["Texture", "Texture", ""], &file, |texture| {
-        texture.text("Type", "TextureVideoClip");
-        texture.int("Version", 202);
-        texture.text("FileName", &file);
-        texture.text("RelativeFilename", &file);
-    });
-    out.connect(video, texture);
-    out.connect_property(texture, id, "DiffuseColor");
-    id
 }

@@ -3,6 +3,8 @@
 mod animation_read;
 mod animation_write;
 mod inherit;
+mod material_read;
+mod material_write;
 mod mesh_read;
 mod mesh_write;
 mod read;
@@ -22,6 +24,9 @@ use crate::euler::Order;
 const ORDERS: [Order; 6] = [[2, 1, 0], [1, 2, 0], [0, 2, 1], [2, 0, 1], [1, 0, 2], [0, 1, 2]];
 /// The axis settings, in the order of `Details::axes`.
 const AXIS_SETTINGS: [&str; 6] = ["UpAxis", "UpAxisSign", "FrontAxis", "FrontAxisSign", "CoordAxis", "CoordAxisSign"];
+
+/// The property that marks a material whose shininess and reflection hold roughness and metal.
+const PBR_IN_PHONG: &str = "rigcast_pbr";
 
 /// What an FBX target keeps beyond its scene, so that a clip's keys fit the rig that an animator has open.
 pub struct Details {

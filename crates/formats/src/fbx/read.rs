@@ -77,6 +77,7 @@ fn load(bytes: &[u8], source: &mut Source) -> Fallible<ufbx::SceneRoot> {
         ignore_geometry: !source.options.meshes,
         ignore_embedded: !source.options.meshes,
         ignore_animation: !source.options.clips,
+        index_error_handling: ufbx::IndexErrorHandling::NoIndex,
         generate_missing_normals: true,
         use_blender_pbr_material: true,
         node_depth_limit: limits::DEPTH as u32,
@@ -102,11 +103,17 @@ fn load(bytes: &[u8], source: &mut Source) -> Fallible<ufbx::SceneRoot> {
     if file.metadata.ascii && !links().is_some_and(|links| links.contains(&b'}')) {
         return Err("the file ends before its `Connections` do; it is truncated, so export or copy it again".into());
     }
+    if let Some(mesh) =
+        file.meshes.iter().find(|mesh| mesh.vertex_indices.iter().any(|&at| at as usize >= mesh.num_vertices))
+    {
+        return Err(format!(
+            "the mesh \"{}\" has a vertex index out of range; export it again",
+            excerpt(&mesh.element.name)
+        ));
+    }
     for warning in &file.metadata.warnings {
-        match warning.type_ {
-            WarningType::IndexClamped => return Err("a mesh has an index out of range; export it again".into()),
-            WarningType::TruncatedArray | WarningType::UnsupportedVersion => source.warn(excerpt(&warning.description)),
-            _ => {}
+        if matches!(warning.type_, WarningType::TruncatedArray | WarningType::UnsupportedVersion) {
+            source.warn(excerpt(&warning.description));
         }
     }
     Ok(file)

@@ -12,6 +12,7 @@ use super::{AXIS_SETTINGS, NodeDetails, ORDERS, mesh_write};
 use crate::asset::Original;
 use crate::error::Fallible;
 use crate::euler::{self, X_FIRST};
+use crate::images::Layout;
 use crate::{Asset, WriteOptions, Written, conform};
 
 const TIME: [&str; 3] = ["KTime", "Time", ""];
@@ -36,7 +37,13 @@ const TIME_MODES: [(i32, f64); 13] = [
 pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible<Written> {
     let (scene, mut warnings) = (&target.scene, Vec::new());
     let original = if let Original::Fbx(details) = &target.original { Some(details) } else { None };
-    let of_joint = |joint: usize| original?.nodes.get((*target.nodes.get(joint)?)?).cloned();
+    // Where anything is scaled, the keys suit plain inheritance alone.
+    let is_scaled =
+        clips.iter().flat_map(|clip| &clip.joints).any(|tracks| crate::keys::strays(&tracks.scale, glam::Vec3::ONE));
+    let of_joint = |joint: usize| {
+        let details = original?.nodes.get((*target.nodes.get(joint)?)?)?;
+        Some(NodeDetails { inherit_type: details.inherit_type.filter(|_| !is_scaled), ..details.clone() })
+    };
     let details: Vec<NodeDetails> =
         (0..scene.skeleton.len()).map(|joint| of_joint(joint).unwrap_or_default()).collect();
     let (up, unit) = conform::stated(&scene.hints, options.space);
@@ -44,7 +51,10 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
         original.map_or_else(|| (axes(up), centimetres(unit)), |file| (file.axes, file.centimetres));
 
     let groups = if options.mesh { crate::geometry::by_node(&scene.meshes) } else { BTreeMap::new() };
-    let morphs: Vec<&str> = groups.values().flat_map(|parts| crate::geometry::morph_names(parts)).collect();
+    let morphs = groups.iter().flat_map(|(&(node, _), parts)| {
+        crate::geometry::morph_names(parts).into_iter().map(move |morph| (scene.skeleton.name(node), morph))
+    });
+    let morphs: Vec<(&str, &str)> = morphs.collect();
     let custom = animation_write::custom_names(clips, &morphs);
     let joints = scene.skeleton.joints();
     // Unreal and Unity look for curves on the root bone.
@@ -63,7 +73,10 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
         objects.connect(id, joint.parent.map_or(SCENE_ROOT, |parent| models[parent]));
         models.push(id);
     }
-    let channels = mesh_write::write(&mut objects, scene, &groups, &models, &mut warnings);
+    let restated = options.mesh.then(|| target.materials(Layout::Separate));
+    warnings.extend(restated.iter().flat_map(|restated| restated.warnings.clone()));
+    let materials = restated.map_or(&[][..], |restated| &restated.materials);
+    let channels = mesh_write::write(&mut objects, scene, materials, &groups, &models);
     let targets = Targets { skeleton: &scene.skeleton, details: &details, models: &models, channels, holder };
     let names = crate::names::distinct(clips.iter().map(|clip| clip.name.clone()));
     clips.iter().zip(&names).for_each(|(clip, name)| animation_write::take(&mut objects, clip, name, &targets));

@@ -1,6 +1,6 @@
 //! Animations as clips.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{Quat, Vec3};
@@ -16,7 +16,7 @@ use super::read::{Nodes, unit};
 use super::vrm;
 use crate::error::{Fallible, excerpt};
 use crate::source::Source;
-use crate::{limits, rate};
+use crate::{limits, morph_curves, rate};
 
 pub fn clips(accessors: &Accessors, file: &Nodes, source: &mut Source) -> Fallible<Vec<Clip>> {
     let animations = accessors.document.list("animations");
@@ -87,8 +87,6 @@ fn clip(accessors: &Accessors, file: &Nodes, animation: &Value, notes: &mut Vec<
 
     let mut joints = vec![JointTracks::default(); file.nodes.len()];
     let expressions = vrm::expression_nodes(document);
-    let mut morphs_seen: HashSet<String> =
-        curves.iter().filter(|curve| curve.target == CurveTarget::Morph).map(|curve| curve.name.clone()).collect();
     for channel in &channels {
         let (times, tracks) = (&inputs[&channel.input], &mut joints[file.joint_of[channel.node]]);
         let mut read = || -> Fallible<()> {
@@ -106,8 +104,11 @@ fn clip(accessors: &Accessors, file: &Nodes, animation: &Value, notes: &mut Vec<
                     let Some(mesh) = file.nodes[channel.node].mesh.map(|mesh| mesh.value()) else { return Ok(()) };
                     let names = morph_names(&document.list("meshes")[mesh], mesh);
                     let tracks = track(accessors, channel, times, names.len(), |[weight]| weight)?;
-                    let new = names.into_iter().zip(tracks).filter(|(name, _)| morphs_seen.insert(name.clone()));
-                    curves.extend(new.map(|(name, track)| Curve { name, target: CurveTarget::Morph, track }));
+                    let node = name_of(&document.list("nodes")[channel.node], channel.node);
+                    names
+                        .iter()
+                        .zip(tracks)
+                        .for_each(|(name, track)| morph_curves::add(&mut curves, &node, name, track));
                 }
             }
             Ok(())
@@ -176,7 +177,7 @@ fn track<T, const N: usize>(
     if count != needed && lanes > 0 {
         return Err(format!("{} key times need {needed} values, but there are {count}", times.stored));
     }
-    let all = accessors.finite::<N>(channel.output)?;
+    let all = accessors.read::<f32, N>(channel.output)?;
     let lane = |lane: usize| {
         let value = |at: usize| make(all[at * lanes + lane]);
         let values = match &times.kept {
@@ -195,7 +196,7 @@ fn keys_mut<T>(track: &mut Track<T>) -> impl Iterator<Item = &mut T> {
 }
 
 fn normalised(mut track: Track<Quat>) -> Track<Quat> {
-    keys_mut(&mut track).for_each(|key| *key = unit(*key));
+    keys_mut(&mut track).filter(|key| key.is_finite()).for_each(|key| *key = unit(*key));
     track
 }
 

@@ -191,15 +191,15 @@ fn weights(
     placed: &mut BTreeSet<usize>,
 ) -> Option<Track<f32>> {
     let mut drivers: Vec<(usize, f32, &Track<f32>)> = Vec::new();
-    for (number, curve) in clip.curves.iter().enumerate() {
-        if curve.target == CurveTarget::Expression {
-            let binds = template.expressions.iter().filter(|bind| bind.node == node && bind.morph < morphs.names.len());
-            let binds = binds.filter(|bind| bind.follows(curve));
-            drivers.extend(binds.map(|bind| (bind.morph, bind.weight, &curve.track)));
-            continue;
-        }
-        for (morph, _) in morphs.names.iter().enumerate().filter(|(_, name)| **name == curve.name) {
-            drivers.push((morph, 1.0, &curve.track));
+    for curve in &clip.curves {
+        let binds = template.expressions.iter().filter(|bind| bind.node == node && bind.morph < morphs.names.len());
+        let binds = binds.filter(|bind| bind.follows(curve));
+        drivers.extend(binds.map(|bind| (bind.morph, bind.weight, &curve.track)));
+    }
+    let node_name = super::document::name_of(&template.json["nodes"][node], node);
+    for (morph, name) in morphs.names.iter().enumerate() {
+        if let Some(number) = crate::morph_curves::driver(clip, &node_name, name) {
+            drivers.push((morph, 1.0, &clip.curves[number].track));
             placed.insert(number);
         }
     }

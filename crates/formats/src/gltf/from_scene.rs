@@ -1,18 +1,18 @@
 //! A glTF document for a scene that did not come from one. Node `n` is joint `n`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Vec3};
-use rigcast_anim::{AlphaMode, JointKind, Material, Mesh, Scene, Skeleton, SkinBinding, Texture, Transform};
+use rigcast_anim::{JointKind, Material, Mesh, Scene, Skeleton, SkinBinding, Transform};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, INDEX_DATA, UNSIGNED_INT, UNSIGNED_SHORT, VERTEX_DATA, push};
 use super::document::{Document, remove};
 use super::read::unit;
-use crate::geometry::{by_node, inverse_or_identity};
+use crate::geometry::{by_node, inverse_or_identity, morph_weight, weight_rows};
 
-pub fn document(scene: &Scene) -> Document {
+/// `materials` stand in for the scene's own.
+pub fn document(scene: &Scene, materials: &[Material]) -> Document {
     let skeleton = &scene.skeleton;
     let mut json = json!({ "asset": { "version": "2.0", "generator": "rigcast" }, "scene": 0, "scenes": [{}] });
     let mut data = Builder::default();
@@ -50,10 +50,8 @@ pub fn document(scene: &Scene) -> Document {
     if !roots.is_empty() {
         json["scenes"][0]["nodes"] = json!(roots);
     }
-    let mut textures = Vec::new();
-    for item in scene.materials.iter().filter(|_| !scene.meshes.is_empty()) {
-        let texture = item.base_color_texture.as_ref().and_then(|t| texture(t, &mut textures, &mut json, &mut data));
-        push(&mut json, "materials", material(item, texture));
+    if !scene.meshes.is_empty() {
+        super::material_write::write(materials, &mut json, &mut data);
     }
     let mut bin = Vec::new();
     data.finish(&mut json, &mut bin);
@@ -166,6 +164,10 @@ fn mesh(parts: &[&Mesh], skins: &Skins, data: &mut Builder) -> Value {
     if !names.is_empty() {
         mesh["extras"] = json!({ "targetNames": names });
     }
+    let weights: Vec<f32> = names.iter().map(|name| morph_weight(parts, name)).collect();
+    if weights.iter().any(|weight| *weight != 0.0) {
+        mesh["weights"] = json!(weights);
+    }
     mesh
 }
 
@@ -181,15 +183,23 @@ fn primitive(mesh: &Mesh, skins: &Skins, data: &mut Builder) -> Value {
     attribute("NORMAL", !mesh.normals.is_empty(), &|data| {
         data.floats(mesh.normals.iter().map(|normal| normal.normalize_or(Vec3::Y).to_array()))
     });
-    attribute("TEXCOORD_0", !mesh.uvs.is_empty(), &|data| data.floats(mesh.uvs.iter().map(|uv| uv.to_array())));
-    attribute("JOINTS_0", !mesh.skin.is_empty(), &|data| {
-        let slots = skins.slots(mesh);
-        let joints = mesh.influences.iter().zip(&mesh.weights).map(|(own, weights)| -> [[u8; 2]; 4] {
-            std::array::from_fn(|at| if weights[at] > 0.0 { slots[usize::from(own[at])] } else { 0 }.to_le_bytes())
-        });
-        data.elements(UNSIGNED_SHORT, joints)
-    });
-    attribute("WEIGHTS_0", !mesh.skin.is_empty(), &|data| data.floats(mesh.weights.iter().copied()));
+    for (number, set) in mesh.uv_sets.iter().enumerate() {
+        attribute(&format!("TEXCOORD_{number}"), true, &|data| data.floats(set.iter().map(|uv| uv.to_array())));
+    }
+    if !mesh.skin.is_empty() {
+        let (slots, sets) = (skins.slots(mesh), mesh.most_influences().div_ceil(4));
+        let rows = weight_rows(mesh, 4 * sets);
+        let joint = |(slot, weight): (u16, f32)| if weight > 0.0 { slots[usize::from(slot)] } else { 0 }.to_le_bytes();
+        for set in 0..sets {
+            let shares = || rows.as_chunks::<4>().0.iter().skip(set).step_by(sets);
+            attribute(&format!("JOINTS_{set}"), true, &|data| {
+                data.elements(UNSIGNED_SHORT, shares().map(|four| four.map(joint)))
+            });
+            attribute(&format!("WEIGHTS_{set}"), true, &|data| {
+                data.floats(shares().map(|four| four.map(|share| share.1)))
+            });
+        }
+    }
 
     data.view(Some(INDEX_DATA));
     let corners = mesh.triangles.as_flattened().iter();
@@ -202,35 +212,4 @@ fn primitive(mesh: &Mesh, skins: &Skins, data: &mut Builder) -> Value {
         primitive["material"] = json!(material);
     }
     primitive
-}
-
-fn texture(texture: &Texture, written: &mut Vec<Arc<[u8]>>, json: &mut Value, data: &mut Builder) -> Option<usize> {
-    if !matches!(texture.mime_type.as_str(), "image/png" | "image/jpeg") {
-        return None;
-    }
-    written.iter().position(|bytes| *bytes == texture.bytes).or_else(|| {
-        written.push(texture.bytes.clone());
-        let image =
-            json!({ "name": texture.name, "mimeType": texture.mime_type, "bufferView": data.blob(&texture.bytes) });
-        let image = push(json, "images", image);
-        Some(push(json, "textures", json!({ "source": image })))
-    })
-}
-
-fn material(material: &Material, texture: Option<usize>) -> Value {
-    let mut pbr = json!({
-        "baseColorFactor": material.base_color.map(|part| part.clamp(0.0, 1.0)),
-        "metallicFactor": material.metallic.clamp(0.0, 1.0),
-        "roughnessFactor": material.roughness.clamp(0.0, 1.0),
-    });
-    if let Some(texture) = texture {
-        pbr["baseColorTexture"] = json!({ "index": texture });
-    }
-    let mut item = json!({ "name": material.name, "pbrMetallicRoughness": pbr, "doubleSided": material.double_sided });
-    match material.alpha {
-        AlphaMode::Opaque => {}
-        AlphaMode::Mask(cutoff) => (item["alphaMode"], item["alphaCutoff"]) = (json!("MASK"), json!(cutoff)),
-        AlphaMode::Blend => item["alphaMode"] = json!("BLEND"),
-    }
-    item
 }

@@ -1,15 +1,16 @@
-//! Primitives, skins and materials.
+//! Primitives and skins.
 
 use glam::{Affine3A, Mat4, Vec2, Vec3};
-use rigcast_anim::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding, Texture};
+use rigcast_anim::{Material, Mesh, MorphTarget, SkinBinding};
 use serde_json::Value;
 
 use super::accessor::Accessors;
 use super::document::{DRACO, index, items, name_of};
 use super::draco::Unpacked;
+use super::material_read;
 use super::read::Nodes;
 use crate::error::Fallible;
-use crate::{geometry, limits, sniff};
+use crate::{bad_numbers, geometry, limits, uv_transforms};
 
 const TRIANGLES: usize = 4;
 const STRIP: usize = 5;
@@ -18,20 +19,19 @@ const FAN: usize = 6;
 pub fn meshes(accessors: &Accessors, file: &Nodes) -> Fallible<(Vec<Mesh>, Vec<Material>)> {
     let document = accessors.document;
     let mut meshes = Vec::new();
-    for (node, &joint) in file.nodes.iter().zip(&file.joint_of) {
+    let morphs = super::template::morphs(document);
+    for (place, (node, &joint)) in file.nodes.iter().zip(&file.joint_of).enumerate() {
         let Some(number) = node.mesh.map(|mesh| mesh.value()) else { continue };
         let item = document.item("meshes", number)?;
         let skin = node.skin.map_or(Ok(Vec::new()), |skin| bindings(accessors, file, skin.value()))?;
-        let morph_names = morph_names(item, number);
         for (part, primitive) in items(&item["primitives"]).iter().enumerate() {
             let blank = Mesh { name: name_of(item, number), node: joint, skin: skin.clone(), ..Mesh::default() };
-            let mesh = read_primitive(accessors, primitive, blank, &morph_names);
+            let mesh = read_primitive(accessors, primitive, blank, morphs.get(&place));
             meshes.extend(mesh.map_err(|cause| format!("meshes[{number}].primitives[{part}]: {cause}"))?);
         }
     }
-    let images: Vec<_> = (0..document.list("images").len()).map(|number| image(accessors, number)).collect();
-    let materials = document.list("materials").iter().enumerate();
-    Ok((meshes, materials.map(|(number, item)| material(item, number, &document.json["textures"], &images)).collect()))
+    let materials = uv_transforms::bake(&mut meshes, material_read::materials(accessors));
+    Ok((meshes, materials))
 }
 
 /// glTF has no place for these names; exporters agree on `extras`.
@@ -49,7 +49,7 @@ fn bindings(accessors: &Accessors, file: &Nodes, number: usize) -> Fallible<Vec<
     let skin = &file.skins[number];
     let matrices = match skin.inverse_bind_matrices {
         Some(accessor) => {
-            accessors.finite::<16>(accessor.value()).map_err(|cause| format!("skins[{number}]: {cause}"))?
+            accessors.read::<f32, 16>(accessor.value()).map_err(|cause| format!("skins[{number}]: {cause}"))?
         }
         None => vec![Mat4::IDENTITY.to_cols_array(); skin.joints.len()],
     };
@@ -103,7 +103,7 @@ fn read_primitive(
     accessors: &Accessors,
     primitive: &Value,
     mut mesh: Mesh,
-    morphs: &[String],
+    morphs: Option<&super::template::Morphs>,
 ) -> Fallible<Option<Mesh>> {
     let mode = index(&primitive["mode"]).unwrap_or(TRIANGLES);
     let Some(positions) = index(&primitive["attributes"]["POSITION"]).filter(|_| mode >= TRIANGLES) else {
@@ -117,7 +117,12 @@ fn read_primitive(
     let attributes = Attributes { accessors, table: &primitive["attributes"], vertices, draco: draco.as_ref() };
     mesh.positions = attributes.vectors("POSITION")?;
     mesh.normals = attributes.vectors("NORMAL")?;
-    mesh.uvs = attributes.get("TEXCOORD_0")?.into_iter().map(Vec2::from).collect();
+    let sets = (0..limits::UV_SETS)
+        .map(|set| format!("TEXCOORD_{set}"))
+        .take_while(|name| attributes.table.get(name).is_some());
+    mesh.uv_sets =
+        sets.map(|name| Ok(attributes.get(&name)?.into_iter().map(Vec2::from).collect())).collect::<Fallible<_>>()?;
+    mesh.uv_sets.retain(|set: &Vec<Vec2>| set.len() == vertices);
     mesh.material = index(&primitive["material"]);
     mesh.material.map_or(Ok(()), |material| accessors.document.item("materials", material).map(drop))?;
 
@@ -135,12 +140,14 @@ fn read_primitive(
         _ => corners.as_chunks().0.to_vec(),
     };
     read_weights(&attributes, &mut mesh)?;
-    for (target, name) in items(&primitive["targets"]).iter().zip(morphs) {
+    let morphs = morphs.into_iter().flat_map(|morphs| morphs.names.iter().zip(&morphs.defaults));
+    for (target, (name, &weight)) in items(&primitive["targets"]).iter().zip(morphs) {
         let mut offsets = Attributes { table: target, draco: None, ..attributes }.vectors("POSITION")?;
         accessors.spend(3 * (vertices - offsets.len()))?;
         offsets.resize(vertices, Vec3::ZERO);
-        mesh.morphs.push(MorphTarget { name: name.clone(), offsets });
+        mesh.morphs.push(MorphTarget { name: name.clone(), offsets, weight });
     }
+    bad_numbers::check_mesh(&mut mesh)?;
     Ok(geometry::without_loose_vertices(mesh))
 }
 
@@ -168,32 +175,4 @@ fn read_weights(attributes: &Attributes, mesh: &mut Mesh) -> Fallible<()> {
         geometry::push_weights(mesh, shares.as_flattened().iter().copied())?;
     }
     Ok(())
-}
-
-fn image(accessors: &Accessors, number: usize) -> Option<Texture> {
-    let item = &accessors.document.list("images")[number];
-    let Some(view) = index(&item["bufferView"]) else { return accessors.document.images.get(&number).cloned() };
-    let bytes = accessors.view(view).ok().filter(|bytes| accessors.spend(bytes.len() / 4).is_ok())?;
-    Some(Texture { name: name_of(item, number), mime_type: sniff::image_type(bytes)?.into(), bytes: bytes.into() })
-}
-
-fn material(item: &Value, number: usize, textures: &Value, images: &[Option<Texture>]) -> Material {
-    let pbr = &item["pbrMetallicRoughness"];
-    let factor = |value: &Value, default: f32| value.as_f64().map_or(default, |value| value.clamp(0.0, 1.0) as f32);
-    let image = index(&pbr["baseColorTexture"]["index"]).and_then(|texture| {
-        index(&textures[texture]["source"]).or(index(&textures[texture]["extensions"]["EXT_texture_webp"]["source"]))
-    });
-    Material {
-        name: name_of(item, number),
-        base_color: std::array::from_fn(|part| factor(&pbr["baseColorFactor"][part], 1.0)),
-        base_color_texture: image.and_then(|image| images.get(image)?.clone()),
-        metallic: factor(&pbr["metallicFactor"], 1.0),
-        roughness: factor(&pbr["roughnessFactor"], 1.0),
-        alpha: match item["alphaMode"].as_str() {
-            Some("MASK") => AlphaMode::Mask(factor(&item["alphaCutoff"], 0.5)),
-            Some("BLEND") => AlphaMode::Blend,
-            _ => AlphaMode::Opaque,
-        },
-        double_sided: item["doubleSided"] == true,
-    }
 }

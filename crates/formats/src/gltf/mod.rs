@@ -10,6 +10,8 @@ mod builder;
 mod document;
 mod draco;
 mod from_scene;
+mod material_read;
+mod material_write;
 mod mesh_read;
 mod meshopt;
 mod read;

@@ -139,6 +139,10 @@ impl Template {
     fn embed_images(&mut self, document: &Document, data: &mut Builder) {
         for (number, image) in items_mut(&mut self.json, "images").iter_mut().enumerate() {
             if let Some(texture) = document.images.get(&number) {
+                // glTF has extensions for WebP and KTX2, and none for TGA.
+                let converted = texture.mime_type.contains("tga").then(|| crate::images::portable(texture));
+                let converted = converted.and_then(|result| result.map_err(|cause| self.warnings.push(cause)).ok());
+                let texture = converted.as_ref().unwrap_or(texture);
                 remove(image, "uri");
                 (image["bufferView"], image["mimeType"]) = (json!(data.blob(&texture.bytes)), json!(texture.mime_type));
             } else if let Some(uri) = image["uri"].as_str().filter(|uri| !uri.starts_with("data:")) {

@@ -86,7 +86,7 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
     let restated: Vec<Clip> = clips.iter().map(restate).collect();
     let scene = Scene { skeleton: body, ..Scene::default() };
     let nodes: Vec<_> = (0..scene.skeleton.len()).map(Some).collect();
-    let mut template = Template::new(&from_scene::document(&scene), &scene.skeleton, &nodes, false)?;
+    let mut template = Template::new(&from_scene::document(&scene, &[]), &scene.skeleton, &nodes, false)?;
     template.json["extensionsUsed"] = json!([vrm::VRMA]);
     template.json["extensions"] = json!({ vrm::VRMA: extension(&roles, &expressions) });
     template.warnings = losses(skeleton, &pairs, clips);

@@ -16,6 +16,7 @@ use super::{from_scene, read};
 use crate::asset::Original;
 use crate::conform::{self, Conform};
 use crate::error::Fallible;
+use crate::images::{Layout, Restated};
 use crate::{Asset, WriteOptions, Written};
 
 /// The templates made of one asset: a build writes each target many times.
@@ -39,7 +40,11 @@ fn template(target: &Asset, mesh: bool, conform: Conform) -> Fallible<Arc<Templa
         _ => {
             let scene = conform.scene(&target.scene);
             let nodes: Vec<_> = (0..scene.skeleton.len()).map(Some).collect();
-            Template::new(&from_scene::document(&scene), &scene.skeleton, &nodes, mesh)?
+            let restated = if mesh { target.materials(Layout::Packed) } else { &Restated::default() };
+            let mut template =
+                Template::new(&from_scene::document(&scene, &restated.materials), &scene.skeleton, &nodes, mesh)?;
+            template.warnings.extend(restated.warnings.clone());
+            template
         }
     });
     made.push((mesh, conform, template.clone()));
@@ -48,7 +53,9 @@ fn template(target: &Asset, mesh: bool, conform: Conform) -> Fallible<Arc<Templa
 
 pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, binary: bool) -> Fallible<Written> {
     let (up, unit) = conform::stated(&target.scene.hints, options.space);
-    let conform = Conform::to_y_up(up, unit.unwrap_or(1.0));
+    // A glTF file is written as it came, though a VRM 0.x faces backwards.
+    let front = target.scene.hints.forward.filter(|_| !matches!(target.original, Original::Gltf(_)));
+    let conform = Conform::to_y_up(up, unit.unwrap_or(1.0)).facing(front);
     let (template, skeleton) = (template(target, options.mesh, conform)?, &target.scene.skeleton);
     let clips: Vec<_> = clips.iter().map(|clip| conform.clip(skeleton, clip)).collect();
     assemble(&template, skeleton, clips.iter().map(AsRef::as_ref), &options.provenance, binary)

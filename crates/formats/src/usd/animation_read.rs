@@ -8,6 +8,7 @@ use openusd::usd::{Prim, Stage};
 use rigcast_anim::{Clip, Curve, CurveTarget, JointTracks, Keyable, Skeleton, Track, Transform};
 
 use super::read::{Prims, Rig};
+use super::spline::Spline;
 use super::values::{self, explain, get, words};
 use super::{CURVE, EXPRESSION};
 use crate::baker::{Baker, frames_to_bake};
@@ -31,6 +32,11 @@ pub fn clips(stage: &Stage, prims: &Prims, skeleton: &Skeleton, source: &mut Sou
         let codes: Vec<f64> = ops
             .iter()
             .flat_map(|(op, _)| prim.attribute(op.as_str()).time_sample_times().unwrap_or_default())
+            .chain(
+                ops.iter()
+                    .filter_map(|(op, _)| Spline::of(prim, op))
+                    .flat_map(|spline| spline.times().collect::<Vec<_>>()),
+            )
             .collect();
         moving.extend((codes.len() > 1).then_some(Moving { prim, node: *node, ops, codes }));
     }
@@ -44,21 +50,31 @@ pub fn clips(stage: &Stage, prims: &Prims, skeleton: &Skeleton, source: &mut Sou
         let Some(rig) = prims.rigs.iter().rev().max_by_key(fit) else { continue };
         let about = |cause: &str| format!("<{}>: {cause}", animation.path().as_str());
         if fit(&rig).1 == 0 && !paths.is_empty() {
-            return Err(about(
-                "none of its joints is in a skeleton of this stage; bind it to the one that it was made for",
-            ));
+            source.warn(about("none of its joints is in a skeleton of this stage, so it is skipped"));
+            continue;
         }
         let joints: Vec<Option<usize>> = paths.iter().map(|path| rig.by_path.get(path).copied()).collect();
         let moving = if plays_it(rig) { &moving[..] } else { &[] };
-        match clip(stage, Some(animation), &joints, moving, skeleton).map_err(|cause| about(&cause))? {
+        let range = stated_range(stage).filter(|_| plays_it(rig) || prims.animations.len() == 1);
+        match clip(stage, Some(animation), range, &joints, moving, skeleton).map_err(|cause| about(&cause))? {
             Some(clip) => clips.push(Clip { name: values::name_of(animation), ..clip }),
             None => source.warn(about("it has no keys, and is skipped")),
         }
     }
     if clips.is_empty() {
-        clips.extend(clip(stage, None, &[], &moving, skeleton)?.map(|clip| Clip { name: source.stem(), ..clip }));
+        clips.extend(
+            clip(stage, None, stated_range(stage), &[], &moving, skeleton)?
+                .map(|clip| Clip { name: source.stem(), ..clip }),
+        );
     }
     Ok(clips)
+}
+
+/// The stage's first and last time code. Exporters write no sample while a value holds, so a clip may end on a hold.
+fn stated_range(stage: &Stage) -> Option<[f64; 2]> {
+    let code =
+        |name: &str| values::numbers(stage.stage_metadata(name).ok()?.as_ref()).pop().filter(|code| code.is_finite());
+    Some([code("startTimeCode")?, code("endTimeCode")?]).filter(|[start, end]| start < end)
 }
 
 /// An attribute's samples by time code, or its default as a lone sample with no time.
@@ -110,8 +126,6 @@ impl Samples {
                 break;
             } else if row.len() != count {
                 return Err(format!("sample {number} of {name} has {} values where {count} are needed", row.len()));
-            } else if row.as_flattened().iter().any(|part| !part.is_finite()) {
-                return Err(format!("sample {number} of {name} holds NaN or an infinite number"));
             }
             lanes.iter_mut().zip(row).for_each(|(lane, element)| lane.push(make(element)));
         }
@@ -122,6 +136,7 @@ impl Samples {
 fn clip(
     stage: &Stage,
     animation: Option<&Prim>,
+    range: Option<[f64; 2]>,
     joints: &[Option<usize>],
     moving: &[Moving],
     skeleton: &Skeleton,
@@ -139,6 +154,8 @@ fn clip(
         all.map(|samples| &samples.codes[..]).chain(moving.iter().map(|prim| &prim.codes[..])).collect();
     let codes = || lists.iter().copied().flatten().copied();
     let (first, last) = codes().reduce(f64::min).zip(codes().reduce(f64::max)).unwrap_or_default();
+    let range = range.filter(|&[start, end]| first < last && start <= last && first <= end);
+    let (first, last) = range.map_or((first, last), |[start, end]| (first.min(start), last.max(end)));
     let (per_second, stated) = (stage.time_codes_per_second(), stage.frames_per_second());
     if !(1e-3..1e12).contains(&per_second) {
         return Err(format!("timeCodesPerSecond is {per_second}, which is no usable rate"));
@@ -151,7 +168,9 @@ fn clip(
         .flat_map(|codes| codes.iter().map(|&code| seconds(code)));
     let has_rate = stage.stage_metadata("framesPerSecond").is_ok_and(|rate| rate.is_some());
     let stated = Some(if has_rate { stated } else { per_second }).filter(|fps| (1.0..=limits::FPS).contains(fps));
-    let fps = rate::of_baked(&densest.collect::<Vec<_>>()).or(stated).unwrap_or(rate::USUAL);
+    // A spline's knots are few, and say nothing of the rate.
+    let is_sampled = moving.iter().all(|moved| moved.ops.iter().all(|(op, _)| Spline::of(moved.prim, op).is_none()));
+    let fps = rate::of_baked(&densest.collect::<Vec<_>>()).filter(|_| is_sampled).or(stated).unwrap_or(rate::USUAL);
     limits::frames(seconds(last), fps)?;
     let mut clip = Clip {
         name: String::new(),
@@ -169,7 +188,7 @@ fn clip(
             for Moving { prim, node, ops, .. } in moving {
                 pose[*node] = Transform::from_affine(values::local_matrix(prim, ops, Some(first + time * per_second))?);
             }
-            baker.push(&pose).map_err(|node| format!("\"{}\" is NaN or infinite at {time} s", skeleton.name(node)))?;
+            baker.push(&pose);
         }
         clip.joints = baker.finish(&times.into());
     }

@@ -1,12 +1,32 @@
 //! A clip as a `SkelAnimation`, with every joint sampled on every frame.
 
+use std::borrow::Cow;
+
 use glam::Quat;
-use rigcast_anim::{Clip, Curve, CurveTarget, Skeleton, Transform};
+use rigcast_anim::{Clip, Curve, CurveTarget, Scene, Skeleton, Track, Transform};
 
 use super::text::{Text, list, quoted, tuple};
 use super::write::Layout;
 use super::{CURVE, EXPRESSION};
-use crate::names;
+use crate::{morph_curves, names};
+
+/// Only a `SkelAnimation` holds weights, so a blend shape that rests at one needs a curve, and a clip to be in.
+pub fn with_rest_weights<'a>(scene: &Scene, mut clips: Vec<Cow<'a, Clip>>) -> Vec<Cow<'a, Clip>> {
+    let morphs = scene.meshes.iter().flat_map(|mesh| mesh.morphs.iter().map(|morph| (mesh.node, morph)));
+    for (node, morph) in morphs.filter(|(_, morph)| morph.weight != 0.0) {
+        if clips.is_empty() {
+            let (joints, fps) = (vec![Default::default(); scene.skeleton.len()], crate::rate::USUAL);
+            clips.push(Cow::Owned(Clip { name: "rest".into(), duration: 0.0, fps, joints, curves: Vec::new() }));
+        }
+        for clip in
+            clips.iter_mut().filter(|clip| morph_curves::driver(clip, scene.skeleton.name(node), &morph.name).is_none())
+        {
+            let track = Track::constant(morph.weight);
+            clip.to_mut().curves.push(Curve { name: morph.name.clone(), target: CurveTarget::Morph, track });
+        }
+    }
+    clips
+}
 
 pub fn write(text: &mut Text, skeleton: &Skeleton, layout: &Layout, clip: &Clip, name: &str, codes_a_second: f64) {
     let times = clip.timeline().sample_times();

@@ -56,7 +56,7 @@ impl Layers {
             .iter()
             .filter(|(name, bytes)| files.checked.contains(*name) && !bytes.starts_with(b"PXR-USDC"))
             .find_map(|(name, bytes)| {
-                let text = String::from_utf8_lossy(sniff::without_bom(bytes));
+                let text = String::from_utf8_lossy(bytes);
                 let mut parser = openusd::usda::parser::Parser::new(&text);
                 let (error, line) = (parser.parse().err()?, parser.last_error_highlight()?.line);
                 let advice = if text.trim_end().ends_with('}') { "" } else { "; the file may be truncated" };
@@ -114,9 +114,14 @@ impl Files {
         }
         let path =
             self.packages.get(file).filter(|_| member.is_empty()).cloned().unwrap_or_else(|| joined(file, member));
-        let bytes =
-            self.contents.get(&path).ok_or_else(|| format!("the layer \"{}\" is not in its package", excerpt(name)))?;
+        let bytes = self
+            .contents
+            .get_mut(&path)
+            .ok_or_else(|| format!("the layer \"{}\" is not in its package", excerpt(name)))?;
         if !self.checked.contains(&path) {
+            if !bytes.starts_with(b"PXR-USDC") {
+                *bytes = super::syntax::respelt(&String::from_utf8_lossy(sniff::without_bom(bytes))).into();
+            }
             check_layer(bytes).map_err(|cause| format!("layer \"{}\": {cause}", excerpt(name)))?;
             self.checked.insert(path.clone());
         }
@@ -195,12 +200,6 @@ impl Resolver for Layers {
         let (path, files) = (resolved.to_string(), self.0.borrow());
         let bytes =
             path.strip_suffix(ANY_FORMAT).and_then(|name| files.contents.get(name)).ok_or(io::ErrorKind::NotFound)?;
-        let is_crate = bytes.starts_with(b"PXR-USDC");
-        let bytes = if is_crate {
-            bytes.clone()
-        } else {
-            String::from_utf8_lossy(sniff::without_bom(bytes)).into_owned().into()
-        };
-        Ok(Box::new(Cursor::new(bytes)))
+        Ok(Box::new(Cursor::new(bytes.clone())))
     }
 }

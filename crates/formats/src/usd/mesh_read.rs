@@ -1,18 +1,19 @@
-//! Meshes with their skins, blend shapes and preview materials.
+//! Meshes with their skins and blend shapes.
 
 use std::collections::HashMap;
 
 use glam::{Affine3A, Vec2, Vec3};
 use openusd::sdf::Value;
 use openusd::usd::Prim;
-use rigcast_anim::{AlphaMode, Material, Mesh, MorphTarget, SkinBinding};
+use rigcast_anim::{Material, Mesh, MorphTarget, SkinBinding};
 
 use super::layers::Layers;
+use super::material_read::material;
 use super::read::{Prims, Rig};
 use super::values::{self, get, indices, list, words};
 use crate::error::{Fallible, excerpt};
 use crate::source::Source;
-use crate::{geometry, limits};
+use crate::{bad_numbers, geometry, limits, uv_transforms};
 
 pub fn meshes(prims: &Prims, layers: &Layers, source: &mut Source) -> Fallible<(Vec<Mesh>, Vec<Material>)> {
     let (mut meshes, mut materials, mut known) = (Vec::new(), Vec::new(), HashMap::new());
@@ -32,7 +33,7 @@ pub fn meshes(prims: &Prims, layers: &Layers, source: &mut Source) -> Fallible<(
             let own = whole.triangles.iter().zip(&faces).filter(|(_, face)| owners.get(face).unwrap_or(&0) == &number);
             let material = values::bound(holder, "material:binding").map(|bound| {
                 *known.entry(bound.path().as_str().to_owned()).or_insert_with(|| {
-                    materials.push(material(&bound, prim, layers, source));
+                    materials.push(material(&bound, prim, &uv_names(prim), layers, source));
                     materials.len() - 1
                 })
             });
@@ -40,7 +41,23 @@ pub fn meshes(prims: &Prims, layers: &Layers, source: &mut Source) -> Fallible<(
             meshes.extend(geometry::without_loose_vertices(part));
         }
     }
+    let materials = uv_transforms::bake(&mut meshes, materials);
     Ok((meshes, materials))
+}
+
+/// The primvars that hold texture coordinates, the main set first.
+fn uv_names(mesh: &Prim) -> Vec<String> {
+    const USUAL: [&str; 4] = ["primvars:st", "primvars:st0", "primvars:UVMap", "primvars:uv"];
+    let is_uv = |name: &String| {
+        let kind = mesh.attribute(name.as_str()).type_name().ok().flatten();
+        name.starts_with("primvars:")
+            && kind.is_some_and(|kind| kind.as_str().starts_with("texCoord2") || kind.as_str().starts_with("float2"))
+    };
+    let mut names: Vec<String> =
+        mesh.property_names().unwrap_or_default().iter().map(|name| name.as_str().to_owned()).filter(is_uv).collect();
+    names.sort_by_key(|name| (USUAL.iter().position(|usual| usual == name).unwrap_or(USUAL.len()), name.clone()));
+    names.truncate(limits::UV_SETS);
+    names
 }
 
 fn metadata(prim: &Prim, attribute: &str, key: &str) -> Option<Value> {
@@ -91,7 +108,9 @@ fn whole_mesh(prim: &Prim, node: usize, rig: Option<&Rig>) -> Fallible<(Mesh, Ve
         ));
     }
     let normals = Primvar::<3>::find(prim, &["primvars:normals", "normals"])?;
-    let uvs = Primvar::<2>::find(prim, &["primvars:st", "primvars:st0", "primvars:UVMap", "primvars:uv"])?;
+    let sets = uv_names(prim).into_iter().filter_map(|name| Primvar::<2>::find(prim, &[&name]).transpose());
+    let sets: Vec<Primvar<2>> = sets.collect::<Fallible<_>>()?;
+    let mut uvs = Vec::with_capacity(sets.len());
     let flipped = words(get(prim, "orientation")?) == ["leftHanded"];
     let mut mesh = Mesh { name: values::name_of(prim), node, ..Mesh::default() };
     let (mut welder, mut faces, mut start) = (geometry::Welder::default(), Vec::new(), 0usize);
@@ -104,8 +123,9 @@ fn whole_mesh(prim: &Prim, node: usize, rig: Option<&Rig>) -> Fallible<(Mesh, Ve
             let triangle = if flipped { [start, third, third - 1] } else { [start, third - 1, third] }.map(|corner| {
                 let point = corners[corner];
                 let normal = normals.as_ref().map(|normals| Vec3::from(normals.at(point, face, corner)));
-                let uv = uvs.as_ref().map(|uvs| uvs.at(point, face, corner)).map(|[u, v]| Vec2::new(u, 1.0 - v));
-                welder.vertex(&mut mesh, point, normal, uv)
+                uvs.clear();
+                uvs.extend(sets.iter().map(|set| set.at(point, face, corner)).map(|[u, v]| Vec2::new(u, 1.0 - v)));
+                welder.vertex(&mut mesh, point, normal, &uvs)
             });
             mesh.triangles.push(triangle);
             faces.push(face);
@@ -121,10 +141,10 @@ fn whole_mesh(prim: &Prim, node: usize, rig: Option<&Rig>) -> Fallible<(Mesh, Ve
         let moved: HashMap<usize, Vec3> =
             offsets.enumerate().map(|(at, offset)| (*points.get(at).unwrap_or(&at), offset)).collect();
         let offsets = welder.points.iter().map(|point| moved.get(point).copied().unwrap_or_default()).collect();
-        mesh.morphs.push(MorphTarget { name, offsets });
+        mesh.morphs.push(MorphTarget { name, offsets, weight: 0.0 });
     }
     rig.map_or(Ok(()), |rig| read_skin(prim, rig, &welder.points, &mut mesh))?;
-    geometry::check_finite(&mesh).map(|()| (mesh, faces))
+    bad_numbers::check_mesh(&mut mesh).map(|()| (mesh, faces))
 }
 
 fn read_skin(prim: &Prim, rig: &Rig, points: &[usize], mesh: &mut Mesh) -> Fallible<()> {
@@ -159,33 +179,4 @@ fn read_skin(prim: &Prim, rig: &Rig, points: &[usize], mesh: &mut Mesh) -> Falli
         geometry::push_weights(mesh, slots.iter().copied().zip(weights.as_flattened().iter().copied()))?;
     }
     Ok(())
-}
-
-/// The shader that feeds an input or an output.
-fn upstream(prim: &Prim, attribute: &str) -> Option<Prim> {
-    Some(prim.stage().prim(prim.attribute(attribute).connections().ok()?.first()?.prim_path()))
-}
-
-fn material(prim: &Prim, mesh: &Prim, layers: &Layers, source: &mut Source) -> Material {
-    let double_sided = list::<1>(mesh, "doubleSided") == Ok(vec![[1.0]]);
-    let plain = Material { name: values::name_of(prim), double_sided, ..Material::default() };
-    let Some(shader) = upstream(prim, "outputs:surface") else { return plain };
-    let number =
-        |name: &str| list::<1>(&shader, name).ok()?.pop().map(|[value]| value).filter(|value| value.is_finite());
-    let file = upstream(&shader, "inputs:diffuseColor").and_then(|texture| match get(&texture, "inputs:file") {
-        Ok(Some(Value::AssetPath(path))) => Some(path.resolved_path().unwrap_or(&path.authored_path).to_owned()),
-        _ => None,
-    });
-    let texture = file.and_then(|file| source.side_texture(&file, layers.take(&file)));
-    let color = list::<3>(&shader, "inputs:diffuseColor").unwrap_or_default().pop().map(Vec3::from);
-    let color = color.filter(|color| color.is_finite() && texture.is_none()).unwrap_or(Vec3::ONE);
-    let alpha = number("inputs:opacity").unwrap_or(1.0);
-    Material {
-        base_color: color.extend(alpha).to_array(),
-        base_color_texture: texture,
-        metallic: number("inputs:metallic").unwrap_or(0.0),
-        roughness: number("inputs:roughness").unwrap_or(0.5),
-        alpha: if alpha < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque },
-        ..plain
-    }
 }

@@ -1,24 +1,27 @@
-//! Meshes with their skins, blend shapes and preview materials, beside the `Skeleton`.
+//! Meshes with their skins and blend shapes, beside the `Skeleton`.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use rigcast_anim::{Material, Mesh, Scene, SkinBinding};
+use rigcast_anim::{Clip, Material, Mesh, Scene, SkinBinding, Texture};
 
+use super::material_write::{self, uv_name};
 use super::text::{Text, list, matrix, quoted, tuple};
 use super::write::{Layout, place};
-use crate::{geometry, names};
+use crate::{geometry, images, morph_curves, names};
 
-/// Returns the textures that a package must hold, with their paths in it.
-pub fn write<'a>(
+/// Returns the textures that a package must hold, with their paths in it. `materials` stand in for the scene's own.
+pub fn write(
     text: &mut Text,
-    scene: &'a Scene,
-    meshes: &[Mesh],
+    scene: &Scene,
+    materials: &[Material],
+    clips: &[&Clip],
     layout: &Layout,
     bound: &[Affine3A],
     package: bool,
-    warnings: &mut Vec<String>,
-) -> Vec<(String, &'a [u8])> {
+) -> Vec<(String, Arc<[u8]>)> {
+    let meshes = &scene.meshes;
     let (groups, world) = (geometry::by_node(meshes), scene.skeleton.rest_world());
     let labels: Vec<&str> = groups.keys().map(|&(node, _)| scene.skeleton.name(node)).collect();
     let (holder, holder_to_world) = layout.holder();
@@ -29,6 +32,12 @@ pub fn write<'a>(
 
     for (((&(node, rigid), parts), name), label) in groups.iter().zip(&names[2..]).zip(labels) {
         let mut mesh = geometry::merged(parts);
+        for morph in &mut mesh.morphs {
+            let own = morph_curves::qualified(label, &morph.name);
+            if clips.iter().flat_map(|clip| &clip.curves).any(|curve| curve.name == own) {
+                morph.name = own;
+            }
+        }
         // Joints are no prims, so a mesh that hangs from one is skinned to it.
         let carrier = scene.skeleton.lineage(node).find(|joint| layout.joints.binary_search(joint).is_ok());
         if let Some(joint) = carrier.filter(|_| rigid) {
@@ -58,28 +67,27 @@ pub fn write<'a>(
     }
 
     let used: BTreeSet<usize> = meshes.iter().filter_map(|mesh| mesh.material).collect();
-    let mut textures: Vec<(String, &[u8])> = Vec::new();
+    let mut textures: Vec<(String, Arc<[u8]>)> = Vec::new();
     if used.is_empty() {
         return textures;
     }
     text.prim("Scope", &names[1], &names[1], &[]);
     for &number in &used {
-        let item = &scene.materials[number];
-        let file = geometry::portable_texture(item, warnings).filter(|_| package).map(|(texture, name)| {
-            let known = textures.iter().find(|(_, bytes)| **bytes == *texture.bytes).map(|(path, _)| path.clone());
-            known.unwrap_or_else(|| {
-                textures.push((format!("textures/{number}_{name}"), &texture.bytes));
-                format!("textures/{number}_{name}")
-            })
-        });
-        text.prim("Material", &material_names[number], &item.name, &[]);
-        material(text, item, &material_path(number), file);
+        let file_of = |texture: &Texture| {
+            let known = textures.iter().position(|(_, bytes)| *bytes == texture.bytes);
+            if known.is_none() && package {
+                textures.push((
+                    format!("textures/{}_{}", textures.len(), images::file_name(texture)),
+                    texture.bytes.clone(),
+                ));
+            }
+            known.map_or(textures.last(), |known| textures.get(known)).map(|(path, _)| path.clone())
+        };
+        text.prim("Material", &material_names[number], &materials[number].name, &[]);
+        material_write::write(text, &materials[number], &material_path(number), file_of);
         text.end();
     }
     text.end();
-    if !package && used.iter().any(|&number| scene.materials[number].base_color_texture.is_some()) {
-        warnings.push("a usda file holds no textures; write usdz to keep them".into());
-    }
     textures
 }
 
@@ -97,22 +105,24 @@ fn surface(text: &mut Text, mesh: &Mesh) {
     if !mesh.normals.is_empty() {
         text.line(format_args!("normal3f[] normals = {} (interpolation = \"vertex\")", vectors(&mesh.normals)));
     }
-    if !mesh.uvs.is_empty() {
-        let uvs = list(mesh.uvs.iter().map(|uv| tuple([uv.x, 1.0 - uv.y])));
-        text.line(format_args!("texCoord2f[] primvars:st = {uvs} (interpolation = \"vertex\")"));
+    for (number, set) in mesh.uv_sets.iter().enumerate() {
+        let uvs = list(set.iter().map(|uv| tuple([uv.x, 1.0 - uv.y])));
+        text.line(format_args!("texCoord2f[] primvars:{} = {uvs} (interpolation = \"vertex\")", uv_name(number)));
     }
 }
 
 fn skin(text: &mut Text, mesh: &Mesh, layout: &Layout) {
-    const FOUR_A_VERTEX: &str = "(elementSize = 4; interpolation = \"vertex\")";
+    let width = mesh.most_influences();
+    let (rows, per_vertex) =
+        (geometry::weight_rows(mesh, width), format!("(elementSize = {width}; interpolation = \"vertex\")"));
     let places: Vec<usize> =
         mesh.skin.iter().map(|bind| layout.joints.binary_search(&bind.joint).unwrap_or_default()).collect();
-    let slots = list(mesh.influences.as_flattened().iter().map(|&slot| places[usize::from(slot)]));
+    let slots = list(rows.iter().map(|&(slot, _)| places[usize::from(slot)]));
     text.line(format_args!("matrix4d primvars:skel:geomBindTransform = {}", matrix(Affine3A::IDENTITY)));
-    text.line(format_args!("int[] primvars:skel:jointIndices = {slots} {FOUR_A_VERTEX}"));
+    text.line(format_args!("int[] primvars:skel:jointIndices = {slots} {per_vertex}"));
     text.line(format_args!(
-        "float[] primvars:skel:jointWeights = {} {FOUR_A_VERTEX}",
-        list(mesh.weights.as_flattened().iter())
+        "float[] primvars:skel:jointWeights = {} {per_vertex}",
+        list(rows.iter().map(|(_, weight)| weight))
     ));
 }
 
@@ -160,33 +170,5 @@ fn blend_shapes(text: &mut Text, mesh: &Mesh, path: &str) {
         ));
         text.line(format_args!("uniform int[] pointIndices = {}", list(moved)));
         text.end();
-    }
-}
-
-fn material(text: &mut Text, material: &Material, path: &str, texture: Option<String>) {
-    let [red, green, blue, alpha] = material.base_color;
-    text.line(format_args!("token outputs:surface.connect = <{path}/Surface.outputs:surface>"));
-    let mut shader = |name: &str, id: &str, lines: &[&str]| {
-        text.prim("Shader", name, name, &[]);
-        text.line(format_args!("uniform token info:id = \"{id}\""));
-        lines.iter().for_each(|line| text.line(line));
-        text.end();
-    };
-    let color = match texture {
-        Some(_) => format!("color3f inputs:diffuseColor.connect = <{path}/Texture.outputs:rgb>"),
-        None => format!("color3f inputs:diffuseColor = {}", tuple([red, green, blue])),
-    };
-    let numbers = [("metallic", material.metallic), ("roughness", material.roughness), ("opacity", alpha)];
-    let [metallic, roughness, opacity] = numbers.map(|(name, value)| format!("float inputs:{name} = {value}"));
-    shader("Surface", "UsdPreviewSurface", &[&color, &metallic, &roughness, &opacity, "token outputs:surface"]);
-    if let Some(file) = texture {
-        let (file, scale) = (
-            format!("asset inputs:file = @{file}@"),
-            format!("float4 inputs:scale = {}", tuple([red, green, blue, 1.0])),
-        );
-        let uvs = format!("float2 inputs:st.connect = <{path}/Coordinates.outputs:result>");
-        let repeat = ["token inputs:wrapS = \"repeat\"", "token inputs:wrapT = \"repeat\""];
-        shader("Texture", "UsdUVTexture", &[&file, &scale, &uvs, repeat[0], repeat[1], "float3 outputs:rgb"]);
-        shader("Coordinates", "UsdPrimvarReader_float2", &["string inputs:varname = \"st\"", "float2 outputs:result"]);
     }
 }

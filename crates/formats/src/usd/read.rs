@@ -127,7 +127,9 @@ fn load(stage: &Stage, layers: &Layers, source: &mut Source) -> Fallible<Loaded>
             meshes: prims.meshes.iter().filter(is_bound).map(|(_, node)| *node).collect(),
         }
     };
-    Ok(Loaded { scene, skins: prims.rigs.iter().map(skin).collect(), original: Original::Usd, nodes: None })
+    let paths = prims.rigs.iter().flat_map(|rig| &rig.by_path).map(|(path, &joint)| (joint, path.clone()));
+    let original = Original::Usd(std::sync::Arc::new(paths.collect()));
+    Ok(Loaded { scene, skins: prims.rigs.iter().map(skin).collect(), original, nodes: None })
 }
 
 /// A prim's node, made with those above it if need be.

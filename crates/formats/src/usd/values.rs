@@ -5,6 +5,7 @@ use openusd::sdf::Value;
 use openusd::usd::{Prim, TimeCode};
 use rigcast_anim::Keyable;
 
+use super::spline::Spline;
 use crate::error::Fallible;
 use crate::euler;
 
@@ -95,7 +96,7 @@ pub fn matrices(prim: &Prim, name: &str) -> Fallible<Vec<Affine3A>> {
 }
 
 pub fn rotation(parts: [f32; 4]) -> Quat {
-    Quat::from_array(parts).settled()
+    Some(Quat::from_array(parts)).filter(|rotation| rotation.is_finite()).map_or(Quat::NAN, Quat::settled)
 }
 
 /// The prim, then each one above it.
@@ -133,7 +134,10 @@ pub fn transform_ops(prim: &Prim) -> Fallible<Vec<(String, bool)>> {
 pub fn local_matrix(prim: &Prim, ops: &[(String, bool)], time: Option<f64>) -> Fallible<Affine3A> {
     let mut matrix = DMat4::IDENTITY;
     for (name, inverted) in ops {
-        let value = numbers(time.map_or_else(|| get(prim, name), |time| at(prim, name, time))?.as_ref());
+        let mut value = numbers(time.map_or_else(|| get(prim, name), |time| at(prim, name, time))?.as_ref());
+        if let Some(spline) = (value.len() <= 1).then(|| Spline::of(prim, name)).flatten() {
+            value = vec![spline.at(time.unwrap_or(f64::MIN))];
+        }
         let kind = name.split(':').nth(1).unwrap_or_default();
         let axes: Vec<usize> =
             kind.bytes().filter_map(|letter| b"XYZ".iter().position(|&axis| axis == letter)).collect();

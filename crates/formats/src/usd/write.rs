@@ -11,7 +11,7 @@ use super::{animation_write, mesh_write};
 use crate::asset::Original;
 use crate::conform::{self, Conform};
 use crate::error::Fallible;
-use crate::{Asset, WriteOptions, Written, geometry, names};
+use crate::{Asset, WriteOptions, Written, geometry, images, names};
 
 /// How a node tree becomes prims and one `Skeleton`.
 pub struct Layout {
@@ -23,7 +23,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn new(skeleton: &Skeleton, clips: &[&Clip], came_from_usd: bool) -> Self {
+    fn new(target: &Asset, skeleton: &Skeleton, clips: &[&Clip]) -> Self {
+        let own_paths = if let Original::Usd(paths) = &target.original { Some(paths) } else { None };
         let nodes = skeleton.joints();
         let moves = |node: usize| clips.iter().any(|clip| !clip.joints[node].is_empty());
         let mut needed: Vec<bool> =
@@ -44,7 +45,7 @@ impl Layout {
             level = children[node].iter().copied().filter(|&child| needed[child]).collect();
         }
         let made = |name: &str| (name.to_owned(), name.to_owned(), Affine3A::IDENTITY);
-        if !came_from_usd || prims.len() < 2 {
+        if own_paths.is_none() || prims.len() < 2 {
             prims.insert(0, made("Character"));
             prims.push(made("Skeleton"));
         }
@@ -59,7 +60,14 @@ impl Layout {
                 paths[node] = parent.map_or(name.clone(), |parent: usize| format!("{}/{name}", paths[parent]));
             }
         }
-        Self { prims, paths: joints.iter().map(|&joint| std::mem::take(&mut paths[joint])).collect(), joints }
+        // A clip drives a skeleton by equal paths, so a USD target gets its own back.
+        let own_path = |&joint: &usize| own_paths?.get(&(*target.nodes.get(joint)?)?).cloned();
+        let kept: Option<Vec<String>> = joints.iter().map(own_path).collect();
+        Self {
+            prims,
+            paths: kept.unwrap_or_else(|| joints.iter().map(|&joint| std::mem::take(&mut paths[joint])).collect()),
+            joints,
+        }
     }
 
     fn path(&self, depth: usize) -> String {
@@ -94,8 +102,9 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bo
     let conform = if up == Axis::Z { Conform::NONE } else { Conform::to_y_up(up, 1.0) };
     let scene = conform.scene(&target.scene);
     let clips: Vec<_> = clips.iter().map(|clip| conform.clip(&scene.skeleton, clip)).collect();
+    let clips = if options.mesh { animation_write::with_rest_weights(&scene, clips) } else { clips };
     let clips: Vec<&Clip> = clips.iter().map(AsRef::as_ref).collect();
-    let layout = Layout::new(&scene.skeleton, &clips, matches!(target.original, Original::Usd));
+    let layout = Layout::new(target, &scene.skeleton, &clips);
     let fps = clips.first().map_or(crate::rate::USUAL, |clip| clip.fps);
 
     let mut text = Text::default();
@@ -111,7 +120,6 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bo
     text.line(format_args!("endTimeCode = {}", clips.first().map_or(0, |clip| clip.timeline().frames - 1)));
     text.leave(")\n");
 
-    let meshes = if options.mesh { &scene.meshes[..] } else { &[] };
     let bound = geometry::bind_pose(&scene.skeleton, scene.meshes.iter());
     let last = layout.prims.len() - 1;
     for (depth, (name, label, transform)) in layout.prims.iter().enumerate() {
@@ -124,8 +132,16 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bo
     }
     skeleton(&mut text, &scene, &layout, &bound, &clips, fps);
     text.end();
-    let mut warnings = Vec::new();
-    let textures = mesh_write::write(&mut text, &scene, meshes, &layout, &bound, package, &mut warnings);
+    let (mut warnings, mut textures) = (Vec::new(), Vec::new());
+    if options.mesh {
+        let restated = package.then(|| target.materials(images::Layout::ByChannel));
+        let materials = restated.map_or(&scene.materials, |restated| &restated.materials);
+        textures = mesh_write::write(&mut text, &scene, materials, &clips, &layout, &bound, package);
+        warnings.extend(restated.iter().flat_map(|restated| restated.warnings.clone()));
+        if !package && materials.iter().any(|material| !material.maps.is_empty()) {
+            warnings.push("a usda file holds no textures; write usdz to keep them".into());
+        }
+    }
     (0..last).for_each(|_| text.end());
     if clips.len() > 1 {
         warnings.push(format!(
@@ -177,10 +193,10 @@ fn skeleton(text: &mut Text, scene: &Scene, layout: &Layout, bound: &[Affine3A],
 }
 
 /// The layer comes first, and every member is stored as it is on a 64-byte boundary.
-fn zipped(layer: &[u8], textures: &[(String, &[u8])]) -> Fallible<Vec<u8>> {
+fn zipped(layer: &[u8], textures: &[(String, std::sync::Arc<[u8]>)]) -> Fallible<Vec<u8>> {
     let mut package = openusd::usdz::ArchiveWriter::new(Cursor::new(Vec::new()));
-    let members =
-        std::iter::once(("character.usda", layer)).chain(textures.iter().map(|(name, bytes)| (name.as_str(), *bytes)));
+    let members = std::iter::once(("character.usda", layer))
+        .chain(textures.iter().map(|(name, bytes)| (name.as_str(), &bytes[..])));
     let failed = |error| format!("the package cannot be made: {error}");
     members.into_iter().try_for_each(|(name, bytes)| package.add_layer(name, bytes)).map_err(failed)?;
     Ok(package.finish().map_err(failed)?.into_inner())

@@ -44,8 +44,8 @@ fn curves_morphs_and_textures_travel() {
             mesh.posed_positions(&world_at(scene, 0.5))[1]
         };
         near(smiling(&back.scene), smiling(&arm));
-        assert_eq!(back.scene.meshes[0].uvs, arm.meshes[0].uvs);
-        assert_eq!(&*back.scene.materials[0].base_color_texture.as_ref().unwrap().bytes, b"\x89PNG pixels");
+        assert_eq!(back.scene.meshes[0].uv_sets, arm.meshes[0].uv_sets);
+        assert_eq!(&*back.scene.materials[0].maps[&rigcast_anim::MapKind::BaseColor].texture.bytes, b"\x89PNG pixels");
         let alone = read(&format!("a.{}", format.extension()), write(format, &Asset::from_scene(arm), false).bytes);
         assert_eq!(curve(&alone, "smile.L", 0.5).1, 0.5, "{format:?}");
     }

@@ -100,17 +100,26 @@ pub fn arm() -> Asset {
         node: 4,
         positions: (1..4).map(|joint| Vec3::from(world[joint].translation) + 0.1).collect(),
         normals: vec![Vec3::Z; 3],
-        uvs: vec![Vec2::ZERO, Vec2::X, Vec2::new(0.5, 0.25)],
+        uv_sets: vec![vec![Vec2::ZERO, Vec2::X, Vec2::new(0.5, 0.25)]],
+        minor_weights: Vec::new(),
         triangles: vec![[0, 1, 2]],
         material: Some(0),
         skin: (1..4).map(|joint| SkinBinding { joint, mesh_to_joint: world[joint].inverse() }).collect(),
         influences: vec![[0, 0, 0, 0], [1, 0, 0, 0], [2, 1, 0, 0]],
         weights: vec![[1.0, 0.0, 0.0, 0.0], [0.5, 0.5, 0.0, 0.0], [0.75, 0.25, 0.0, 0.0]],
-        morphs: vec![MorphTarget { name: "smile.L".into(), offsets: vec![Vec3::ZERO, Vec3::Y * 0.1, Vec3::ZERO] }],
+        morphs: vec![MorphTarget {
+            name: "smile.L".into(),
+            offsets: vec![Vec3::ZERO, Vec3::Y * 0.1, Vec3::ZERO],
+            weight: 0.0,
+        }],
     };
     let texture =
         Texture { name: "skin.png".into(), mime_type: "image/png".into(), bytes: Arc::from(*b"\x89PNG pixels") };
-    let material = Material { name: "Skin".into(), base_color_texture: Some(texture), ..Material::default() };
+    let material = Material {
+        name: "Skin".into(),
+        maps: [(MapKind::BaseColor, TextureMap::new(texture))].into(),
+        ..Material::default()
+    };
 
     let times = Timeline::new(0.0, 1.0, 24.0).key_times();
     let shares = || times.iter().map(|&time| time as f32);

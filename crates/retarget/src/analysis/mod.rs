@@ -3,9 +3,11 @@
 mod contacts;
 mod edit;
 mod evidence;
+mod grounding;
 mod hands;
 mod motion;
 mod reference;
+mod reorient;
 mod sampler;
 mod tread;
 
@@ -67,6 +69,18 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, about: &ClipSpec, cut: &Cut
         let message = format!("\"{}\" is out of all bounds at frame {frame}; mend its keys", source.rig.labels[joint]);
         problems.push(Place::root(Document::Clip).error(message));
         return Checked::new(None, problems);
+    }
+    let (top, fps) = (Place::root(Document::Clip), timeline.fps as f32);
+    let reoriented = reorient::reorient(&reference.figure, &mut motion, fps).join(", ");
+    if !reoriented.is_empty() {
+        problems.push(
+            top.note(format!(
+                "rotations disagree with the joints' positions, and were rebuilt from them: {reoriented}"
+            )),
+        );
+    }
+    if about.floor.is_none() {
+        problems.extend(grounding::restore_height(&reference.figure, &mut motion, fps).map(|note| top.note(note)));
     }
     let key_times = timeline.key_times();
     let resample = |curve: &Curve| Curve {
@@ -202,7 +216,7 @@ impl Analysis {
             rotation: Some(Track::linear(times.clone(), poses.iter().map(|pose| pose[joint].rotation).collect())),
             scale: None,
         };
-        let (name, joints) = (self.name.clone(), (0..tree.world()).map(tracks).collect());
+        let (name, joints) = (self.name.clone(), (0..tree.stored).map(tracks).collect());
         Clip { name, duration: times[times.len() - 1], fps: self.timeline.fps, joints, curves: self.curves.clone() }
     }
 

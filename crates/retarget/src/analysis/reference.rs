@@ -11,7 +11,7 @@ use crate::figure::{Figure, Stance, t_pose};
 use crate::geometry::{angle, level, mean_turn, scaled_axis, turn_angle};
 use crate::part::Part;
 use crate::problem::{Document, Place, Problem};
-use crate::rig::Rig;
+use crate::rig::{Chain, Rig};
 use crate::signal::median;
 use crate::spec::Calibration;
 
@@ -49,7 +49,7 @@ impl Reference {
         });
         // A rest pose that stands on a floor was made by someone; a capture skeleton's is a by-product.
         let authored = source.at_rest.floor.is_some() && own_lengths && calibration != Calibration::FirstFrame;
-        if authored || !source.at_rest.humanoid {
+        if authored || source.at_rest.humanoid.is_none() {
             return Self { figure: source.at_rest.clone(), first_frame };
         }
 
@@ -78,7 +78,8 @@ impl Reference {
 
 /// A neutral pose, from which the next frame is a jump.
 fn opens_with_calibration(rig: &Rig, frames: &[Stance; 4]) -> bool {
-    let Some(limbs) = rig.humanoid_limbs() else { return false };
+    let limbs: Vec<[usize; 3]> = rig.limbs().filter_map(Chain::limb).collect();
+    let Some([leg, _]) = rig.humanoid().and(rig.limb_pair(Part::Leg)) else { return false };
     let step = |frame: usize| {
         let moved = |&joint: &usize| frames[frame].at[joint].distance(frames[frame + 1].at[joint]);
         limbs.as_flattened().iter().map(moved).fold(0.0, f32::max)
@@ -86,7 +87,7 @@ fn opens_with_calibration(rig: &Rig, frames: &[Stance; 4]) -> bool {
     let mut first = frames[0].clone();
     first.face_forward(rig);
     let straight = |[base, middle, end]: [usize; 3]| angle(first.bone(base, middle), first.bone(middle, end)) < 0.7;
-    let jumps = step(0) > 0.15 * first.length(&limbs[0]) && step(0) > 4.0 * step(1).max(step(2));
+    let jumps = step(0) > 0.15 * first.length(&leg.joints) && step(0) > 4.0 * step(1).max(step(2));
     jumps && first.is_neutral(rig) && limbs.into_iter().all(straight)
 }
 
@@ -108,8 +109,8 @@ fn turned(rig: &Rig, lengths: &Stance, turn_of: impl Fn(usize, Quat) -> Quat) ->
 
 /// The trunk as it is on average, seen upright; the limbs at their average bend.
 fn mean_stance(rig: &Rig, samples: &[Stance]) -> Stance {
-    let Some(limbs) = rig.humanoid_limbs() else { return Stance::rest(&rig.tree) };
-    let rightings: Vec<Quat> = samples.iter().map(|sample| sample.righting(limbs)).collect();
+    let Some(humanoid) = rig.humanoid() else { return Stance::rest(&rig.tree) };
+    let rightings: Vec<Quat> = samples.iter().map(|sample| sample.righting(rig, humanoid)).collect();
     turned(rig, &samples[0], |joint, parent_turn| {
         let part = rig.chains.iter().find(|chain| chain.joints.contains(&joint)).and_then(|chain| chain.part);
         if joint == rig.pelvis || matches!(part, Some(Part::Spine | Part::Neck | Part::Head | Part::Clavicle(_))) {

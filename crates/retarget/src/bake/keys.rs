@@ -54,7 +54,7 @@ fn add_turns<const N: usize>(track: &mut Vec<Quat>, turns: Turn<N>, mut last: Qu
 
 impl<'a> Keys<'a> {
     pub fn new(pair: &'a Pair, frames: usize) -> Self {
-        Self { pair, frames, locals: vec![Locals::default(); pair.target.rig.tree.world()] }
+        Self { pair, frames, locals: vec![Locals::default(); pair.target.rig.tree.stored] }
     }
 
     pub fn add<const N: usize>(&mut self, frame: usize, pose: &Pose<N>) {
@@ -102,6 +102,7 @@ impl<'a> Keys<'a> {
             if own.kind == JointKind::EndSite { JointTracks::default() } else { tracks }
         };
         let mut joints: Vec<JointTracks> = self.locals.into_iter().enumerate().map(tracks).collect();
+        super::shear::correct_keys(rig, &mut joints, times);
         super::follow::add_keys(rig, &mut joints);
         joints
     }

@@ -4,6 +4,7 @@ mod ahead;
 mod controls;
 mod follow;
 mod keys;
+mod shear;
 
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -122,11 +123,17 @@ fn plan(
 fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
     let (timeline, times) = (analysis.timeline, analysis.timeline.key_times());
     let duration = times[timeline.frames - 1];
+    // A face's clip leaves the body unkeyed, so that it plays on top of another.
+    let is_face_alone = analysis.source.rig.chains.is_empty();
     let clip = Clip {
         name: analysis.name.clone(),
         duration,
         fps: timeline.fps,
-        joints: keys.finish(&times),
+        joints: if is_face_alone {
+            vec![Default::default(); plan.pair.target.rig.tree.stored]
+        } else {
+            keys.finish(&times)
+        },
         curves: curves(&plan.steps, &analysis.curves),
     };
     let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
@@ -136,8 +143,9 @@ fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
 
 fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
     let rig = &ahead.pair.target.rig;
-    let joint = rig.chains[reach.chain].end();
+    let joint = rig.stored_end(&rig.chains[reach.chain]);
     let rest = rig.tree.rest[joint];
+    let point = reach.point + (rig.tree.at(rig.chains[reach.chain].end()) - rest.at);
     let marker = |frame: usize, now: Moment<WIDE>| {
         reach.frames.contains(&frame).then(|| (frame, reach.marker(now, |joint| now.joint(joint)).1))
     };
@@ -145,7 +153,7 @@ fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
         chain: reach.spec.chain.clone(),
         marker: reach.spec.marker.clone(),
         joint,
-        point: rest.axes.inverse() * reach.point / rest.size,
+        point: rest.axes.inverse() * point / rest.size,
         frames: ahead.map(marker).into_iter().flatten().collect(),
     }
 }

@@ -1,5 +1,6 @@
 //! A rig in a known standing pose, with the measures that follow from it.
 
+mod limb_build;
 mod stance;
 mod t_pose;
 
@@ -7,22 +8,26 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+pub use limb_build::LimbBuild;
 pub use stance::Stance;
 pub use t_pose::{LimbEvidence, ideal_limb, t_pose, tip};
 
 use crate::geometry::{centroid, level};
 use crate::part::{Appendage, Part};
-use crate::rig::{Chain, Rig};
+use crate::rig::{Chain, Humanoid, Rig};
 use crate::surface::{LimbSkin, Surface, ankle_height, estimate};
+
+/// An adult's leg over its arm, which gives a size to a body that has no legs.
+const LEG_OVER_ARM: f32 = 1.5;
 
 #[derive(Clone, Debug)]
 pub struct Figure {
     pub rig: Arc<Rig>,
     pub standing: Stance,
     pub t_pose: Stance,
-    pub humanoid: bool,
-    /// As [`Rig::humanoid_limbs`].
-    pub limbs: Option<[[usize; 3]; 4]>,
+    pub humanoid: Option<Humanoid>,
+    /// The two joints whose middle is the hips. A pelvis joint itself sits anywhere from the crotch to the waist.
+    pub hips: [usize; 2],
     /// The chains that it stands on.
     pub legs: Vec<usize>,
     /// The measure of its size, never zero: hip to ankle on a humanoid, hip to floor on a creature.
@@ -38,7 +43,7 @@ pub struct Figure {
 pub fn legs(rig: &Rig, stance: &Stance) -> Vec<usize> {
     let lowest =
         |joint: usize| rig.tree.subtree(joint).iter().map(|&below| stance.at[below].y).fold(f32::MAX, f32::min);
-    let (ground, humanoid) = (lowest(rig.pelvis), rig.humanoid_limbs().is_some());
+    let (ground, humanoid) = (lowest(rig.pelvis), rig.humanoid().is_some());
     let stands = |chain: &Chain| match chain.part {
         Some(part) => matches!(part, Part::Leg(_)),
         None if humanoid || !chain.goal => false,
@@ -54,12 +59,15 @@ pub fn legs(rig: &Rig, stance: &Stance) -> Vec<usize> {
 impl Figure {
     /// `measured` is what the meshes gave; the rest of the surface is estimated.
     pub fn new(rig: Arc<Rig>, standing: Stance, t_pose: Stance, floor: Option<f32>, measured: &Surface) -> Self {
-        let (legs, humanoid) = (legs(&rig, &standing), rig.humanoid_limbs().is_some());
+        let (legs, humanoid) = (legs(&rig, &standing), rig.humanoid());
+        let is_biped = humanoid.is_some() && !legs.is_empty();
+        let span = |limb: &Chain| t_pose.bone(limb.start(), limb.end()).length();
         let mean =
             |of: &dyn Fn(&Chain) -> f32| legs.iter().map(|&leg| of(&rig.chains[leg])).sum::<f32>() / legs.len() as f32;
         let leg = match floor {
+            _ if is_biped => mean(&span),
+            _ if humanoid.is_some() => LEG_OVER_ARM * rig.limbs().map(span).fold(0.0, f32::max),
             _ if legs.is_empty() => rig.chains.iter().map(|chain| standing.length(&chain.joints)).sum(),
-            _ if humanoid => mean(&|leg| t_pose.bone(leg.start(), leg.end()).length()),
             // A spider's hips are near the floor, and say little of its size.
             Some(floor) => mean(&|leg| (standing.at[leg.start()].y - floor).max(0.5 * standing.length(&leg.joints))),
             None => mean(&|leg| standing.bone(leg.start(), leg.end()).length()),
@@ -69,27 +77,29 @@ impl Figure {
             Some(floor) => standing.at[chain.end()].y - floor,
             None => ankle_height(&rig, &t_pose, chain, leg),
         };
+        // Arms with no body turn about their shoulders, wherever their root lies.
+        let shoulders = humanoid.and_then(|humanoid| humanoid.shoulders).filter(|_| rig.part(Part::Spine).is_none());
+        let hips = humanoid.and_then(|humanoid| humanoid.hips).or(shoulders).unwrap_or([rig.pelvis; 2]);
+        let height = centroid(hips.map(|joint| standing.at[joint])).y;
         let lift = match floor {
-            _ if humanoid => mean(&ankle),
-            Some(floor) => standing.at[rig.pelvis].y - floor - leg,
-            None if legs.is_empty() => standing.at[rig.pelvis].y - leg,
+            _ if is_biped => mean(&ankle),
+            Some(floor) => height - floor - leg,
+            None if legs.is_empty() => height - leg,
             None => mean(&|chain| ankle(chain) - standing.bone(rig.pelvis, chain.end()).y) - leg,
         };
         let ankles: Vec<(usize, f32)> = legs.iter().map(|&index| (index, ankle(&rig.chains[index]))).collect();
         let surface = measured.clone().or(estimate(&rig, &t_pose, &ankles, leg));
-        Self { limbs: rig.humanoid_limbs(), rig, standing, t_pose, humanoid, legs, leg, floor, lift, surface }
+        Self { hips, rig, standing, t_pose, humanoid, legs, leg, floor, lift, surface }
     }
 
-    /// The two joints whose middle is the hips. A pelvis joint itself sits anywhere from the crotch to the waist.
-    #[inline]
-    pub fn hip_joints(&self) -> [usize; 2] {
-        self.limbs.map_or([self.rig.pelvis; 2], |limbs| [limbs[0][0], limbs[1][0]])
+    pub fn build_of(&self, limb: &Chain) -> LimbBuild {
+        LimbBuild::of(limb, &self.t_pose)
     }
 
     /// Where on the floor the hips stand, unless that is far from the origin and so no part of the build.
     pub fn home(&self) -> Vec3 {
-        let hips = level(centroid(self.hip_joints().map(|joint| self.standing.at[joint])));
-        let nearby = if self.humanoid { 0.3 } else { 3.0 } * self.leg;
+        let hips = level(centroid(self.hips.map(|joint| self.standing.at[joint])));
+        let nearby = if self.humanoid.is_some() { 0.3 } else { 3.0 } * self.leg;
         if hips.length() < nearby { hips } else { Vec3::ZERO }
     }
 
@@ -101,7 +111,7 @@ impl Figure {
     pub fn hinge(&self, chain: &Chain, place: usize) -> Vec3 {
         let [before, joint, after] = [place - 1, place, place + 1].map(|place| chain.joints[place]);
         let [upper, lower] = [(before, joint), (joint, after)].map(|(a, b)| self.t_pose.bone(a, b).normalize_or_zero());
-        let usual = chain.part.and_then(ideal_limb).filter(|_| self.humanoid).map(|ideal| ideal[1]);
+        let usual = chain.part.and_then(ideal_limb).filter(|_| self.humanoid.is_some()).map(|ideal| ideal[1]);
         let straight = || usual.unwrap_or_else(|| Vec3::Z.cross(upper).try_normalize().unwrap_or(Vec3::X));
         let bend = upper.cross(lower);
         self.t_pose.turn[before].inverse() * if bend.length() > 0.03 { bend.normalize() } else { straight() }

@@ -5,8 +5,9 @@ use rigcast_anim::Transform;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::{align, angle, centroid, from_degrees, heading, mirrored, to_degrees};
-use crate::rig::Rig;
+use crate::part::Part;
 use crate::rig::tree::Tree;
+use crate::rig::{Chain, Humanoid, Rig};
 use crate::spec::{JointPose, PoseSpec};
 
 /// By joint, with the world last.
@@ -33,13 +34,17 @@ impl Stance {
             let ([before, after], (to_parent, factor)) =
                 (tree.to_local_rotation(joint), tree.to_local_translation(joint));
             let undo = self.turn[parent].inverse();
+            let translation = to_parent * undo * (self.at[joint] - self.at[parent]) * factor;
+            let shear = tree.conversions[joint].parent_shear;
             Transform {
-                translation: to_parent * undo * (self.at[joint] - self.at[parent]) * factor,
+                translation: shear.map_or(translation, |shear| shear.inverse() * translation),
                 rotation: (before * undo * self.turn[joint] * after).normalize(),
                 scale: rest.scale,
             }
         };
-        tree.locals.iter().enumerate().map(local).collect()
+        let mut locals: Vec<Transform> = tree.stored_locals().iter().enumerate().map(local).collect();
+        tree.shear.iter().for_each(|shear| shear.correct(tree, &mut locals, &mut Vec::new()));
+        locals
     }
 
     /// Joints that the skeleton lacks are passed over. Children come along as the rig parents them.
@@ -66,7 +71,7 @@ impl Stance {
             let shift = self.offset(&rig.tree, joint) - rig.tree.offset[joint];
             (rig.labels[joint].clone(), JointPose::new(rounded(turn, 100.0), rounded(shift.into(), 10_000.0)))
         };
-        (0..rig.tree.world()).map(change).filter(|(_, change)| *change != JointPose::Turn([0.0; 3])).collect()
+        (0..rig.tree.stored).map(change).filter(|(_, change)| *change != JointPose::Turn([0.0; 3])).collect()
     }
 
     /// The turn from the parent.
@@ -105,32 +110,43 @@ impl Stance {
     }
 
     /// The turn that stands a humanoid's trunk upright, with its hips square.
-    pub fn righting(&self, [left_leg, right_leg, left_arm, right_arm]: [[usize; 3]; 4]) -> Quat {
-        let up = centroid([self.bone(left_leg[0], left_arm[0]), self.bone(right_leg[0], right_arm[0])]);
-        align([up, self.bone(right_leg[0], left_leg[0])], [Vec3::Y, Vec3::X])
+    pub fn righting(&self, rig: &Rig, humanoid: Humanoid) -> Quat {
+        let up = humanoid.torso().map_or(self.turn[rig.pelvis] * Vec3::Y, |[hips, shoulders]| {
+            centroid([0, 1].map(|side| self.bone(hips[side], shoulders[side])))
+        });
+        let [left, right] = humanoid.girdle();
+        align([up, self.bone(right, left)], [Vec3::Y, Vec3::X])
     }
 
     /// Turns a humanoid about its pelvis until it faces forward.
     pub fn face_forward(&mut self, rig: &Rig) {
-        if let Some([left, right, ..]) = rig.humanoid_limbs() {
-            let forward = self.bone(right[0], left[0]).cross(Vec3::Y);
+        if let Some([left, right]) = rig.humanoid().map(Humanoid::girdle) {
+            let forward = self.bone(right, left).cross(Vec3::Y);
             self.rotate(&rig.tree, rig.pelvis, Quat::from_rotation_y(-heading(forward)));
         }
     }
 
     /// Whether a humanoid stands upright and square, with its limbs alike on both sides.
     pub fn is_neutral(&self, rig: &Rig) -> bool {
-        let Some(limbs @ [left_leg, right_leg, left_arm, right_arm]) = rig.humanoid_limbs() else { return true };
+        let Some(humanoid) = rig.humanoid() else { return true };
         let within = |a: Vec3, b: Vec3, degrees: f32| a != Vec3::ZERO && angle(a, b) < degrees.to_radians();
-        let alike = |left: [usize; 3], right: [usize; 3]| {
-            let bone = |limb: [usize; 3], index: usize| self.bone(limb[index], limb[index + 1]);
-            (0..2).all(|index| within(bone(left, index), mirrored(bone(right, index)), 14.0))
+        let alike = |[left, right]: [&Chain; 2]| {
+            let joints = |chain: &Chain| chain.limb().unwrap_or([chain.start(), chain.end(), chain.end()]);
+            let bone = |chain: &Chain, index: usize| self.bone(joints(chain)[index], joints(chain)[index + 1]);
+            // A stump, a peg or a gun may point anywhere.
+            let is_whole = |chain: &Chain| chain.middle.is_some() && !rig.tree.is_tip(chain.end());
+            let bones = if is_whole(left) && is_whole(right) {
+                2
+            } else {
+                usize::from(left.middle.is_some() == right.middle.is_some())
+            };
+            (0..bones).all(|index| within(bone(left, index), mirrored(bone(right, index)), 14.0))
         };
-        let righting = self.righting(limbs);
+        let (righting, legs) = (self.righting(rig, humanoid), rig.limb_pair(Part::Leg));
         within(righting * Vec3::Y, Vec3::Y, 35.0)
             && within(righting * Vec3::X, Vec3::X, 20.0)
-            && within(self.bone(left_leg[0], left_leg[2]), Vec3::NEG_Y, 35.0)
-            && alike(left_leg, right_leg)
-            && alike(left_arm, right_arm)
+            && legs.is_none_or(|[left, _]| within(self.bone(left.start(), left.end()), Vec3::NEG_Y, 35.0))
+            // First-person arms rest as they hold a weapon, and have no feet or spine for that to tilt.
+            && legs.is_none_or(|legs| alike(legs) && rig.limb_pair(Part::Arm).is_none_or(alike))
     }
 }

@@ -1,15 +1,19 @@
 //! Brings a standing humanoid into one ideal T-pose, which is what aligns any two of them.
 //!
 //! Limbs and fingers are straightened, with knees and elbows set to bend forward, palms down and
-//! feet ahead. Pelvis, spine, neck, head, clavicles and the pitch of the feet are left as they
+//! feet ahead; a digitigrade leg keeps its zigzag. Pelvis, spine, neck, head, clavicles and the pitch of the feet are left as they
 //! stand: joints sit differently in every body, so matching their directions would tilt them.
 
 use glam::{Quat, Vec3};
 
-use super::Stance;
+use super::{LimbBuild, Stance};
 use crate::geometry::{align, angle, centroid, heading, level, swing};
 use crate::part::{Digit, Part, Side};
 use crate::rig::{Chain, Rig};
+use crate::signal::ease;
+
+/// Radians between which a bend at rest comes to be a pose, in whatever plane it lies.
+const DEEP_BEND: [f32; 2] = [0.8, 1.1];
 
 /// What a clip shows of a limb that its rest pose does not. Directions are as at rest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,24 +36,27 @@ pub fn ideal_limb(part: Part) -> Option<[Vec3; 2]> {
 /// `evidence` has one entry a chain, or none. Other creatures keep their stance.
 pub fn t_pose(rig: &Rig, standing: &Stance, evidence: &[LimbEvidence]) -> Stance {
     let mut pose = standing.clone();
-    if rig.humanoid_limbs().is_none() {
+    if rig.humanoid().is_none() {
         return pose;
     }
-    for (index, chain) in rig.chains.iter().enumerate() {
-        let (Some(part), Some(limb)) = (chain.part, chain.limb()) else { continue };
-        let Some(ideal) = ideal_limb(part) else { continue };
+    for (index, chain) in rig.chains.iter().enumerate().filter(|(_, chain)| chain.joints.len() > 1) {
+        let Some((part, ideal)) = chain.part.and_then(|part| Some((part, ideal_limb(part)?))) else { continue };
         let evidence = evidence.get(index).copied().unwrap_or_default();
-        straighten(rig, &mut pose, limb, ideal, None);
+        let hinged = chain.limb().filter(|_| LimbBuild::of(chain, standing) == LimbBuild::Hinged);
+        match hinged {
+            Some(limb) => straighten(rig, &mut pose, limb, ideal, None),
+            None => pose.rotate(&rig.tree, chain.start(), swing(pose.bone(chain.start(), chain.end()), ideal[0])),
+        }
         // The hand is placed before the motion's hinge rolls the arm, which says nothing of the palm.
         let end = match part {
-            Part::Arm(side) => flat_hand(rig, &pose, limb[2], side),
+            Part::Arm(side) => flat_hand(rig, &pose, chain.end(), side),
             _ => flat_foot(rig, standing, chain, evidence.sole_up),
         };
-        if let Some(hinge) = evidence.hinge {
+        if let Some((limb, hinge)) = hinged.zip(evidence.hinge) {
             let hinge = pose.turn[limb[0]] * hinge;
             straighten(rig, &mut pose, limb, ideal, Some(hinge));
         }
-        pose.set_turn(&rig.tree, limb[2], end);
+        pose.set_turn(&rig.tree, chain.end(), end);
     }
     for chain in &rig.chains {
         if let Some(Part::Finger(side, digit)) = chain.part {
@@ -65,7 +72,10 @@ fn straighten(rig: &Rig, pose: &mut Stance, [base, middle, end]: [usize; 3], ide
     let hinge = hinge.unwrap_or_else(|| {
         // A slight bend is as likely an accident of modelling as a sign of the hinge.
         let (usual, bend) = (swing(ideal[0], upper) * ideal[1], upper.cross(lower));
-        usual + bend * if bend.dot(usual) > 0.0 { 16.0 * bend.length_squared() } else { 0.0 }
+        // So is a kink to the side, such as a shoulder joint that lies inboard of the elbow gives, unless it is deep.
+        let agreement = bend.normalize_or_zero().dot(usual);
+        let is_deep = ease(angle(upper, lower), DEEP_BEND[0], DEEP_BEND[1]) * f32::from(agreement > -0.3);
+        usual + bend * (16.0 * bend.length_squared() * ease(agreement, 0.15, 0.5).max(is_deep))
     });
     pose.rotate(&rig.tree, base, align([upper, hinge], ideal));
     pose.rotate(&rig.tree, middle, swing(pose.bone(middle, end), ideal[0]));
@@ -130,7 +140,7 @@ pub fn tip(rig: &Rig, pose: &Stance, joint: usize) -> Option<Vec3> {
     let first_apart = |&&below: &&usize| {
         apart(below)
             && !apart(tree.parent[below])
-            && rig.skeleton.joints()[below].kind != rigcast_anim::JointKind::Other
+            && rig.skeleton.joints().get(below).is_none_or(|joint| joint.kind != rigcast_anim::JointKind::Other)
     };
     let ends: Vec<Vec3> = tree.subtree(joint).iter().filter(first_apart).map(|&below| pose.at[below]).collect();
     (!ends.is_empty()).then(|| centroid(ends))

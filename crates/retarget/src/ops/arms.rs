@@ -33,6 +33,6 @@ impl Arm {
                 goals.iter().find(|(chain, _)| pair.target.rig.chains[*chain].part == Some(Part::Arm(side)))?;
             Some([Self::new(&pair.source, from)?, Self::new(&pair.target, chain)?])
         };
-        Side::BOTH.into_iter().filter(|_| pair.source.humanoid && pair.target.humanoid).filter_map(arms).collect()
+        Side::BOTH.into_iter().filter(|_| pair.joins_humanoids()).filter_map(arms).collect()
     }
 }

@@ -67,7 +67,7 @@ type = "solve"
         if self.far <= self.near {
             binder.problems.push(binder.place.at("far").error("`far` must be above `near`"));
         }
-        let standing = if target.humanoid { target.lift - source.lift } else { 0.0 };
+        let standing = if target.humanoid.is_some() { target.lift - source.lift } else { 0.0 };
         let goal = |(chain, from): (usize, usize)| {
             (chain, source.rig.chains[from].end(), if target.legs.contains(&chain) { standing } else { 0.0 })
         };

@@ -8,7 +8,9 @@ use super::{Op, Settings, Stage};
 use crate::frame::Frame;
 use crate::geometry::{centroid, from_degrees};
 use crate::lanes::{Real, Turn, Vector, vectorised};
+use crate::part::Part;
 use crate::pose::Stale;
+use crate::rig::Chain;
 use crate::stack::Binder;
 
 /// Moves and turns the pelvis like the source's, in proportion to the legs.
@@ -65,6 +67,8 @@ impl Default for Pelvis {
 pub struct Bound {
     settings: Pelvis,
     source_hips: [usize; 2],
+    /// The source's joint that the pelvis turns with.
+    leader: usize,
     transfer: Quat,
     nudge: Quat,
     /// Added to the scaled source's hips.
@@ -96,10 +100,15 @@ type = "plant"
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (pair, pelvis) = (binder.pair, binder.target().pelvis);
         let (standing, target) = (&pair.target.standing, &pair.target);
-        let hips = centroid(target.hip_joints().map(|joint| standing.at[joint]));
+        let hips = centroid(target.hips.map(|joint| standing.at[joint]));
+        // Arms with no body hang from what stands for the chest.
+        let is_arms_alone = target.humanoid.is_some_and(|humanoid| humanoid.shoulders == Some(target.hips));
+        let chest = pair.source.rig.part(Part::Spine).filter(|_| is_arms_alone).map(Chain::end);
+        let leader = chest.unwrap_or(pair.source.rig.pelvis);
         Some(Bound {
-            source_hips: pair.source.hip_joints(),
-            transfer: pair.transfer(pair.source.rig.pelvis, pelvis),
+            leader,
+            source_hips: pair.source.hips,
+            transfer: pair.transfer(leader, pelvis),
             nudge: from_degrees(self.rotation_offset),
             origin: pair.origin() + Vec3::Y * pair.hip_lift,
             home: target.home().with_y(pair.target_floor + target.lift + target.leg),
@@ -118,7 +127,7 @@ impl Op for Bound {
         vectorised!(N, {
             let (settings, pair) = (&self.settings, frame.pair);
             let (tree, pelvis) = (&pair.target.rig.tree, pair.target.rig.pelvis);
-            let mut turn = frame.source.turn[pair.source.rig.pelvis] * self.transfer;
+            let mut turn = frame.source.turn[self.leader] * self.transfer;
             if settings.rotation_weight < 1.0 {
                 turn = Turn::from(pair.target.standing.turn[pelvis]).slerp(turn, settings.rotation_weight);
             }

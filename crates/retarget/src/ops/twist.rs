@@ -134,7 +134,10 @@ wrist = 45
                 };
                 let shares: Vec<(usize, f32)> = tree.subtree(joint).iter().filter(owned).map(share).collect();
                 let (fixed, rolling) = if at_base { (tree.parent[joint], joint) } else { (joint, next) };
-                let is_forearm = matches!(chain.part, Some(Part::Arm(_))) && figure.humanoid && next == chain.end();
+                let is_forearm = matches!(chain.part, Some(Part::Arm(_)))
+                    && figure.humanoid.is_some()
+                    && !tree.is_tip(next)
+                    && next == chain.end();
                 let neutral = figure.t_pose.turn[joint].inverse() * figure.t_pose.turn[next];
                 let wrist = is_forearm.then(|| Roll { fixed, rolling, neutral, axis: neutral.inverse() * axis });
                 if is_forearm || !shares.is_empty() {

@@ -1,6 +1,6 @@
 //! The source's pose: forward kinematics from its local transforms.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 
 use super::Joints;
 use crate::lanes::{Real, Turn, Vector, vectorised};
@@ -40,7 +40,11 @@ impl<const N: usize> SourcePose<N> {
             (turn[world], sizes[world]) = (tree.rest[world].axes.into(), tree.rest[world].size.into());
             for (joint, &parent) in tree.file_parent[..world].iter().enumerate() {
                 let (local, conversion) = (&locals[joint], &conversions[joint]);
-                at[joint] = at[parent] + turn[parent].rotate(local.translation * sizes[parent]);
+                let translation = match &conversion.parent_shear {
+                    Some(shear) => sheared(&local.translation, shear),
+                    None => local.translation,
+                };
+                at[joint] = at[parent] + turn[parent].rotate(translation * sizes[parent]);
                 turn[joint] = turn[parent] * local.rotation;
                 if let Some(flip) = conversion.flip {
                     turn[joint] = turn[joint] * flip;
@@ -92,6 +96,13 @@ impl<const N: usize> SourcePose<N> {
             .filter(|_| rest.recip().is_finite())
             .map_or(Vector::ONE, |scale| scale.scaled(rest.recip()))
     }
+}
+
+#[cold]
+fn sheared<const N: usize>(vector: &Vector<N>, shear: &Mat3) -> Vector<N> {
+    Vector::from(shear.x_axis) * vector.x
+        + Vector::from(shear.y_axis) * vector.y
+        + Vector::from(shear.z_axis) * vector.z
 }
 
 /// The uniform part of a scale, which is known where that is the joint's scale at rest.

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use glam::Vec3;
 use rigcast_anim::{Skeleton, Transform};
 
-use super::tree::Tree;
+use super::shear::is_uneven;
+use super::tree::{Layout, Tree};
 use super::{Chain, Rig};
 use crate::names::joint_labels;
 use crate::part::{Appendage, Part};
@@ -29,7 +31,7 @@ impl Finder<'_> {
             let namesakes: Vec<String> =
                 (0..self.labels.len()).filter(|&joint| self.skeleton.name(joint) == label).map(describe).collect();
             self.problems.push(if namesakes.is_empty() {
-                place.unknown("joint", label, self.labels.iter().map(String::as_str))
+                place.unknown_joint(label, self.labels.iter().map(String::as_str))
             } else {
                 place.error(format!("several joints are called \"{label}\"; write {}", namesakes.join(" or ")))
             });
@@ -57,6 +59,13 @@ impl Finder<'_> {
         parents
     }
 
+    fn layout(&mut self, spec: &RigSpec, pelvis: Option<usize>, top: &Place) -> Layout {
+        let end = |chain: &ChainSpec| self.indices.get(chain.to.as_str()).copied();
+        let tips = spec.chains.values().filter_map(|chain| end(chain).zip(chain.tip.map(Vec3::from))).collect();
+        let chain_ends = spec.chains.values().filter_map(end).collect();
+        Layout { parents: self.parents(spec, &top.at("follows")), tips, pelvis, chain_ends }
+    }
+
     fn chain(&mut self, name: &str, spec: &ChainSpec, tree: &Tree, twist: &[usize], place: &Place) -> Option<Chain> {
         let (from, to) = (self.joint(&spec.from, place.at("from")), self.joint(&spec.to, place.at("to")));
         let skipped = self.joints(&spec.skip, &place.at("skip"));
@@ -71,10 +80,11 @@ impl Finder<'_> {
         let mut joints: Vec<usize> = tree.lineage(to).take_while(|&joint| joint != from).filter(kept).collect();
         joints.push(from);
         joints.reverse();
+        joints.extend(spec.tip.and_then(|_| tree.children(to).find(|&child| tree.is_tip(child))));
 
         let inner = joints.len().saturating_sub(2);
         if spec.goal && joints.len() < 2 {
-            self.problems.push(place.at("goal").error("a goal needs a chain of two joints or more"));
+            self.problems.push(place.at("goal").error("a goal needs a chain of two joints or more, or a `tip`"));
         }
         if !spec.limits.is_empty() && spec.limits.len() != inner {
             let message = format!("the chain has {inner} inner joints, and needs one [least, most] for each");
@@ -82,7 +92,7 @@ impl Finder<'_> {
         }
         let lopsided = |place: &usize| {
             let at = tree.at(joints[*place]);
-            (at.distance(tree.at(from)) - at.distance(tree.at(to))).abs()
+            (at.distance(tree.at(from)) - at.distance(tree.at(joints[inner + 1]))).abs()
         };
         Some(Chain {
             name: name.to_owned(),
@@ -126,7 +136,7 @@ impl Rig {
         let root = spec.root.as_ref().and_then(|label| finder.joint(label, top.at("root")));
         let pelvis = finder.joint(&spec.pelvis, top.at("pelvis"));
         let twist = finder.joints(&spec.twist, &top.at("twist"));
-        let tree = Tree::new(skeleton, rest, space, &finder.parents(spec, &top.at("follows")));
+        let tree = Tree::new(skeleton, rest, space, &finder.layout(spec, pelvis, &top));
         let place = top.at("chains");
         let chains: Vec<Chain> = spec
             .chains
@@ -136,6 +146,8 @@ impl Rig {
         finder.check_mentions(spec, &top);
 
         let mut problems = finder.problems;
+        let tips = (tree.stored..tree.world()).map(|tip| format!("the tip of {}", labels[tree.parent[tip]]));
+        let labels = labels.iter().cloned().chain(tips).collect();
         let rig = pelvis.map(|pelvis| Self {
             spec: spec.clone(),
             skeleton: skeleton.clone(),
@@ -164,7 +176,7 @@ impl Rig {
                 top.at("chains").at(&chain.name).error(message)
             }));
         }
-        let ends = self.chains.iter().map(Chain::end).chain([self.pelvis]);
+        let ends = self.chains.iter().map(|chain| self.stored_end(chain)).chain([self.pelvis]);
         let mut carriers: Vec<usize> = ends.flat_map(|end| self.skeleton.lineage(end).skip(1)).collect();
         carriers.sort_unstable();
         carriers.dedup();
@@ -172,11 +184,10 @@ impl Rig {
             let (scale, label) = (self.tree.locals[joint].scale.abs(), &self.labels[joint]);
             if scale.min_element() == 0.0 {
                 problems.push(top.error(format!("\"{label}\" has a scale of zero; mend it in the asset")));
-            } else if scale.max_element() > 1.02 * scale.min_element() {
-                let message = format!(
-                    "\"{label}\" is scaled unevenly {scale}, so limbs shear as they turn; apply the scale in the asset"
-                );
-                problems.push(top.warning(message));
+            } else if is_uneven(scale) {
+                let message =
+                    format!("\"{label}\" is scaled unevenly {scale}, so the skin below it shears as it turns");
+                problems.push(top.note(message));
             }
         }
         problems

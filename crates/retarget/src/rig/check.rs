@@ -25,6 +25,8 @@ impl RigSpec {
             let place = top.at("chains").at(name);
             let ordered = |&[least, most]: &[f32; 2]| 0.0 <= least && least <= most && most <= 180.0;
             require(chain.limits.iter().all(ordered), place.at("limits"), "a limit is [least, most], from 0 to 180");
+            require(sane(chain.tip.iter().flatten()), place.at("tip"), NOT_SANE);
+            require(chain.tip != Some([0.0; 3]), place.at("tip"), "a tip must lie away from its joint; leave it out");
             require(chain.goal || chain.solver == Solver::Auto, place.at("solver"), "a solver needs `goal = true`");
         }
         for (name, pose) in &self.poses {

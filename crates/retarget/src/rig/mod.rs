@@ -2,15 +2,18 @@
 
 mod bind;
 mod check;
+mod humanoid;
 mod roles;
+pub mod shear;
 pub mod tree;
 
 use rigcast_anim::Skeleton;
 
-use crate::part::{Appendage, Part, Side};
+use crate::part::{Appendage, Part};
 use crate::problem::{Place, Problem};
 use crate::spec::{RigSpec, Solver};
 pub use check::{NOT_SANE, sane};
+pub use humanoid::Humanoid;
 use tree::Tree;
 
 #[derive(Clone, Debug)]
@@ -18,7 +21,7 @@ pub struct Chain {
     pub name: String,
     pub part: Option<Part>,
     pub appendage: Option<Appendage>,
-    /// Never empty. Skipped and twist joints are left out.
+    /// Never empty. Skipped and twist joints are left out, and its tip comes last if it has one.
     pub joints: Vec<usize>,
     /// The place in `joints` of the knee or elbow: the inner joint nearest the middle.
     pub middle: Option<usize>,
@@ -59,13 +62,17 @@ pub struct Rig {
 
 impl Rig {
     pub fn joint(&self, label: &str) -> Option<usize> {
-        self.labels.iter().position(|known| known == label)
+        self.stored_labels().position(|known| known == label)
+    }
+
+    fn stored_labels(&self) -> impl Iterator<Item = &str> {
+        self.labels[..self.tree.stored].iter().map(String::as_str)
     }
 
     /// As [`Self::joint`], and reports a name that there is no joint of.
     pub fn find(&self, label: &str, place: &Place, problems: &mut Vec<Problem>) -> Option<usize> {
         let joint = self.joint(label);
-        problems.extend(joint.is_none().then(|| place.unknown("joint", label, self.labels.iter().map(String::as_str))));
+        problems.extend(joint.is_none().then(|| place.unknown_joint(label, self.stored_labels())));
         joint
     }
 
@@ -81,22 +88,16 @@ impl Rig {
         self.part_index(part).map(|index| &self.chains[index])
     }
 
-    pub fn limb(&self, part: Part) -> Option<[usize; 3]> {
-        self.part(part)?.limb()
-    }
-
-    /// The left and right legs, then the left and right arms, of a rig that has all four.
-    pub fn humanoid_limbs(&self) -> Option<[[usize; 3]; 4]> {
-        let [left, right] = Side::BOTH;
-        let limb = |part| self.limb(part);
-        Some([limb(Part::Leg(left))?, limb(Part::Leg(right))?, limb(Part::Arm(left))?, limb(Part::Arm(right))?])
-    }
-
     /// The joints above the pelvis, parents first.
     pub fn down_to_pelvis(&self) -> Vec<usize> {
         let mut joints: Vec<usize> = self.tree.lineage(self.pelvis).skip(1).collect();
         joints.reverse();
         joints
+    }
+
+    /// The last joint of a chain that the file has.
+    pub fn stored_end(&self, chain: &Chain) -> usize {
+        if self.tree.is_tip(chain.end()) { self.tree.parent[chain.end()] } else { chain.end() }
     }
 
     pub fn in_chain(&self, joint: usize) -> bool {

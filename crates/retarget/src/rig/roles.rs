@@ -10,7 +10,8 @@ impl Rig {
         let mut roles = BTreeMap::from([("hips".to_owned(), self.pelvis)]);
         for chain in &self.chains {
             let (start, end) = (chain.start(), chain.end());
-            let limb = chain.limb().map_or(Vec::new(), Vec::from);
+            // A limb of one bone has no knee or elbow.
+            let limb = Vec::from(chain.limb().unwrap_or([start, start, end]));
             let spine = if chain.joints.len() > 3 { vec![start, chain.joints[1], end] } else { chain.joints.clone() };
             let (side, stem, names, joints): (_, _, &[&str], _) = match chain.part {
                 Some(Part::Spine) => (None, None, &["spine", "chest", "upperChest"], spine),
@@ -31,7 +32,10 @@ impl Rig {
             let side = side.map_or("", |side| if side == Side::Left { "left" } else { "right" });
             let stem =
                 stem.map_or(String::new(), |d| if d == Digit::Pinky { "Little".into() } else { format!("{d:?}") });
-            roles.extend(names.iter().zip(joints).map(|(name, joint)| (format!("{side}{stem}{name}"), joint)));
+            let is_own =
+                |&(place, (_, joint)): &(usize, (_, usize))| !self.tree.is_tip(joint) && (place == 0 || joint != start);
+            let own = names.iter().zip(joints).enumerate().filter(is_own);
+            roles.extend(own.map(|(_, (name, joint))| (format!("{side}{stem}{name}"), joint)));
         }
         roles
     }

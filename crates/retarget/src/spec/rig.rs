@@ -123,6 +123,10 @@ pub struct ChainSpec {
     pub from: String,
     /// The last joint: `from` itself, or one below it.
     pub to: String,
+    /// Where the chain ends, if no joint is there, as on a limb with no hand or foot: metres from `to` along
+    /// that joint's own X, Y and Z axes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tip: Option<[f32; 3]>,
     /// Joints on the way that are left out, and keep their rest.
     #[serde(default, skip_serializing_if = "is_default")]
     pub skip: Vec<String>,

@@ -42,18 +42,13 @@ impl StackSpec {
         distinct(self.variants().flat_map(|profiles| resolve(self, &profiles).problems))
     }
 
-    /// As [`Self::check`], and the names of the target's chains, joints and poses.
-    pub fn check_for(&self, target: &Character) -> Vec<Problem> {
+    /// As [`Self::check`], and the target's chains, joints and poses that the ops which run under `profiles` name.
+    pub fn check_for(&self, target: &Character, profiles: &[String]) -> Vec<Problem> {
         let mut problems = self.check();
-        let pair = Pair::bind(target, &target.at_rest, target.floor(), target, &MapSpec::default()).value;
-        for (pair, profiles) in pair.iter().flat_map(|pair| self.variants().map(move |profiles| (pair, profiles))) {
-            let ops = resolve::settle(self, &profiles, &mut Vec::new());
-            problems.extend(
-                Plan::bind(pair.clone(), &ops, Input::Unknown, RootLock::None)
-                    .problems
-                    .into_iter()
-                    .filter(|p| has_error(std::slice::from_ref(p))),
-            );
+        if let Some(pair) = Pair::bind(target, &target.at_rest, target.floor(), target, &MapSpec::default()).value {
+            let ops = resolve::settle(self, profiles, &mut Vec::new());
+            let bound = Plan::bind(pair, &ops, Input::Unknown, RootLock::None);
+            problems.extend(bound.problems.into_iter().filter(|problem| has_error(std::slice::from_ref(problem))));
         }
         distinct(problems)
     }

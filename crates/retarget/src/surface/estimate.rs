@@ -6,13 +6,14 @@ use super::{LimbSkin, Region, Shape, SolePoint, Surface};
 use crate::figure::{Stance, tip};
 use crate::geometry::{centroid, level};
 use crate::part::{Part, Side};
-use crate::rig::{Chain, Rig};
+use crate::rig::{Chain, Humanoid, Rig};
 
 /// How far a leg's end is above the floor that its foot stands on.
 pub fn ankle_height(rig: &Rig, t_pose: &Stance, chain: &Chain, leg: f32) -> f32 {
     let lowest = rig.tree.subtree(chain.end()).iter().map(|&joint| t_pose.at[joint].y).fold(f32::MAX, f32::min);
     let drop = t_pose.at[chain.end()].y - lowest;
-    if rig.humanoid_limbs().is_some() { (drop + 0.02 * leg).max(0.06 * leg) } else { drop }
+    // A tip is where the leg meets the floor.
+    if rig.humanoid().is_some() && !rig.tree.is_tip(chain.end()) { (drop + 0.02 * leg).max(0.06 * leg) } else { drop }
 }
 
 /// `ankles` gives each leg, by its chain, with the height of its end above the floor.
@@ -20,11 +21,11 @@ pub fn estimate(rig: &Rig, t_pose: &Stance, ankles: &[(usize, f32)], leg: f32) -
     let at_rest = |joint: usize, offset: Vec3| {
         SolePoint::rigid(rig.tree.at(joint) + t_pose.turn[joint].inverse() * offset, joint)
     };
-    let humanoid = rig.humanoid_limbs();
+    let humanoid = rig.humanoid();
     let limb = |(index, chain): (usize, &Chain)| {
         let end = chain.end();
         let (points, radii, palm) = match (ankles.iter().find(|(leg, _)| *leg == index), chain.part) {
-            (Some(&(_, height)), _) if humanoid.is_some() => {
+            (Some(&(_, height)), _) if humanoid.is_some() && !rig.tree.is_tip(end) => {
                 let ball = rig.toe(chain).map(|toe| t_pose.at[toe]).or_else(|| tip(rig, t_pose, end));
                 let ahead = ball.map_or(0.15 * leg, |ball| level(ball - t_pose.at[end]).length().max(0.08 * leg));
                 (
@@ -49,15 +50,16 @@ pub fn estimate(rig: &Rig, t_pose: &Stance, ankles: &[(usize, f32)], leg: f32) -
         })
     };
     let limbs = rig.chains.iter().enumerate().map(limb).collect();
-    Surface { limbs, shapes: humanoid.map_or(Vec::new(), |limbs| body(rig, t_pose, limbs, leg)), measured: false }
+    let shapes = humanoid.and_then(Humanoid::torso).map_or(Vec::new(), |torso| body(rig, t_pose, torso, leg));
+    Surface { limbs, shapes, measured: false }
 }
 
-fn body(rig: &Rig, t_pose: &Stance, limbs: [[usize; 3]; 4], leg: f32) -> Vec<Shape> {
+fn body(rig: &Rig, t_pose: &Stance, torso: [[usize; 2]; 2], leg: f32) -> Vec<Shape> {
     let shape = |region, joint: usize, center: Vec3, radii: Vec3| {
         let axes = t_pose.turn[joint].inverse();
         Shape { joint, region, center: axes * (center - t_pose.at[joint]), axes, radii: radii * leg }
     };
-    let [hips, shoulders] = [0, 2].map(|pair| centroid([t_pose.at[limbs[pair][0]], t_pose.at[limbs[pair + 1][0]]]));
+    let [hips, shoulders] = torso.map(|pair| centroid(pair.map(|joint| t_pose.at[joint])));
     let spine = rig.part(Part::Spine).map_or(&[][..], |chain| &chain.joints);
     let slices =
         [(0.05, 0.19, 0.125, 0.13), (0.25, 0.17, 0.115, 0.2), (0.48, 0.155, 0.115, 0.2), (0.72, 0.165, 0.125, 0.2)];
@@ -71,7 +73,9 @@ fn body(rig: &Rig, t_pose: &Stance, limbs: [[usize; 3]; 4], leg: f32) -> Vec<Sha
         let center = t_pose.at[head] + Vec3::new(0.0, 0.06, 0.025) * leg;
         shapes.push(shape(Region::Head, head, center, Vec3::new(0.09, 0.13, 0.11)));
     }
-    for (side, [hip, knee, _]) in Side::BOTH.into_iter().zip(limbs) {
+    for (side, [hip, knee, _]) in
+        Side::BOTH.into_iter().filter_map(|side| Some((side, rig.part(Part::Leg(side))?.limb()?)))
+    {
         for (share, radius) in [(0.3, 0.092), (0.7, 0.072)] {
             let center = t_pose.at[hip].lerp(t_pose.at[knee], share);
             shapes.push(shape(Region::Thigh(side), hip, center, Vec3::new(radius, 0.25, radius)));

@@ -24,7 +24,9 @@ pub fn fit(rig: &Rig, meshes: &[Mesh]) -> Surface {
         _ => None,
     };
     let limbs = rig.chains.iter().enumerate().map(limb).collect();
-    let shapes = rig.humanoid_limbs().map_or(Vec::new(), |limbs| body(rig, &skin, rest.length(&limbs[0])));
+    let leg_length = |[left, _]: [&Chain; 2]| rest.length(&left.limb().map_or(left.joints.clone(), Vec::from));
+    let shapes =
+        rig.humanoid().and(rig.limb_pair(Part::Leg)).map_or(Vec::new(), |legs| body(rig, &skin, leg_length(legs)));
     Surface { limbs, measured: !shapes.is_empty(), shapes }
 }
 
@@ -37,13 +39,24 @@ fn directions(rings: &[(f32, usize)]) -> impl Iterator<Item = Vec3> + '_ {
 }
 
 /// The points below a chain's end that lie farthest in some direction, for each joint that owns any.
-fn outermost(rig: &Rig, skin: &Skin, end: usize, directions: impl Fn(usize) -> Vec<Vec3>) -> Option<Sole> {
+/// Where no skin is there, the limb ends in a stump: the far part of its last bone.
+fn outermost(rig: &Rig, skin: &Skin, chain: &Chain, directions: impl Fn(usize) -> Vec<Vec3>) -> Option<Sole> {
+    let end = chain.end();
     let inside: Vec<f32> = (0..rig.tree.world()).map(|joint| rig.tree.holds(end, joint).into()).collect();
     let share =
         |point: &SkinPoint| -> f32 { point.point.weights.iter().map(|&(joint, weight)| inside[joint] * weight).sum() };
     let mut groups = std::collections::BTreeMap::<usize, Vec<&SkinPoint>>::new();
     for point in skin.points.iter().filter(|point| share(point) > 0.5) {
         groups.entry(if rig.tree.holds(end, point.owner) { point.owner } else { end }).or_default().push(point);
+    }
+    if let (true, [.., last, _]) = (groups.is_empty(), &chain.joints[..]) {
+        let (start, bone) = (rig.tree.at(*last), rig.tree.at(end) - rig.tree.at(*last));
+        let is_far = |point: &&SkinPoint| {
+            point.owner == *last && (point.point.at - start).dot(bone) > 0.6 * bone.length_squared()
+        };
+        groups.extend(
+            Some((end, skin.points.iter().filter(is_far).collect::<Vec<_>>())).filter(|group| !group.1.is_empty()),
+        );
     }
     let mut points: Vec<super::SolePoint> = Vec::new();
     for (&owner, group) in &groups {
@@ -66,7 +79,7 @@ fn outermost(rig: &Rig, skin: &Skin, end: usize, directions: impl Fn(usize) -> V
 fn leg(rig: &Rig, skin: &Skin, chain: &Chain) -> Option<LimbSkin> {
     const RINGS: [(f32, usize); 8] =
         [(0.0, 1), (4.0, 8), (12.0, 12), (25.0, 12), (42.0, 12), (62.0, 12), (88.0, 8), (125.0, 4)];
-    let sole = outermost(rig, skin, chain.end(), |_| directions(&RINGS).collect())?;
+    let sole = outermost(rig, skin, chain, |_| directions(&RINGS).collect())?;
     Some(LimbSkin { sole, radii: radii(rig, skin, chain), palm: Vec3::ZERO, measured: true })
 }
 
@@ -83,13 +96,13 @@ fn arm(rig: &Rig, skin: &Skin, chain: &Chain, side: Side, flat: Quat) -> Option<
         };
         all.into_iter().map(|direction| flat.inverse() * direction).collect()
     };
-    let sole = outermost(rig, skin, wrist, wanted)?;
+    let sole = outermost(rig, skin, chain, wanted)?;
 
     let spacing = 0.01 * Stance::rest(&rig.tree).length(&chain.joints);
     let thumb = rig.part(Part::Finger(side, Digit::Thumb)).map_or(&[][..], |thumb| &thumb.joints);
     let hand = skin.samples(spacing, |owner| rig.tree.holds(wrist, owner) && !thumb.contains(&owner));
     let hand: Vec<Vec3> = hand.into_iter().map(|(at, _)| flat * (at - rig.tree.at(wrist))).collect();
-    let length = quantile(hand.iter().map(|at| at.dot(outward)), 0.99)?;
+    let length = quantile(hand.iter().map(|at| at.dot(outward)), 0.99).unwrap_or(0.0);
     let band: Vec<Vec3> = hand.into_iter().filter(|at| (at.dot(outward) / length - 0.35).abs() < 0.15).collect();
     let [near, far] = [0.02, 0.98].map(|share| quantile(band.iter().map(|at| at.z), share).unwrap_or(0.0));
     let across = (near + far) / 2.0;

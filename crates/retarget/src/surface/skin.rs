@@ -48,8 +48,6 @@ fn owners(rig: &Rig, weighted: &[bool]) -> Vec<Option<usize>> {
 impl Skin {
     /// A mesh with no weights counts only where its joint has no skin: elsewhere it is a prop.
     pub fn new(rig: &Rig, meshes: &[Mesh]) -> Self {
-        let to_model = rig.spec.space().file_to_model();
-        let world = rig.skeleton.world(&rig.tree.locals);
         let mut weighted = vec![false; rig.tree.world()];
         for mesh in meshes.iter().filter(|mesh| !mesh.skin.is_empty()) {
             let shares = mesh.influences.as_flattened().iter().zip(mesh.weights.as_flattened());
@@ -80,14 +78,15 @@ impl Skin {
                 if !weights.is_sorted_by(|a, b| a.1 >= b.1) {
                     weights.sort_by(|a, b| b.1.total_cmp(&a.1));
                 }
-                let (at, owner) = (to_model.transform_point3(at), owners[weights[0].0]?);
+                let owner = owners[weights[0].0]?;
                 (at.is_finite() && weights[0].1 > 0.0).then(|| {
                     skin.points.push(SkinPoint { point: SolePoint { at, weights }, owner });
                     skin.owners.push(owner as u32);
                     skin.points.len() as u32 - 1
                 })
             };
-            let kept: Vec<Option<u32>> = mesh.posed_positions(&world).into_iter().enumerate().map(place).collect();
+            let kept: Vec<Option<u32>> =
+                mesh.posed_positions(&rig.tree.rest_matrices).into_iter().enumerate().map(place).collect();
             let corners = |triangle: &[u32; 3]| {
                 let [a, b, c] = triangle.map(|corner| kept.get(corner as usize).copied().flatten());
                 Some([a?, b?, c?])

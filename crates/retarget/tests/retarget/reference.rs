@@ -118,7 +118,7 @@ fn every_example_passes_the_check_and_runs() {
         page.split_once(MARK).unwrap().0.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next());
     let opening = opening.filter(|text| text.contains("[[op]]")).map(|text| text.replace("format = 1\n", ""));
     for example in op_catalog().iter().map(|op| op.example.to_owned()).chain(opening) {
-        assert_eq!(stack(&example).check_for(target.character()), [], "{example}");
+        assert_eq!(stack(&example).check_for(target.character(), &[]), [], "{example}");
         let result = WALK.onto(&target, &example);
         assert!(
             result.is_finite()

@@ -106,7 +106,7 @@ fn profiles_override_extend_and_apply_in_order() {
 /// Expects one error, at a dotted path, with some words in it.
 #[track_caller]
 fn check_error(ops: &str, path: &str, words: &str) {
-    let problems = stack(ops).check_for(TALL.character());
+    let problems = stack(ops).check_for(TALL.character(), &[]);
     let [problem] = &problems[..] else { panic!("{ops}: {problems:#?}") };
     let key = |key: &Key| match key {
         Key::Name(name) => name.clone(),
@@ -175,7 +175,7 @@ fn mistakes_are_placed_and_explained() {
 #[test]
 fn every_mistake_is_reported_in_one_run() {
     let stack = stack("pelvis ofset = 1, weight = 9; fk chains = ['Tail']; plont");
-    assert_eq!(errors(&stack.check_for(TALL.character())).len(), 4);
+    assert_eq!(errors(&stack.check_for(TALL.character(), &[])).len(), 4);
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn a_stack_past_its_limits_is_refused() {
 #[test]
 fn the_built_in_stacks_pass_and_default_is_fk_and_root_far_away() {
     for name in StackSpec::BUILT_IN {
-        assert_eq!(StackSpec::built_in(name).unwrap().check_for(TALL.character()), []);
+        assert_eq!(StackSpec::built_in(name).unwrap().check_for(TALL.character(), &[]), []);
     }
     let far = Job::new(&WALK, &TALL, "default").options(at_lod(9)).run();
     same_motion(&far, &WALK.onto(&TALL, "pelvis; fk; root; pin"), 1e-6);

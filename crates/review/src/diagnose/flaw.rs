@@ -74,7 +74,11 @@ fn anatomy(body: &Body, other: &Body, skin: Option<&Skin>) -> Vec<Kind> {
         let limbs = [Part::Leg, Part::Arm].into_iter().flat_map(|limb| Side::BOTH.map(|side| limb(side).chain_name()));
         let missing: Vec<Kind> =
             limbs.filter(|chain| body.limb(chain).is_none()).map(|chain| Kind::Missing { chain }).collect();
-        return if missing.len() <= 2 && other.humanoid().is_some() { missing } else { Vec::new() };
+        return if missing.len() <= 2 && other.humanoid().is_some() && has_spare_limb(body) {
+            missing
+        } else {
+            Vec::new()
+        };
     };
     let mut kinds: Vec<Kind> = [legs, arms].into_iter().filter_map(|pair| proportion(body, pair)).collect();
     let middle = |pair: [&Limb; 2], joint: fn(&Limb) -> usize| {
@@ -115,6 +119,22 @@ fn anatomy(body: &Body, other: &Body, skin: Option<&Skin>) -> Vec<Kind> {
     kinds
 }
 
+/// Whether bones that are in no chain could be a limb that the rig has left out, and not one that the body lacks.
+fn has_spare_limb(body: &Body) -> bool {
+    let (character, skeleton) = (body.character, body.character.skeleton());
+    let chained: Vec<usize> =
+        character.spec().chains.keys().filter_map(|chain| character.chain_joints(chain)).flatten().collect();
+    let is_spare = |joint: &usize| !chained.contains(joint) && *joint != character.pelvis();
+    (0..skeleton.len()).any(|end| {
+        let run: Vec<Vec3> =
+            skeleton.lineage(end).take_while(is_spare).take(3).map(|joint| body.at_rest(joint)).collect();
+        let hangs_from_body = skeleton.lineage(end).any(|joint| !is_spare(&joint));
+        hangs_from_body
+            && run.len() == 3
+            && run.windows(2).all(|bone| bone[0].distance(bone[1]) > 0.15 * character.leg_length())
+    })
+}
+
 /// From the ankles towards the toes, by their joints or else by the feet's skin.
 fn toes(body: &Body, skin: Option<&Skin>) -> Option<Vec3> {
     let ahead = |(index, leg): (usize, &Limb)| {
@@ -129,8 +149,18 @@ fn toes(body: &Body, skin: Option<&Skin>) -> Option<Vec3> {
 
 /// A limb that stops early or runs on, as told from its twin.
 fn proportion(body: &Body, pair: [&Limb; 2]) -> Option<Kind> {
-    if let Some(limb) = pair.iter().find(|limb| limb.middle == limb.base) {
-        return Some(Kind::Short { chain: limb.chain.clone() });
+    let (skeleton, chains) = (body.character.skeleton(), &body.character.spec().chains);
+    let goes_on = |limb: &Limb| {
+        let is_far = |joint: usize| {
+            body.at_rest(joint).distance(body.at_rest(limb.end))
+                > 0.5 * body.at_rest(limb.base).distance(body.at_rest(limb.end))
+        };
+        (0..skeleton.len()).any(|joint| skeleton.parent(joint) == Some(limb.end) && is_far(joint))
+    };
+    if pair.iter().any(|limb| chains[&limb.chain].tip.is_some()) {
+        return None;
+    } else if let Some(limb) = pair.iter().find(|limb| limb.middle == limb.base) {
+        return goes_on(limb).then(|| Kind::Short { chain: limb.chain.clone() });
     }
     let joints = pair.map(|limb| body.character.chain_joints(&limb.chain).unwrap_or_default());
     let [left, right] = joints

@@ -46,8 +46,15 @@ impl Paint {
     }
 
     fn of(material: &Material, decoded: &mut HashMap<*const u8, Option<RgbaImage>>) -> Self {
-        let texture = material.base_color_texture.as_ref().and_then(|texture| {
-            let decode = || Some(image::load_from_memory(&texture.bytes).ok()?.thumbnail(TEXTURE_SIDE, TEXTURE_SIDE));
+        let texture = material.maps.get(&rigcast_anim::MapKind::BaseColor).and_then(|map| {
+            let (texture, format) = (&map.texture, image::ImageFormat::from_mime_type(&map.texture.mime_type)?);
+            let decode = || {
+                Some(
+                    image::load_from_memory_with_format(&texture.bytes, format)
+                        .ok()?
+                        .thumbnail(TEXTURE_SIDE, TEXTURE_SIDE),
+                )
+            };
             decoded.entry(texture.bytes.as_ptr()).or_insert_with(|| decode().map(Into::into)).clone()
         });
         let cutoff = match material.alpha {
@@ -112,7 +119,7 @@ impl<'a> Figure<'a> {
         let skin = |mesh: &'a Mesh| Surface {
             positions: mesh.posed_positions(world),
             normals: mesh.posed_normals(world),
-            uvs: &mesh.uvs,
+            uvs: mesh.uv_sets.first().map_or(&[], Vec::as_slice),
             triangles: Cow::Borrowed(&mesh.triangles),
             paint: mesh.material.and_then(|material| self.paints.get(material)).unwrap_or(&self.plain),
         };

@@ -23,7 +23,8 @@ pub(crate) struct Drift {
 /// The limbs that both have, by name: a map that crosses them is to be caught, not followed.
 fn namesakes<'a>(source: &'a Played, target: &'a Played) -> impl Iterator<Item = (&'a Limb, &'a Limb)> {
     let both_human = source.body.humanoid().is_some() && target.body.humanoid().is_some();
-    target.body.limbs().filter(move |_| both_human).filter_map(|limb| Some((source.body.limb(&limb.chain)?, limb)))
+    let pairs = target.body.limbs().filter_map(|limb| Some((source.body.limb(&limb.chain)?, limb)));
+    pairs.filter(move |(own, limb)| both_human && own.is_ordinary && limb.is_ordinary)
 }
 
 /// The worse bone of each limb, and the torso.
@@ -72,7 +73,9 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
         let [own_jolts, jolts] = [jolts(source, own), jolts(target, limb)];
         let excess = |n: usize| Some(jolts[n] - 1.5 * around(&own_jolts, n, 2).iter().copied().fold(0.0, f32::max));
         measures.push(Measure::new(Check::Pop, &limb.chain, target.samples().map(excess)));
-        if let Some(Part::Arm(side)) = Part::from_chain_name(&limb.chain) {
+        if let Some(Part::Arm(side)) =
+            Part::from_chain_name(&limb.chain).filter(|_| own.is_ordinary && limb.is_ordinary)
+        {
             let wrist = |n: usize| {
                 Some(
                     roll(target, [limb.middle, limb.end], limb.bones()[1], n)?

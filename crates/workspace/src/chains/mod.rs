@@ -96,6 +96,7 @@ impl<'a> Rigging<'a> {
         };
         let skipped = self.way(from, to).into_iter().flatten().filter(|joint| !joints.contains(joint));
         let mut chain = ChainSpec {
+            tip: None,
             from: self.spell(from),
             to: self.spell(to),
             skip: skipped.map(|joint| self.spell(joint)).collect(),

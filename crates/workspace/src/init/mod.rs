@@ -3,11 +3,12 @@
 mod sample;
 mod sources;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Diagnostics, Kind, MANIFEST, Overlay, Workspace, read_text, safe_name, slashed};
-use rigcast_formats::{Format, ReadOptions};
+use rigcast_formats::{Format, ReadOptions, read_character};
 use rigcast_retarget::tooling::{RigSpec, StackSpec};
 
 pub use self::sample::init_sample;
@@ -53,9 +54,11 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
             seen.push(path);
         }
     }
+    let target_count = rigs.len();
     let sources = sources::gather(&root, &request.sources, &mut edits)?;
     sources.hierarchies.iter().for_each(|hierarchy| add_source(&root, hierarchy, &mut rigs, &mut edits));
-    let (targets, source_rigs) = rigs.split_at(seen.len());
+    add_clip_files(&root, &sources, &mut edits);
+    let (targets, source_rigs) = rigs.split_at(target_count);
     add_maps(&root, source_rigs, targets, &mut edits)?;
 
     let stack = StackSpec::built_in("default").unwrap_or_default();
@@ -117,19 +120,37 @@ fn free_name(wanted: &str, rigs: &Rigs) -> String {
 }
 
 fn add_target(root: &Path, path: &Path, shown: &str, rigs: &mut Rigs, edits: &mut Edits) -> Result<(), Diagnostic> {
-    let asset = assets::read(path, shown, &ReadOptions { folders: vec![root.into()], ..ReadOptions::default() })?;
-    let detection = assets::detect(&asset, shown)?;
-    let place = match path.starts_with(root) {
-        true => path.to_owned(),
-        false => assets::copy_in(edits, path, &asset.side_files, &root.join(CHARACTERS)),
-    };
-    let name = free_name(&assets::stem(path), rigs);
-    let (file, asset) = (Kind::Rig.file(&name), slashed(place.strip_prefix(root).unwrap_or(&place)));
-    edits.write(root.join(&file), rig_text(&detection, path, Some(&asset), None));
-    edits.summary.push(format!("{file}: target, {}", describe(&detection)));
-    edits.diagnostics.extend(assets::remarks(&detection, &file));
-    rigs.push((name, detection.rig));
+    let options = ReadOptions { folders: vec![root.into()], ..ReadOptions::default() };
+    for (character, asset) in assets::read_each(read_character, path, shown, &options)? {
+        let detection = assets::detect(&asset, shown)?;
+        let place = match path.starts_with(root) {
+            true => path.to_owned(),
+            false => assets::copy_in(edits, path, &asset.side_files, &root.join(CHARACTERS)),
+        };
+        let name = free_name(&name_with_character(path, character.as_deref()), rigs);
+        let (file, place) = (Kind::Rig.file(&name), slashed(place.strip_prefix(root).unwrap_or(&place)));
+        edits.write(root.join(&file), rig_text(&detection, path, Some((&place, &asset.scene)), character.as_deref()));
+        edits.summary.push(format!("{file}: target, {}", describe(&detection)));
+        edits.diagnostics.extend(assets::remarks(&detection, &file));
+        rigs.push((name, detection.rig));
+    }
     Ok(())
+}
+
+fn name_with_character(path: &Path, character: Option<&str>) -> String {
+    character.map_or_else(|| assets::stem(path), |character| format!("{}-{character}", assets::stem(path)))
+}
+
+/// A source file of several characters needs a clip file for each.
+fn add_clip_files(root: &Path, sources: &Sources, edits: &mut Edits) {
+    let mut taken = HashSet::new();
+    for (path, character) in &sources.performers {
+        let wanted = safe_name(&name_with_character(path, Some(character)));
+        let name = assets::numbered(&wanted).find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
+        let mut page = Page::new("One of the characters of this file. Without this, its clips are not built.");
+        page.set("file", slashed(path.strip_prefix(root).unwrap_or(path))).set("character", character);
+        edits.write(root.join(Kind::Clip.file(&name)), page.finish());
+    }
 }
 
 fn add_source(root: &Path, hierarchy: &Hierarchy, rigs: &mut Rigs, edits: &mut Edits) {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rigcast_anim::{JointKind, Skeleton, Space};
 use rigcast_autorig::Detection;
 use rigcast_config::{Diagnostic, Severity, safe_name, slashed};
-use rigcast_formats::{ReadOptions, is_readable};
+use rigcast_formats::{Asset, Pick, ReadOptions, is_readable, read};
 
 use crate::{Change, Edits, assets};
 
@@ -35,6 +35,8 @@ pub(super) struct Sources {
     pub exclude: Vec<String>,
     pub hierarchies: Vec<Hierarchy>,
     pub clips: usize,
+    /// Each character of each file that holds several, with that file's place in the workspace.
+    pub performers: Vec<(PathBuf, String)>,
 }
 
 /// Each bone's name and its parent's, namespaces aside, in order of name.
@@ -42,6 +44,8 @@ type Bones = Vec<(String, Option<String>)>;
 
 /// What is kept of a file, so that a large folder is never in memory at once.
 struct Survey {
+    /// Where the file holds several.
+    character: Option<String>,
     bones: Bones,
     clips: usize,
     side_files: Vec<PathBuf>,
@@ -64,11 +68,15 @@ fn bones(skeleton: &Skeleton) -> Bones {
     bones
 }
 
-fn survey(path: &Path, options: &ReadOptions) -> Result<Survey, Diagnostic> {
+/// One for each character of the file.
+fn survey(path: &Path, options: &ReadOptions) -> Result<Vec<Survey>, Diagnostic> {
     let file = slashed(path);
-    let asset = assets::read(path, &file, &ReadOptions { meshes: false, ..options.clone() })?;
-    let (bones, clips) = (bones(&asset.scene.skeleton), asset.scene.clips.len());
-    Ok(Survey { bones, clips, detection: assets::detect(&asset, &file), side_files: asset.side_files })
+    let characters = assets::read_each(read, path, &file, &ReadOptions { meshes: false, ..options.clone() })?;
+    let survey = |(character, asset): (Option<String>, Asset)| {
+        let (bones, clips) = (bones(&asset.scene.skeleton), asset.scene.clips.len());
+        Survey { character, bones, clips, detection: assets::detect(&asset, &file), side_files: asset.side_files }
+    };
+    Ok(characters.into_iter().map(survey).collect())
 }
 
 /// The readable files below a folder, less hidden ones and those of the workspace being made.
@@ -103,27 +111,33 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
             false => root.join(LOOSE_CLIPS),
         };
         let (clips_before, mut placed) = (sources.clips, Vec::new());
-        for (file, survey) in files.iter().zip(surveys) {
-            let side_files = survey.as_ref().map_or(Vec::new(), |survey| survey.side_files.clone());
-            let is_usable = match survey.and_then(|survey| sources.add(file, survey, &options)) {
-                Ok(has_clips) => has_clips,
+        for (file, surveys) in files.iter().zip(surveys) {
+            let side_files = surveys.as_ref().map_or(Vec::new(), |surveys| surveys[0].side_files.clone());
+            let added = surveys.and_then(|surveys| {
+                let with_clips = surveys.into_iter().filter(|survey| survey.clips > 0);
+                with_clips.map(|survey| sources.add(file, survey, &options)).collect::<Result<Vec<_>, _>>()
+            });
+            let characters = match added {
+                Ok(characters) => characters,
                 Err(error) if !is_folder => return Err(error),
                 Err(error) => {
                     let error = error.with_help("it is left out of the export rule");
                     edits.diagnostics.push(Diagnostic { severity: Severity::Warning, ..error });
-                    false
+                    Vec::new()
                 }
             };
-            match (is_usable, file.strip_prefix(root)) {
+            match (!characters.is_empty(), file.strip_prefix(root)) {
                 (false, inside) => sources.exclude.extend(inside.map(slashed)),
                 (true, Ok(_)) => placed.push(file.clone()),
                 (true, Err(_)) if is_folder => placed.push(copy_below(edits, path, &home, file, &side_files)),
                 (true, Err(_)) => placed.push(assets::copy_in(edits, file, &side_files, &home)),
             }
+            let performer = |character| Some((placed.last()?.clone(), character?));
+            sources.performers.extend(characters.into_iter().filter_map(performer));
         }
         if sources.clips == clips_before {
             let what = if is_folder { "no file in this folder holds a clip" } else { "holds no clip" };
-            let help = "a source is a glTF, GLB, FBX, BVH, VRMA or USD file with motion in it, or a folder of them";
+            let help = "a source is a glTF, GLB, FBX, BVH, VRMA, USD or SMPL (.npz) file with motion in it, or a folder of them";
             return Err(Diagnostic::error(what).in_file(slashed(path)).with_help(help));
         }
         match groups.iter_mut().find(|group| group.path == home) {
@@ -161,11 +175,8 @@ fn copy_below(edits: &mut Edits, folder: &Path, home: &Path, file: &Path, side_f
 }
 
 impl Sources {
-    /// Tells whether the file has clips. A hierarchy saved in other axes or units needs its own rig.
-    fn add(&mut self, file: &Path, survey: Survey, options: &ReadOptions) -> Result<bool, Diagnostic> {
-        if survey.clips == 0 {
-            return Ok(false);
-        }
+    /// Returns the survey's character. A hierarchy saved in other axes or units needs its own rig.
+    fn add(&mut self, file: &Path, survey: Survey, options: &ReadOptions) -> Result<Option<String>, Diagnostic> {
         let detection = survey.detection?;
         let is_like = |a: Space, b: Space| a.up == b.up && (0.5..2.0).contains(&(a.unit / b.unit));
         let is_same = |known: &&mut Hierarchy| {
@@ -175,13 +186,15 @@ impl Sources {
             Some(known) => known.files += 1,
             None => {
                 // The skin is evidence too, and worth reading once.
-                let skinned = assets::read(file, "", options).and_then(|asset| assets::detect(&asset, ""));
+                let character = survey.character.clone().map_or(Pick::Only, Pick::Named);
+                let skinned = assets::read(read, file, "", &ReadOptions { character, ..options.clone() })
+                    .and_then(|asset| assets::detect(&asset, ""));
                 let detection = skinned.unwrap_or(detection);
                 self.hierarchies.push(Hierarchy { bones: survey.bones, detection, first_file: file.into(), files: 1 });
             }
         }
         self.clips += survey.clips;
-        Ok(true)
+        Ok(survey.character)
     }
 }
 

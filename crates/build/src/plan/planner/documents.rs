@@ -77,10 +77,16 @@ impl Planner {
             workspace.exports.values().filter_map(|document| Some((document, document.value.as_ref()?)))
         {
             let stack = workspace.stack(rule.settings.stack.as_deref().unwrap_or("default"));
-            for index in 0..rule.targets.len() {
+            let profiles = rule.settings.profiles.as_deref().unwrap_or_default();
+            for (index, target) in rule.targets.iter().enumerate() {
+                // Where an override may choose other ops for every clip, only the clips can tell what runs.
+                let is_overridden = rule.overrides.iter().any(|part| {
+                    (part.targets.is_empty() || part.targets.contains(target))
+                        && (part.settings.stack.is_some() || part.settings.profiles.is_some())
+                });
                 match (target_rig(workspace, rigs, document, index), &stack) {
-                    (Ok(rig), Ok(stack)) if !stack.spec.op.is_empty() => {
-                        found.extend(rig.check_stack(stack, rule.add_root, workspace, stores))
+                    (Ok(rig), Ok(stack)) if !stack.spec.op.is_empty() && !is_overridden => {
+                        found.extend(rig.check_stack(stack, profiles, rule.add_root, workspace, stores))
                     }
                     (rig, _) => found.extend(rig.err().into_iter().flatten()),
                 }

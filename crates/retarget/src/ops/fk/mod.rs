@@ -1,5 +1,6 @@
 //! The `fk` op.
 
+mod folding;
 mod pairing;
 mod translation;
 
@@ -12,6 +13,7 @@ use crate::frame::Frame;
 use crate::lanes::{Real, Turn, vectorised};
 use crate::pose::{SourcePose, Stale};
 use crate::stack::Binder;
+use folding::Fold;
 pub use pairing::local_copy;
 use pairing::{Drive, Link};
 use translation::Mover;
@@ -47,7 +49,7 @@ impl Default for Fk {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Rotation {
-    /// Limbs and fingers joint to joint, and other chains `interpolated`.
+    /// Limbs and fingers joint to joint, a limb of another build by where it ends, and other chains `interpolated`.
     Auto,
     /// By position along the chain's length. The last joints always pair.
     Interpolated,
@@ -94,6 +96,7 @@ pub struct Bound {
     /// By joint.
     drives: Vec<Option<Drive>>,
     moved: Vec<Moved>,
+    folds: Vec<Fold>,
     rotation_weight: f32,
 }
 
@@ -118,9 +121,11 @@ translation = "stretch_per_bone"
     fn bind(self, binder: &mut Binder) -> Option<Bound> {
         let (pair, tree) = (binder.pair, &binder.target().tree);
         let (mut drives, mut moved): (Vec<_>, _) = ((0..tree.world()).map(|_| None).collect(), Vec::new());
+        let mut folds = Vec::new();
         for (index, onto) in binder.chains() {
             let Some(from) = pair.source_chain(index) else { continue };
             let link = Link::new(pair, from, onto);
+            folds.extend(Fold::new(&link).filter(|_| self.rotation == Rotation::Auto));
             for (place, (&joint, drive)) in onto.joints.iter().zip(link.drives(self.rotation)).enumerate() {
                 let mover = Mover::new(&link, place, self.translation, self.translation_weight);
                 let grows_like = self.scale.then(|| link.counterpart(place));
@@ -129,7 +134,7 @@ translation = "stretch_per_bone"
                 drives[joint] = drive;
             }
         }
-        Some(Bound { drives, moved, rotation_weight: self.rotation_weight })
+        Some(Bound { drives, moved, folds, rotation_weight: self.rotation_weight })
     }
 }
 
@@ -173,6 +178,10 @@ impl Op for Bound {
             }
         });
         pose.stale = if weighted { Stale::TurnsAndPositions } else { Stale::Positions };
+        for fold in &self.folds {
+            pose.settle(tree);
+            fold.apply(tree, source, pose, self.rotation_weight);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 
 use super::{Rotation, carried};
-use crate::figure::{Figure, tip};
+use crate::figure::{Figure, LimbBuild, tip};
 use crate::lanes::{Turn, Vector};
 use crate::pair::Pair;
 use crate::part::Part;
@@ -113,6 +113,7 @@ impl<'a> Link<'a> {
         let drive = |(place, &joint): (usize, &usize)| {
             let follow = |&model: &usize| Drive::Joint((model, self.pair.transfer(model, joint)));
             match mode {
+                Rotation::Auto if self.is_posed_by_end() => Some(self.aimed_whole(place)),
                 Rotation::Auto => {
                     Some(self.anatomical(place).as_ref().map_or_else(|| self.interpolated(place), follow))
                 }
@@ -131,6 +132,27 @@ impl<'a> Link<'a> {
             }
         };
         self.onto.joints.iter().enumerate().map(drive).collect()
+    }
+
+    /// Whether the two are limbs whose joints do not answer to each other.
+    pub fn is_posed_by_end(&self) -> bool {
+        let is_limb = |chain: &Chain| matches!(chain.part, Some(Part::Arm(_) | Part::Leg(_))) && chain.joints.len() > 1;
+        let builds = [self.pair.source.build_of(self.from), self.pair.target.build_of(self.onto)];
+        let is_alike = builds[0] == builds[1]
+            && (builds[0] == LimbBuild::Hinged || self.from.joints.len() == self.onto.joints.len());
+        self.pair.joins_humanoids() && is_limb(self.from) && is_limb(self.onto) && !is_alike
+    }
+
+    /// The limb turns in one piece until it points as the source's does, and its hand or foot as the source's.
+    fn aimed_whole(&self, place: usize) -> Drive {
+        let (joint, pose) = (self.onto.joints[place], &self.pair.target_pose);
+        let follow = |model: usize| Drive::Joint((model, self.pair.transfer(model, joint)));
+        if joint == self.onto.end() {
+            return follow(self.from.end());
+        }
+        let [from, to] = [self.from.start(), self.from.end()].map(|joint| (joint, joint, 0.0));
+        let bone = pose.turn[joint].inverse() * pose.bone(self.onto.start(), self.onto.end());
+        Drive::Aimed { first: Box::new(follow(self.pair.source.rig.roll_carrier(self.from))), bone, from, to }
     }
 
     /// The same joint of the source, where anatomy says which that is.

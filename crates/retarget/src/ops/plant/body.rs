@@ -59,7 +59,7 @@ pub fn seat<const N: usize>(now: View<N>) -> Seat<N> {
 /// do for its size. The full tilt would leave one knee bent and the other leg too short.
 pub fn levelling<const N: usize>(now: View<N>) -> Vector<N> {
     let pair = now.pair;
-    let ([left, right], [source_left, source_right]) = (pair.target.hip_joints(), pair.source.hip_joints());
+    let ([left, right], [source_left, source_right]) = (pair.target.hips, pair.source.hips);
     vectorised!(N, {
         let across = now.at(left) - now.at(right);
         let narrower = (now.source.at[source_left] - now.source.at[source_right]).length() * pair.ratio

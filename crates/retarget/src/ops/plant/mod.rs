@@ -5,6 +5,7 @@ mod baked;
 mod body;
 mod limb;
 mod live;
+mod rigid;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -56,6 +57,8 @@ pub struct Bound {
     settings: Plant,
     /// Legs first.
     limbs: Vec<Limb>,
+    /// Whether no leg has a knee. `limbs` then holds the legs alone, and there are no controls.
+    is_on_stilts: bool,
     /// The joint that keeps its turn when the hips are levelled.
     spine: Option<usize>,
     /// Whether every toe is placed along with the hips, as on all but odd rigs.
@@ -91,12 +94,16 @@ type = "solve"
             .collect();
         limbs.sort_by_key(|limb| limb.tread.is_none());
         let (rig, tree) = (binder.target(), &binder.target().tree);
+        let is_rigid = |limb: &Limb| limb.tread.is_none() || rig.chains[limb.chain].middle.is_none();
+        let is_on_stilts =
+            pair.joins_humanoids() && limbs.iter().all(is_rigid) && limbs.iter().any(|limb| limb.tread.is_some());
+        limbs.retain(|limb| !is_on_stilts || limb.tread.is_some() && self.pelvis);
         let spine = rig.part(Part::Spine).map(Chain::start).filter(|&spine| tree.holds(rig.pelvis, spine));
         let stays_settled = spine.is_some_and(|spine| {
             let mut toes = limbs.iter().filter_map(|limb| limb.toe);
             toes.all(|toe| tree.holds(rig.pelvis, toe.joint) && !tree.holds(spine, toe.joint))
         });
-        (!limbs.is_empty()).then_some(Bound { settings: self, limbs, spine, stays_settled })
+        (!limbs.is_empty()).then_some(Bound { settings: self, limbs, is_on_stilts, spine, stays_settled })
     }
 }
 
@@ -104,11 +111,11 @@ impl Op for Bound {
     type Memory = Vec<live::Memory>;
 
     fn control_count(&self) -> usize {
-        PER_LIMB * self.limbs.len() + 4
+        if self.is_on_stilts { 0 } else { PER_LIMB * self.limbs.len() + 4 }
     }
 
     fn prepare(&self, ahead: &Ahead) -> Controls {
-        baked::prepare(self, ahead)
+        if self.is_on_stilts { ahead.controls(0) } else { baked::prepare(self, ahead) }
     }
 
     fn memory(&self) -> Self::Memory {
@@ -120,6 +127,9 @@ impl Op for Bound {
     }
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
+        if self.is_on_stilts {
+            return rigid::stand(&self.limbs, frame);
+        }
         let rig = &frame.pair.target.rig;
         let rise = Vector { y: controls[controls.len() - 1], ..Vector::ZERO };
         for (chain, goal) in frame.state.goals.iter_mut().enumerate() {
@@ -143,7 +153,7 @@ impl Op for Bound {
             }
             let (pose, tree) = (&mut frame.state.pose, &rig.tree);
             let ([left, right], levelling) =
-                (frame.pair.target.hip_joints(), Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
+                (frame.pair.target.hips, Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
             let hips = (pose.at[left] + pose.at[right]) * 0.5;
             pose.put(tree, rig.pelvis, hips + rise + levelling.rotate(pose.at[rig.pelvis] - hips));
             pose.aim(tree, rig.pelvis, levelling * pose.turn[rig.pelvis]);

@@ -9,6 +9,7 @@ use super::Bound;
 use crate::figure::Figure;
 use crate::frame::View;
 use crate::lanes::{Real, Vector, vectorised};
+use crate::part::Part;
 use crate::pose::Joints;
 use crate::surface::{Region, Solid};
 
@@ -54,17 +55,21 @@ struct Zone<'a, const N: usize> {
 
 impl<'a, const N: usize> Zone<'a, N> {
     fn new(figure: &Figure, region: Region, solids: &'a [Solid<N>], Joints { at, .. }: Joints<N>) -> Option<Self> {
-        let (limbs, first) = (figure.limbs?, solids.iter().find(|solid| solid.region == region)?);
+        let first = solids.iter().find(|solid| solid.region == region)?;
+        let [hips, shoulders] = figure.humanoid?.torso()?;
+        let thigh = |side| {
+            figure.rig.part(Part::Leg(side)).map_or(hips, |leg| [leg.start(), leg.joints[leg.middle.unwrap_or(1)]])
+        };
         let axis = vectorised!(
             N,
             match region {
                 Region::Torso => {
-                    let (hips, shoulders) = (at[limbs[0][0]] + at[limbs[1][0]], at[limbs[2][0]] + at[limbs[3][0]]);
+                    let (hips, shoulders) = (at[hips[0]] + at[hips[1]], at[shoulders[0]] + at[shoulders[1]]);
                     [hips * 0.5, hips.lerp(shoulders, 0.85) * 0.5]
                 }
                 Region::Head => [first.center; 2],
                 Region::Thigh(side) => {
-                    let (hip, knee) = (at[limbs[side as usize][0]], at[limbs[side as usize][1]]);
+                    let [hip, knee] = thigh(side).map(|joint| at[joint]);
                     [hip.lerp(knee, 0.2), hip.lerp(knee, 0.9)]
                 }
             }

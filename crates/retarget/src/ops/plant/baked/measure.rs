@@ -116,7 +116,7 @@ impl<'a> Gauge<'a> {
                 let most = (near + MOST_HAND_LIFT) * reach.longest;
                 (least, spare) = (least.if_positive(most * (least / most).tanh(), least), Real::ZERO);
             }
-            let [left, right] = pair.target.hip_joints();
+            let [left, right] = pair.target.hips;
             let from_hips = now.at(self.base) - (now.at(left) + now.at(right)) * 0.5;
             let carried = levelling.rotate(from_hips) - from_hips;
             Reading { toe_lift, lowest, least, wished: least + spare, carried, slip, reach }

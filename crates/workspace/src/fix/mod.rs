@@ -1,88 +1,98 @@
-//! Mends a rig after its skeleton changed: stale names are brought up to date and gaps are
-//! filled. What still holds is left as its author wrote it.
+//! Brings a rig, and every document that names its joints, up to date with a skeleton that changed.
+//! What still holds is left as its author wrote it.
+
+mod documents;
+mod mentions;
+mod rescale;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use rigcast_anim::{Skeleton, Space};
-use rigcast_autorig::{Detection, match_joints, role_of_name};
+use rigcast_autorig::renamed_joints;
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc};
 use rigcast_retarget::tooling::{Character, RigSpec, joint_labels};
 use toml_edit::{DocumentMut, Item};
 
+use self::documents::Dependants;
+pub(crate) use self::rescale::leg_length;
 use crate::compose::chain_value;
-use crate::mentions::{Site, rewrite};
-use crate::text::{number, set, table_at};
+use crate::text::{TomlFile, number, set, table_at};
 use crate::{Edits, Project, assets};
 
 /// `asset` is a file with the rig's skeleton, for a rig that names none. Mentions that cannot be
-/// mended stay in the file, and come back as errors beside the edits.
+/// fixed stay in the file, and come back as errors beside the edits.
 pub fn fix_rig(project: &Project, rig: &str, asset: Option<&Path>) -> Result<Edits, Diagnostics> {
     let rig = project.rig_file(rig)?;
     let file = &rig.document.file;
     let mut toml = rig.toml()?;
     let (path, options) = project.skeleton_file(&rig, asset)?;
-    let asset = project.read(&path, &options)?;
+    let asset = project.read_character(&path, &options)?;
     let (scene, found) = (&asset.scene, assets::detect(&asset, file)?);
+    let parsed = |toml: &TomlFile| toml.text().map(|text| Document::<RigDoc>::parse(file, &text));
     let mut edits = Edits::default();
+    let mut dependants = project
+        .workspace()
+        .ok()
+        .zip(rig.name.as_ref())
+        .map(|(workspace, name)| Dependants::of(project, workspace, name));
 
-    rename_stale(&mut toml.document, &scene.skeleton, &found, &mut edits.summary);
     fill_keys(&mut toml.document, &found.rig, &mut edits.summary);
-    if let Some(stated) = Document::<RigDoc>::parse(file, &toml.text()?).value {
+    let other_names = dependants.as_mut().map(Dependants::joint_names).unwrap_or_default();
+    let stated = parsed(&toml)?.value.map(|stated| stated.spec);
+    let renamed =
+        stated.map(|stated| renamed_joints(&stated, &other_names, &scene.skeleton, &found)).unwrap_or_default();
+    rename(&mut toml.document, &renamed, &joint_labels(&scene.skeleton), &mut edits.summary);
+    if let Some(stated) = parsed(&toml)?.value {
         fill_chains(&mut toml.document, &stated.spec, &scene.skeleton, &found.rig, &mut edits.summary);
     }
-    if edits.summary.is_empty() {
-        edits.summary.push(format!("{file}: nothing to mend"));
+    let growth = parsed(&toml)?.value.and_then(|stated| {
+        rescale::follow_size(&mut toml.document, &stated, scene, found.rig.unit, &mut edits.summary)
+    });
+    toml.save(&mut edits)?;
+    dependants.map(|dependants| dependants.follow(&renamed, growth, &mut edits)).transpose()?;
+    if edits.files.is_empty() {
+        edits.summary = vec![format!("{file}: nothing to fix")];
     } else {
-        toml.save(&mut edits)?;
-        edits.diagnostics = assets::remarks(&found, file);
+        edits.diagnostics.extend(assets::remarks(&found, file));
     }
-    let mended = Document::<RigDoc>::parse(file, &toml.text()?);
-    edits.diagnostics.extend(mended.diagnostics.iter().cloned());
-    if let Some(stated) = mended.valid() {
+    let fixed = parsed(&toml)?;
+    edits.diagnostics.extend(fixed.diagnostics.iter().cloned());
+    if let Some(stated) = fixed.valid() {
         let problems = Character::bind(&stated.spec, &scene.skeleton, &scene.meshes).problems;
-        let diagnose = |problem| -> Diagnostic { mended.diagnose(problem) };
+        let diagnose = |problem| -> Diagnostic { fixed.diagnose(problem) };
         edits.diagnostics.extend(problems.iter().map(diagnose));
     }
     Ok(edits)
 }
 
-/// A stale name takes the joint that is spelt like it, or else the one that now has its place.
-fn rename_stale(rig: &mut DocumentMut, skeleton: &Skeleton, found: &Detection, summary: &mut Vec<String>) {
-    let labels = joint_labels(skeleton);
-    let mut names = IndexSet::new();
-    let mut by_place: HashMap<String, String> = HashMap::new();
-    rewrite(rig, &mut |name, site| {
-        let successor = match site {
-            Site::Top("pelvis") => Some(&found.rig.pelvis),
-            Site::Top(_) => found.rig.root.as_ref(),
-            Site::ChainEnd(chain, end) => {
-                found.rig.chains.get(chain).map(|c| if end == "to" { &c.to } else { &c.from })
-            }
-            Site::Listed | Site::Authored => {
-                role_of_name(name).and_then(|role| Some(&labels[*found.roles.get(&role)?]))
-            }
-        };
-        successor.into_iter().for_each(|new| _ = by_place.entry(name.to_owned()).or_insert_with(|| new.clone()));
-        names.insert(name.to_owned());
-        Some(name.to_owned())
-    });
-    let alike = match_joints(&names, skeleton);
-    let successor = |name: &str| alike.get(name).map(|found| &labels[found.0]).or(by_place.get(name)).cloned();
-    let changes = names.iter().filter_map(|name| Some((name, successor(name).filter(|new| new != name)?)));
-    summary.extend(changes.map(|(old, new)| format!("renamed \"{old}\" to \"{new}\"")));
-    rewrite(rig, &mut |name, site| match (successor(name), site) {
-        (None, Site::Listed) => {
-            summary.push(format!("dropped \"{name}\", which is gone"));
-            None
-        }
-        (new, _) => new.or_else(|| Some(name.to_owned())),
-    });
-    if rig.get("root").and_then(Item::as_str).is_some_and(|root| !labels.iter().any(|label| label == root)) {
+fn rename(rig: &mut DocumentMut, renamed: &IndexMap<String, String>, labels: &[String], summary: &mut Vec<String>) {
+    let changes: Vec<String> = renamed.iter().map(|(old, new)| format!("\"{old}\" to \"{new}\"")).collect();
+    summary.extend(summary_line("renamed", "joint", &changes));
+    let current = |name: &str| renamed.get(name).map_or(name, String::as_str).to_owned();
+    let mut gone = Vec::new();
+    let mut unless_gone = |name: &str| {
+        let kept = Some(current(name)).filter(|name| labels.contains(name));
+        gone.extend(kept.is_none().then(|| format!("\"{name}\"")));
+        kept
+    };
+    mentions::rewrite_rig(rig, &mut |name| Some(current(name)), &mut unless_gone);
+    if rig.get("root").and_then(Item::as_str).is_some_and(|root| unless_gone(root).is_none()) {
         rig.remove("root");
-        summary.push("dropped the root, which is gone".into());
     }
+    summary.extend(summary_line("dropped", "missing joint", &gone));
+}
+
+/// Such as `added 6 twist joints: a, b, c and 3 more`. Nothing, with no items.
+fn summary_line(verb: &str, noun: &str, items: &[String]) -> Option<String> {
+    const SHOWN: usize = 3;
+    Some(match items.len() {
+        0 => return None,
+        1 => format!("{verb} the {noun} {}", items[0]),
+        count if count <= SHOWN => format!("{verb} {count} {noun}s: {}", items.join(", ")),
+        count => format!("{verb} {count} {noun}s: {} and {} more", items[..SHOWN].join(", "), count - SHOWN),
+    })
 }
 
 fn fill_keys(rig: &mut DocumentMut, found: &RigSpec, summary: &mut Vec<String>) {
@@ -122,12 +132,14 @@ fn fill_chains(
     };
     let mut taken: HashSet<usize> = stated.chains.values().flat_map(|c| joints(stated, &c.from, &c.to)).collect();
     taken.extend(index.get(&*stated.pelvis));
+    let mut added = Vec::new();
     for (name, chain) in found.chains.iter().filter(|(name, _)| !stated.chains.contains_key(*name)) {
         if !joints(found, &chain.from, &chain.to).iter().any(|joint| taken.contains(joint)) {
             set(table_at(rig.as_table_mut(), "chains"), name, chain_value(chain));
-            summary.push(format!("added the chain {name}"));
+            added.push(name.clone());
         }
     }
+    summary.extend(summary_line("added", "chain", &std::mem::take(&mut added)));
     let is_spoken_for = |joint: &String| {
         stated.twist.contains(joint)
             || stated
@@ -138,12 +150,14 @@ fn fill_chains(
     for joint in found.twist.iter().filter(|joint| !is_spoken_for(joint)) {
         let twist = rig.entry("twist").or_insert(toml_edit::value(toml_edit::Array::new()));
         twist.as_array_mut().into_iter().for_each(|twist| twist.push(joint));
-        summary.push(format!("added the twist joint \"{joint}\""));
+        added.push(format!("\"{joint}\""));
     }
+    summary.extend(summary_line("added", "twist joint", &std::mem::take(&mut added)));
     for (key, own, detected) in [("follows", &stated.follows, &found.follows), ("pins", &stated.pins, &found.pins)] {
         for (joint, other) in detected.iter().filter(|(joint, _)| !own.contains_key(*joint)) {
             set(table_at(rig.as_table_mut(), key), joint, other);
-            summary.push(format!("added \"{joint}\" = \"{other}\" to [{key}]"));
+            added.push(format!("\"{joint}\" = \"{other}\""));
         }
+        summary.extend(summary_line("added", &format!("[{key}] line"), &std::mem::take(&mut added)));
     }
 }
