@@ -178,6 +178,23 @@ fn no_place_in_a_mangled_document_makes_a_request_fail() {
 }
 
 #[test]
+fn errors_reach_the_editor_under_its_own_spelling_each_time_that_a_file_is_opened() {
+    let sandbox = Sandbox::empty();
+    sandbox.copy_in(Sandbox::samples().root(), "game[old]");
+    sandbox.edit("game[old]/rigs/stout.toml", "pelvis = \"hip\"", "pelvis = \"hipp\"");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("game[old]", sandbox.path("link")).unwrap();
+    for folder in ["game[old]", "link"].into_iter().filter(|folder| sandbox.exists(folder)) {
+        let (mut client, file) = (Client::start(&sandbox), format!("{folder}/rigs/stout.toml"));
+        for _ in 0..2 {
+            client.open(&uri(&sandbox, &file), &sandbox.read(&file));
+            assert!(client.diagnostics(&uri(&sandbox, &file)).to_string().contains("hipp"));
+            client.tell("textDocument/didClose", json!({ "textDocument": { "uri": uri(&sandbox, &file) } }));
+        }
+    }
+}
+
+#[test]
 fn the_shipped_schemas_are_current() {
     let sandbox = Sandbox::empty();
     sandbox.run(&["schemas", "schemas"]).ok();

@@ -5,6 +5,7 @@ mod once;
 mod project;
 
 mod approval;
+mod bodies;
 mod check;
 mod compat;
 mod convert;

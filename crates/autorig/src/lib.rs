@@ -79,7 +79,7 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
     let whole = humanoid::find(&readings).or_else(|| is_sparse.then(|| humanoid::find(&[&nodes]))?);
     let irregular = match &whole {
         Some(whole) if whole.is_certain => None,
-        _ => humanoid::irregular::find(flat.as_ref().unwrap_or(plain), whole.as_ref().map(|whole| whole.score)),
+        _ => humanoid::irregular::find(flat.as_ref().unwrap_or(plain), whole.as_ref()),
     };
     let mut found = irregular
         .or(whole.map(|whole| whole.detection))

@@ -70,7 +70,7 @@ pub struct ClipDoc {
     /// Whether a BVH joint's position channels replace its OFFSET, or add to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bvh_positions: Option<BvhPositions>,
-    /// A BVH file's frames a second, where its Frame Time is wrong.
+    /// A BVH or SMPL file's frames a second, where its own rate is wrong or missing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 10000))]
     pub bvh_fps: Option<f64>,

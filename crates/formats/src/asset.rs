@@ -65,8 +65,9 @@ impl Asset {
         bad_numbers::repair(&mut scene, source)?;
         let nodes = nodes.unwrap_or_else(|| (0..scene.skeleton.len()).collect());
         let mut characters = Characters::find(&scene.skeleton, &skins);
-        if source.options.character == crate::Pick::Only {
-            characters.join_garments(&scene);
+        // Whoever names a character has more than one in mind.
+        if !matches!(source.options.character, crate::Pick::Named(_)) {
+            characters.join_garments(&scene, &skins);
         }
         let nodes = match characters.unpicked(&source.options.character)? {
             None => nodes.into_iter().map(Some).collect(),

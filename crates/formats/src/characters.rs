@@ -62,8 +62,8 @@ impl Characters {
         Self { found: tops.iter().map(|&top| (top, skeleton.name(name(top)).to_owned())).collect(), groups }
     }
 
-    /// Takes trees of bones that lie on one another, and that no clip parts, for one character and its clothes.
-    pub fn join_garments(&mut self, scene: &Scene) {
+    /// Takes skinned trees of bones that lie on one another, and that no clip parts, for one character and its clothes.
+    pub fn join_garments(&mut self, scene: &Scene, skins: &[Skin]) {
         let skeleton = &scene.skeleton;
         let bones_of = |top: usize| -> Vec<usize> {
             let is_own =
@@ -92,7 +92,8 @@ impl Characters {
                 .clips
                 .iter()
                 .flat_map(|clip| [0.3, 0.7].map(|share| clip.pose_at(skeleton, share * clip.duration)));
-            lies_on_body(tree, &rest)
+            skins.iter().any(|skin| !skin.meshes.is_empty() && tree.iter().any(|joint| skin.joints.contains(joint)))
+                && lies_on_body(tree, &rest)
                 && !(is_keyed(tree)
                     && is_keyed(&trees[body])
                     && poses.any(|pose| !lies_on_body(tree, &skeleton.world(&pose))))

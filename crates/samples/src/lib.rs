@@ -114,7 +114,8 @@ impl Mannequin {
         };
         let path = format!("{}/../../rigs/{name}.toml", env!("CARGO_MANIFEST_DIR"));
         let file = std::fs::read_to_string(path).expect("the repository has the sample rigs");
-        let kept = file.lines().filter(|line| !line.starts_with("format ") && !line.starts_with("asset "));
+        let kept =
+            file.lines().filter(|line| !["format ", "asset ", "leg_length "].iter().any(|key| line.starts_with(key)));
         kept.collect::<Vec<_>>().join("\n")
     }
 

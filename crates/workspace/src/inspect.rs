@@ -207,7 +207,7 @@ fn describe(
 fn roles(subject: &Subject) -> BTreeMap<String, usize> {
     match (&subject.detection, BodyPlan::of(&subject.spec)) {
         (Some(detection), _) => detection.roles.clone(),
-        (None, BodyPlan::Humanoid | BodyPlan::Other) => subject.character.roles(),
+        (None, BodyPlan::Humanoid | BodyPlan::PartOfHumanoid | BodyPlan::Other) => subject.character.roles(),
         (None, _) => BTreeMap::new(),
     }
 }

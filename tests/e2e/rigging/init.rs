@@ -134,3 +134,20 @@ fn a_quadrupeds_walk_plays_on_another_but_not_on_a_person() {
         assert!(agreement > 0.9, "{hoof} swings unlike {paw}: {agreement}");
     }
 }
+
+#[test]
+fn a_file_of_two_characters_gives_two_performances_or_two_targets() {
+    let sandbox = Sandbox::empty();
+    sandbox.copy_in(crate::harness::repository().join("assets/clips/walk.glb"), "walk.glb");
+    let mut scene = crate::bodies::load(&sandbox, "walk.glb");
+    let count = scene.skeleton.len();
+    for mut joint in scene.skeleton.joints().to_vec() {
+        (joint.name, joint.parent) = (format!("partner:{}", joint.name), joint.parent.map(|parent| parent + count));
+        scene.skeleton.push(joint);
+    }
+    scene.clips[0].joints.extend_from_within(..);
+    crate::bodies::save(&sandbox, "duet.glb", &scene);
+    run(&sandbox, "init game --source duet.glb --target duet.glb").ok();
+    run(&sandbox, "-C game build").ok();
+    assert_eq!(sandbox.files("game/out").len(), 4, "{:?}", sandbox.files("game/out"));
+}

@@ -16,14 +16,16 @@ pub(super) fn find(tree: &Tree<'_>, body: &mut Body) {
     let (side, Some(hips)) = (body.side(tree.evidence.rest()), tree.junction(body.legs[0][0], body.legs[1][0])) else {
         return;
     };
-    if let [Some(left), Some(right)] = body.legs.map(|leg| zigzag(tree, hips, leg, side)) {
+    if let [Some(left), Some(right)] =
+        body.legs.map(|leg| zigzag(tree, hips, leg, side, body.torso(tree.evidence.rest())))
+    {
         body.legs = [left, right].map(|[hip, knee, _, ball]| [hip, knee, ball]);
         body.hocks = Some([left[2], right[2]]);
     }
 }
 
 /// Hip, knee, hock and ball. `leg` holds any three of them.
-fn zigzag(tree: &Tree<'_>, hips: usize, leg: Limb, side: Vec3) -> Option<[usize; 4]> {
+fn zigzag(tree: &Tree<'_>, hips: usize, leg: Limb, side: Vec3, up: Vec3) -> Option<[usize; 4]> {
     let least = 0.05 * limbs::length(tree, leg);
     let mut path = [tree.between(hips, leg[2]), tree.longest_path(leg[2])].concat();
     path.retain(|&joint| !tree.evidence.names[joint].is_twist());
@@ -42,7 +44,7 @@ fn zigzag(tree: &Tree<'_>, hips: usize, leg: Limb, side: Vec3) -> Option<[usize;
             && [thigh, shin, cannon].iter().all(|bone| bone.length() > LEAST_SHARE * length(joints))
             && knee * hock < 0.0
             && knee.abs().min(hock.abs()) > LEAST_BEND
-            && cosine(cannon, thigh + shin + cannon) > 0.6
+            && cosine(cannon, thigh + shin + cannon).min(cosine(cannon, -up)) > 0.6
     };
     best(path.array_windows::<4>().copied().filter(is_zigzag), length)
 }

@@ -8,15 +8,15 @@ use rigcast_anim::Axis;
 
 use super::body::{self, Body};
 use super::limbs::{self, Kind, Limb, Pair, Search};
-use super::{describe, describe_best};
+use super::{Whole, describe, describe_best};
 use crate::Detection;
 use crate::evidence::Evidence;
 use crate::extension::Extension;
-use crate::tree::{Tree, best, cosine};
+use crate::tree::{Tree, best, cosine, when};
 use crate::words::Slot;
 
-/// `whole` is the score of the best body of whole limbs, if one was found. This must beat it.
-pub(crate) fn find(base: &Tree<'_>, whole: Option<f32>) -> Option<Detection> {
+/// `whole` is the best body of whole limbs, if one was found. This must beat it.
+pub(crate) fn find(base: &Tree<'_>, whole: Option<&Whole>) -> Option<Detection> {
     let mut extension = Extension::with_tips(base);
     let tipped = extension.clone();
     let evidence = Evidence::on(base.evidence.scene, &tipped.skeleton);
@@ -31,7 +31,9 @@ pub(crate) fn find(base: &Tree<'_>, whole: Option<f32>) -> Option<Detection> {
         match bodies.first() {
             Some((score, body)) => {
                 let is_short = body.limbs().any(|limb| limbs::is_short(&tree, limb));
-                return (is_short && whole.is_none_or(|whole| *score > whole))
+                // With no skin the tips are mere guesses, and a body in pieces looks short until it is rejoined.
+                let margin = |whole: &Whole| when(!evidence.skinned || whole.is_rejoined && base.moved.is_empty(), 3.0);
+                return (is_short && whole.is_none_or(|whole| *score > whole.score + margin(whole)))
                     .then(|| describe_best(&tree, &bodies))?;
             }
             None if whole.is_some() => return None,
@@ -91,7 +93,11 @@ fn with_made_up_arms(tree: &Tree<'_>, extension: &mut Extension, pairs: &[Pair])
             (a + b).abs() < 0.3 * (a - b).abs()
         }
     };
-    if up != evidence.hints.up.unwrap_or(Axis::Y).vector() || pairs.iter().any(is_rival) {
+    // A snake's jaw and tail make no pair of legs.
+    let [left_foot, right_foot] = legs.limbs.map(|leg| tree.at(leg[2]) - hips);
+    let are_twins = left_foot.distance(right_foot.reflect(side)) < 0.25 * legs.length
+        && legs.limbs.iter().all(|leg| tree.reach[leg[2]] < 0.6 * legs.length);
+    if !are_twins || up != evidence.hints.up.unwrap_or(Axis::Y).vector() || pairs.iter().any(is_rival) {
         return None;
     }
     let top = tree.lineage(legs.junction).last()?;

@@ -156,7 +156,12 @@ fn candidates(tree: &Tree<'_>, kind: Kind, search: Search) -> Vec<Candidate> {
         found.sort_by(|a, b| b.score.total_cmp(&a.score));
         found.truncate(count);
     };
-    for &end in &tree.order {
+    // Each export from Blender adds an `_end` to the last one. Only the first marks where a bone ends.
+    let is_past_end = |&joint: &usize| {
+        let is_marker = |joint: usize| evidence.names[joint].is_tip() && evidence.mass[joint] == 0.0;
+        tree.parent[joint].is_some_and(is_marker) && tree.subtree(joint).iter().all(|&below| is_marker(below))
+    };
+    for end in tree.order.iter().copied().filter(|joint| !is_past_end(joint)) {
         let above: Vec<usize> = tree.lineage(end).take(MOST_JOINTS).collect();
         let two_bones = (1..above.len()).flat_map(|middle| (middle + 1..above.len()).map(move |top| (middle, top)));
         let one_bone = (search == Search::Short && above.len() > 1).then_some((1, 1));

@@ -49,6 +49,8 @@ pub(crate) struct Whole {
     pub score: f32,
     /// Whether no other reading need be tried.
     pub is_certain: bool,
+    /// Whether joints had to be given other parents to make it whole.
+    pub is_rejoined: bool,
 }
 
 /// The best one in any of the readings of a hierarchy.
@@ -59,7 +61,7 @@ pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<Whole> {
     let is_certain = [(Kind::Arm, body.arms), (Kind::Leg, body.legs)]
         .into_iter()
         .all(|(kind, pair)| pair.into_iter().all(|limb| limbs::is_certain(tree, kind, limb)));
-    Some(Whole { detection: describe_best(tree, &bodies)?, score, is_certain })
+    Some(Whole { detection: describe_best(tree, &bodies)?, score, is_certain, is_rejoined: !tree.moved.is_empty() })
 }
 
 /// `bodies` have their scores, and the best comes first.

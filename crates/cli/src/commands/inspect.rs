@@ -87,7 +87,7 @@ fn headline(found: &Inspection) -> String {
     let mut text =
         format!("{body}{names}, {skin}\n{rig}: up {}, forward {}, unit {} m", space.up, space.forward, space.unit);
     if !found.missing_roles.is_empty() {
-        text += &format!("\nlacks the required roles {}", found.missing_roles.join(", "));
+        text += &format!("\nhas no joint for {}", found.missing_roles.join(", "));
     }
     text
 }

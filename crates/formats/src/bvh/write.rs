@@ -129,8 +129,14 @@ fn hierarchy(skeleton: &Skeleton, bones: &[Bone]) -> String {
         } else {
             format!("{} {name}", if bone.depth == 0 { "ROOT" } else { "JOINT" })
         };
-        // Some readers add position channels to the offset and others replace it. They agree only where it is zero.
-        let stated = if bone.translates { Vec3::ZERO } else { bone.offset };
+        // Some readers add position channels to the offset and others replace it, so they agree only where it is
+        // zero. That suits a root or hips, but a limb that stretches would lose its length at rest.
+        let below = || bones[index + 1..].iter().take_while(|other| other.depth > bone.depth).count();
+        let stated = if bone.translates && (bone.depth == 0 || 4 * below() > 3 * bones.len()) {
+            Vec3::ZERO
+        } else {
+            bone.offset
+        };
         let _ = writeln!(text, "{tabs}{title}\n{tabs}{{\n{tabs}\t{}", offset(stated));
         let next = bones.get(index + 1).map_or(0, |next| next.depth);
         if !bone.is_end {

@@ -96,7 +96,6 @@ fn cycles_and_bad_indices_are_named() {
     };
     broken("/nodes/0", json!({ "name": "tip", "children": [1] }), &["cycle"]);
     broken("/nodes/1/children/0", json!(9), &["\"base\"", "out of range"]);
-    broken("/nodes/0/translation/0", json!(1e300), &["\"tip\"", "infinite"]);
     broken("/skins/0/joints/0", json!(9), &["skins[0]", "out of range"]);
     broken("/animations/0/channels/0/target/node", json!(9), &["channel 0", "out of range"]);
     broken("/animations/0/samplers/0/output", json!(9), &["accessors[9]", "out of range"]);

@@ -122,8 +122,14 @@ fn spelling_and_white_space_change_nothing() {
 #[test]
 fn a_bad_number_is_named_with_its_line() {
     refused("a.bvh", changed("0.5", "0,5"), &["line 20", "`0,5`", "decimal point"]);
-    for word in ["1.#QNAN", "nan", "-inf", "1e99"] {
-        refused("a.bvh", changed("0.5", word).replace('\n', "\r"), &["line 20", word, "NaN"]);
+}
+
+#[test]
+fn a_key_that_the_tracker_lost_is_bridged() {
+    for word in ["1.#QNAN", "nan", "-inf"] {
+        let asset = read("a.bvh", changed("0.5", word).replace('\n', "\r"));
+        says(&asset.warnings[0], &["NaN", "left out"]);
+        assert!(world_at(&asset.scene, 0.0083333).iter().all(|joint| joint.is_finite()), "{word}");
     }
 }
 
@@ -151,9 +157,11 @@ fn a_second_root_must_be_chosen() {
 }
 
 #[test]
-fn whole_names_are_kept() {
+fn whole_names_are_read_and_written_as_one_word() {
     for name in ["Bip01 L Thigh", "mixamorig:Arm", "thigh.L"] {
-        assert_eq!(names(&through(Format::Bvh, &read("a.bvh", changed("Arm", name))))[1], name);
+        let asset = read("a.bvh", changed("Arm", name));
+        assert_eq!(names(&asset)[1], name);
+        assert_eq!(names(&through(Format::Bvh, &asset))[1], name.replace(' ', "_"));
     }
 }
 
@@ -163,7 +171,7 @@ fn turned_rests_are_baked_into_offsets_and_angles_never_jump() {
     let back = read("a.bvh", &text).scene.skeleton;
     near(
         back.rest_world()[back.find("2-hand").unwrap()].translation.into(),
-        arm.scene.skeleton.rest_world()[3].translation,
+        arm.scene.skeleton.rest_world()[3].translation - arm.scene.skeleton.rest_world()[1].translation,
     );
     let rows = text.lines().skip_while(|line| !line.starts_with("Frame Time")).skip(1);
     let rows: Vec<Vec<f32>> = rows.map(|row| row.split(' ').map(|value| value.parse().unwrap()).collect()).collect();

@@ -94,7 +94,7 @@ fn several_skins_on_one_rig_are_one_character_and_two_rigs_must_be_chosen() {
     file.0["skins"] = json!([{ "joints": [0] }, { "joints": [0, 1] }]);
     assert_eq!(names(&file.read()), ["base", "tip"]);
 
-    file.push("nodes", json!({ "name": "Ogre", "children": [3] }));
+    file.push("nodes", json!({ "name": "Ogre", "translation": [2, 0, 0], "children": [3] }));
     file.push("nodes", json!({ "name": "base", "children": [4] }));
     file.push("nodes", json!({}));
     file.push("skins", json!({ "joints": [3, 4] }));
@@ -206,5 +206,5 @@ fn odd_keys_are_named_by_channel() {
     slide(&[0.0, 2.0, 1.0]).refused(&["animation \"#0\"", "translation of \"base\"", "fall"]);
     let mut file = limb();
     file.keys(0, "scale", "LINEAR", &[0.0], &[1.0, f32::NAN, 1.0]);
-    file.refused(&["scale of \"tip\"", "NaN"]);
+    says(&file.read().warnings[0], &["\"tip\"", "NaN"]);
 }

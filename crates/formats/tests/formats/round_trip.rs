@@ -10,7 +10,11 @@ const WHOLE: [Format; 6] = [Format::Glb, Format::Gltf, Format::Fbx, Format::Bvh,
 fn plays_like_the_arm(back: &Asset) {
     let arm = arm();
     for time in [0.0, 0.125, 0.5, 1.0] {
-        names(&arm)[1..4].iter().for_each(|joint| near(place(back, joint, time), place(&arm, joint, time)));
+        for joint in &names(&arm)[1..4] {
+            // BVH writes underscores for spaces.
+            let own = names(back).into_iter().find(|name| name.replace('_', " ") == *joint).expect(joint);
+            near(place(back, own, time), place(&arm, joint, time));
+        }
         for (own, wanted) in back.scene.meshes.iter().zip(&arm.scene.meshes) {
             let wanted = wanted.posed_positions(&world_at(&arm.scene, time));
             own.posed_positions(&world_at(&back.scene, time))

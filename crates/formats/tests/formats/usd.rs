@@ -109,8 +109,9 @@ fn a_clip_with_no_skeleton_rests_in_its_first_frame() {
 }
 
 #[test]
-fn a_clip_for_another_skeleton_is_refused() {
-    refused("a.usda", skeleton() + &ANIMATION.replace("base", "wing"), &["/Wave", "none of its joints"]);
+fn a_clip_for_another_skeleton_is_left_out() {
+    let asset = read("a.usda", skeleton() + &ANIMATION.replace("base", "wing"));
+    says(&asset.warnings[0], &["/Wave", "none of its joints"]);
 }
 
 #[test]

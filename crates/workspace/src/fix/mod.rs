@@ -96,11 +96,13 @@ fn summary_line(verb: &str, noun: &str, items: &[String]) -> Option<String> {
 }
 
 fn fill_keys(rig: &mut DocumentMut, found: &RigSpec, summary: &mut Vec<String>) {
+    // In a rig that records its size, no `unit` means metres.
+    let lacks_unit = found.unit != Space::MODEL.unit && !rig.contains_key("leg_length");
     let wanted = [
         ("format", Some(rigcast_config::FORMAT.into())),
         ("up", (found.up != Space::MODEL.up).then(|| found.up.to_string().into())),
         ("forward", (found.forward != Space::MODEL.forward).then(|| found.forward.to_string().into())),
-        ("unit", (found.unit != Space::MODEL.unit).then(|| number(found.unit))),
+        ("unit", lacks_unit.then(|| number(found.unit))),
         ("root", found.root.as_ref().map(Into::into)),
         ("pelvis", Some((&found.pelvis).into())),
     ];
