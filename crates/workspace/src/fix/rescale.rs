@@ -14,6 +14,9 @@ const LEAST_CHANGE: f32 = 0.01;
 /// Metres. A leg outside this range is in the wrong unit.
 const LIKELY_LEG: std::ops::Range<f32> = 0.04..6.0;
 
+/// Metres, centimetres, millimetres and inches.
+const COMMON_UNITS: [f32; 4] = [1.0, 0.01, 0.001, 0.0254];
+
 /// Hip to ankle in the file's own units, to four figures.
 pub(crate) fn leg_length(rig: &RigSpec, scene: &Scene) -> Option<f32> {
     let character = Character::bind(rig, &scene.skeleton, &scene.meshes).value?;
@@ -44,6 +47,9 @@ pub(super) fn follow_size(
         }
         None => !LIKELY_LEG.contains(&(now * unit)) && LIKELY_LEG.contains(&(now * found_unit)),
     };
+    // Detection makes up a unit for a character of an unusual size, where the size before tells more.
+    let is_near = |common: &f32| in_file_units.is_some_and(|factor| (0.67..1.5).contains(&(factor * common / unit)));
+    let found_unit = COMMON_UNITS.into_iter().find(is_near).unwrap_or(found_unit);
     if is_new_unit {
         set(rig.as_table_mut(), "unit", number(found_unit));
         summary.push(format!("changed `unit` from {unit} to {found_unit}"));
