@@ -126,7 +126,7 @@ impl<'a> Dependants<'a> {
 
 impl Dependant<'_> {
     /// Visits the document and each `[[override]]` that applies to `rig`, with the other rigs that it applies to.
-    fn for_each_part(&mut self, rig: &str, visit: &mut dyn FnMut(&mut dyn TableLike, bool, &[String])) {
+    fn for_each_part(&mut self, rig: &str, visit: &mut impl FnMut(&mut dyn TableLike, bool, &[String])) {
         let others: Vec<String> =
             self.rigs.iter().filter(|other| **other != rig).map(|&other| other.to_owned()).collect();
         visit(self.toml.document.as_table_mut(), self.is_stack, &others);
