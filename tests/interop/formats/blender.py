@@ -25,6 +25,9 @@ def load(path: Path) -> None:
         bpy.context.scene.render.fps = int(re.findall(rb"timeCodesPerSecond = (\d+)", path.read_bytes())[0])
     elif path.suffix == ".bvh":
         bpy.ops.import_anim.bvh(filepath=str(path), update_scene_fps=True)
+        # The importer takes a Frame Time of 0.008333 for 120.0048 frames a second, where 120 is meant.
+        if abs(fps() - round(fps())) < 0.01:
+            bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = round(fps()), 1
     else:
         bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
 
