@@ -6,9 +6,10 @@ default:
 watch:
     cargo run --release -- watch
 
-# Run the tests. Those that read the corpus need RIGCAST_CORPUS.
+# Run the tests, and those on real files too where RIGCAST_CORPUS is set.
 test:
     cargo test --workspace
+    if [ -n "${RIGCAST_CORPUS:-}" ]; then cargo test --workspace -- --ignored; fi
 
 # Check formatting and lints.
 lint:

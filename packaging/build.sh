@@ -26,10 +26,9 @@ cp -R proto crates/proto/proto
 for crate in crates/*/; do cp LICENSE-MIT LICENSE-APACHE "$crate"; done
 cp README.md crates/cli
 (
-    cd crates/daemon/page
+    cd page
     npm ci --omit=dev --ignore-scripts --no-audit --no-fund --loglevel error
-    node bundle.mjs bundle "$stage/proto"
-    rm -rf node_modules src/gen
+    node bundle.mjs "$stage/crates/daemon/page/bundle"
 )
 
 for step in "$@"; do

@@ -8,37 +8,22 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-all_tools=${RIGCAST_TOOLS:-$(cd "$here/../.." && pwd)/target/tools}
+source "$here/../../tests/interop/tools.sh"
 tools=$all_tools/peers
 # Blender is large, so its environment is the one that the format tests use too.
 python=$all_tools/formats/python
 
-# Runs the rest of the line unless the file named first is as it was the last time.
-once() {
-    cmp -s "$here/$1" "$tools/$1.installed" || { "${@:2}" >&2 && cp "$here/$1" "$tools/$1.installed"; }
-}
-install_python() {
-    [ -x "$python/bin/python" ] || "$(command -v python3.11 || echo python3)" -m venv "$python"
-    once "$1" "$python/bin/pip" install --quiet --no-compile --requirement "$here/$1"
-}
-# Node finds packages beside a script, so the scripts run from a copy there.
-install_node() {
-    mkdir -p "$tools"
-    cp "$here"/{*.mjs,package.json,package-lock.json,tsconfig.json} "$tools"
-    once package-lock.json npm ci --prefix "$tools" --no-audit --no-fund --loglevel error
-}
-
 case ${1:-} in
 install)
-    install_node
-    install_python requirements-blender.txt
+    install_node "$here" "$tools"
+    install_python "$python" "$here/requirements-blender.txt"
     printf 'Babylon.js\tnode\t%s\n' "$tools/babylon.mjs"
     printf 'three.js\tnode\t%s\n' "$tools/three.mjs"
     printf 'Blender\t%s\t%s\n' "$python/bin/python" "$here/blender.py"
     ;;
 lint)
-    install_node
-    install_python requirements-lint.txt
+    install_node "$here" "$tools"
+    install_python "$python" "$here/requirements-lint.txt"
     (cd "$tools" && node_modules/.bin/eslint ./*.mjs && node_modules/.bin/tsc)
     cd "$here"
     "$python/bin/ruff" check --no-cache .

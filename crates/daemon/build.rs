@@ -1,16 +1,15 @@
 //! Bundles the page, and lists its files for the daemon to embed.
 //!
-//! A ready-made `page/bundle/` is taken as it is. Otherwise Node bundles a copy of `page/` in
-//! `OUT_DIR`. If that fails the build goes on, and the page says why.
+//! A ready-made bundle, which the packaged crate carries, is taken as it is. Otherwise Node bundles a copy of the
+//! repository's `page/` in `OUT_DIR`. If that fails the build goes on, and the page says why.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
-const PAGE: &str = "page";
+const PAGE: &str = "../../page";
 const READY_MADE: &str = "page/bundle";
-const PROTO_ROOT: &str = "../../proto";
 const PACKAGES: &str = "node_modules";
 const LOCK_FILE: &str = "package-lock.json";
 const NO_NODE: &str = "Node.js was not found. Install version 20 or newer, with npm: https://nodejs.org";
@@ -22,7 +21,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         Ok(std::path::absolute(READY_MADE)?)
     } else {
         println!("cargo::rerun-if-changed={PAGE}");
-        println!("cargo::rerun-if-changed={PROTO_ROOT}/rigcast");
         bundle(&out)
     };
     let bundle = match folder.and_then(|folder| list(&folder)) {
@@ -64,7 +62,8 @@ fn bundle(out: &Path) -> Result<PathBuf, Box<dyn Error>> {
         run(npm.args(["--fetch-retries=1", "--fetch-retry-mintimeout=1000"]).current_dir(&work))?;
         fs::write(installed, lock)?;
     }
-    let proto = dunce::canonicalize(PROTO_ROOT)?;
+    // The proto crate's build script gives the folder, and this one runs again whenever that one has.
+    let proto = PathBuf::from(env::var("DEP_RIGCAST_PROTO_ROOT")?);
     run(Command::new("node").arg("bundle.mjs").args([&bundle, &proto]).current_dir(&work))?;
     Ok(bundle)
 }

@@ -16,7 +16,9 @@ fn promises(file: &str) -> Vec<(Vec<String>, Vec<String>)> {
     let text = std::fs::read_to_string(repository().join("tests/compat").join(file)).unwrap();
     let words = |text: &str| text.split_whitespace().map(str::to_owned).collect();
     let lines = text.lines().filter(|line| !line.starts_with('#')).map(|line| line.split_once(':').unwrap());
-    lines.map(|(command, promised)| (words(command), words(promised))).collect()
+    let promises: Vec<_> = lines.map(|(command, promised)| (words(command), words(promised))).collect();
+    assert!(!promises.is_empty(), "{file} promises nothing");
+    promises
 }
 
 #[test]
@@ -51,6 +53,7 @@ fn its_approvals_keep_their_verdicts_and_waivers_when_they_are_written_anew() {
         kept.map(|job| ["output", "standing", "concern", "findings"].map(|key| job[key].clone())).collect::<Vec<_>>()
     };
     let before = verdicts();
+    assert!(!before.is_empty());
     sandbox.run(&["accept", "--passed"]).ok();
     assert!(sandbox.read("configs/approvals/out/posed/walk.bvh.toml").contains("fingerprint = \"2:"));
     assert_eq!(verdicts(), before);
@@ -111,12 +114,13 @@ fn every_answer_keeps_its_keys() {
     fn has(value: &Value, path: &[&str]) -> bool {
         match (value, path) {
             (_, []) => true,
-            // What is found may differ between releases, so an empty list has every key.
-            (Value::Array(items), _) => items.is_empty() || items.iter().any(|item| has(item, path)),
+            (Value::Array(items), _) => items.iter().any(|item| has(item, path)),
             (_, [key, rest @ ..]) => value.get(key).is_some_and(|inner| has(inner, rest)),
         }
     }
     let Reaped(sandbox) = &Reaped(frozen());
+    // Its warning puts an entry into each list of diagnostics.
+    sandbox.write("configs/clips/gone.toml", "format = 1\nfile = \"assets/clips/gone.bvh\"\n");
     for (command, keys) in promises("answers.txt") {
         let args: Vec<&str> = command.iter().map(String::as_str).chain(["--json"]).collect();
         let answer = sandbox.run(&args).json();

@@ -242,7 +242,7 @@ fn a_file_with_two_characters_asks_which() {
 }
 
 #[test]
-fn a_clip_file_mends_the_rate_of_a_bvh() {
+fn a_clip_file_fixes_the_rate_of_a_bvh() {
     let sandbox = project_with("takes = [\"capture\"]\n");
     sandbox.write_named_takes("assets/clips/capture.bvh", &["capture"]);
     sandbox.build(&[]).ok();

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
@@ -187,15 +186,9 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// The corpus of real files. Where it is absent, says that the calling test was skipped.
-pub fn corpus() -> Option<PathBuf> {
-    let corpus = std::env::var_os("RIGCAST_CORPUS").map(PathBuf::from);
-    if corpus.is_none() {
-        // Written past the test runner's capture, which would hide it.
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        _ = writeln!(std::io::stderr(), "SKIPPED {test}: RIGCAST_CORPUS is not set");
-    }
-    corpus
+/// The folder of real files.
+pub fn corpus() -> PathBuf {
+    std::env::var_os("RIGCAST_CORPUS").expect("RIGCAST_CORPUS names the folder of real files").into()
 }
 
 /// Polls until `probe` gives a value, with a deadline that a loaded machine can meet.

@@ -28,7 +28,10 @@ fn a_diff_tells_joints_frames_and_figures_with_assets_untracked() {
         [&moved["output"], &moved["inputs"], &clip["frames"]],
         [&json!(WALK), &json!(["the target"]), &json!([[0, 68]])]
     );
-    assert!(joints.iter().all(|joint| joint["joint"].as_str().unwrap().starts_with('l')), "{clip}");
+    assert!(
+        !joints.is_empty() && joints.iter().all(|joint| joint["joint"].as_str().unwrap().starts_with('l')),
+        "{clip}"
+    );
     assert!((90.0..125.0).contains(&joints[0]["mm"].as_f64().unwrap()), "ten degrees at arm's length: {clip}");
 
     sandbox.append(STACK, "\n[[op]]\ntype = \"plant\"\n");

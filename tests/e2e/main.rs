@@ -13,6 +13,7 @@ mod daemon;
 mod exports;
 mod history;
 mod incremental;
+mod layering;
 mod lsp;
 mod manual;
 mod retarget;

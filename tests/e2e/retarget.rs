@@ -72,10 +72,10 @@ fn a_rest_pose_comes_from_another_file() {
         vec![walk]
     });
     retarget(&sandbox, WALK, "good.glb", &[]).ok();
-    retarget(&sandbox, "stride.glb", "mended.glb", &["--rest", "assets/clips/wave.glb"]).ok();
+    retarget(&sandbox, "stride.glb", "fixed.glb", &["--rest", "assets/clips/wave.glb"]).ok();
     for joint in ["LeftToeBase", "Head", "RightHandIndex3"] {
-        let [good, mended] = ["good.glb", "mended.glb"].map(|file| position(&sandbox.scene(file), joint, 7));
-        assert!(distance(good, mended) < 1e-4, "{joint}");
+        let [good, fixed] = ["good.glb", "fixed.glb"].map(|file| position(&sandbox.scene(file), joint, 7));
+        assert!(distance(good, fixed) < 1e-4, "{joint}");
     }
     retarget(&sandbox, "stride.glb", "x.glb", &["--rest", "assets/characters/stout.glb"])
         .fails()

@@ -1,4 +1,4 @@
-//! `rigcast review`: findings, their places, reports and cures.
+//! `rigcast review`: findings, their places, reports and fixes.
 
 use serde_json::Value;
 
@@ -70,7 +70,7 @@ fn a_finding_names_its_layer_and_line_and_fix_cures_it() {
 }
 
 #[test]
-fn a_bare_stack_is_mended_layer_by_layer() {
+fn a_bare_stack_is_fixed_layer_by_layer() {
     let sandbox = stout("walk");
     for (ops, layer) in [(&["pelvis", "fk"][..], "contact"), (&["pelvis"], "chain"), (&["fk"], "root")] {
         sandbox.write(STACK, stack_of(ops));
@@ -87,7 +87,7 @@ fn one_cause_is_one_row() {
     let sandbox = stout("walk,carry,idle");
     sandbox.edit("rigs/stout.toml", "pelvis =", "unit = 100\npelvis =");
     let run = sandbox.run(&["review"]).fails().says("3 failed").says("set unit = 1");
-    assert_eq!(run.stdout.matches("cure:").count(), 1, "{}", run.stdout);
+    assert_eq!(run.stdout.matches("fix:").count(), 1, "{}", run.stdout);
 }
 
 #[test]

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use rigcast_daemon::SendToken;
+use rigcast_client::SendToken;
 use rigcast_proto::v1::rigcast_client::RigcastClient;
 use rigcast_proto::v1::{Cursor, SubscribeRequest, WaitSettledRequest};
 use tokio::sync::watch;
 use tokio::time::timeout_at;
 
-use crate::chaos::{check_invariant, edit_at_random, mend};
+use crate::chaos::{check_invariant, edit_at_random, fix};
 use crate::running::{Feed, RUNTIME, Watch, block, call};
 use crate::studio::studio;
 
@@ -41,7 +41,7 @@ pub fn run(edits: usize) {
                 std::thread::sleep(Duration::from_millis(random.u64(..15)))
             }
         }
-        mend(&sandbox);
+        fix(&sandbox);
         daemon.settle();
         let outputs = check_invariant(&sandbox, &daemon).unwrap();
         let cache: usize = sandbox
@@ -50,7 +50,7 @@ pub fn run(edits: usize) {
             .flat_map(|entry| std::fs::read(sandbox.path(entry)))
             .map(|bytes| bytes.len())
             .sum();
-        memory.push(resident_megabytes(daemon.contact.pid));
+        memory.push(resident_megabytes(daemon.info.pid));
         println!(
             "{:5}  {outputs:7}  {:9.1}  {:8.2}",
             checkpoint * (edits / CHECKPOINTS),
@@ -70,7 +70,10 @@ pub fn run(edits: usize) {
     let states = |jobs: &std::collections::BTreeMap<String, rigcast_proto::v1::Job>| {
         jobs.values().map(|job| (job.output.clone(), job.key.clone())).collect::<Vec<_>>()
     };
-    assert!(feeds.iter().all(|feed| states(&feed.jobs) == states(&jobs)), "a subscriber ended with another state");
+    assert!(
+        !feeds.is_empty() && feeds.iter().all(|feed| states(&feed.jobs) == states(&jobs)),
+        "a subscriber ended with another state"
+    );
     let [stalled, reading] =
         [&feeds[..STALLED], &feeds[STALLED..]].map(|feeds| feeds.iter().filter(|feed| feed.resyncs > 0).count());
     let growth = memory[CHECKPOINTS - 1] / memory[CHECKPOINTS / 2 - 1] - 1.0;
@@ -83,9 +86,9 @@ pub fn run(edits: usize) {
 
 /// Each has a connection of its own, and HTTP/2's standard window.
 fn subscribe(daemon: &Watch) -> Feed {
-    let endpoint = tonic::transport::Endpoint::from_shared(format!("http://{}", daemon.contact.address)).unwrap();
+    let endpoint = tonic::transport::Endpoint::from_shared(format!("http://{}", daemon.info.address)).unwrap();
     let channel = block(endpoint.initial_stream_window_size(65_535).connect()).unwrap();
-    let mut client = RigcastClient::with_interceptor(channel, SendToken(daemon.contact.token.clone()));
+    let mut client = RigcastClient::with_interceptor(channel, SendToken(daemon.info.token.clone()));
     Feed::new(call(client.subscribe(SubscribeRequest::default())).unwrap())
 }
 

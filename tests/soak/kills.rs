@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::chaos::{assert_none_torn, compare, edit_at_random, mend};
+use crate::chaos::{assert_none_torn, compare, edit_at_random, fix};
 use crate::running::Watch;
 use crate::studio::{bvh, clean_build, outputs, rig, studio};
 
@@ -27,7 +27,7 @@ pub fn run(kills: usize) {
 
         let before = outputs(&sandbox);
         (0..3).for_each(|_| edit_at_random(&sandbox, &mut random));
-        mend(&sandbox);
+        fix(&sandbox);
         edit_both_rigs(&sandbox);
         std::thread::sleep(build.mul_f64(random.f64() * 1.2));
         drop(daemon);

@@ -48,7 +48,7 @@ pub struct Curve {
 }
 
 /// The highest frame rate that is read, retargeted or written.
-pub const MOST_FPS: f64 = 10_000.0;
+pub const MAX_FPS: f64 = 10_000.0;
 
 /// A clip starts at time zero, wherever its first key lay in the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +67,7 @@ pub struct Clip {
 impl Clip {
     /// One local transform a joint.
     pub fn pose_at(&self, skeleton: &Skeleton, time: f64) -> Vec<Transform> {
+        debug_assert_eq!(self.joints.len(), skeleton.len(), "the clip is of another skeleton");
         skeleton.joints().iter().zip(&self.joints).map(|(joint, tracks)| tracks.sample(joint.rest, time)).collect()
     }
 

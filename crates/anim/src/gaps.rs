@@ -5,21 +5,21 @@ use std::collections::HashSet;
 use crate::Clip;
 
 /// Seconds. Far longer than any hold that an animator keys.
-const LONGEST_GAP: f64 = 600.0;
+const MAX_GAP: f64 = 600.0;
 
 /// Each stretch of `span` that is longer than the limit and has none of the `keys` in it.
 pub fn long_gaps([start, end]: [f64; 2], keys: impl Iterator<Item = f64>) -> Vec<[f64; 2]> {
-    if end - start <= LONGEST_GAP {
+    if end - start <= MAX_GAP {
         return Vec::new();
     }
     // Only the first and last key of each stretch of that length can border a gap.
     let mut borders = std::collections::BTreeMap::<u64, [f64; 2]>::new();
     for time in keys.filter(|time| (start..=end).contains(time)).chain([start, end]) {
-        let [first, last] = borders.entry(((time - start) / LONGEST_GAP) as u64).or_insert([time; 2]);
+        let [first, last] = borders.entry(((time - start) / MAX_GAP) as u64).or_insert([time; 2]);
         (*first, *last) = (first.min(time), last.max(time));
     }
     let between = borders.values().zip(borders.values().skip(1)).map(|(before, after)| [before[1], after[0]]);
-    between.filter(|[from, to]| to - from > LONGEST_GAP).collect()
+    between.filter(|[from, to]| to - from > MAX_GAP).collect()
 }
 
 impl Clip {
@@ -43,7 +43,7 @@ impl Clip {
             timecode(from),
             from * self.fps,
             timecode(to),
-            LONGEST_GAP / 60.0
+            MAX_GAP / 60.0
         ))
     }
 }

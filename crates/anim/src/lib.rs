@@ -17,7 +17,7 @@ mod track;
 mod transform;
 
 pub use angle::sin_cos;
-pub use clip::{Clip, Curve, CurveTarget, JointTracks, MOST_FPS, Timeline};
+pub use clip::{Clip, Curve, CurveTarget, JointTracks, MAX_FPS, Timeline};
 pub use gaps::long_gaps;
 pub use material::{AlphaMode, MapKind, Material, Texture, TextureMap};
 pub use mesh::{Mesh, MorphTarget, SkinBinding};

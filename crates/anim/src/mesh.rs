@@ -53,7 +53,7 @@ impl Mesh {
     }
 
     /// The most entries of `skin` that move one vertex, counted as four at least.
-    pub fn most_influences(&self) -> usize {
+    pub fn max_influences(&self) -> usize {
         4 + self.minor_weights.iter().map(Vec::len).max().unwrap_or(0)
     }
 

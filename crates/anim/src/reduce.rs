@@ -59,7 +59,7 @@ impl Clip {
         let reducer = Reducer { clip: self, skeleton, times, levers: levers(skeleton, &corners), corners };
         let mut channels = reducer.channels();
         channels.iter_mut().for_each(|channel| reducer.thin(channel, OWN_SHARE * max_error / unit));
-        reducer.mend(&mut channels, max_error / unit);
+        reducer.restore_keys(&mut channels, max_error / unit);
         let mut clip = self.clone();
         for Channel { joint, part, kept } in &channels {
             let tracks = &mut clip.joints[*joint];
@@ -161,7 +161,7 @@ impl Reducer<'_> {
     }
 
     /// Each round puts back a key at every peak of the error, so the rounds come to an end.
-    fn mend(&self, channels: &mut [Channel], limit: f32) {
+    fn restore_keys(&self, channels: &mut [Channel], limit: f32) {
         let mut errors = vec![(0.0, 0); self.times.len()];
         let mut changed: BTreeSet<usize> = (0..self.times.len()).collect();
         while !changed.is_empty() {
@@ -171,10 +171,10 @@ impl Reducer<'_> {
                 error_at(frame) > limit && error_at(frame) >= error_at(frame + 1).max(error_at(frame.wrapping_sub(1)))
             };
             for frame in (0..errors.len()).filter(is_peak) {
-                let lineage: Vec<usize> = self.skeleton.lineage(errors[frame].1).collect();
+                let ancestors_and_self: Vec<usize> = self.skeleton.ancestors_and_self(errors[frame].1).collect();
                 let suspects = channels
                     .iter_mut()
-                    .filter(|channel| lineage.contains(&channel.joint) && !channel.kept.contains(&frame));
+                    .filter(|channel| ancestors_and_self.contains(&channel.joint) && !channel.kept.contains(&frame));
                 let blame = |channel: &Channel| self.own_error(channel, channel.span(frame), frame);
                 if let Some(channel) = suspects.max_by(|a, b| blame(a).total_cmp(&blame(b))) {
                     let (from, to) = channel.span(frame);

@@ -92,7 +92,7 @@ impl Skeleton {
     }
 
     /// The joint itself, then its parent, and so on up.
-    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn ancestors_and_self(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&j| self.parent(j))
     }
 
@@ -113,6 +113,7 @@ impl Skeleton {
 
     /// Each joint's matrix to the file's world, given one local transform a joint.
     pub fn world(&self, pose: &[Transform]) -> Vec<Affine3A> {
+        debug_assert_eq!(pose.len(), self.len(), "the pose is of another skeleton");
         let mut world: Vec<Affine3A> = Vec::with_capacity(self.len());
         for (joint, local) in self.joints.iter().zip(pose) {
             let local = local.to_affine();

@@ -23,8 +23,8 @@ pub trait Keyable: Copy + Add<Output = Self> + Mul<f32, Output = Self> {
         self * (1.0 - share) + next * share
     }
 
-    /// Mends the result of a spline.
-    fn settled(self) -> Self {
+    /// Corrects an interpolated value, as by normalising a rotation.
+    fn normalized(self) -> Self {
         self
     }
 }
@@ -34,10 +34,10 @@ impl Keyable for Vec3 {}
 
 impl Keyable for Quat {
     fn between(self, next: Self, share: f32) -> Self {
-        self.slerp(next, share).settled()
+        self.slerp(next, share).normalized()
     }
 
-    fn settled(self) -> Self {
+    fn normalized(self) -> Self {
         glam::Vec4::from(self).try_normalize().map_or(Self::IDENTITY, Self::from_vec4)
     }
 }
@@ -53,6 +53,7 @@ pub struct Track<T> {
 
 impl<T: Keyable> Track<T> {
     pub fn linear(times: Arc<[f64]>, values: Vec<T>) -> Self {
+        debug_assert_eq!(times.len(), values.len(), "each key has a time");
         Self { times, values, interpolation: Interpolation::Linear }
     }
 
@@ -91,7 +92,7 @@ impl<T: Keyable> Track<T> {
                 let ease = u * u * (3.0 - 2.0 * u);
                 let leaving = self.values[3 * key + 2] * (span * u * (u - 1.0) * (u - 1.0));
                 let arriving = self.values[3 * passed] * (span * u * u * (u - 1.0));
-                (self.key(key) * (1.0 - ease) + self.key(passed) * ease + leaving + arriving).settled()
+                (self.key(key) * (1.0 - ease) + self.key(passed) * ease + leaving + arriving).normalized()
             }
         }
     }

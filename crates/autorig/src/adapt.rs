@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 use rigcast_anim::{JointKind, Skeleton};
-use rigcast_retarget::tooling::{RigSpec, Side, joint_labels};
+use rigcast_rig::{RigSpec, Side, joint_labels};
 
 use crate::words::{Name, without_namespace};
 
@@ -18,9 +18,9 @@ pub struct Adapted {
     pub warnings: Vec<String>,
 }
 
-/// How a name in a rig came to mean a joint.
+/// How closely a name in a rig matches a joint's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
+pub enum NameMatch {
     Exact,
     /// The same but for a namespace, as in `mixamorig:Hips`.
     Prefix,
@@ -41,28 +41,28 @@ pub fn mentioned_joints(rig: &RigSpec) -> IndexSet<String> {
 }
 
 /// The joint that each of a document's names means. A name that could mean several is left out.
-pub fn match_joints(wanted: &IndexSet<String>, skeleton: &Skeleton) -> IndexMap<String, (usize, Likeness)> {
+pub fn match_joints(wanted: &IndexSet<String>, skeleton: &Skeleton) -> IndexMap<String, (usize, NameMatch)> {
     let labels = joint_labels(skeleton);
     let is_bone: Vec<bool> = skeleton.joints().iter().map(|joint| joint.kind == JointKind::Bone).collect();
     let [own, theirs] = [wanted.iter().map(String::as_str).collect::<Vec<_>>(), labels.iter().map(|l| &**l).collect()];
-    let mut found: IndexMap<String, (usize, Likeness)> = IndexMap::new();
+    let mut found: IndexMap<String, (usize, NameMatch)> = IndexMap::new();
     let mut taken: HashSet<usize> = HashSet::new();
-    for likeness in [Likeness::Exact, Likeness::Prefix, Likeness::Letters, Likeness::Loose] {
+    for similarity in [NameMatch::Exact, NameMatch::Prefix, NameMatch::Letters, NameMatch::Loose] {
         if found.len() == own.len() {
             break;
         }
         let mut by_key: HashMap<Key, Vec<usize>> = HashMap::new();
-        for (joint, key) in keys(&theirs, &is_bone, likeness).into_iter().enumerate() {
+        for (joint, key) in keys(&theirs, &is_bone, similarity).into_iter().enumerate() {
             by_key.entry(key).or_default().extend((!taken.contains(&joint)).then_some(joint));
         }
-        for (&name, key) in own.iter().zip(keys(&own, &vec![true; own.len()], likeness)) {
+        for (&name, key) in own.iter().zip(keys(&own, &vec![true; own.len()], similarity)) {
             let all = by_key.get(&key).map_or(&[][..], Vec::as_slice);
             let bones: Vec<usize> = all.iter().copied().filter(|&joint| is_bone[joint]).collect();
             if let (&[joint], _) | (_, &[joint]) = (all, &bones[..])
                 && !found.contains_key(name)
                 && taken.insert(joint)
             {
-                found.insert(name.to_owned(), (joint, likeness));
+                found.insert(name.to_owned(), (joint, similarity));
             }
         }
     }
@@ -71,20 +71,20 @@ pub fn match_joints(wanted: &IndexSet<String>, skeleton: &Skeleton) -> IndexMap<
 
 type Key = (String, Option<Side>);
 
-fn keys(names: &[&str], counts: &[bool], likeness: Likeness) -> Vec<Key> {
-    match likeness {
-        Likeness::Exact => names.iter().map(|&name| (name.to_owned(), None)).collect(),
-        Likeness::Prefix => names.iter().map(|name| (without_namespace(name).to_owned(), None)).collect(),
-        Likeness::Letters => {
+fn keys(names: &[&str], counts: &[bool], similarity: NameMatch) -> Vec<Key> {
+    match similarity {
+        NameMatch::Exact => names.iter().map(|&name| (name.to_owned(), None)).collect(),
+        NameMatch::Prefix => names.iter().map(|name| (without_namespace(name).to_owned(), None)).collect(),
+        NameMatch::Letters => {
             let letters =
                 |name: &str| without_namespace(name).replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
             names.iter().map(|name| (letters(name), None)).collect()
         }
-        Likeness::Loose => Name::all(names, counts).into_iter().map(|name| (name.stem, name.side)).collect(),
+        NameMatch::Loose => Name::all(names, counts).into_iter().map(|name| (name.stem, name.side)).collect(),
     }
 }
 
-/// The rig with this skeleton's own names, less what the skeleton lacks. Nothing where it lacks the
+/// The rig with this skeleton's own names, without what the skeleton lacks. `None` where it lacks the
 /// pelvis or a chain with a goal, or, in a rig with no goals, half of the chains.
 pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let mentioned = mentioned_joints(rig);
@@ -92,7 +92,7 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let joint = |name: &String| found.get(name).map(|found| found.0);
     let has = |name: &String| found.contains_key(name);
     let follows: HashMap<usize, usize> = rig.follows.iter().filter_map(|(a, b)| joint(a).zip(joint(b))).collect();
-    let way_up = |from: usize| {
+    let ancestors = |from: usize| {
         let parent = |&joint: &usize| follows.get(&joint).copied().or(skeleton.parent(joint));
         std::iter::successors(Some(from), parent).take(skeleton.len())
     };
@@ -101,8 +101,8 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let mut covered: HashSet<usize> = HashSet::from([joint(&rig.pelvis)?]);
     let mut dropped: Vec<&str> = Vec::new();
     for (name, chain) in &rig.chains {
-        match joint(&chain.from).zip(joint(&chain.to)).filter(|&(from, to)| way_up(to).any(|up| up == from)) {
-            Some((from, to)) => covered.extend(way_up(to).take_while(|&up| up != from).chain([from])),
+        match joint(&chain.from).zip(joint(&chain.to)).filter(|&(from, to)| ancestors(to).any(|up| up == from)) {
+            Some((from, to)) => covered.extend(ancestors(to).take_while(|&up| up != from).chain([from])),
             None if chain.goal => return None,
             None => dropped.push(name),
         }
@@ -115,14 +115,13 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let starts: Vec<usize> = rig.chains.values().filter_map(|chain| joint(&chain.from)).collect();
     let other_end = |name: &str| {
         let from = joint(&rig.chains[name].from).filter(|_| !has(&rig.chains[name].to))?;
-        let ways = starts.iter().map(|&start| way_up(start).skip(1).collect::<Vec<_>>());
-        let ways: Vec<Vec<usize>> = ways.filter(|way| way.contains(&from)).collect();
-        ways.first()?.iter().copied().find(|joint| ways.iter().all(|way| way.contains(joint)))
+        let paths = starts.iter().map(|&start| ancestors(start).skip(1).collect::<Vec<_>>());
+        let paths: Vec<Vec<usize>> = paths.filter(|way| way.contains(&from)).collect();
+        paths.first()?.iter().copied().find(|joint| paths.iter().all(|way| way.contains(joint)))
     };
     let shortened: IndexMap<&str, usize> = dropped.iter().filter_map(|&name| Some((name, other_end(name)?))).collect();
     dropped.retain(|name| !shortened.contains_key(name));
     kept.chains.retain(|name, _| !dropped.contains(&name.as_str()));
-    shortened.keys().for_each(|&name| kept.chains[name].to = rig.chains[name].from.clone());
     kept.chains.values_mut().for_each(|chain| chain.skip.retain(has));
     kept.root = kept.root.filter(has);
     kept.twist.retain(has);
@@ -133,7 +132,7 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     kept.shapes.retain(|shape| has(&shape.joint));
 
     let missing: Vec<String> = mentioned.iter().filter(|name| !has(name)).map(|name| format!("\"{name}\"")).collect();
-    let loose = found.iter().filter(|(_, found)| found.1 > Likeness::Prefix);
+    let loose = found.iter().filter(|(_, found)| found.1 > NameMatch::Prefix);
     let loose: Vec<String> = loose.map(|(name, found)| format!("\"{name}\" as \"{}\"", labels[found.0])).collect();
     let mut warnings = Vec::new();
     if !loose.is_empty() {
@@ -153,7 +152,8 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let matched = core.iter().map(worth).sum::<f32>() / core.len() as f32;
     covered.extend(core.iter().filter_map(joint));
     let fit = matched * whole * (0.95 + 0.05 * covered.len() as f32 / skeleton.len() as f32);
-    let mut rig = kept.with_joints_renamed(|name| labels[found[name].0].clone());
+    // Only the end of a shortened chain has no match, and that is replaced next.
+    let mut rig = kept.with_joints_renamed(|name| found.get(name).map_or(name, |found| &labels[found.0]).to_owned());
     shortened.iter().for_each(|(&name, &end)| rig.chains[name].to = labels[end].clone());
     Some(Adapted { rig, fit, warnings })
 }

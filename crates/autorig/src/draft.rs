@@ -1,13 +1,13 @@
-//! A rig in the making, by joint index, and what was decided or doubted on the way.
+//! A rig under construction, by joint index, with the notes and uncertainties found on the way.
 
 use std::collections::{BTreeMap, HashSet};
 
 use glam::Vec3;
 use rigcast_anim::Space;
-use rigcast_retarget::tooling::{ChainSpec, RigSpec};
+use rigcast_rig::{ChainSpec, RigSpec};
 
-use crate::tree::{Tree, best, when};
-use crate::{Detection, Doubt};
+use crate::tree::{Tree, best, score_if};
+use crate::{Detection, Uncertainty};
 
 pub(crate) struct Draft<'a> {
     pub tree: &'a Tree<'a>,
@@ -19,7 +19,7 @@ pub(crate) struct Draft<'a> {
     pub follows: BTreeMap<usize, usize>,
     pub pins: Vec<(usize, usize)>,
     pub roles: BTreeMap<String, usize>,
-    pub doubts: Vec<Doubt>,
+    pub uncertainties: Vec<Uncertainty>,
     pub notes: Vec<String>,
 }
 
@@ -34,7 +34,7 @@ impl<'a> Draft<'a> {
             follows: BTreeMap::new(),
             pins: Vec::new(),
             roles: BTreeMap::new(),
-            doubts: Vec::new(),
+            uncertainties: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -47,15 +47,15 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn doubt(&mut self, subject: impl Into<String>, reason: impl Into<String>) {
-        self.doubts.push(Doubt { subject: subject.into(), reason: reason.into() });
+    pub fn uncertainty(&mut self, subject: impl Into<String>, reason: impl Into<String>) {
+        self.uncertainties.push(Uncertainty { subject: subject.into(), reason: reason.into() });
     }
 
     /// The pelvis, the joints of the chains, and all that they hang from.
     pub fn used(&self) -> HashSet<usize> {
         let mut used = HashSet::new();
         for &joint in self.chains.iter().flat_map(|(_, joints, _)| joints).chain([&self.pelvis]) {
-            self.tree.lineage(joint).take_while(|&up| used.insert(up)).for_each(drop);
+            self.tree.ancestors_and_self(joint).take_while(|&up| used.insert(up)).for_each(drop);
         }
         used
     }
@@ -64,13 +64,13 @@ impl<'a> Draft<'a> {
     pub fn find_root(&mut self, pose: &[Vec3], up: Vec3, floor: f32, leg: f32) {
         let evidence = self.tree.evidence;
         let on_floor = |&joint: &usize| (-0.3..0.15).contains(&((pose[joint].dot(up) - floor) / leg));
-        let above = evidence.skeleton.lineage(self.pelvis).skip(1).filter(|&joint| evidence.is_bone(joint));
+        let above = evidence.skeleton.ancestors_and_self(self.pelvis).skip(1).filter(|&joint| evidence.is_bone(joint));
         let mut candidates: Vec<usize> = above.filter(on_floor).collect();
         candidates.reverse();
         let travels = |joint: usize| evidence.poses.iter().any(|other| other[joint].distance(pose[joint]) > 0.1 * leg);
         self.root = best(candidates, |&joint| {
             let name = &evidence.names[joint];
-            when(travels(joint), 2.0) + when(name.has(&["root"]), 0.5) + when(name.stem == "root", 0.5)
+            score_if(travels(joint), 2.0) + score_if(name.has(&["root"]), 0.5) + score_if(name.stem == "root", 0.5)
         });
     }
 
@@ -105,6 +105,6 @@ impl<'a> Draft<'a> {
         rig.pins = self.pins.iter().map(|&(joint, onto)| (label(joint), label(onto))).collect();
         self.roles.retain(|_, joint| !tree.evidence.is_added(*joint));
         let family = tree.evidence.family.filter(|_| !self.roles.is_empty()).map(|family| family.name);
-        Detection { rig, roles: self.roles, family, doubts: self.doubts, notes: self.notes }
+        Detection { rig, roles: self.roles, family, uncertainties: self.uncertainties, notes: self.notes }
     }
 }

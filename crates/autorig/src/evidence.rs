@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use glam::{Affine3A, Vec3};
 use rigcast_anim::{Hints, JointKind, Scene, Skeleton};
-use rigcast_retarget::tooling::joint_labels;
+use rigcast_rig::joint_labels;
 
 use crate::families::Family;
 use crate::words::{Name, Slot};
@@ -117,13 +117,13 @@ impl<'a> Evidence<'a> {
             .collect()
     }
 
-    /// How much a joint's name speaks for a place, or against it.
+    /// The score that a joint's name gives to a slot. Negative if the name suggests another.
     pub fn named(&self, joint: usize, slot: Slot) -> f32 {
         let name = &self.names[joint];
         if let Some(known) = self.family.and_then(|family| family.slot_of(name)) {
             return if known == slot { 2.5 } else { -2.5 };
         }
-        let is_aside = name.is_twist() || name.is_corrective() || name.is_tip() || name.is_dress();
+        let is_aside = name.is_twist() || name.is_corrective() || name.is_tip() || name.is_accessory();
         match name.slots() {
             _ if is_aside => -2.5,
             [] if name.digit().is_some() || name.is_control() => -1.5,
@@ -135,7 +135,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Names whose sides change along a limb were dealt out at random, and say nothing.
+/// Names whose sides change along a limb are arbitrary, and count for nothing.
 fn sides_agree(skeleton: &Skeleton, names: &[Name]) -> bool {
     let sides = |joint: usize| names[joint].side.zip(names[skeleton.parent(joint)?].side);
     let pairs: Vec<_> = (0..skeleton.len()).filter_map(sides).collect();
@@ -199,7 +199,8 @@ fn weigh(scene: &Scene, world: &[Affine3A], holders: &[bool]) -> (Vec<f32>, Vec<
 fn for_each_share(scene: &Scene, world: &[Affine3A], mut visit: impl FnMut(usize, Vec3, f32, f32)) {
     let skeleton = &scene.skeleton;
     let total: usize = scene.meshes.iter().map(|mesh| mesh.positions.len()).sum();
-    let bone_above = |node: usize| skeleton.lineage(node).find(|&j| skeleton.joints()[j].kind == JointKind::Bone);
+    let bone_above =
+        |node: usize| skeleton.ancestors_and_self(node).find(|&j| skeleton.joints()[j].kind == JointKind::Bone);
     // Where rigid parts hang from each other under one root, each part is a joint.
     let [parts, bones]: [HashSet<usize>; 2] = [
         scene.meshes.iter().map(|mesh| mesh.node).collect(),

@@ -44,13 +44,13 @@ impl Family {
             family.slots.iter().all(|(stem, slot)| !slot.is_limb() || stems.contains(&**stem))
                 && family.marks.iter().all(|mark| stems.contains(&**mark))
         };
-        let likeness = |family: &&Self| {
+        let similarity = |family: &&Self| {
             let all = family.slots.iter().map(|(stem, _)| stem).chain(&family.marks);
             let found: i32 = all.map(|stem| if stems.contains(&**stem) { 2 } else { -3 }).sum();
             let prefixed = !family.prefix.is_empty() && spellings.iter().any(|name| name.starts_with(&family.prefix));
             found + 5 * i32::from(prefixed)
         };
-        FAMILIES.iter().rev().filter(has_limbs).max_by_key(likeness)
+        FAMILIES.iter().rev().filter(has_limbs).max_by_key(similarity)
     }
 
     pub fn slot_of(&self, name: &Name) -> Option<Slot> {

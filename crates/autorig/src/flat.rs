@@ -1,16 +1,16 @@
 //! A hierarchy for joints that all hang from one node, as ragdolls, rigid parts and some exporters leave them.
 
 use glam::Vec3;
-use rigcast_retarget::tooling::Side;
+use rigcast_rig::Side;
 
-use crate::reattach::drift;
-use crate::tree::{Tree, best, mean, when};
+use crate::reattach::distance_variation;
+use crate::tree::{Tree, best, mean, score_if};
 use crate::words::Slot;
 
 /// Two legs, two arms and a body.
-const FEWEST_PARTS: usize = 5;
+const MIN_PARTS: usize = 5;
 /// The work grows with the square of this.
-const MOST_PARTS: usize = 400;
+const MAX_PARTS: usize = 400;
 
 struct Parts<'a> {
     tree: &'a Tree<'a>,
@@ -21,8 +21,8 @@ struct Parts<'a> {
     size: f32,
 }
 
-/// Nothing, unless most joints are children of the topmost node.
-pub(crate) fn reading<'a>(tree: &Tree<'a>) -> Option<Tree<'a>> {
+/// `None` unless most joints are children of the topmost node.
+pub(crate) fn interpretation<'a>(tree: &Tree<'a>) -> Option<Tree<'a>> {
     let evidence = tree.evidence;
     let mut members: Vec<bool> = (0..tree.parent.len()).map(|joint| tree.has(joint)).collect();
     let has_body = |joint: &usize| evidence.is_bone(*joint) || tree.load[*joint] > 0.0 || tree.height[*joint] > 1;
@@ -37,7 +37,7 @@ pub(crate) fn reading<'a>(tree: &Tree<'a>) -> Option<Tree<'a>> {
         |&&joint: &&usize| tree.subtree(joint)[1..].iter().all(|&below| !evidence.is_bone(below) || tree.is_tip(below));
     let lone = loose.iter().filter(is_lone).count();
     let joints = tree.order.iter().filter(|&joint| has_body(joint) && !tree.is_tip(*joint)).count();
-    if !(FEWEST_PARTS..=MOST_PARTS).contains(&lone) || lone * 2 < joints || loose.len() > MOST_PARTS {
+    if !(MIN_PARTS..=MAX_PARTS).contains(&lone) || lone * 2 < joints || loose.len() > MAX_PARTS {
         return None;
     }
     let parts = Parts::new(tree, &loose);
@@ -54,7 +54,7 @@ pub(crate) fn reading<'a>(tree: &Tree<'a>) -> Option<Tree<'a>> {
     while let Some(next) = best(0..waiting.len(), |&place| -waiting[place].2) {
         let (placed, onto, _) = waiting.swap_remove(next);
         // A node that the others hang from in the file cannot follow one of them.
-        if evidence.skeleton.lineage(onto).any(|above| above == placed) {
+        if evidence.skeleton.ancestors_and_self(onto).any(|above| above == placed) {
             return None;
         }
         moved.extend(Some(placed).filter(|_| parent[placed].replace(onto) != Some(onto)));
@@ -79,7 +79,7 @@ impl<'a> Parts<'a> {
                 let image = centre + (place - centre).reflect(*across);
                 image.distance(place) > 0.04 * size && places().any(|other| other.distance(image) < 0.02 * size)
             };
-            mean(places().map(|place| when(is_paired(place), 1.0)))
+            mean(places().map(|place| score_if(is_paired(place), 1.0)))
         };
         let across = best(Vec3::AXES, symmetry).unwrap_or(Vec3::X);
         let names = &tree.evidence.names;
@@ -100,7 +100,9 @@ impl<'a> Parts<'a> {
         best(joints.iter().copied().filter(|&joint| self.sides[joint].is_none()), |&joint| {
             let height = (tree.at(joint).dot(up) - floor) / self.size;
             let is_root = height < 0.1 && evidence.mass[joint] == 0.0;
-            evidence.named(joint, Slot::Hips).max(0.0) - height - when(is_root || evidence.names[joint].is_dress(), 2.0)
+            evidence.named(joint, Slot::Hips).max(0.0)
+                - height
+                - score_if(is_root || evidence.names[joint].is_accessory(), 2.0)
         })
     }
 
@@ -115,13 +117,14 @@ impl<'a> Parts<'a> {
         let crosses_sides = self.sides[parent].is_some_and(|side| self.sides[child] != Some(side));
         let crosses_fingers = names[parent].digit().is_some_and(|digit| names[child].digit() != Some(digit));
         let is_idle = tree.is_bare(parent) && !tree.is_bare(child) && names[parent].slots().is_empty();
-        let is_aside = names[parent].is_twist() || names[parent].is_control() || names[parent].is_dress();
+        let is_aside = names[parent].is_twist() || names[parent].is_control() || names[parent].is_accessory();
         let (above, below) = (names[parent].slots(), names[child].slots());
         let is_out_of_order = !above.is_empty()
             && !below.is_empty()
             && !above.iter().any(|above| below.iter().any(|below| above.can_carry(*below)));
-        gap + 4.0 * drift(tree, parent, child)
+        gap + 4.0 * distance_variation(tree, parent, child)
             + self.size
-                * (when(crosses_sides || crosses_fingers || is_out_of_order, 1.0) + when(is_idle || is_aside, 0.1))
+                * (score_if(crosses_sides || crosses_fingers || is_out_of_order, 1.0)
+                    + score_if(is_idle || is_aside, 0.1))
     }
 }

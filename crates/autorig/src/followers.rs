@@ -21,9 +21,9 @@ pub(crate) fn copies(draft: &mut Draft<'_>, leg: f32) {
     let is_on = |joint: usize, leader: usize| tree.at(joint).distance(tree.at(leader)) < COPY_WITHIN * leg;
     let is_outside = |joint: &usize| !body.contains(joint) && evidence.is_bone(*joint);
     for joint in (0..evidence.stored).filter(|&joint| is_outside(&joint) && evidence.mass[joint] > 0.0) {
-        let carrier = skeleton.lineage(joint).find(|above| body.contains(above));
+        let carrier = skeleton.ancestors_and_self(joint).find(|above| body.contains(above));
         // A lone helper on a knee is no copy of it. Its parent or a child must lie on the leader's too.
-        let likeness = |&leader: &usize| {
+        let similarity = |&leader: &usize| {
             let parents = skeleton.parent(joint).filter(is_outside).zip(tree.parent[leader]);
             let shares_child = children[joint].iter().filter(|child| is_outside(child)).any(|&child| {
                 !is_on(child, leader)
@@ -33,15 +33,16 @@ pub(crate) fn copies(draft: &mut Draft<'_>, leg: f32) {
             let is_namesake = skeleton.name(joint).contains(skeleton.name(leader)) && carrier.is_none();
             f32::from(shares_parent) + 2.0 * f32::from(shares_child) + 4.0 * f32::from(is_namesake)
         };
-        let leader = best(leaders.iter().copied().filter(|&leader| is_on(joint, leader)), likeness);
-        if let Some(leader) = leader.filter(|leader| likeness(leader) > 0.0 && Some(*leader) != carrier) {
+        let leader = best(leaders.iter().copied().filter(|&leader| is_on(joint, leader)), similarity);
+        if let Some(leader) = leader.filter(|leader| similarity(leader) > 0.0 && Some(*leader) != carrier) {
             draft.follows.entry(joint).or_insert(leader);
         }
     }
     // What hangs from a garment's weightless hips, such as a coat's tails, comes along too.
-    let copied: HashSet<usize> = draft.follows.keys().flat_map(|&joint| skeleton.lineage(joint)).collect();
+    let copied: HashSet<usize> = draft.follows.keys().flat_map(|&joint| skeleton.ancestors_and_self(joint)).collect();
     for joint in (0..evidence.stored).filter(|joint| is_outside(joint) && copied.contains(joint)) {
-        let is_apart = skeleton.lineage(joint).all(|above| !body.contains(&above) || !evidence.is_bone(above));
+        let is_apart =
+            skeleton.ancestors_and_self(joint).all(|above| !body.contains(&above) || !evidence.is_bone(above));
         let namesake =
             leaders.iter().find(|&&leader| is_on(joint, leader) && skeleton.name(joint) == skeleton.name(leader));
         if let Some(&leader) = namesake.filter(|_| is_apart) {
@@ -53,7 +54,7 @@ pub(crate) fn copies(draft: &mut Draft<'_>, leg: f32) {
 /// Has each bone that hangs beside the body, but lies in a hand, follow that hand. Each of `arms` is elbow, wrist and length.
 pub(crate) fn props(draft: &mut Draft<'_>, arms: &[(usize, usize, f32)]) {
     let (tree, evidence, body) = (draft.tree, draft.tree.evidence, draft.used());
-    let above_pelvis: HashSet<usize> = evidence.skeleton.lineage(draft.pelvis).collect();
+    let above_pelvis: HashSet<usize> = evidence.skeleton.ancestors_and_self(draft.pelvis).collect();
     for joint in (0..evidence.stored).filter(|&joint| evidence.is_bone(joint) && !body.contains(&joint)) {
         let name = &evidence.names[joint];
         // A holster on the hips lies near a hanging hand too, but hips have skin and a root has none.
@@ -61,7 +62,7 @@ pub(crate) fn props(draft: &mut Draft<'_>, arms: &[(usize, usize, f32)]) {
             above_pelvis.contains(&parent)
                 && (parent != draft.pelvis || evidence.skinned && evidence.mass[parent] == 0.0)
         });
-        let is_named = name.holds(&["prop", "weapon", "item", "sword", "shield", "gun"]);
+        let is_named = name.contains(&["prop", "weapon", "item", "sword", "shield", "gun"]);
         let is_prop = !name.is_control() && (is_named || tree.has(joint) && evidence.skinned && tree.load[joint] > 0.0);
         let gap = |&(elbow, wrist, length): &(usize, usize, f32)| {
             let palm = tree.at(wrist) + (tree.at(wrist) - tree.at(elbow)).normalize_or_zero() * 0.12 * length;

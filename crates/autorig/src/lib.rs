@@ -23,9 +23,9 @@ mod words;
 use std::collections::BTreeMap;
 
 use rigcast_anim::{Scene, Space};
-use rigcast_retarget::tooling::RigSpec;
+use rigcast_rig::RigSpec;
 
-pub use adapt::{Adapted, Likeness, adapt, match_joints, mentioned_joints};
+pub use adapt::{Adapted, NameMatch, adapt, match_joints, mentioned_joints};
 use evidence::Evidence;
 pub use map::{BodyPlan, Mismatch, auto_map};
 pub use rerig::{renamed_joints, unlisted_twist_joints};
@@ -39,7 +39,7 @@ pub struct Detection {
     pub roles: BTreeMap<String, usize>,
     /// The naming convention that a humanoid's joints follow, if it is a known one.
     pub family: Option<&'static str>,
-    pub doubts: Vec<Doubt>,
+    pub uncertainties: Vec<Uncertainty>,
     /// What was decided where the file is silent or wrong, such as its unit.
     pub notes: Vec<String>,
 }
@@ -47,7 +47,7 @@ pub struct Detection {
 /// A choice that could well be wrong.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("unsure of {subject}: {reason}")]
-pub struct Doubt {
+pub struct Uncertainty {
     /// A role, or an axis.
     pub subject: String,
     pub reason: String,
@@ -74,9 +74,10 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
     let is_one_tree = bones.order.first().is_some_and(|&top| bones.subtree(top).len() == bones.order.len());
     let is_of_parts = bones.order.iter().filter(|&&joint| evidence.mass[joint] > 0.0).count() < 2 && evidence.skinned;
     let plain = if is_one_tree && bones.order.len() > 4 && !is_of_parts { &bones } else { &nodes };
-    let flat = flat::reading(plain);
-    let readings: Vec<&Tree<'_>> = [&bones].into_iter().chain(&around_hub).chain(&deforming).chain(&flat).collect();
-    let whole = humanoid::find(&readings).or_else(|| is_sparse.then(|| humanoid::find(&[&nodes]))?);
+    let flat = flat::interpretation(plain);
+    let interpretations: Vec<&Tree<'_>> =
+        [&bones].into_iter().chain(&around_hub).chain(&deforming).chain(&flat).collect();
+    let whole = humanoid::find(&interpretations).or_else(|| is_sparse.then(|| humanoid::find(&[&nodes]))?);
     let irregular = match &whole {
         Some(whole) if whole.is_certain => None,
         _ => humanoid::irregular::find(flat.as_ref().unwrap_or(plain), whole.as_ref()),
@@ -92,7 +93,7 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
             Some(role) => format!("it lacks the required role \"{role}\"; went by the skeleton's shape"),
             None => "it does not agree with the hierarchy; went by the skeleton's shape".to_owned(),
         };
-        found.doubts.push(Doubt { subject: "the file's humanoid table".into(), reason });
+        found.uncertainties.push(Uncertainty { subject: "the file's humanoid table".into(), reason });
     }
     Ok(found)
 }

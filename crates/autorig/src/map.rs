@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rigcast_retarget::tooling::{ChainSource, Digit, MapSpec, Part, RigSpec, Side};
+use rigcast_rig::{ChainSource, Digit, MapSpec, Part, RigSpec, Side};
 
 use crate::tree::best;
 use crate::words::Name;
@@ -117,11 +117,11 @@ pub fn auto_map(source: &RigSpec, target: &RigSpec) -> Result<MapSpec, Mismatch>
     Ok(map)
 }
 
-/// The source chain whose name means the same or, failing that, is spelt nearly the same.
+/// The source chain whose name means the same or, failing that, is spelled nearly the same.
 fn alike(name: &str, source: &RigSpec, target: &RigSpec) -> Option<String> {
     let (stem, side) = key(name);
     let is_standard = |name: &str| Part::from_chain_name(name).is_some();
-    let likeness = |other: &str| {
+    let similarity = |other: &str| {
         let (other_stem, other_side) = key(other);
         match () {
             () if other_side != side => 0.0,
@@ -130,7 +130,7 @@ fn alike(name: &str, source: &RigSpec, target: &RigSpec) -> Option<String> {
             () => strsim::normalized_damerau_levenshtein(&stem, &other_stem) as f32,
         }
     };
-    best(source.chains.keys(), |other| likeness(other)).filter(|other| likeness(other) >= 0.8).cloned()
+    best(source.chains.keys(), |other| similarity(other)).filter(|other| similarity(other) >= 0.8).cloned()
 }
 
 /// A finger that the source lacks moves with the nearest that it has, so that a fist closes whole.

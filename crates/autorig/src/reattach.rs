@@ -1,5 +1,5 @@
-//! Readings of a hierarchy whose body is in pieces: feet on IK controls, deform bones that hang
-//! from a control rig. Each piece goes onto the bone that it sits on.
+//! Interpretations of a hierarchy whose body is in pieces: feet on IK controls, or deform bones that hang from a
+//! control rig. Each piece is attached to the bone that it sits on.
 
 use glam::Vec3;
 use rigcast_anim::Axis;
@@ -7,7 +7,7 @@ use rigcast_anim::Axis;
 use crate::tree::{Tree, best, mean};
 
 /// Past this many pieces, only the largest are placed, which keeps the work near linear.
-const MOST_PIECES: usize = 256;
+const MAX_PIECES: usize = 256;
 
 /// Takes the first joint that branches for a mere hub, and joins up what hangs from it.
 pub(crate) fn around_hub<'a>(bones: &Tree<'a>) -> Option<Tree<'a>> {
@@ -31,13 +31,15 @@ pub(crate) fn deforming<'a>(bones: &Tree<'a>) -> Option<Tree<'a>> {
 
 fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
     let tops = pieces.order.iter().copied().filter(|&joint| pieces.parent[joint].is_none());
-    let mut tops: Vec<(usize, f32)> = tops.map(|top| (top, pieces.bulk(top))).collect();
+    let mut tops: Vec<(usize, f32)> = tops.map(|top| (top, pieces.bone_length_below(top))).collect();
     tops.sort_by(|a, b| b.1.total_cmp(&a.1));
-    tops.truncate(MOST_PIECES);
-    let has_twin = |&(top, bulk): &(usize, f32)| {
+    tops.truncate(MAX_PIECES);
+    let has_twin = |&(top, bone_length_below): &(usize, f32)| {
         let size = pieces.subtree(top).len();
         tops.iter().any(|&(other, its)| {
-            other != top && pieces.subtree(other).len() == size && (its - bulk).abs() < 0.05 * bulk
+            other != top
+                && pieces.subtree(other).len() == size
+                && (its - bone_length_below).abs() < 0.05 * bone_length_below
         })
     };
     let trunk = tops.iter().find(|piece| !has_twin(piece)).filter(|_| tops.len() > 1)?.0;
@@ -45,7 +47,7 @@ fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
     let axis = bone_axis(pieces);
     let names = &pieces.evidence.names;
     let can_carry =
-        |joint: usize, top: usize| !pieces.is_tip(joint) && (names[top].is_dress() || !names[joint].is_dress());
+        |joint: usize, top: usize| !pieces.is_tip(joint) && (names[top].is_accessory() || !names[joint].is_accessory());
     let mut parent = pieces.parent.clone();
     let mut loose: Vec<(usize, usize, f32)> =
         tops.iter().filter(|piece| piece.0 != trunk).map(|piece| (piece.0, trunk, f32::INFINITY)).collect();
@@ -53,13 +55,16 @@ fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
     loop {
         // A lone bone may be a clavicle, and carry an arm. Otherwise only a larger piece carries
         // another, so that twins that meet in the middle do not hang from each other.
-        let bulk = pieces.bulk(placed);
+        let bone_length_below = pieces.bone_length_below(placed);
         let is_lone = |top: usize| pieces.subtree(top)[1..].iter().all(|&joint| pieces.is_tip(joint));
-        let is_carried =
-            |top: usize| placed == trunk || if is_lone(placed) { !is_lone(top) } else { pieces.bulk(top) < 0.9 * bulk };
+        let is_carried = |top: usize| {
+            placed == trunk
+                || if is_lone(placed) { !is_lone(top) } else { pieces.bone_length_below(top) < 0.9 * bone_length_below }
+        };
         for (top, onto, gap) in loose.iter_mut().filter(|piece| is_carried(piece.0)) {
             for &joint in pieces.subtree(placed).iter().filter(|&&joint| can_carry(joint, *top)) {
-                let own = gap_to_bone(pieces, joint, axis, pieces.at(*top)) + 2.0 * drift(pieces, joint, *top);
+                let own =
+                    gap_to_bone(pieces, joint, axis, pieces.at(*top)) + 2.0 * distance_variation(pieces, joint, *top);
                 let own = own * if placed != trunk && is_lone(*top) { 3.0 } else { 1.0 };
                 if own < *gap * 0.98 {
                     (*onto, *gap) = (joint, own);
@@ -78,7 +83,7 @@ fn join<'a>(pieces: &Tree<'a>) -> Option<Tree<'a>> {
 }
 
 /// How much the distance between two joints changes in the clips: none, if a bone joins them.
-pub(crate) fn drift(tree: &Tree<'_>, a: usize, b: usize) -> f32 {
+pub(crate) fn distance_variation(tree: &Tree<'_>, a: usize, b: usize) -> f32 {
     let at_rest = tree.at(a).distance(tree.at(b));
     mean(tree.evidence.frames().iter().step_by(3).map(|pose| (pose[a].distance(pose[b]) - at_rest).abs()))
 }

@@ -2,12 +2,12 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rigcast_anim::{Scene, Skeleton};
-use rigcast_retarget::tooling::{RigSpec, joint_labels};
+use rigcast_rig::{RigSpec, joint_labels};
 
 use crate::words::Name;
 use crate::{Detection, detect, match_joints, mentioned_joints, role_of_name};
 
-/// The present name of each joint that `rig` or `other_names` knows by an old one. That is the joint spelt like it,
+/// The present name of each joint that `rig` or `other_names` knows by an old one. That is the joint spelled like it,
 /// or else the one that has its place in a chain or its role. `found` is the rig detected in the skeleton as it is.
 pub fn renamed_joints(
     rig: &RigSpec,
@@ -38,7 +38,7 @@ pub fn renamed_joints(
             }
             let [from, to] = [&chain.from, &chain.to].map(|end| by_spelling(end).or_else(|| by_place(end)));
             let (from, to) = (from?, labels.iter().position(|label| Some(label) == to)?);
-            let upward = skeleton.lineage(to).map(|joint| &labels[joint]);
+            let upward = skeleton.ancestors_and_self(to).map(|joint| &labels[joint]);
             let upward: Vec<&String> = upward.filter(|label| !found.rig.twist.contains(label)).collect();
             (upward.get(last - first) == Some(&from)).then(|| upward[last - number])
         })

@@ -1,6 +1,6 @@
 //! The VRM 1.0 role names.
 
-use rigcast_retarget::tooling::{Digit, Part, Side};
+use rigcast_rig::{Digit, Part, Side};
 
 use crate::words::{Name, Slot};
 

@@ -1,4 +1,4 @@
-//! One reading of a file's hierarchy: which nodes count as the body, and what hangs from what.
+//! One interpretation of a file's hierarchy: which nodes count as the body, and what hangs from what.
 
 use glam::Vec3;
 use rigcast_anim::JointKind;
@@ -93,25 +93,26 @@ impl<'a> Tree<'a> {
     }
 
     /// Whether `joint` is `top` or lies below it.
-    pub fn holds(&self, top: usize, joint: usize) -> bool {
+    pub fn is_ancestor_or_self(&self, top: usize, joint: usize) -> bool {
         self.place[joint].checked_sub(self.place[top]).is_some_and(|after| after < self.count[top])
     }
 
     pub fn related(&self, a: usize, b: usize) -> bool {
-        self.holds(a, b) || self.holds(b, a)
+        self.is_ancestor_or_self(a, b) || self.is_ancestor_or_self(b, a)
     }
 
-    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn ancestors_and_self(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&joint| self.parent[joint])
     }
 
     pub fn junction(&self, a: usize, b: usize) -> Option<usize> {
-        self.lineage(a).find(|&up| self.holds(up, b))
+        self.ancestors_and_self(a).find(|&up| self.is_ancestor_or_self(up, b))
     }
 
     /// The joints below `top`, down to and including `joint`.
     pub fn below(&self, top: usize, joint: usize) -> Vec<usize> {
-        let mut path: Vec<usize> = self.lineage(joint).take_while(|&up| !self.holds(up, top)).collect();
+        let mut path: Vec<usize> =
+            self.ancestors_and_self(joint).take_while(|&up| !self.is_ancestor_or_self(up, top)).collect();
         path.reverse();
         path
     }
@@ -135,7 +136,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The summed length of the bones below a joint.
-    pub fn bulk(&self, joint: usize) -> f32 {
+    pub fn bone_length_below(&self, joint: usize) -> f32 {
         self.subtree(joint)[1..].iter().map(|&below| self.offset(below)).sum()
     }
 
@@ -184,7 +185,7 @@ pub(crate) fn cosine(a: Vec3, b: Vec3) -> f32 {
     a.normalize_or_zero().dot(b.normalize_or_zero())
 }
 
-/// `points` where a thing holds, and nothing where it does not.
-pub(crate) fn when(holds: bool, points: f32) -> f32 {
+/// `points` if the condition is true, and zero otherwise.
+pub(crate) fn score_if(holds: bool, points: f32) -> f32 {
     if holds { points } else { 0.0 }
 }

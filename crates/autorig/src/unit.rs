@@ -5,8 +5,8 @@ use std::ops::Range;
 /// Units that files are really saved in. The last is that of CMU's motion capture.
 const COMMON: [f32; 9] = [1.0, 0.01, 0.0254, 0.001, 0.1, 100.0, 10.0, 0.3048, 0.0564];
 
-/// How large a kind of body is, in metres.
-pub(crate) struct Stature {
+/// The plausible size of a kind of body, in metres.
+pub(crate) struct BodySize {
     /// What the measure is called after a figure: "tall".
     word: &'static str,
     believable: Range<f32>,
@@ -14,11 +14,12 @@ pub(crate) struct Stature {
     typical: f32,
 }
 
-pub(crate) const HUMANOID: Stature = Stature { word: "tall", believable: 0.2..10.0, usual: 1.35..2.15, typical: 1.75 };
-pub(crate) const CREATURE: Stature = Stature { word: "long", believable: 0.03..40.0, usual: 0.3..4.0, typical: 1.5 };
+pub(crate) const HUMANOID: BodySize =
+    BodySize { word: "tall", believable: 0.2..10.0, usual: 1.35..2.15, typical: 1.75 };
+pub(crate) const CREATURE: BodySize = BodySize { word: "long", believable: 0.03..40.0, usual: 0.3..4.0, typical: 1.5 };
 
-impl Stature {
-    /// `size` is in the file's units. A guess is told in `notes`.
+impl BodySize {
+    /// `size` is in the file's units. A guess is reported in `notes`.
     pub fn unit(&self, size: f32, declared: Option<f32>, notes: &mut Vec<String>) -> f32 {
         if let Some(unit) = declared.filter(|unit| self.believable.contains(&(size * unit))) {
             return unit;

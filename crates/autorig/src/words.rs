@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rigcast_retarget::tooling::{Digit, Side};
+use rigcast_rig::{Digit, Side};
 
 /// A place in a humanoid that a name can point to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,14 +90,14 @@ const DIGITS: [&[&str]; 5] = [
 const PREFIXES: [&str; 10] = ["mixamorig", "valve", "biped", "bip", "cc", "base", "def", "j", "character", "avg"];
 const CONTROLS: [&str; 12] =
     ["ik", "fk", "pole", "ctrl", "control", "target", "mch", "org", "tweak", "vis", "effector", "drv"];
-const DRESS: [&str; 16] = [
+const ACCESSORIES: [&str; 16] = [
     "hair", "breast", "mane", "skirt", "cape", "cloak", "coat", "sleeve", "ribbon", "wing", "tail", "ear", "weapon",
     "prop", "socket", "sec",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Name {
-    /// In lower case, less the side.
+    /// In lower case, without the side.
     words: Vec<String>,
     /// The words run together.
     pub stem: String,
@@ -222,14 +222,14 @@ impl Name {
         self.words.iter().any(|word| words.contains(&&**word))
     }
 
-    pub fn holds(&self, parts: &[&str]) -> bool {
+    pub fn contains(&self, parts: &[&str]) -> bool {
         parts.iter().any(|part| self.stem.contains(part))
     }
 
     /// The places that the name could mean, going by its words.
     pub fn slots(&self) -> &'static [Slot] {
-        let meaning = MEANINGS.iter().find(|(words, _)| self.holds(words));
-        meaning.filter(|_| self.digit().is_none() && !self.holds(&["armature", "finger"])).map_or(&[], |m| m.1)
+        let meaning = MEANINGS.iter().find(|(words, _)| self.contains(words));
+        meaning.filter(|_| self.digit().is_none() && !self.contains(&["armature", "finger"])).map_or(&[], |m| m.1)
     }
 
     pub fn digit(&self) -> Option<Digit> {
@@ -238,15 +238,15 @@ impl Name {
     }
 
     pub fn is_twist(&self) -> bool {
-        (self.holds(&["twist", "捩"]) || self.has(&["roll", "ulna"])) && !self.is_corrective()
+        (self.contains(&["twist", "捩"]) || self.has(&["roll", "ulna"])) && !self.is_corrective()
     }
 
     pub fn is_corrective(&self) -> bool {
-        self.holds(&["twistcor", "corrective", "share", "assimpfbx"])
+        self.contains(&["twistcor", "corrective", "share", "assimpfbx"])
     }
 
     pub fn is_tip(&self) -> bool {
-        self.has(&["end", "nub", "tip", "leaf", "site"]) || self.holds(&["headtop"])
+        self.has(&["end", "nub", "tip", "leaf", "site"]) || self.contains(&["headtop"])
     }
 
     pub fn is_control(&self) -> bool {
@@ -254,8 +254,8 @@ impl Name {
     }
 
     /// Hair, clothes, props and other things that are no limb of a humanoid.
-    pub fn is_dress(&self) -> bool {
-        self.has(&DRESS)
+    pub fn is_accessory(&self) -> bool {
+        self.has(&ACCESSORIES)
     }
 }
 

@@ -20,9 +20,7 @@ use clap::builder::PossibleValuesParser;
 use report::Report;
 use rows::ROWS;
 
-/// That of the binary, so that what is timed here compares with what is timed there.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use rigcast_allocator as _;
 
 /// Measures rigcast against its speed targets.
 #[derive(Parser)]

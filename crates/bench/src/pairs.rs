@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use rigcast_autorig::{auto_map, detect};
 use rigcast_formats::{Asset, ReadOptions};
-use rigcast_retarget::tooling::{Character, Checked, MapSpec};
+use rigcast_rig::{Character, Checked, MapSpec};
 
 /// Why a row is skipped where there is none.
 pub const NO_CORPUS: &str = "RIGCAST_CORPUS is not set";

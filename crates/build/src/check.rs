@@ -14,16 +14,17 @@ impl Engine {
     pub fn check(&self, plan: &Plan) -> Vec<Diagnostic> {
         let mut found = plan.diagnostics.clone();
         found.extend(Rules::load(&plan.workspace).diagnostics);
-        found.extend(plan.workspace.strays());
+        found.extend(plan.workspace.misplaced_documents());
         let mut tried = HashSet::new();
         for job in &plan.jobs {
             found.extend(job.errors.iter().cloned());
             if job.errors.is_empty() {
                 found.extend(lock(&self.outputs).losses(job));
             }
-            // Contacts and markers name chains and joints, which only a solve looks up. One clip of a kind will tell.
-            for solve in job.solves.iter().filter(|solve| *solve.about() != Default::default()) {
-                if tried.insert((Arc::as_ptr(&solve.variant), Arc::as_ptr(&solve.pairing))) {
+            // Contacts and markers name chains and joints, which only a solve looks up. One clip for each combination
+            // of settings is enough.
+            for solve in job.solves.iter().filter(|solve| *solve.clip_spec() != Default::default()) {
+                if tried.insert((Arc::as_ptr(&solve.resolved), Arc::as_ptr(&solve.pairing))) {
                     found.extend(self.problems_of(solve));
                 }
             }
@@ -36,8 +37,8 @@ impl Engine {
         match self.solution(solve) {
             Ok(solution) => {
                 let problems = solution.iter().flat_map(|solution| &solution.problems);
-                let weighty = problems.filter(|problem| problem.severity != Severity::Note);
-                weighty.map(|problem| solve.diagnose(problem)).collect()
+                let serious = problems.filter(|problem| problem.severity != Severity::Note);
+                serious.map(|problem| solve.diagnose(problem)).collect()
             }
             Err(errors) => errors.0,
         }

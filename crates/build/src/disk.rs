@@ -1,4 +1,4 @@
-//! Stamps that tell whether a file changed, and state files that tell whether they are damaged.
+//! File stamps, which show whether a file has changed, and state files with a checksum.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
@@ -16,13 +16,13 @@ use crate::Key;
 pub(crate) struct Stamp {
     pub size: u64,
     modified: Duration,
-    /// Of the inode where there is one: unlike `modified`, no tool can set it back.
+    /// The inode's change time, where there is one. Unlike `modified`, no tool can set it back.
     changed: Duration,
     inode: u64,
 }
 
 impl Stamp {
-    /// Nothing, unless a plain file is there.
+    /// Returns `None` unless `path` is a regular file.
     pub fn of(path: &Path) -> Option<Self> {
         fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| {
             let modified = metadata.modified().map(since_epoch).unwrap_or_default();
@@ -37,8 +37,9 @@ impl Stamp {
         })
     }
 
-    /// Whether any write after `moment` must give another stamp: clocks of file systems tick coarsely.
-    pub fn is_settled_at(&self, moment: SystemTime) -> bool {
+    /// Whether any write after `moment` is sure to change the stamp. File systems have coarse clocks, so a very recent
+    /// stamp proves nothing.
+    pub fn is_reliable_at(&self, moment: SystemTime) -> bool {
         let is_coarse =
             self.changed.subsec_millis().is_multiple_of(10) && self.changed.subsec_nanos().is_multiple_of(1_000_000);
         self.changed + Duration::from_millis(if is_coarse { 2100 } else { 20 }) < since_epoch(moment)
@@ -53,12 +54,12 @@ pub(crate) fn hash_file(path: &Path) -> io::Result<Key> {
     Ok(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize().into())
 }
 
-/// Writes `bytes` behind their hash.
+/// Writes `bytes`, preceded by their hash.
 pub(crate) fn write_sealed(state: &StateFolder, name: &str, bytes: &[u8]) -> io::Result<()> {
     Ok(state.write(name, &[&Key::of_bytes(bytes).0, bytes].concat())?)
 }
 
-/// Damage is `ErrorKind::InvalidData`.
+/// Fails with `ErrorKind::InvalidData` if the hash does not match.
 pub(crate) fn read_sealed(state: &StateFolder, name: &str) -> io::Result<Vec<u8>> {
     let mut bytes = state.read(name)?;
     match bytes.split_first_chunk() {
@@ -68,7 +69,7 @@ pub(crate) fn read_sealed(state: &StateFolder, name: &str) -> io::Result<Vec<u8>
     Ok(bytes)
 }
 
-/// Keeps a value that is only worth time: it is gone if damaged, or if another `version` wrote it.
+/// Saves a value that can be computed again. [`fetch`] ignores it if it is damaged, or if another `version` wrote it.
 pub(crate) fn store<T: Serialize>(state: &StateFolder, name: &str, version: Key, value: &T) -> io::Result<()> {
     write_sealed(state, name, &postcard::to_extend(value, version.0.to_vec()).map_err(io::Error::other)?)
 }

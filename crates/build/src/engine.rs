@@ -12,10 +12,10 @@ use rigcast_config::{Diagnostic, Diagnostics, Overlay};
 use rigcast_files::{Inputs, StateFolder};
 
 use crate::assets::Assets;
-use crate::index::{Doubt, Index};
+use crate::index::{Index, Validation};
 use crate::memory::lock;
 use crate::outputs::Outputs;
-use crate::plan::{Planner, Stores};
+use crate::plan::{Planner, PlanningState};
 use crate::run::Run;
 use crate::{BoundRig, Cache, Event, Job, LastBuild, Orphan, Plan, RunOptions, Selection, State, Summary};
 
@@ -28,7 +28,7 @@ pub enum Changes<'a> {
     Scan,
     /// These absolute paths and nothing else. A file is read again whatever its stamp says.
     Paths(&'a [PathBuf]),
-    /// Anything, and stamps are not to be believed.
+    /// Anything, and every file is hashed again whatever its stamp says.
     Reread,
 }
 
@@ -38,10 +38,10 @@ struct Planning {
     planner: Option<Planner>,
 }
 
-/// Planning goes on beside a run; runs take turns, also with those of other processes.
+/// Plans and runs the jobs of one workspace. Planning can overlap a run; runs are serialised, across processes too.
 ///
-/// Planning uses rayon's pool while it holds the engine's locks, so while one thread plans, no
-/// worker of that pool may ask for a plan or for a job's state.
+/// Planning uses rayon's pool while it holds the engine's locks, so while one thread plans, no worker of that pool may
+/// ask for a plan or for a job's state.
 pub struct Engine {
     root: PathBuf,
     state: StateFolder,
@@ -61,8 +61,8 @@ struct NewestInputs {
     protected: Option<Arc<Inputs>>,
 }
 
-/// The sole right to write outputs.
-struct Turn {
+/// The workspace's lock, without which no output is written.
+struct BuildLock {
     _lock: File,
 }
 
@@ -70,6 +70,14 @@ impl Engine {
     /// `root` is absolute. Nothing is read before the first plan.
     pub fn open(root: impl AsRef<Path>) -> Self {
         Self::open_with_state(root.as_ref(), StateFolder::of_workspace(root.as_ref()))
+    }
+
+    /// An engine for jobs that are only solved. It has no workspace, and must not be asked to plan, run or save.
+    pub(crate) fn in_memory() -> Self {
+        let engine = Self::open_with_state(Path::new(""), StateFolder::at(Path::new("")));
+        // Its files are pinned by their jobs, and no two of them share a bound source.
+        engine.assets.memory.set_cap(0);
+        engine
     }
 
     pub(crate) fn open_with_state(root: &Path, state: StateFolder) -> Self {
@@ -92,23 +100,23 @@ impl Engine {
         &self.cache
     }
 
-    fn planning<T>(&self, work: impl FnOnce(&mut Option<Planner>, &mut Stores) -> T) -> T {
+    fn planning<T>(&self, work: impl FnOnce(&mut Option<Planner>, &mut PlanningState) -> T) -> T {
         let Planning { index, planner } = &mut *lock(&self.planning);
         let load = || rayon::join(|| Index::load(&self.state), || lock(&self.outputs).read_records()).0;
         let index = index.get_or_insert_with(load);
-        work(planner, &mut Stores { assets: &self.assets, index, outputs: &self.outputs })
+        work(planner, &mut PlanningState { assets: &self.assets, index, outputs: &self.outputs })
     }
 
     pub fn plan(&self, changes: Changes) -> Arc<Plan> {
-        self.planning(|kept, stores| {
-            // It is taken out meanwhile, so that a panic leaves no half of a plan.
+        self.planning(|kept, state| {
+            // The planner is moved out during the update, so that a panic leaves no half-made plan.
             let planner = match (kept.take(), changes) {
                 (Some(mut planner), Changes::Paths(paths)) => {
-                    planner.update(paths, stores);
+                    planner.update(paths, state);
                     planner
                 }
-                (_, Changes::Reread) => Planner::scan(&self.root, Doubt::Reread, stores),
-                _ => Planner::scan(&self.root, Doubt::Stat, stores),
+                (_, Changes::Reread) => Planner::scan(&self.root, Validation::Reread, state),
+                _ => Planner::scan(&self.root, Validation::Stat, state),
             };
             self.adopt(&kept.insert(planner).plan)
         })
@@ -137,14 +145,14 @@ impl Engine {
 
     /// A plan of these source files alone, which lists no folder and looks at no output.
     pub(crate) fn plan_only(&self, files: Vec<String>) -> Arc<Plan> {
-        self.planning(|_, stores| Planner::only(&self.root, files, stores).plan)
+        self.planning(|_, state| Planner::only(&self.root, files, state).plan)
     }
 
     /// The last plan, as it would be with some documents' unsaved text.
     pub fn plan_with(&self, overlay: &Overlay) -> Arc<Plan> {
-        self.planning(|kept, stores| {
-            let planner = kept.get_or_insert_with(|| Planner::scan(&self.root, Doubt::Stat, stores));
-            if overlay.is_empty() { planner.plan.clone() } else { planner.overlaid(overlay, stores).plan }
+        self.planning(|kept, state| {
+            let planner = kept.get_or_insert_with(|| Planner::scan(&self.root, Validation::Stat, state));
+            if overlay.is_empty() { planner.plan.clone() } else { planner.overlaid(overlay, state).plan }
         })
     }
 
@@ -162,8 +170,9 @@ impl Engine {
         Ok(jobs)
     }
 
-    /// Fails if the lock cannot be had, or if `keep_waiting` gives up on another's turn.
-    fn turn(&self, mut keep_waiting: impl FnMut() -> bool) -> Result<Turn, Diagnostic> {
+    /// Takes the workspace's lock. Fails if it cannot be locked, or if `keep_waiting` returns false while another
+    /// process holds it.
+    fn lock_workspace(&self, mut keep_waiting: impl FnMut() -> bool) -> Result<BuildLock, Diagnostic> {
         let unlocked = |error: std::io::Error| {
             Diagnostic::error(format!("cannot be locked, so nothing is written: {error}"))
                 .in_file(format!("{}/{LOCK}", rigcast_files::STATE_FOLDER))
@@ -172,7 +181,7 @@ impl Engine {
         let file = self.state.open(LOCK).map_err(unlocked)?;
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Turn { _lock: file }),
+                Ok(()) => return Ok(BuildLock { _lock: file }),
                 Err(TryLockError::WouldBlock) if keep_waiting() => std::thread::sleep(Duration::from_millis(10)),
                 Err(TryLockError::WouldBlock) => return Err(Diagnostic::error("the build was cancelled")),
                 Err(TryLockError::Error(error)) => return Err(unlocked(error)),
@@ -180,10 +189,10 @@ impl Engine {
         }
     }
 
-    fn turn_for_run(&self, options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Result<Turn, Diagnostic> {
-        let mut has_told = false;
-        self.turn(|| {
-            if !std::mem::replace(&mut has_told, true) {
+    fn lock_for_run(&self, options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Result<BuildLock, Diagnostic> {
+        let mut has_reported = false;
+        self.lock_workspace(|| {
+            if !std::mem::replace(&mut has_reported, true) {
                 on_event(Event::Waiting);
             }
             !options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
@@ -193,13 +202,13 @@ impl Engine {
     /// Brings the jobs' outputs up to date, starting them in the order given. With no lock, those with work to do fail.
     pub fn run(&self, jobs: &[Arc<Job>], options: &RunOptions, on_event: &(dyn Fn(Event) + Sync)) -> Summary {
         let Some(workspace) = jobs.first().map(|job| &job.export.workspace) else { return Summary::default() };
-        let turn = self.turn_for_run(options, on_event);
-        if turn.is_ok() {
+        let build_lock = self.lock_for_run(options, on_event);
+        if build_lock.is_ok() {
             let mut outputs = lock(&self.outputs);
             outputs.refresh(workspace);
-            jobs.iter().for_each(|job| _ = outputs.look_at(workspace, &job.output));
+            jobs.iter().for_each(|job| _ = outputs.check_file(workspace, &job.output));
         }
-        self.run_jobs(jobs, turn.as_ref().err(), options, on_event)
+        self.run_jobs(jobs, build_lock.as_ref().err(), options, on_event)
     }
 
     fn run_jobs(
@@ -217,19 +226,19 @@ impl Engine {
         summary
     }
 
-    /// Plans, runs and saves in one turn, so that no other process can put newer work in between.
+    /// Plans, runs and saves under one lock, so that no other process can put newer work in between.
     pub fn build(
         &self,
         selection: &Selection,
         options: &RunOptions,
         on_event: &(dyn Fn(Event) + Sync),
     ) -> Result<(Arc<Plan>, Summary), Diagnostic> {
-        let _turn = self.turn_for_run(options, on_event)?;
+        let _lock = self.lock_for_run(options, on_event)?;
         let plan = self.plan(Changes::Scan);
         let jobs = self.select(&plan, selection)?;
         on_event(Event::Planned(&jobs));
         let summary = self.run_jobs(&jobs, None, options, on_event);
-        if let Err(error) = self.save_in_turn(true) {
+        if let Err(error) = self.save_locked(true) {
             on_event(Event::Warning(&Diagnostic::warning(format!(
                 "cannot keep a record of this build, so the next will be slower: {error}"
             ))));
@@ -237,29 +246,29 @@ impl Engine {
         Ok((plan, summary))
     }
 
-    /// Keeps what has been learnt for the next process, and tidies the lists of outputs. It does
-    /// nothing during a run. To fail at it costs only time.
+    /// Saves the index and the records for the next process, and tidies the lists of outputs. It does nothing during a
+    /// run. A failure costs only time.
     pub fn save(&self) {
-        if let Ok(_turn) = self.turn(|| false) {
-            _ = self.save_in_turn(true).inspect_err(|error| tracing::warn!("cannot save the build's records: {error}"));
+        if let Ok(_lock) = self.lock_workspace(|| false) {
+            _ = self.save_locked(true).inspect_err(|error| tracing::warn!("cannot save the build's records: {error}"));
         }
     }
 
     /// As [`Self::save`], for a command that must leave the output folders as they are.
     pub fn save_index(&self) {
-        if let Ok(_turn) = self.turn(|| false) {
-            _ = self.save_in_turn(false);
+        if let Ok(_lock) = self.lock_workspace(|| false) {
+            _ = self.save_locked(false);
         }
     }
 
-    fn save_in_turn(&self, tidy: bool) -> Result<(), Diagnostic> {
-        self.planning(|planner, stores| {
+    fn save_locked(&self, tidy: bool) -> Result<(), Diagnostic> {
+        self.planning(|planner, state| {
             let Some(planner) = planner else { return Ok(()) };
             let mut outputs = lock(&self.outputs);
             outputs.refresh(&planner.plan.workspace);
             let tidied = if tidy { outputs.tidy(&planner.plan, false) } else { Ok(()) };
-            planner.prune(stores.index);
-            let saved = outputs.save().and(stores.index.save(&self.state));
+            planner.prune(state.index);
+            let saved = outputs.save().and(state.index.save(&self.state));
             tidied.and(saved.map_err(|error| Diagnostic::error(error.to_string())))
         })
     }
@@ -279,9 +288,9 @@ impl Engine {
     pub fn clean(&self, plan: &Plan, force: bool) -> Result<(Vec<Orphan>, Vec<Diagnostic>), Diagnostic> {
         // Another process may write, for sources newer than this plan, what it would call orphans.
         let known: HashSet<String> = self.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
-        let (_turn, inputs, mut outputs) = (self.turn(|| true)?, self.protected(true), lock(&self.outputs));
+        let (_lock, inputs, mut outputs) = (self.lock_workspace(|| true)?, self.protected(true), lock(&self.outputs));
         outputs.refresh(&plan.workspace);
-        outputs.look_at_all(&plan.workspace, false, |_| true);
+        outputs.check_files(&plan.workspace, false, |_| true);
         let (mut orphans, mut errors) = (outputs.orphans(plan), Vec::new());
         orphans.retain(|orphan| (force || !orphan.edited) && known.contains(&orphan.output));
         orphans.retain(|orphan| {
@@ -303,13 +312,17 @@ impl Engine {
     /// has most of the names in the rig's text. It works for a rig with errors.
     pub fn rig_skeleton(&self, plan: &Plan, name: &str) -> Option<Skeleton> {
         let rig = plan.rigs.get(name)?;
-        if let Ok((reading, contents)) = rig.contents() {
-            return self.assets.load(&plan.workspace, reading, contents).ok().map(|asset| asset.scene.skeleton.clone());
+        if let Ok((asset_ref, contents)) = rig.contents() {
+            return self
+                .assets
+                .load(&plan.workspace, asset_ref, contents)
+                .ok()
+                .map(|asset| asset.scene.skeleton.clone());
         }
         let words: HashSet<&str> = rig.document.text.split(['"', '\'']).collect();
         let likeness =
             |skeleton: &Arc<Skeleton>| skeleton.joints().iter().filter(|joint| words.contains(&*joint.name)).count();
-        let hierarchies = self.planning(|_, stores| stores.index.hierarchies_of_clips());
+        let hierarchies = self.planning(|_, state| state.index.hierarchies_of_clips());
         hierarchies.into_iter().max_by_key(likeness).map(Arc::unwrap_or_clone)
     }
 }

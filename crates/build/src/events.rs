@@ -1,4 +1,4 @@
-//! What a run is asked, and what it tells.
+//! The options of a run, and the events that it reports.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -53,7 +53,7 @@ pub struct Report {
     pub outcome: Outcome,
     pub diagnostics: Vec<Diagnostic>,
     pub elapsed: Duration,
-    /// Of all its clips.
+    /// The total over the job's clips.
     pub frames: usize,
     pub op_costs: Vec<(String, Duration)>,
 }

@@ -10,10 +10,10 @@ use rigcast_config::{Diagnostic, Diagnostics, Severity, StoreSettings, Workspace
 use rigcast_files::StateFolder;
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{Shared, Sharing, release};
+use crate::cache::{SharedCacheClient, TransferGuard, release};
 use crate::memory::lock;
 use crate::review::Reviewer;
-use crate::solve::Manner;
+use crate::solve::SolveControl;
 use crate::{Connect, Engine, Job, Key, Plan, Solve, State};
 
 /// Solves for a farm to do. A source stays whole, so that it is read and analysed once for all its targets.
@@ -26,7 +26,7 @@ pub struct Batch {
 #[derive(Default, Serialize, Deserialize)]
 pub struct BatchSource {
     pub file: String,
-    /// Of all its solves together: a measure of the work.
+    /// The total over its solves, as an estimate of the work.
     pub frames: usize,
     pub keys: Vec<String>,
 }
@@ -35,7 +35,7 @@ pub struct BatchSource {
 #[derive(Default, Serialize)]
 pub struct Uploaded {
     pub uploaded: usize,
-    /// Those that the store had already.
+    /// Entries that the store had already.
     pub present: usize,
     pub solved: usize,
     /// Solves that failed. A build says why, with each job.
@@ -53,8 +53,8 @@ fn as_error(warning: Diagnostic) -> Diagnostic {
     Diagnostic { severity: Severity::Error, ..warning }
 }
 
-/// Where the store is the whole point, its trouble is an error.
-fn trouble(shared: &Shared) -> Diagnostics {
+/// These commands exist to use the store, so its warnings are errors here.
+fn store_errors(shared: &SharedCacheClient) -> Diagnostics {
     Diagnostics(shared.finish().warnings.into_iter().map(as_error).collect())
 }
 
@@ -73,32 +73,37 @@ impl Engine {
     }
 
     /// Shares the solves of the jobs of a run, for as long as the guard lives.
-    pub(crate) fn share<'a>(&self, jobs: impl Iterator<Item = &'a Arc<Job>>, afresh: bool) -> Option<Sharing> {
+    pub(crate) fn share<'a>(&self, jobs: impl Iterator<Item = &'a Arc<Job>>, afresh: bool) -> Option<TransferGuard> {
         let mut jobs = jobs.peekable();
         let workspace = &jobs.peek().copied()?.export.workspace;
         self.cache.share(workspace, jobs.flat_map(|job| &job.solves).map(|solve| solve.key), afresh)
     }
 
-    fn store_to_write(&self, workspace: &Workspace) -> Result<Arc<Shared>, Diagnostics> {
+    fn store_to_write(&self, workspace: &Workspace) -> Result<Arc<SharedCacheClient>, Diagnostics> {
         if workspace.manifest.valid().is_none() {
             return Err(Diagnostics(workspace.manifest.errors().cloned().collect()));
         }
         let settings = workspace.shared_cache().map_err(as_error)?;
-        let shared = settings.and_then(|settings| self.cache.shared_under(StoreSettings { write: true, ..settings }));
+        let shared = settings.and_then(|settings| self.cache.client_for(StoreSettings { write: true, ..settings }));
         let help = "give `location` under [shared_cache] in rigcast.toml, or set RIGCAST_SHARED_CACHE";
         Ok(shared.ok_or_else(|| Diagnostic::error("this workspace has no shared cache").with_help(help))?)
     }
 
-    /// Sees that the store has every solve of the jobs, and the reviews of them that this machine has made.
+    /// Uploads every solve of the jobs that the store lacks, and the reviews of them that this machine has made.
     pub fn upload(&self, plan: &Plan, jobs: &[Arc<Job>]) -> Result<Uploaded, Diagnostics> {
         let reviews = jobs.iter().map(|job| Reviewer::key(job)).filter(|&key| self.cache.has_locally(key)).collect();
         self.send(&self.store_to_write(&plan.workspace)?, distinct(jobs), reviews)
     }
 
-    fn send(&self, shared: &Arc<Shared>, solves: Vec<&Solve>, others: Vec<Key>) -> Result<Uploaded, Diagnostics> {
+    fn send(
+        &self,
+        shared: &Arc<SharedCacheClient>,
+        solves: Vec<&Solve>,
+        others: Vec<Key>,
+    ) -> Result<Uploaded, Diagnostics> {
         let keys: Vec<Key> = solves.iter().map(|solve| solve.key).chain(others.iter().copied()).collect();
-        let absent: HashSet<Key> = shared.absent(&keys).ok_or_else(|| trouble(shared))?.into_iter().collect();
-        let _sharing = shared.share(absent.iter().copied(), true);
+        let absent: HashSet<Key> = shared.absent(&keys).ok_or_else(|| store_errors(shared))?.into_iter().collect();
+        let _transfers = shared.share(absent.iter().copied(), true);
         let send_kept = |key: Key| self.cache.get(key).map(|result| shared.upload(key, &result));
         others.into_iter().filter(|key| absent.contains(key)).for_each(|key| _ = send_kept(key));
 
@@ -108,12 +113,13 @@ impl Engine {
         }
         let tally = Mutex::new(Uploaded { present: keys.len() - absent.len(), ..Uploaded::default() });
         clips.into_values().par_bridge().for_each(|solves| {
-            let _share = solves.first().map(|solve| self.assets.budget.take_frames(solve.frames_at_work()));
+            let _reservation =
+                solves.first().map(|solve| self.assets.budget.reserve_for_frames(solve.working_frames()));
             let mut prepared = None;
-            for solve in solves.into_iter().filter(|solve| !shared.is_in_trouble() && send_kept(solve.key).is_none()) {
+            for solve in solves.into_iter().filter(|solve| !shared.has_failed() && send_kept(solve.key).is_none()) {
                 let prepared = prepared.get_or_insert_with(|| self.prepare(solve)).as_ref().map_err(Clone::clone);
-                let manner = Manner { keep: true, ..Manner::default() };
-                match prepared.and_then(|prepared| self.solve(solve, prepared, manner)) {
+                let control = SolveControl { keep: true, ..SolveControl::default() };
+                match prepared.and_then(|prepared| self.solve(solve, prepared, control)) {
                     Ok(_) => lock(&tally).solved += 1,
                     Err(errors) => {
                         let mut tally = lock(&tally);
@@ -125,7 +131,7 @@ impl Engine {
         });
         let uploaded = shared.finish().uploaded;
         let tally = std::mem::take(&mut *lock(&tally));
-        if shared.is_in_trouble() { Err(trouble(shared)) } else { Ok(Uploaded { uploaded, ..tally }) }
+        if shared.has_failed() { Err(store_errors(shared)) } else { Ok(Uploaded { uploaded, ..tally }) }
     }
 
     /// The solves that building the jobs would take, and that neither cache has.
@@ -135,7 +141,7 @@ impl Engine {
             distinct(jobs.iter().filter(|job| job.errors.is_empty() && !matches!(self.state(job), State::Fresh)));
         solves.retain(|solve| !self.cache.has_locally(solve.key));
         let keys: Vec<Key> = solves.iter().map(|solve| solve.key).collect();
-        let absent: HashSet<Key> = shared.absent(&keys).ok_or_else(|| trouble(&shared))?.into_iter().collect();
+        let absent: HashSet<Key> = shared.absent(&keys).ok_or_else(|| store_errors(&shared))?.into_iter().collect();
         let mut sources: BTreeMap<&str, BatchSource> = BTreeMap::new();
         for solve in solves.into_iter().filter(|solve| absent.contains(&solve.key)) {
             let source = sources.entry(&solve.source).or_default();
@@ -166,7 +172,7 @@ impl Engine {
             shared.try_writing();
             solves.clear();
         }
-        // What does agree is worth having, so it is solved before the rest is refused.
+        // The solves whose keys match are still useful, so they are done before the rest is refused.
         let uploaded = self.send(&shared, solves, Vec::new())?;
         asked.into_values().min().map_or(Ok(uploaded), |file| Err(difference(&plan, file).into()))
     }

@@ -41,7 +41,7 @@ fn files_read_by(workspace: &Workspace) -> Vec<String> {
     let mut files: Vec<String> = listing.files.into_iter().collect();
     files.extend(workspace.rigs.values().filter_map(|rig| workspace.asset_of(rig)?.ok()));
     files.extend(Index::load(&state).side_files());
-    // These stand in for the clips of a rule that is broken just now.
+    // A rule that is broken lists no clips, so the ones that it last read count too.
     files.extend(outputs.assets_read().map(str::to_owned));
     files.extend(workspace.document_files().chain([REVIEW_FILE]).map(str::to_owned));
     files

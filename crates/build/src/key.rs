@@ -1,4 +1,4 @@
-//! Hashes of meaning, and the named parts that a job's key is made of.
+//! Hashes of resolved values, and the named inputs that a job's key is made of.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -120,7 +120,7 @@ impl Keys {
         self
     }
 
-    /// Those of a file that is made of several.
+    /// The keys of an output that gathers several clips.
     pub(crate) fn merged(parts: &[Self]) -> Self {
         let merged = Input::ALL.map(|input| {
             let mut keys: Vec<Key> = parts.iter().map(|part| part.get(input)).collect();

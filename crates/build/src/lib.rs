@@ -4,6 +4,7 @@
 //!
 //! Internal to rigcast: no API is promised.
 
+mod asset_info;
 mod assets;
 mod budget;
 mod cache;
@@ -11,7 +12,6 @@ mod check;
 mod disk;
 mod engine;
 mod events;
-mod facts;
 mod farm;
 mod index;
 mod inputs;
@@ -33,7 +33,7 @@ mod spill;
 mod tracks;
 mod write;
 
-pub use cache::{Cache, Connect, LARGEST_ENTRY, Store, StoreError, Traffic};
+pub use cache::{Cache, Connect, MAX_ENTRY, Store, StoreError, Traffic};
 pub use engine::{Changes, Engine};
 pub use events::{Admit, Event, Outcome, Report, RunOptions, Summary};
 pub use farm::{Batch, Uploaded};

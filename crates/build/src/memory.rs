@@ -13,13 +13,13 @@ use crate::Key;
 /// also goes through memory in order.
 pub(crate) type Table<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 
-/// A panic fails one job; what it held stays in use.
+/// Ignores poisoning: a panic fails one job, and the others go on using the data.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Turns a panic into an error against `file`.
-pub(crate) fn contain<T>(file: &str, work: impl FnOnce() -> Result<T, Diagnostics>) -> Result<T, Diagnostics> {
+pub(crate) fn catch_panic<T>(file: &str, work: impl FnOnce() -> Result<T, Diagnostics>) -> Result<T, Diagnostics> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
         let error = Diagnostic::error(format!("rigcast failed on this file: {}", text.unwrap_or("a panic")));
@@ -62,12 +62,12 @@ impl Entries {
     }
 }
 
-/// Values by key, each made once however many threads ask. Past the cap, the least used go.
+/// An LRU cache whose values are each made once, however many threads ask.
 #[derive(Default)]
-pub(crate) struct Memory(Mutex<Entries>);
+pub(crate) struct MemoryCache(Mutex<Entries>);
 
-impl Memory {
-    /// However small the cap, the files at work stay, or each of their takes would read them again.
+impl MemoryCache {
+    /// The newest entries stay however small the cap is, or each take of a file would parse it again.
     const ALWAYS_KEPT: usize = 4;
 
     pub fn set_cap(&self, bytes: usize) {
@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn the_least_used_go_first() {
-        let memory = Memory::default();
+        let memory = MemoryCache::default();
         memory.set_cap(50);
         let was_kept = |number: u8| {
             let mut kept = true;
@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_an_error_against_its_file() {
-        let error = contain::<()>("walk.bvh", || panic!("index {} is out of range", 7)).unwrap_err();
+        let error = catch_panic::<()>("walk.bvh", || panic!("index {} is out of range", 7)).unwrap_err();
         assert!(error.to_string().starts_with("walk.bvh: rigcast failed on this file: index 7 is out of range"));
     }
 }

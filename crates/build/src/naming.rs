@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use rigcast_config::{Settings, safe_name};
 
 /// Whether a take has no name, or one that its exporter gives to every take.
-fn is_stock(take: &str) -> bool {
-    const STOCK: [&str; 14] = [
+fn is_default_name(take: &str) -> bool {
+    const DEFAULT_NAMES: [&str; 14] = [
         "",
         "#",
         "take",
@@ -25,17 +25,17 @@ fn is_stock(take: &str) -> bool {
     let take = take.to_lowercase();
     let is_numbering = |c: char| matches!(c, '0'..='9' | ' ' | '.' | '_');
     take.contains("mixamo.com")
-        || take.split('|').all(|part| STOCK.contains(&part.trim_end_matches(is_numbering).trim()))
+        || take.split('|').all(|part| DEFAULT_NAMES.contains(&part.trim_end_matches(is_numbering).trim()))
 }
 
 /// A joint's name less its namespace, in lower case.
-pub(crate) fn bare(name: &str) -> String {
+pub(crate) fn bare_name(name: &str) -> String {
     name.rsplit([':', '|']).next().unwrap_or(name).to_lowercase()
 }
 
-/// Whether `name` is a slip of the pen for `near`. Numbers differ on purpose: `Neck1` is none for `Neck`.
+/// Whether `name` is a typo of `near`. Numbers differ on purpose: `Neck1` is no typo of `Neck`.
 pub(crate) fn is_typo(name: &str, near: &str) -> bool {
-    let (name, near) = (bare(name), bare(near));
+    let (name, near) = (bare_name(name), bare_name(near));
     let same_numbers = name.matches(char::is_numeric).eq(near.matches(char::is_numeric));
     same_numbers
         && strsim::damerau_levenshtein(&name, &near) <= usize::from(name.len() >= 3) + usize::from(name.len() >= 8)
@@ -66,7 +66,7 @@ impl ClipName {
             if lone {
                 return Self {
                     path: file.to_owned(),
-                    take: if take == stem || is_stock(take) { stem } else { take }.to_owned(),
+                    take: if take == stem || is_default_name(take) { stem } else { take }.to_owned(),
                 };
             }
             let nameless = take.trim().is_empty() || take.strip_prefix('#').is_some_and(|n| n.parse::<usize>().is_ok());
@@ -129,7 +129,7 @@ pub fn distinct_names(clips: &[(&str, &str)]) -> Vec<String> {
     names
 }
 
-/// Whatever the letter case.
+/// A case-insensitive `str::replace`.
 fn replace(text: &str, old: &str, new: &str) -> String {
     let fold = |text: &str| text.chars().flat_map(char::to_lowercase).collect::<String>();
     let (wanted, length) = (fold(old), old.chars().count());

@@ -1,14 +1,15 @@
-//! Lends one file's rest pose to another, whose own is mid-stride or missing.
+//! Gives a skeleton the rest pose of another file, where its own is mid-stride or missing.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use rigcast_anim::{Clip, JointKind, Skeleton, Track, Transform};
-use rigcast_retarget::tooling::Character;
+use rigcast_rig::Character;
 
-use crate::naming::bare;
+use crate::naming::bare_name;
 
-/// Bones of one rig point the same way from their parents, whoever wears it: within about 25 degrees.
+/// The cosine of about 25 degrees. Bones of one rig point the same way from their parents to within that, on any
+/// character.
 const SAME_DIRECTION: f32 = 0.9;
 
 /// `own` in the `pose` of `donor`, whose `pelvis` is given, with its own bone lengths. Nothing where
@@ -18,12 +19,12 @@ pub(crate) fn borrowed_rest(own: &Skeleton, donor: &Skeleton, pose: &[Transform]
         (0..skeleton.len()).filter(|&j| skeleton.joints()[j].kind == JointKind::Bone).collect::<Vec<_>>()
     };
     let by_name: HashMap<String, usize> =
-        bones(donor).into_iter().map(|joint| (bare(donor.name(joint)), joint)).collect();
+        bones(donor).into_iter().map(|joint| (bare_name(donor.name(joint)), joint)).collect();
     let pairs: Vec<(usize, usize)> =
-        bones(own).into_iter().filter_map(|j| Some((j, *by_name.get(&bare(own.name(j)))?))).collect();
+        bones(own).into_iter().filter_map(|j| Some((j, *by_name.get(&bare_name(own.name(j)))?))).collect();
     let offset = |joint: usize| own.joints()[joint].rest.translation;
-    let agrees = |&&(joint, twin): &&(usize, usize)| {
-        let directions = offset(joint).try_normalize().zip(pose[twin].translation.try_normalize());
+    let agrees = |&&(joint, counterpart): &&(usize, usize)| {
+        let directions = offset(joint).try_normalize().zip(pose[counterpart].translation.try_normalize());
         directions.is_none_or(|(a, b)| a.dot(b) > SAME_DIRECTION)
     };
     if pairs.len() * 2 < bones(own).len().min(by_name.len()).max(1)
@@ -31,24 +32,29 @@ pub(crate) fn borrowed_rest(own: &Skeleton, donor: &Skeleton, pose: &[Transform]
     {
         return None;
     }
-    let ratios = pairs.iter().map(|&(joint, twin)| offset(joint).length() / pose[twin].translation.length());
+    let ratios =
+        pairs.iter().map(|&(joint, counterpart)| offset(joint).length() / pose[counterpart].translation.length());
     let mut ratios: Vec<f32> = ratios.filter(|ratio| ratio.is_normal()).collect();
     ratios.sort_by(f32::total_cmp);
     let size = ratios.get(ratios.len() / 2).copied().unwrap_or(1.0);
-    // Down to the pelvis, offsets say where the character stands, not how long its bones are.
-    let placed: Vec<usize> = donor.lineage(pelvis).collect();
+    // Down to the pelvis, translations place the character; below it they are bone lengths.
+    let placed: Vec<usize> = donor.ancestors_and_self(pelvis).collect();
     let mut rested = own.clone();
-    for (joint, twin) in pairs {
-        let translation = if placed.contains(&twin) { pose[twin].translation * size } else { offset(joint) };
-        rested.set_rest(joint, Transform { translation, rotation: pose[twin].rotation, ..own.joints()[joint].rest });
+    for (joint, counterpart) in pairs {
+        let translation =
+            if placed.contains(&counterpart) { pose[counterpart].translation * size } else { offset(joint) };
+        rested.set_rest(
+            joint,
+            Transform { translation, rotation: pose[counterpart].rotation, ..own.joints()[joint].rest },
+        );
     }
     Some(rested)
 }
 
 /// `own` in the rest pose of a rig's asset, if that is a neutral one.
-pub(crate) fn lent_by(lender: &Character, own: &Skeleton) -> Option<Skeleton> {
-    borrowed_rest(own, lender.skeleton(), &lender.posed(&Default::default()), lender.pelvis())
-        .filter(|_| lender.has_neutral_rest())
+pub(crate) fn rest_from_rig(rest_donor: &Character, own: &Skeleton) -> Option<Skeleton> {
+    borrowed_rest(own, rest_donor.skeleton(), &rest_donor.posed(&Default::default()), rest_donor.pelvis())
+        .filter(|_| rest_donor.has_neutral_rest())
 }
 
 /// A clip of `own`, for a character that may have borrowed its rest pose.

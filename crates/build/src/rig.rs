@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use rigcast_anim::{Scene, Skeleton};
-use rigcast_autorig::{Likeness, adapt, detect, match_joints, mentioned_joints, renamed_joints, unlisted_twist_joints};
+use rigcast_autorig::{
+    NameMatch, adapt, detect, match_joints, mentioned_joints, renamed_joints, unlisted_twist_joints,
+};
 use rigcast_config::Diagnostic;
 use rigcast_formats::Asset;
-use rigcast_retarget::tooling::{Character, Checked, Document, MapSpec, Problem, RigSpec, Severity, joint_labels};
+use rigcast_rig::{Character, Checked, Document, MapSpec, Problem, RigSpec, Severity, joint_labels};
 
 pub struct BoundRig {
     pub asset: Arc<Asset>,
@@ -17,11 +19,11 @@ pub struct BoundRig {
 fn share_spelled_alike(spec: &RigSpec, skeleton: &Skeleton) -> f32 {
     let mentioned = mentioned_joints(spec);
     let exact =
-        match_joints(&mentioned, skeleton).values().filter(|(_, likeness)| *likeness == Likeness::Exact).count();
+        match_joints(&mentioned, skeleton).values().filter(|(_, likeness)| *likeness == NameMatch::Exact).count();
     exact as f32 / mentioned.len() as f32
 }
 
-/// Lists the target's chains that the source has nothing for. The note has no place yet.
+/// Lists the target's chains that the source has nothing for. The note has no location; the caller adds it.
 pub(crate) fn undriven_chains(map: &MapSpec, (name, source): (&str, &RigSpec), target: &RigSpec) -> Option<Diagnostic> {
     let is_undriven = |chain: &&String| map.source_of(chain).is_none_or(|from| !source.chains.contains_key(from));
     let chains: Vec<&str> = target.chains.keys().filter(is_undriven).map(String::as_str).collect();

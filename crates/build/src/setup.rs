@@ -1,9 +1,10 @@
 //! Exports the set-up file that a game loads, to retarget at runtime.
 
 use rigcast_config::{Diagnostic, Diagnostics, stack_problems};
-use rigcast_retarget::tooling::{Document, Problem, export_setup};
+use rigcast_retarget::setup::export_setup;
+use rigcast_rig::{Document, Problem};
 
-use crate::memory::contain;
+use crate::memory::catch_panic;
 use crate::plan::Map;
 use crate::{Engine, Plan};
 
@@ -41,8 +42,11 @@ impl Engine {
                 (self.rig(plan, &request.source)?.character.clone(), None)
             }
             (Some(solve), _) => {
-                let (asset, actor) = self.actor(solve)?;
-                (actor.character.clone(), Some(Self::clip_on(&asset, solve.take, &actor.character).into_owned()))
+                let (asset, bound_source) = self.bound_source(solve)?;
+                (
+                    bound_source.character.clone(),
+                    Some(Self::clip_on(&asset, solve.take, &bound_source.character).into_owned()),
+                )
             }
             (None, Some(clip)) => {
                 return Err(Diagnostic::unknown("clip of that rig", clip, of_source().map(|solve| &*solve.clip)).into());
@@ -85,7 +89,7 @@ impl Engine {
             (Document::Stack, _, Some(stack)) => stack.diagnose(problem),
             _ => problem.into(),
         };
-        contain(&target_rig.file, || {
+        catch_panic(&target_rig.file, || {
             let exported = export_setup(&source, calibration.as_ref(), &target.character, &map.spec, &stack.spec);
             exported.into_result().map_err(|problems| Diagnostics(problems.iter().map(place).collect()))
         })

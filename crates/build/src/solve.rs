@@ -9,11 +9,13 @@ use std::time::Duration;
 use rigcast_anim::{Clip, Scene};
 use rigcast_config::{Diagnostic, Diagnostics};
 use rigcast_formats::{Asset, Format};
-use rigcast_retarget::tooling::{self, Analysis, Character, Checked, Document, Problem, SolveOptions};
+use rigcast_retarget::analysis::Analysis;
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_rig::{Character, Checked, Document, Problem};
 
 use crate::budget::check_room;
-use crate::memory::contain;
-use crate::rest::{clip_on, lent_by};
+use crate::memory::catch_panic;
+use crate::rest::{clip_on, rest_from_rig};
 use crate::write::write;
 use crate::{BoundRig, Engine, Job, Key, Solve, tracks};
 
@@ -38,7 +40,7 @@ impl Resolved {
 }
 
 /// A source file bound to its rig.
-pub(crate) struct Actor {
+pub(crate) struct BoundSource {
     pub character: Arc<Character>,
     problems: Vec<Problem>,
 }
@@ -69,60 +71,63 @@ fn failure(solve: &Solve, problems: &[Problem]) -> Diagnostics {
 }
 
 /// The problems of a rig that was bound as a source.
-pub(crate) fn of_source(problems: Vec<Problem>) -> Vec<Problem> {
+fn of_source(problems: Vec<Problem>) -> Vec<Problem> {
     problems.into_iter().map(|problem| Problem { document: Document::SourceRig, ..problem }).collect()
 }
 
 impl Engine {
-    pub(crate) fn actor(&self, solve: &Solve) -> Result<(Arc<Asset>, Arc<Actor>), Diagnostics> {
+    pub(crate) fn bound_source(&self, solve: &Solve) -> Result<(Arc<Asset>, Arc<BoundSource>), Diagnostics> {
         let asset = self.source_asset(solve)?;
-        let actor = self.actor_in(&asset.scene, solve)?;
-        Ok((asset, actor))
+        let bound_source = self.bind_source(&asset.scene, solve)?;
+        Ok((asset, bound_source))
     }
 
     fn source_asset(&self, Solve { file, .. }: &Solve) -> Result<Arc<Asset>, Diagnostics> {
-        self.assets.load(&file.workspace, &file.reading, &file.contents)
+        self.assets.load(&file.workspace, &file.asset_ref, &file.contents)
     }
 
     /// `scene` is the source file's, with or without its meshes.
-    fn actor_in(&self, scene: &Scene, solve: &Solve) -> Result<Arc<Actor>, Diagnostics> {
+    fn bind_source(&self, scene: &Scene, solve: &Solve) -> Result<Arc<BoundSource>, Diagnostics> {
         let (file, fit) = (&solve.file, &solve.pairing.source);
-        let lender = fit.rig.contents().ok().filter(|(_, contents)| contents.body != file.contents.body);
-        let key = Key::of(&(file.contents.body, fit.key, lender.map(|(_, contents)| contents.body)));
+        let rest_donor = fit.rig.contents().ok().filter(|(_, contents)| contents.body != file.contents.body);
+        let key = Key::of(&(file.contents.body, fit.key, rest_donor.map(|(_, contents)| contents.body)));
         self.assets.memory.get_or_make(key, || {
             let lacks_mesh = file.contents.has_mesh && scene.meshes.is_empty();
             let whole = lacks_mesh.then(|| self.source_asset(solve)).transpose()?;
             let scene = whole.as_ref().map_or(scene, |whole| &whole.scene);
             let spec = fit.spec.as_ref().expect("a clip is planned only on a rig that fits");
             let mut bound = Character::bind(spec, &scene.skeleton, &scene.meshes);
-            if lender.is_some() && !bound.value.as_ref().is_some_and(Character::has_neutral_rest) {
-                let rested = lent_by(&fit.rig.bound(&file.workspace, &self.assets, false)?.character, &scene.skeleton);
+            if rest_donor.is_some() && !bound.value.as_ref().is_some_and(Character::has_neutral_rest) {
+                let rested =
+                    rest_from_rig(&fit.rig.bound(&file.workspace, &self.assets, false)?.character, &scene.skeleton);
                 bound = rested.map_or(bound, |rested| Character::bind(spec, &rested, &[]));
             }
             let problems = of_source(bound.problems);
             let character = Arc::new(bound.value.ok_or_else(|| failure(solve, &problems))?);
-            Ok((Arc::new(Actor { character, problems }), scene.skeleton.len() << 10))
+            Ok((Arc::new(BoundSource { character, problems }), scene.skeleton.len() << 10))
         })
     }
 
-    pub(crate) fn clip_on<'a>(asset: &'a Asset, take: usize, actor: &Character) -> Cow<'a, Clip> {
-        clip_on(&asset.scene.skeleton, &asset.scene.clips[take], actor.skeleton())
+    pub(crate) fn clip_on<'a>(asset: &'a Asset, take: usize, bound_source: &Character) -> Cow<'a, Clip> {
+        clip_on(&asset.scene.skeleton, &asset.scene.clips[take], bound_source.skeleton())
     }
 
-    /// The problems have not been placed: solves that share an analysis may each have their own documents.
+    /// Binds and analyses the source. The problems have no locations yet, since solves that share an analysis may each
+    /// have their own documents.
     pub(crate) fn prepare(&self, solve: &Solve) -> Result<Checked<Prepared>, Diagnostics> {
-        contain(&solve.source, || {
+        catch_panic(&solve.source, || {
             let (asset, take) = match self.assets.spilled(&solve.file.contents, solve.take) {
                 Some(scene) => (Arc::new(Asset::from_scene(scene)), 0),
                 None => (self.source_asset(solve)?, solve.take),
             };
-            let actor = self.actor_in(&asset.scene, solve)?;
-            let clip = Self::clip_on(&asset, take, &actor.character);
-            let frames = solve.cut().frames_of(&clip).unwrap_or_default();
+            let bound_source = self.bind_source(&asset.scene, solve)?;
+            let clip = Self::clip_on(&asset, take, &bound_source.character);
+            let frames = solve.edit().frames_of(&clip).unwrap_or_default();
             check_room(&solve.clip, frames).map_err(|error| error.in_file(&solve.source))?;
             tracing::debug!("analysing {}", solve.clip);
-            let Checked { value, problems } = tooling::analyse(&actor.character, &clip, solve.about(), &solve.cut());
-            let problems = [&actor.problems[..], &problems].concat();
+            let Checked { value, problems } =
+                rigcast_retarget::analysis::analyse(&bound_source.character, &clip, solve.clip_spec(), &solve.edit());
+            let problems = [&bound_source.problems[..], &problems].concat();
             Ok(Checked { value: value.map(|analysis| Prepared { analysis, problems: problems.clone() }), problems })
         })
     }
@@ -134,12 +139,12 @@ impl Engine {
     pub fn resolve(&self, solve: &Solve) -> Result<Resolved, Diagnostics> {
         let (prepared, target) = (self.prepare(solve)?, self.target_of(solve)?);
         let Prepared { analysis, problems } = prepared.into_result().map_err(|problems| failure(solve, &problems))?;
-        let (source_asset, actor) = self.actor(solve)?;
+        let (source_asset, bound_source) = self.bound_source(solve)?;
         Ok(Resolved {
-            clip: Self::clip_on(&source_asset, solve.take, &actor.character).into_owned(),
+            clip: Self::clip_on(&source_asset, solve.take, &bound_source.character).into_owned(),
             source_asset,
             take: solve.take,
-            source: actor.character.clone(),
+            source: bound_source.character.clone(),
             analysis,
             target_asset: target.asset.clone(),
             target: target.character.clone(),
@@ -151,34 +156,38 @@ impl Engine {
         Solution::decode(&self.cache.get(solve.key)?)
     }
 
-    /// Nothing, if it was cancelled.
+    /// Returns `Ok(None)` if it was cancelled.
     pub(crate) fn solve(
         &self,
         solve: &Solve,
         prepared: &Checked<Prepared>,
-        how: Manner,
+        control: SolveControl,
     ) -> Result<Option<Solution>, Diagnostics> {
         let prepared = prepared.value.as_ref().ok_or_else(|| failure(solve, &prepared.problems))?;
         let target = self.target_of(solve)?;
-        contain(&solve.source, || {
-            let options = SolveOptions { cancel: how.cancel, time_ops: how.time_ops, ..solve.options() };
-            let solved = tooling::solve(&prepared.analysis, &target.character, solve.map(), solve.stack(), &options);
+        catch_panic(&solve.source, || {
+            let options = SolveOptions { cancel: control.cancel, time_ops: control.time_ops, ..solve.options() };
+            let solved = rigcast_retarget::bake::solve(
+                &prepared.analysis,
+                &target.character,
+                solve.map(),
+                solve.stack(),
+                &options,
+            );
             let problems = [&prepared.problems[..], &solved.problems].concat();
             let Some(solved) = solved.value else {
                 let errors = failure(solve, &problems);
                 return if errors.0.iter().any(Diagnostic::is_error) { Err(errors) } else { Ok(None) };
             };
-            let mut bytes = tracks::bytes_of(&problems);
-            tracks::encode(&solved.clip, &mut bytes);
-            if how.keep {
+            let mut solution = Solution { clip: solved.clip, problems, op_costs: solved.op_costs, restored: false };
+            if control.keep {
+                let mut bytes = tracks::bytes_of(&solution.problems);
+                tracks::encode(&solution.clip, &mut bytes);
                 self.cache.put(solve.key, &bytes);
+                // A build writes what comes out of these bytes, so solving and restoring cannot differ.
+                solution.clip = Solution::decode(&bytes).expect("it was just encoded").clip;
             }
-            // What is written always comes out of these bytes, so solving and restoring cannot differ.
-            Ok(Solution::decode(&bytes).map(|solution| Solution {
-                op_costs: solved.op_costs,
-                restored: false,
-                ..solution
-            }))
+            Ok(Some(solution))
         })
     }
 
@@ -187,8 +196,8 @@ impl Engine {
         match self.restore(solve) {
             Some(solution) => Ok(Some(solution)),
             None => {
-                let _share = self.assets.budget.take_frames(solve.frames_at_work());
-                self.solve(solve, &self.prepare(solve)?, Manner::default())
+                let _reservation = self.assets.budget.reserve_for_frames(solve.working_frames());
+                self.solve(solve, &self.prepare(solve)?, SolveControl::default())
             }
         }
     }
@@ -215,10 +224,10 @@ impl Engine {
         let export = &job.export;
         let rig = export.rig.as_ref().ok_or_else(|| Diagnostics(job.errors.clone()))?;
         let target = rig.bound(&export.workspace, &self.assets, export.add_root)?;
-        contain(&job.output, || {
+        catch_panic(&job.output, || {
             for ((clip, solve), name) in clips.iter_mut().zip(&job.solves).zip(job.clip_names()) {
                 clip.name = name;
-                if let Some(millimetres) = solve.variant.settings.max_error_mm {
+                if let Some(millimetres) = solve.resolved.settings.max_error_mm {
                     let (scene, unit) = (&target.asset.scene, target.character.spec().unit);
                     *clip = clip.reduced(&scene.skeleton, &scene.meshes, unit, millimetres / 1000.0);
                 }
@@ -229,7 +238,7 @@ impl Engine {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Manner<'a> {
+pub(crate) struct SolveControl<'a> {
     pub cancel: Option<&'a AtomicBool>,
     pub time_ops: bool,
     /// Puts the result into the cache.
@@ -238,11 +247,10 @@ pub(crate) struct Manner<'a> {
 
 /// Only what the job's key covers: anything else would make equal keys give unequal bytes.
 fn provenance(job: &Job) -> BTreeMap<String, String> {
-    let mut facts =
-        BTreeMap::from([("key".to_owned(), job.key.to_string()), ("target".to_owned(), job.target.clone())]);
+    let mut info = BTreeMap::from([("key".to_owned(), job.key.to_string()), ("target".to_owned(), job.target.clone())]);
     if let [solve] = &job.solves[..] {
-        facts.insert("source".to_owned(), solve.source.clone());
+        info.insert("source".to_owned(), solve.source.clone());
     }
-    facts.extend(job.keys.iter().map(|(input, key)| (format!("key_{input:?}").to_lowercase(), key.to_string())));
-    facts
+    info.extend(job.keys.iter().map(|(input, key)| (format!("key_{input:?}").to_lowercase(), key.to_string())));
+    info
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Key;
 
-/// The numbers follow it, raw: serde would take longer over them than the solver does.
+/// The keyframe values follow it as raw bytes, since serde would take longer over them than the solver does.
 #[derive(Serialize, Deserialize)]
 struct Header {
     name: String,
@@ -58,7 +58,7 @@ impl Encoder {
 
 /// Appends the clip to `bytes`.
 pub(crate) fn encode(clip: &Clip, bytes: &mut Vec<u8>) {
-    let mut encoder = Encoder { numbers: Vec::with_capacity(weight(clip)), ..Encoder::default() };
+    let mut encoder = Encoder { numbers: Vec::with_capacity(memory_size(clip)), ..Encoder::default() };
     let joint = |tracks: &JointTracks| {
         [
             tracks.translation.as_ref().map(|track| encoder.track(track, Vec3::into)),
@@ -119,7 +119,7 @@ pub(crate) fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
 }
 
 /// About how many bytes a clip takes in memory.
-pub(crate) fn weight(clip: &Clip) -> usize {
+pub(crate) fn memory_size(clip: &Clip) -> usize {
     fn of<T>(track: &Option<Track<T>>) -> usize {
         track.as_ref().map_or(0, |track| size_of_val(&track.values[..]))
     }

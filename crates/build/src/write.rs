@@ -9,7 +9,7 @@ use rigcast_formats::{Format, Humanoid, WriteOptions, Written};
 
 use crate::BoundRig;
 
-/// The error has no place yet.
+/// The error has no location; the caller adds it.
 pub(crate) fn format_of(path: &str) -> Result<Format, Diagnostic> {
     Format::from_path(Path::new(path)).ok_or_else(|| {
         let known = Format::ALL.map(|format| format!(".{}", format.extension())).join(", ");

@@ -1,10 +1,11 @@
-//! What every command shares: where its words go, and how it ends.
+//! What every command shares: its output streams, and its exit status.
 
 use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use rigcast_build::Engine;
 use rigcast_config::{Diagnostic, Diagnostics, slashed};
 use rigcast_files::Writer;
 use serde::Serialize;
@@ -54,6 +55,11 @@ impl Context {
         rigcast_config::find_root(Path::new("."))
     }
 
+    /// An engine on that workspace, which uses its shared cache if it has one.
+    pub fn engine_with_shared_cache(&self) -> Result<Engine, Diagnostic> {
+        Ok(Engine::open(self.root()?).sharing(rigcast_store::connect))
+    }
+
     /// A line for people on standard output; nothing under `--json`.
     pub fn say(&self, line: impl Display) {
         if !self.json {
@@ -80,7 +86,7 @@ impl Context {
         diagnostics.into_iter().for_each(|diagnostic| self.log(render::text(diagnostic)));
     }
 
-    /// Tells of the error that ended a command.
+    /// Reports the error that ended a command.
     pub fn fail(&self, error: anyhow::Error) -> ExitCode {
         let diagnostics = match (error.downcast_ref::<Diagnostics>(), error.downcast_ref::<Diagnostic>()) {
             (Some(all), _) => all.0.clone(),

@@ -11,7 +11,7 @@ use crate::render::count;
 
 /// Every error, and one of each warning or note that many files share.
 pub fn brief<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<Diagnostic> {
-    const MOST_KINDS: usize = 20;
+    const MAX_KINDS: usize = 20;
     let distinct: IndexSet<&Diagnostic> = diagnostics.into_iter().collect();
     let (errors, others): (Vec<&Diagnostic>, Vec<&Diagnostic>) =
         distinct.into_iter().partition(|found| found.is_error());
@@ -23,15 +23,15 @@ pub fn brief<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<D
         kinds.entry(kind).or_insert((found, 0)).1 += 1;
     }
     kinds.sort_by_key(|_, (found, _)| found.severity as u8);
-    let told = |&(found, times): &(&Diagnostic, usize)| match times {
+    let shown = |&(found, times): &(&Diagnostic, usize)| match times {
         1 => found.clone(),
         _ => Diagnostic { message: format!("{} (and {} like it)", found.message, times - 1), ..found.clone() },
     };
     let rest = kinds
         .len()
-        .checked_sub(MOST_KINDS + 1)
+        .checked_sub(MAX_KINDS + 1)
         .map(|more| Diagnostic::note(format!("{} more; --json has them all", more + 1)));
-    kinds.values().take(MOST_KINDS).map(told).chain(rest).chain(errors.into_iter().cloned()).collect()
+    kinds.values().take(MAX_KINDS).map(shown).chain(rest).chain(errors.into_iter().cloned()).collect()
 }
 
 /// What each op cost, over all the solves of a run.

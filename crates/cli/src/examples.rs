@@ -20,7 +20,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("inspect knight.fbx", "All joints and clips"),
     ("inspect knight.fbx --only no-chain", "The joints that nothing will move"),
     ("rig new goblin.glb", "Add a character"),
-    ("rig new walk.bvh -o mocap.toml", "A rig to mend, for `retarget --source-rig`"),
+    ("rig new walk.bvh -o mocap.toml", "A rig to fix, for `retarget --source-rig`"),
     ("rig shapes knight", "Write the body that arms stay out of"),
     ("rig fix knight", "After the skeleton has changed"),
     ("map show mocap knight", "Two rigs of the workspace"),

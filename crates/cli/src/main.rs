@@ -9,6 +9,7 @@ mod examples;
 mod read;
 mod render;
 mod select;
+mod traffic;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,9 +19,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::context::{Context, Outcome};
 
-/// Plans and parsed files are many small pieces, which the system's allocator is slow with.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use rigcast_allocator as _;
 
 #[derive(Parser)]
 #[command(name = "rigcast", version, about)]
@@ -43,7 +42,7 @@ enum Command {
     Init(commands::init::Args),
     /// Show a file's joints, with their chains and roles, and its clips
     Inspect(commands::inspect::Args),
-    /// Make or mend a rig
+    /// Make or fix a rig
     Rig(commands::rig::Args),
     /// Show how two rigs' chains pair
     Map(commands::map::Args),

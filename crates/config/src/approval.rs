@@ -111,12 +111,16 @@ impl Verdict {
 
     /// All that was said against it, on one line.
     pub fn complaints(&self) -> String {
-        let told = self.rejections.iter().map(|Rejection { reason, frames }| match frames {
+        let reasons = self.rejections.iter().map(|Rejection { reason, frames }| match frames {
             Some([first, last]) => format!("frames {first}..{last}: {reason}"),
             None => reason.clone(),
         });
-        let told: Vec<String> = told.collect();
-        if told.is_empty() { self.reason.as_deref().unwrap_or("no reason given").to_owned() } else { told.join("; ") }
+        let reasons: Vec<String> = reasons.collect();
+        if reasons.is_empty() {
+            self.reason.as_deref().unwrap_or("no reason given").to_owned()
+        } else {
+            reasons.join("; ")
+        }
     }
 }
 

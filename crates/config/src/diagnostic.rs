@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-pub use rigcast_retarget::tooling::Severity;
+pub use rigcast_rig::Severity;
 use serde::{Deserialize, Serialize};
 
 /// Lines and columns count from one; a column counts characters.
@@ -33,6 +33,12 @@ impl Span {
             Position { line, column: line_text[..within].chars().count() + 1 }
         };
         Self { start: position(from), end: position(bytes.end.max(from)), line_text: line_text.to_owned() }
+    }
+
+    /// The first and the past-the-end column, as editors count them: from zero, in UTF-16 code units.
+    pub fn utf16_columns(&self) -> [u32; 2] {
+        let bytes = self.within_line();
+        [bytes.start, bytes.end].map(|offset| self.line_text[..offset].encode_utf16().count() as u32)
     }
 
     /// The bytes of `line_text` that are meant.
@@ -130,7 +136,7 @@ impl Diagnostic {
     }
 }
 
-/// The error has no place yet.
+/// The error has no location; the caller adds it.
 impl From<&rigcast_files::Error> for Diagnostic {
     fn from(error: &rigcast_files::Error) -> Self {
         Self { help: error.help().map(str::to_owned), ..Self::error(error.to_string()) }

@@ -4,13 +4,13 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use rigcast_retarget::tooling::{Key, Problem, nearest_name};
+use rigcast_rig::{Key, Problem, nearest_name};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::conform::conform;
 use crate::tree::{SyntaxError, Tree};
+use crate::validate::validate;
 use crate::{Diagnostic, Kind, Location, Span};
 
 /// The newest `format` that this release reads, and the one that it writes.
@@ -48,16 +48,17 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     schema
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Document<T> {
     pub file: String,
     /// What other documents call it.
     pub name: String,
     pub text: String,
-    /// What it says, less the parts at fault. Fit for checking; [`Self::valid`] is for building.
+    /// The content without its invalid parts, which is enough for further checks. Builds use [`Self::valid`].
     pub value: Option<T>,
     pub diagnostics: Vec<Diagnostic>,
     tree: Tree,
+    is_implied: bool,
 }
 
 impl<T: DeserializeOwned + JsonSchema> Document<T> {
@@ -91,7 +92,15 @@ impl<T: DeserializeOwned + JsonSchema> Document<T> {
         let name = Kind::of(file).map_or_else(stem, |(_, name)| name.to_owned());
         let (tree, errors) = Tree::parse(text);
         (
-            Self { file: file.to_owned(), name, text: text.to_owned(), value: None, diagnostics: Vec::new(), tree },
+            Self {
+                file: file.to_owned(),
+                name,
+                text: text.to_owned(),
+                value: None,
+                diagnostics: Vec::new(),
+                tree,
+                is_implied: false,
+            },
             errors,
         )
     }
@@ -130,7 +139,7 @@ impl<T: DeserializeOwned + JsonSchema> Document<T> {
             // An editor that saves in two steps leaves an empty file for a moment: it must not build.
             None => self.diagnostics.push(self.error(&[], format!("the file must start with `format = {FORMAT}`"))),
         }
-        let (mistakes, usable) = conform(&mut value, schema);
+        let (mistakes, usable) = validate(&mut value, schema);
         for mistake in mistakes.into_iter().take(MAX_MISTAKES) {
             let error = Diagnostic::error(mistake.message).at(self.locate(&mistake.path, mistake.in_key));
             self.diagnostics.push(Diagnostic { suggestion: mistake.suggestion, ..error });
@@ -144,7 +153,13 @@ impl<T: DeserializeOwned + JsonSchema> Document<T> {
 }
 
 impl<T> Document<T> {
-    /// What it says, if nothing is wrong with it.
+    /// A document that was never written, such as a detected rig. Its problems are reported against all of `file`.
+    pub fn implied(file: &str, name: &str, value: T) -> Self {
+        let (file, name, tree) = (file.to_owned(), name.to_owned(), Tree::parse("").0);
+        Self { file, name, text: String::new(), value: Some(value), diagnostics: Vec::new(), tree, is_implied: true }
+    }
+
+    /// The content, if the document has no errors.
     pub fn valid(&self) -> Option<&T> {
         self.value.as_ref().filter(|_| self.errors().next().is_none())
     }
@@ -188,7 +203,7 @@ impl<T> Document<T> {
     }
 
     fn location(&self, bytes: Range<usize>) -> Location {
-        Location { file: self.file.clone(), span: Some(Span::new(&self.text, bytes)) }
+        Location { file: self.file.clone(), span: (!self.is_implied).then(|| Span::new(&self.text, bytes)) }
     }
 }
 

@@ -1,7 +1,8 @@
 //! What an export rule holds.
 
 use indexmap::IndexMap;
-use rigcast_retarget::tooling::{MarkerSpec, ReachSpec, RootLock};
+use rigcast_retarget::bake::RootLock;
+use rigcast_rig::{MarkerSpec, ReachSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

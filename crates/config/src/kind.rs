@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use rigcast_retarget::tooling::StackSpec;
+use rigcast_retarget::stack::StackSpec;
 use serde_json::Value;
 
 use crate::{ClipDoc, ExportDoc, MANIFEST, Manifest, MapDoc, RigDoc, schema_of};

@@ -1,7 +1,7 @@
 //! What the manifest and the rig, map and clip files hold.
 
 use indexmap::IndexMap;
-use rigcast_retarget::tooling::{ClipSpec, MapSpec, RigSpec};
+use rigcast_rig::{ClipSpec, MapSpec, RigSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,6 @@
 //! Internal to rigcast: no API is promised.
 
 mod approval;
-mod conform;
 mod diagnostic;
 mod document;
 mod export;
@@ -20,6 +19,7 @@ mod rule;
 mod shared_cache;
 mod template;
 mod tree;
+mod validate;
 mod workspace;
 
 pub use approval::{APPROVALS_FOLDER, ApprovalDoc, ClipRecord, Decision, Rejection, Verdict, Waiver, approval_file};

@@ -68,6 +68,10 @@ impl FilePattern {
         Ok(Self { fixed: fixed.join("/"), below, depth })
     }
 
+    pub(crate) fn literal(path: &str) -> Self {
+        Self { fixed: path.to_owned(), below: None, depth: None }
+    }
+
     pub fn is_plain(&self) -> bool {
         self.below.is_none()
     }

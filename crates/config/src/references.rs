@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rigcast_retarget::tooling::{Key, StackSpec};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::Key;
 
 use crate::rule::check_ranges;
 use crate::{ClipDoc, Diagnostic, Document, Documents, ExportDoc, Kind, MapDoc, RigDoc, Rule, Workspace};
@@ -44,7 +45,7 @@ impl Workspace {
     }
 
     /// The source file that a clip's document is about.
-    pub fn subject_of(&self, clip: &Document<ClipDoc>) -> Option<Result<String, Diagnostic>> {
+    pub fn source_file_of(&self, clip: &Document<ClipDoc>) -> Option<Result<String, Diagnostic>> {
         let file = clip.value.as_ref().map(|value| value.file.clone()).or_else(|| clip.loose_string("file"))?;
         Some(self.admit(&file).map_err(|error| error.at(clip.locate(&["file".into()], false))))
     }
@@ -67,7 +68,7 @@ impl Workspace {
         let mut subjects = HashMap::new();
         for clip in self.clips.values() {
             found.extend(self.clip_problems(clip));
-            if let (Some(Ok(file)), Some(value)) = (self.subject_of(clip), &clip.value)
+            if let (Some(Ok(file)), Some(value)) = (self.source_file_of(clip), &clip.value)
                 && let Some(other) = subjects.insert((file, &value.take, &value.character), &clip.file)
             {
                 found.push(clip.error(&["file".into()], format!("{other} is about the same clip; merge the two")));
@@ -77,8 +78,8 @@ impl Workspace {
         found
     }
 
-    /// TOML files in a folder whose name is a slip for that of a kind, and which nothing reads.
-    pub fn strays(&self) -> Vec<Diagnostic> {
+    /// Warns of TOML files in a misnamed folder, which nothing reads.
+    pub fn misplaced_documents(&self) -> Vec<Diagnostic> {
         let entries =
             ["", "configs"].into_iter().flat_map(|folder| std::fs::read_dir(self.path(folder))).flatten().flatten();
         let stray = |entry: std::fs::DirEntry| {
@@ -112,7 +113,7 @@ impl Workspace {
             rig.ok().and_then(|rig| Some((rig, &rig.valid()?.spec)))
         });
         if let (Some((source_rig, source)), Some((target_rig, target))) = (source, target) {
-            use rigcast_retarget::tooling::Document as Owner;
+            use rigcast_rig::Document as Owner;
             found.extend(value.spec.check(source, target).iter().map(|problem| match problem.document {
                 Owner::Rig => target_rig.diagnose(problem),
                 Owner::SourceRig => source_rig.diagnose(problem),
@@ -124,7 +125,7 @@ impl Workspace {
 
     pub fn clip_problems(&self, clip: &Document<ClipDoc>) -> Vec<Diagnostic> {
         let ranges = clip.value.iter().flat_map(|value| check_ranges(clip, &[], value.frames, &value.ranges));
-        clip.diagnostics.iter().cloned().chain(ranges).chain(self.subject_of(clip).and_then(Result::err)).collect()
+        clip.diagnostics.iter().cloned().chain(ranges).chain(self.source_file_of(clip).and_then(Result::err)).collect()
     }
 
     fn rule_problems(&self, document: &Arc<Document<ExportDoc>>) -> Vec<Diagnostic> {

@@ -18,7 +18,7 @@ fn unchanged_lines(old: &str, new: &str) -> Vec<Option<usize>> {
 /// Makes in `original` the changes that turn `before` into `after`.
 ///
 /// `before` is `original` as a TOML printer gives it back, which may regroup dotted keys and drop line endings.
-/// Nothing, if a change touches a line that the printer had moved or respelled.
+/// `None` if a change touches a line that the printer had moved or respelled.
 pub fn replay_edit(original: &str, before: &str, after: &str) -> Option<String> {
     let lines: Vec<&str> = original.split_inclusive('\n').collect();
     let (in_original, in_before) = (unchanged_lines(original, before), unchanged_lines(before, after));
@@ -56,7 +56,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// `text` in the encoding of the file that it replaces. Lines that are not UTF-8, such as a comment in Shift-JIS,
-/// keep their bytes. Nothing, if such a line has been changed, since its bytes would be lost.
+/// keep their bytes. `None` if such a line has been changed, since its bytes would be lost.
 pub fn encode_like(original: &[u8], text: &str) -> Option<Vec<u8>> {
     let (encoding, mark_length) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
     let (mark, body) = original.split_at(mark_length);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rigcast_retarget::tooling::Key;
+use rigcast_rig::Key;
 
 use crate::{Diagnostic, Document, ExportDoc, FilePattern, NameFilter, Placeholder, Template, Workspace};
 
@@ -48,7 +48,21 @@ impl Rule {
         if compiler.errors.is_empty() { Ok(rule) } else { Err(compiler.errors) }
     }
 
-    pub fn says(&self) -> &ExportDoc {
+    /// A rule for one file or folder of clips, whose name is taken literally and may lie anywhere.
+    pub fn for_path(document: Arc<Document<ExportDoc>>, source: &str, to: Template) -> Self {
+        let (exclude, takes, overrides, character_to) = Default::default();
+        Self {
+            document,
+            clips: vec![(0, FilePattern::literal(source))],
+            exclude,
+            takes,
+            overrides,
+            to: vec![to],
+            character_to,
+        }
+    }
+
+    pub fn spec(&self) -> &ExportDoc {
         self.document.value.as_ref().expect("a rule compiles only from a value")
     }
 

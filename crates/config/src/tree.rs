@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rigcast_retarget::tooling::Key;
+use rigcast_rig::Key;
 use serde_json::{Number, Value};
 use toml::de::{DeTable, DeValue};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Tree {
     bytes: Range<usize>,
     /// Those of the value itself where it has no key.
@@ -15,7 +15,7 @@ pub(crate) struct Tree {
     content: Content,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Content {
     Plain(Value),
     List(Vec<Tree>),

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rigcast_retarget::tooling::StackSpec;
+use rigcast_retarget::stack::StackSpec;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -34,11 +34,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// `root` must be absolute. Never fails: a file that cannot be read is a document with an error.
-    pub fn load(root: &Path, overlay: &Overlay) -> Self {
-        let mut workspace = Self {
-            root: root.to_owned(),
-            manifest: Arc::new(Document::unreadable(MANIFEST, &ErrorKind::NotFound.into())),
+    /// A workspace with no folder and no documents, for a caller to fill. Its paths start at the current folder.
+    pub fn in_memory() -> Self {
+        Self {
+            root: PathBuf::new(),
+            manifest: Arc::new(Document::implied(MANIFEST, "", Manifest::default())),
             rigs: Documents::new(),
             maps: Documents::new(),
             stacks: Documents::new(),
@@ -46,7 +46,13 @@ impl Workspace {
             clips: Documents::new(),
             outside: Vec::new(),
             tracked_links: TrackedLinks::default(),
-        };
+        }
+    }
+
+    /// `root` must be absolute. Never fails: a file that cannot be read is a document with an error.
+    pub fn load(root: &Path, overlay: &Overlay) -> Self {
+        let manifest = Arc::new(Document::unreadable(MANIFEST, &ErrorKind::NotFound.into()));
+        let mut workspace = Self { root: root.to_owned(), manifest, ..Self::in_memory() };
         workspace.reread(MANIFEST);
         for kind in &Kind::ALL[1..] {
             workspace.read_folder(kind.folder());
@@ -127,8 +133,8 @@ impl Workspace {
         fn files<T>(documents: &Documents<T>) -> impl Iterator<Item = &str> {
             documents.values().map(|document| document.file.as_str())
         }
-        let rigging = files(&self.rigs).chain(files(&self.maps)).chain(files(&self.stacks));
-        rigging.chain(files(&self.exports)).chain(files(&self.clips)).chain([MANIFEST])
+        let setup = files(&self.rigs).chain(files(&self.maps)).chain(files(&self.stacks));
+        setup.chain(files(&self.exports)).chain(files(&self.clips)).chain([MANIFEST])
     }
 
     pub fn has_documents_in(&self, folder: &str) -> bool {

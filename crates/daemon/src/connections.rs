@@ -1,4 +1,4 @@
-//! Lets in only so many connections at once, since each costs memory and a file handle before it has shown a token.
+//! Limits the number of connections, since each costs memory and a file handle before it has shown a token.
 
 use std::collections::VecDeque;
 use std::io;
@@ -15,10 +15,11 @@ use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::server::{Connected, TcpIncoming};
 
-/// On each address. With the silent ones, both addresses stay within the 1,024 files that a process usually gets.
-const MOST_CONNECTIONS: usize = 256;
+/// For each address. With the silent connections, both addresses stay within the 1,024 files that a process usually
+/// gets.
+const MAX_CONNECTIONS: usize = 256;
 /// Those that have sent nothing yet take no place, so they cannot keep a client out. Past this, the oldest is closed.
-const MOST_SILENT: usize = 128;
+const MAX_SILENT: usize = 128;
 /// Without a pause, a process that is out of files would spend a whole core on trying again.
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
 
@@ -27,10 +28,9 @@ pub(crate) struct Connection {
     _place: OwnedSemaphorePermit,
 }
 
-/// Past the limit, a connection is closed as soon as it speaks.
+/// Past the limit, a connection is closed as soon as it sends anything.
 pub(crate) fn limited(mut incoming: TcpIncoming) -> ReceiverStream<io::Result<Connection>> {
-    let ((admitted, connections), places) =
-        (mpsc::channel(MOST_CONNECTIONS), Arc::new(Semaphore::new(MOST_CONNECTIONS)));
+    let ((admitted, connections), places) = (mpsc::channel(MAX_CONNECTIONS), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
     tokio::spawn(async move {
         let mut silent: VecDeque<JoinHandle<()>> = VecDeque::new();
         loop {
@@ -43,7 +43,7 @@ pub(crate) fn limited(mut incoming: TcpIncoming) -> ReceiverStream<io::Result<Co
                 continue;
             };
             silent.retain(|waiting| !waiting.is_finished());
-            if silent.len() >= MOST_SILENT {
+            if silent.len() >= MAX_SILENT {
                 silent.pop_front().iter().for_each(JoinHandle::abort);
             }
             let (admitted, places) = (admitted.clone(), places.clone());

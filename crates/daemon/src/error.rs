@@ -1,4 +1,4 @@
-//! Why a daemon cannot start or be reached.
+//! Why a daemon cannot start or go on.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -9,18 +9,14 @@ pub enum Error {
         "a daemon is already watching this workspace{0}; see it with `rigcast status`, or end it with `rigcast stop`"
     )]
     AlreadyRunning(String),
-    #[error("no daemon is watching {}; start one with `rigcast watch`", .0.display())]
-    NotRunning(PathBuf),
     #[error("the workspace at {} has been gone for a minute, so its daemon has ended", .0.display())]
-    Gone(PathBuf),
+    WorkspaceRemoved(PathBuf),
     #[error("cannot listen on {address}")]
     Listen { address: SocketAddr, source: std::io::Error },
     #[error("cannot use {}", path.display())]
     File { path: PathBuf, source: std::io::Error },
     #[error("cannot use the TLS certificate and key, which must be PEM files that belong together")]
     Tls(#[source] tonic::transport::Error),
-    #[error("cannot reach the daemon (pid {pid}) at {address}")]
-    Unreachable { pid: u32, address: SocketAddr, source: tonic::transport::Error },
     #[error("the server failed")]
     Serve(#[source] tonic::transport::Error),
     #[error(transparent)]

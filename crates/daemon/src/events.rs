@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rigcast_proto::v1::subscribe_response::Event;
 
-const MOST_EVENTS: usize = 4096;
-const MOST_BYTES: usize = 8 << 20;
+const MAX_EVENTS: usize = 4096;
+const MAX_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub struct EventLog {
@@ -32,7 +32,7 @@ impl EventLog {
         let size = event.encoded_len();
         self.events.push_back((Arc::new(event), size));
         (self.bytes, self.latest) = (self.bytes + size, self.latest + 1);
-        while self.events.len() > MOST_EVENTS || self.bytes > MOST_BYTES {
+        while self.events.len() > MAX_EVENTS || self.bytes > MAX_BYTES {
             self.bytes -= self.events.pop_front().map_or(0, |(_, size)| size);
         }
     }
@@ -58,7 +58,7 @@ mod tests {
     fn a_reader_gets_the_next_event_or_learns_that_it_is_gone() {
         let totals = |fresh| Event::Totals(Totals { fresh, ..Totals::default() });
         let mut log = EventLog::default();
-        (1..=MOST_EVENTS as u32 + 5).for_each(|fresh| log.push(totals(fresh)));
+        (1..=MAX_EVENTS as u32 + 5).for_each(|fresh| log.push(totals(fresh)));
         assert!(matches!(log.after(4), Next::Missed));
         assert!(matches!(log.after(5), Next::Event(event) if *event == totals(6)));
         assert!(matches!(log.after(log.latest()), Next::NotYet));

@@ -6,8 +6,8 @@ use rigcast_build::Matcher;
 use rigcast_proto::v1::{Job, JobState, Selection};
 use tonic::Status;
 
-const MOST_GLOBS: usize = 256;
-const LONGEST_GLOB: usize = 1024;
+const MAX_GLOBS: usize = 256;
+const MAX_GLOB: usize = 1024;
 
 pub struct Filter {
     matcher: Matcher,
@@ -23,10 +23,10 @@ impl Filter {
         let Selection { clips, targets, rules, failed, outputs } = selection;
         if [&clips, &targets, &rules]
             .iter()
-            .any(|list| list.len() > MOST_GLOBS || list.iter().any(|glob| glob.len() > LONGEST_GLOB))
+            .any(|list| list.len() > MAX_GLOBS || list.iter().any(|glob| glob.len() > MAX_GLOB))
         {
             let limit =
-                format!("a selection takes at most {MOST_GLOBS} clips, targets or rules, of {LONGEST_GLOB} bytes each");
+                format!("a selection takes at most {MAX_GLOBS} clips, targets or rules, of {MAX_GLOB} bytes each");
             return Err(Status::invalid_argument(limit));
         }
         let matcher = rigcast_build::Selection { clips, targets, rules, failed: false }.matcher();

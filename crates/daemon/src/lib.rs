@@ -2,15 +2,14 @@
 //!
 //! Internal to rigcast: no API is promised.
 
-mod board;
-mod client;
 mod connections;
-mod contact;
 mod error;
 mod events;
 mod filter;
+mod lock;
 mod paging;
 mod previews;
+mod published;
 mod scheduler;
 mod server;
 mod service;
@@ -19,8 +18,5 @@ mod watch;
 mod web;
 pub mod wire;
 
-pub use client::{Client, connect};
-pub use contact::{Contact, is_running};
 pub use error::Error;
 pub use server::{Daemon, Options, Remote};
-pub use token::SendToken;

@@ -6,7 +6,7 @@ use rigcast_proto::v1::Page;
 /// A quarter of gRPC's usual limit, since the item that crosses it still goes in.
 const BATCH_BYTES: usize = 1 << 20;
 const DEFAULT_PAGE: usize = 500;
-const LARGEST_PAGE: usize = 5000;
+const MAX_PAGE: usize = 5000;
 
 pub fn batches<T: Message>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = Vec<T>> {
     let mut items = items.into_iter();
@@ -16,7 +16,7 @@ pub fn batches<T: Message>(items: impl IntoIterator<Item = T>) -> impl Iterator<
 /// One page of `items`, whose keys must rise, and the token of the next.
 pub fn page<K: AsRef<str>, T: Message>(page: Option<Page>, items: impl Iterator<Item = (K, T)>) -> (Vec<T>, String) {
     let Page { size, token } = page.unwrap_or_default();
-    let size = if size == 0 { DEFAULT_PAGE } else { LARGEST_PAGE.min(size as usize) };
+    let size = if size == 0 { DEFAULT_PAGE } else { MAX_PAGE.min(size as usize) };
     let mut items = items.skip_while(|(key, _)| key.as_ref() < token.as_str());
     let taken = fill(&mut items, size, |(_, item)| item.encoded_len());
     let next = items.next().map(|(key, _)| key.as_ref().to_owned());

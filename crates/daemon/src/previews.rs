@@ -10,7 +10,7 @@ use rigcast_proto::v1::Job;
 use crate::filter::Filter;
 
 const REMEMBERED_FOR: Duration = Duration::from_secs(60);
-const MOST_REMEMBERED: usize = 16;
+const MAX_REMEMBERED: usize = 16;
 
 #[derive(Default)]
 pub struct Previews {
@@ -29,7 +29,7 @@ impl Previews {
     pub fn add_call(&self, output: &str) {
         let mut calls = self.calls.lock();
         calls.retain(|(known, _)| known != output);
-        calls.truncate(MOST_REMEMBERED - 1);
+        calls.truncate(MAX_REMEMBERED - 1);
         calls.push_front((output.to_owned(), Instant::now()));
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rigcast_build::{Engine, Plan};
+use rigcast_client::{DaemonInfo, page_url};
 use rigcast_proto::v1::DESCRIPTORS;
 use rigcast_proto::v1::rigcast_server::RigcastServer;
 use tokio::sync::{oneshot, watch};
@@ -16,16 +17,16 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
 
-use crate::board::Board;
-use crate::contact::Claim;
+use crate::lock::DaemonLock;
+use crate::published::PublishedState;
 use crate::scheduler::{Command, Scheduler, Shared};
 use crate::service::Service;
 use crate::token::{RequireToken, random_hex};
-use crate::web::{self, PageEndpoint, page_url};
-use crate::{Contact, Error, connections};
+use crate::web::{self, PageEndpoint};
+use crate::{Error, connections};
 
-const LARGEST_MESSAGE: usize = 4 << 20;
-const MOST_STREAMS_OF_A_CONNECTION: u32 = 256;
+const MAX_MESSAGE: usize = 4 << 20;
+const MAX_STREAMS_OF_A_CONNECTION: u32 = 256;
 /// How long stopping waits for clients to take their last messages, and for jobs to give up.
 const GRACE_FOR_CLIENTS: Duration = Duration::from_secs(1);
 const GRACE_FOR_JOBS: Duration = Duration::from_secs(4);
@@ -49,25 +50,25 @@ pub struct Remote {
 }
 
 pub struct Daemon {
-    pub contact: Contact,
+    pub info: DaemonInfo,
     shared: Arc<Shared>,
     stopping: watch::Sender<bool>,
     servers: JoinSet<Result<(), tonic::transport::Error>>,
     scheduler: oneshot::Receiver<Option<Error>>,
-    claim: Arc<Mutex<Claim>>,
+    daemon_lock: Arc<Mutex<DaemonLock>>,
 }
 
 impl Daemon {
     /// Returns once it is serving; it reads and builds from then on.
     pub async fn start(options: Options) -> Result<Self, Error> {
-        let claim = Claim::take(&options.root)?;
+        let daemon_lock = DaemonLock::take(&options.root)?;
         let (on_loopback, endpoint) =
             (|port| listen((Ipv4Addr::LOCALHOST, port).into()), PageEndpoint::load(&options.root)?);
         let again = endpoint.last_port().filter(|_| options.port == 0).and_then(|port| on_loopback(port).ok());
         let (local, address) = again.map_or_else(|| on_loopback(options.port), Ok)?;
         let page_token = endpoint.token_for(address.port())?;
         let (token, page) = (random_hex::<32>()?, page_url(address, &page_token));
-        let mut contact = Contact { address, token, pid: std::process::id(), page, remote_address: None };
+        let mut info = DaemonInfo { address, token, pid: std::process::id(), page, remote_address: None };
         let mut remote_listener = None;
         if let Some(remote) = &options.remote {
             let read = |path: &PathBuf| std::fs::read(path).map_err(Error::file(path));
@@ -76,17 +77,17 @@ impl Daemon {
             let server = builder().tls_config(tls.timeout(Duration::from_secs(10))).map_err(Error::Tls)?;
             let (incoming, address) = listen(remote.address)?;
             remote_listener = Some((server, incoming));
-            contact.remote_address = Some(address);
+            info.remote_address = Some(address);
         }
 
         let engine = Engine::open(&options.root).sharing(rigcast_store::connect);
-        let (scheduler, shared) = Scheduler::new(engine, Board::new(random_hex::<8>()?), &options);
+        let (scheduler, shared) = Scheduler::new(engine, PublishedState::new(random_hex::<8>()?), &options);
         let stopping = watch::Sender::new(false);
         let service = Service::new(options.root, shared.clone(), stopping.clone());
-        let with_page = web::with_page(routes(service.clone(), &[&contact.token, &page_token]).await);
+        let with_page = web::with_page(routes(service.clone(), &[&info.token, &page_token]).await);
         let mut listeners = vec![(builder().accept_http1(true), local, with_page)];
         if let Some((server, incoming)) = remote_listener {
-            listeners.push((server, incoming, routes(service, &[&contact.token]).await));
+            listeners.push((server, incoming, routes(service, &[&info.token]).await));
         }
         let mut servers = JoinSet::new();
         for (mut server, incoming, routes) in listeners {
@@ -95,10 +96,10 @@ impl Daemon {
             let incoming = connections::limited(incoming);
             servers.spawn(server.add_routes(routes).serve_with_incoming_shutdown(incoming, stopped));
         }
-        claim.announce(&contact)?;
+        daemon_lock.announce(&info)?;
 
-        let (claim, (ended, scheduler_end)) = (Arc::new(Mutex::new(claim)), oneshot::channel());
-        let (held, announced) = (claim.clone(), contact.clone());
+        let (daemon_lock, (ended, scheduler_end)) = (Arc::new(Mutex::new(daemon_lock)), oneshot::channel());
+        let (held, announced) = (daemon_lock.clone(), info.clone());
         std::thread::Builder::new().name("scheduler".into()).spawn(move || {
             let mut cause = None;
             scheduler.run(|| {
@@ -107,15 +108,15 @@ impl Daemon {
             });
             _ = ended.send(cause);
         })?;
-        Ok(Self { contact, shared, stopping, servers, scheduler: scheduler_end, claim })
+        Ok(Self { info, shared, stopping, servers, scheduler: scheduler_end, daemon_lock })
     }
 
     /// Gives the plan when there is first nothing left to build.
     pub fn first_settled(&self) -> impl Future<Output = Option<Arc<Plan>>> + use<> {
         let shared = self.shared.clone();
         async move {
-            let mut changes = shared.board.changes();
-            while !shared.board.read().totals.settled {
+            let mut changes = shared.published.changes();
+            while !shared.published.read().totals.settled {
                 changes.changed().await.ok()?;
             }
             shared.plan.borrow().clone()
@@ -133,14 +134,14 @@ impl Daemon {
             ended = &mut self.scheduler => (failure, scheduler_ended) = (ended.unwrap_or(Some(Error::Crashed)), true),
         }
         tracing::info!("stopping");
-        self.claim.lock().withdraw();
+        self.daemon_lock.lock().withdraw();
         self.stopping.send_replace(true);
         _ = self.shared.commands.try_send(Command::Stop);
         _ = tokio::time::timeout(GRACE_FOR_CLIENTS, async { while self.servers.join_next().await.is_some() {} }).await;
         if !scheduler_ended {
             _ = tokio::time::timeout(GRACE_FOR_JOBS, self.scheduler).await;
         }
-        self.claim.lock().withdraw();
+        self.daemon_lock.lock().withdraw();
         failure.map_or(Ok(()), Err)
     }
 }
@@ -155,7 +156,7 @@ fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
 }
 
 fn builder() -> Server {
-    Server::builder().max_concurrent_streams(MOST_STREAMS_OF_A_CONNECTION)
+    Server::builder().max_concurrent_streams(MAX_STREAMS_OF_A_CONNECTION)
 }
 
 async fn routes(service: Service, tokens: &[&str]) -> Routes {
@@ -166,7 +167,7 @@ async fn routes(service: Service, tokens: &[&str]) -> Routes {
         builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let (guard, valid) = (RequireToken::one_of(tokens), "the descriptors were compiled with the program");
-    let rigcast = RigcastServer::new(service).max_decoding_message_size(LARGEST_MESSAGE);
+    let rigcast = RigcastServer::new(service).max_decoding_message_size(MAX_MESSAGE);
     Routes::new(health)
         .add_service(InterceptedService::new(reflection().build_v1().expect(valid), guard.clone()))
         .add_service(InterceptedService::new(reflection().build_v1alpha().expect(valid), guard.clone()))

@@ -14,7 +14,7 @@ pub(crate) fn random_hex<const BYTES: usize>() -> std::io::Result<String> {
     Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
-/// The server's side. It compares hashes, whose equality takes constant time.
+/// Refuses calls that lack a valid token. It compares hashes, whose equality takes constant time.
 #[derive(Clone)]
 pub(crate) struct RequireToken(Arc<[blake3::Hash]>);
 
@@ -32,17 +32,5 @@ impl Interceptor for RequireToken {
             Some(_) => Err(Status::unauthenticated("wrong token; each start writes a new one to .rigcast/daemon.json")),
             None => Err(Status::unauthenticated("send `authorization: Bearer TOKEN`; it is in .rigcast/daemon.json")),
         }
-    }
-}
-
-/// The client's side.
-#[derive(Clone)]
-pub struct SendToken(pub String);
-
-impl Interceptor for SendToken {
-    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        let value = format!("Bearer {}", self.0).parse().map_err(|_| Status::invalid_argument("unreadable token"))?;
-        request.metadata_mut().insert(HEADER, value);
-        Ok(request)
     }
 }

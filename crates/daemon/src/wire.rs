@@ -4,25 +4,22 @@ use rigcast_build::review::{Finding, JobReview};
 use rigcast_config::{Diagnostic, Severity};
 use rigcast_proto::v1 as wire;
 
-const LONGEST_TEXT: usize = 2000;
-const LONGEST_LOG: usize = 200;
-const MOST_DIAGNOSTICS: usize = 20;
-const MOST_CLIP_STANDINGS: usize = 1000;
-const MOST_FINDINGS: usize = 100;
-const MOST_CLIPS: usize = 5000;
+const MAX_TEXT: usize = 2000;
+const MAX_LOG: usize = 200;
+const MAX_DIAGNOSTICS: usize = 20;
+const MAX_CLIP_STANDINGS: usize = 1000;
+const MAX_FINDINGS: usize = 100;
+const MAX_CLIPS: usize = 5000;
 
-pub fn range(diagnostic: &Diagnostic) -> Option<wire::Range> {
+fn range(diagnostic: &Diagnostic) -> Option<wire::Range> {
     let span = diagnostic.location.as_ref()?.span.as_ref()?;
-    let position = |offset: usize| {
-        let column = span.line_text[..offset].encode_utf16().count() as u32;
-        Some(wire::Position { line: span.start.line as u32 - 1, column })
-    };
-    let bytes = span.within_line();
-    Some(wire::Range { start: position(bytes.start), end: position(bytes.end) })
+    let [start, end] =
+        span.utf16_columns().map(|column| Some(wire::Position { line: span.start.line as u32 - 1, column }));
+    Some(wire::Range { start, end })
 }
 
-pub(crate) fn short(text: &str) -> String {
-    text[..text.floor_char_boundary(LONGEST_TEXT)].to_owned()
+pub(crate) fn truncated(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_TEXT)].to_owned()
 }
 
 pub(crate) fn diagnostic(diagnostic: &Diagnostic) -> wire::Diagnostic {
@@ -34,21 +31,21 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic) -> wire::Diagnostic {
     let help = diagnostic.help.iter().map(|help| format!(" ({help})"));
     wire::Diagnostic {
         severity: severity.into(),
-        message: short(&[diagnostic.headline()].into_iter().chain(help).collect::<String>()),
-        file: short(diagnostic.file().unwrap_or_default()),
+        message: truncated(&[diagnostic.headline()].into_iter().chain(help).collect::<String>()),
+        file: truncated(diagnostic.file().unwrap_or_default()),
         range: range(diagnostic),
-        suggestion: short(diagnostic.suggestion.as_deref().unwrap_or_default()),
+        suggestion: truncated(diagnostic.suggestion.as_deref().unwrap_or_default()),
     }
 }
 
-/// Of a job.
+/// As many as a job's message carries.
 pub(crate) fn few_diagnostics<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<wire::Diagnostic> {
-    errors_first(all, MOST_DIAGNOSTICS)
+    errors_first(all, MAX_DIAGNOSTICS)
 }
 
-/// For an editor.
+/// As many as an editor's log shows.
 pub(crate) fn many_diagnostics(all: &[Diagnostic]) -> Vec<wire::Diagnostic> {
-    errors_first(all, LONGEST_LOG)
+    errors_first(all, MAX_LOG)
 }
 
 fn errors_first<'a>(all: impl IntoIterator<Item = &'a Diagnostic>, most: usize) -> Vec<wire::Diagnostic> {
@@ -59,12 +56,12 @@ fn errors_first<'a>(all: impl IntoIterator<Item = &'a Diagnostic>, most: usize) 
 
 /// What a job is, with nothing yet of its state.
 pub(crate) fn job(job: &rigcast_build::Job) -> wire::Job {
-    let clips = job.clips().map(|(name, file)| wire::ClipRef { name: short(name), file: file.to_owned() });
+    let clips = job.clips().map(|(name, file)| wire::ClipRef { name: truncated(name), file: file.to_owned() });
     wire::Job {
         output: job.output.clone(),
         rule: job.rule.clone(),
         target: job.target.clone(),
-        clips: clips.take(MOST_CLIPS).collect(),
+        clips: clips.take(MAX_CLIPS).collect(),
         ..wire::Job::default()
     }
 }
@@ -72,31 +69,32 @@ pub(crate) fn job(job: &rigcast_build::Job) -> wire::Job {
 pub(crate) fn review(review: &JobReview) -> wire::Review {
     let finding = |finding: &Finding| {
         let severity = if finding.waived.is_some() { Severity::Note } else { Severity::Warning };
-        let told = Diagnostic::new(severity, &finding.message).with_help(&finding.cure).at(finding.location.clone());
+        let reported =
+            Diagnostic::new(severity, &finding.message).with_help(&finding.advice).at(finding.location.clone());
         let frames =
             finding.frames.iter().map(|&[first, last]| wire::FrameRange { first: first as u32, last: last as u32 });
         wire::Finding {
             check: finding.check.clone(),
             layer: finding.layer.name().to_owned(),
-            frames: frames.take(MOST_FINDINGS).collect(),
-            diagnostic: Some(diagnostic(&told)),
-            clip: short(&finding.clip),
+            frames: frames.take(MAX_FINDINGS).collect(),
+            diagnostic: Some(diagnostic(&reported)),
+            clip: truncated(&finding.clip),
         }
     };
     let mut clips: Vec<_> = review.clips.iter().filter(|_| review.clips.len() > 1).collect();
     clips.sort_by_key(|clip| clip.standing.concern().is_none());
-    let clips = clips.into_iter().take(MOST_CLIP_STANDINGS).map(|clip| wire::ClipStanding {
-        clip: short(&clip.name),
+    let clips = clips.into_iter().take(MAX_CLIP_STANDINGS).map(|clip| wire::ClipStanding {
+        clip: truncated(&clip.name),
         standing: clip.standing.name().to_owned(),
-        standing_reason: short(clip.standing.concern().unwrap_or_default()),
+        standing_reason: truncated(clip.standing.concern().unwrap_or_default()),
     });
     wire::Review {
         clips: clips.collect(),
         output: review.output.clone(),
         passed: review.passed,
-        findings: review.findings.iter().take(MOST_FINDINGS).map(finding).collect(),
+        findings: review.findings.iter().take(MAX_FINDINGS).map(finding).collect(),
         standing: review.standing.name().to_owned(),
-        standing_reason: short(review.standing.concern().unwrap_or_default()),
+        standing_reason: truncated(review.standing.concern().unwrap_or_default()),
     }
 }
 
@@ -134,6 +132,6 @@ mod tests {
         let location = Location { file: "rigs/a.toml".into(), span: Some(Span::new("\n\"🦴\" = 12", 10..12)) };
         let sent = diagnostic(&Diagnostic::error("é".repeat(100_000)).at(location));
         assert_eq!(sent.range.unwrap().start, Some(wire::Position { line: 1, column: 7 }));
-        assert_eq!(sent.message.len(), LONGEST_TEXT);
+        assert_eq!(sent.message.len(), MAX_TEXT);
     }
 }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// As many as Linux follows in one path.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// The absolute path with every link followed. The file, or a link's target, need not exist yet.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let present = path.ancestors().find(|part| part.symlink_metadata().is_ok()).unwrap_or(&path);
         let rest = path.strip_prefix(present).into_iter().flatten();
         match dunce::canonicalize(present) {

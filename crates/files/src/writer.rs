@@ -14,7 +14,7 @@ pub struct Writer<'a> {
     inputs: Option<&'a Inputs>,
     named_by_user: bool,
     private: bool,
-    /// The bytes that the file must still hold; within that, nothing if it must still be absent.
+    /// The bytes that the file must still hold; within that, `None` if it must still be absent.
     expected: Option<Option<&'a [u8]>>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Writer<'a> {
         Self { expected: Some(expected), ..self }
     }
 
-    /// Tells whether [`Self::write`] would refuse, so that several files can be tried before any is written.
+    /// Returns whether [`Self::write`] would refuse, so that several files can be tried before any is written.
     pub fn check(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
         if self.is_stream(path) { Ok(()) } else { self.needs_writing(&self.destination(path)?, bytes).map(drop) }
     }

@@ -9,7 +9,7 @@ use rigcast_anim::Scene;
 
 use crate::characters::{Characters, Skin};
 use crate::error::Fallible;
-use crate::images::{self, Layout, Restated};
+use crate::images::{self, ConvertedMaterials, Layout};
 use crate::source::Source;
 use crate::{bad_numbers, gltf, tree};
 
@@ -52,7 +52,7 @@ pub struct Asset {
     pub(crate) nodes: Vec<Option<usize>>,
     pub(crate) gltf_templates: gltf::Templates,
     /// By [`Layout`].
-    restated: [OnceLock<Restated>; 3],
+    converted_materials: [OnceLock<ConvertedMaterials>; 3],
 }
 
 impl Asset {
@@ -83,8 +83,9 @@ impl Asset {
     }
 
     /// Its materials as a format needs them. Images are slow to convert, and a build writes each target many times.
-    pub(crate) fn materials(&self, layout: Layout) -> &Restated {
-        self.restated[layout as usize].get_or_init(|| images::restate(&self.scene.materials, layout))
+    pub(crate) fn materials(&self, layout: Layout) -> &ConvertedMaterials {
+        self.converted_materials[layout as usize]
+            .get_or_init(|| images::convert_materials(&self.scene.materials, layout))
     }
 
     /// The same character under a new root bone, for an engine that wants root motion.

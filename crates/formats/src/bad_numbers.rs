@@ -6,7 +6,7 @@ use crate::error::{Fallible, excerpt, listed};
 use crate::source::Source;
 
 /// A node with more below it than this carries part of the body, which cannot do without its keys.
-const MOST_BELOW_SOCKET: usize = 2;
+const MAX_BELOW_SOCKET: usize = 2;
 
 /// Drops the keys that are not numbers, so that their neighbours bridge the gap.
 pub fn repair(scene: &mut Scene, source: &mut Source) -> Fallible<()> {
@@ -17,7 +17,7 @@ pub fn repair(scene: &mut Scene, source: &mut Source) -> Fallible<()> {
     for joint in (0..below.len()).filter(|&joint| !scene.skeleton.joints()[joint].rest.is_finite()).collect::<Vec<_>>()
     {
         let fault = format!("the transform of node \"{}\" holds NaN or an infinite number", scene.skeleton.name(joint));
-        if below[joint] > MOST_BELOW_SOCKET {
+        if below[joint] > MAX_BELOW_SOCKET {
             return Err(fault);
         }
         source.warn(format!("{fault}, so it rests on its parent"));
@@ -32,7 +32,7 @@ pub fn repair(scene: &mut Scene, source: &mut Source) -> Fallible<()> {
                 drop_bad_keys(&mut tracks.scale, |value| value.is_finite()),
             ];
             let (worst, joint_name) = (lost.into_iter().fold(0.0, f32::max), scene.skeleton.name(joint));
-            if worst >= 0.5 && below[joint] > MOST_BELOW_SOCKET {
+            if worst >= 0.5 && below[joint] > MAX_BELOW_SOCKET {
                 return Err(format!(
                     "clip \"{}\": {:.0}% of the keys of \"{}\" are NaN or infinite; fix them, and export it again",
                     excerpt(name),

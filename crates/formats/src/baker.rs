@@ -15,11 +15,11 @@ pub fn frames_to_bake(timeline: Timeline, keys: impl Iterator<Item = f64>) -> (V
     (times, written.into())
 }
 
-/// One part of one joint. It takes no memory until it leaves its rest.
+/// One joint's translation, rotation or scale. It takes no memory until it leaves its rest value.
 #[derive(Clone)]
-struct Lane<T>(Vec<T>);
+struct TrackBuilder<T>(Vec<T>);
 
-impl<T: rigcast_anim::Keyable + PartialEq> Lane<T> {
+impl<T: rigcast_anim::Keyable + PartialEq> TrackBuilder<T> {
     fn push(&mut self, frame: usize, value: T, rest: T) {
         if !self.0.is_empty() || value != rest {
             self.0.resize(frame, rest);
@@ -37,7 +37,7 @@ impl<T: rigcast_anim::Keyable + PartialEq> Lane<T> {
 
 pub struct Baker {
     rest: Vec<Transform>,
-    lanes: Vec<(Lane<Vec3>, Lane<Quat>, Lane<Vec3>)>,
+    lanes: Vec<(TrackBuilder<Vec3>, TrackBuilder<Quat>, TrackBuilder<Vec3>)>,
     frame: usize,
 }
 
@@ -45,7 +45,7 @@ impl Baker {
     pub fn new(skeleton: &Skeleton) -> Self {
         Self {
             rest: skeleton.rest_pose(),
-            lanes: vec![(Lane(Vec::new()), Lane(Vec::new()), Lane(Vec::new())); skeleton.len()],
+            lanes: vec![(TrackBuilder(Vec::new()), TrackBuilder(Vec::new()), TrackBuilder(Vec::new())); skeleton.len()],
             frame: 0,
         }
     }
@@ -60,10 +60,12 @@ impl Baker {
     }
 
     pub fn finish(self, times: &Arc<[f64]>) -> Vec<JointTracks> {
-        let tracks = |(translation, rotation, scale): (Lane<Vec3>, Lane<Quat>, Lane<Vec3>)| JointTracks {
-            translation: translation.track(times),
-            rotation: rotation.track(times),
-            scale: scale.track(times),
+        let tracks = |(translation, rotation, scale): (TrackBuilder<Vec3>, TrackBuilder<Quat>, TrackBuilder<Vec3>)| {
+            JointTracks {
+                translation: translation.track(times),
+                rotation: rotation.track(times),
+                scale: scale.track(times),
+            }
         };
         self.lanes.into_iter().map(tracks).collect()
     }

@@ -10,7 +10,7 @@ use crate::error::{Fallible, excerpt, listed};
 const UNSKINNED_BONES: usize = 10;
 
 /// The most trees, and bones of each, that are compared with each other.
-const MOST_COMPARED: usize = 256;
+const MAX_COMPARED: usize = 256;
 
 /// The joints that one mesh is bound to, and the nodes that hold such a mesh.
 #[derive(Clone, Debug, Default)]
@@ -57,8 +57,9 @@ impl Characters {
         let tops: Vec<usize> =
             (0..skeleton.len()).filter(|&top| bones[top] >= needed[top].max(largest.div_ceil(4))).collect();
         let mut shared = vec![0; skeleton.len()];
-        tops.iter().flat_map(|&top| skeleton.lineage(top)).for_each(|joint| shared[joint] += 1);
-        let name = |top: usize| skeleton.lineage(top).take_while(|&joint| shared[joint] == 1).last().unwrap_or(top);
+        tops.iter().flat_map(|&top| skeleton.ancestors_and_self(top)).for_each(|joint| shared[joint] += 1);
+        let name =
+            |top: usize| skeleton.ancestors_and_self(top).take_while(|&joint| shared[joint] == 1).last().unwrap_or(top);
         Self { found: tops.iter().map(|&top| (top, skeleton.name(name(top)).to_owned())).collect(), groups }
     }
 
@@ -68,9 +69,9 @@ impl Characters {
         let bones_of = |top: usize| -> Vec<usize> {
             let is_own =
                 |&joint: &usize| self.groups[joint] == Some(top) && skeleton.joints()[joint].kind == JointKind::Bone;
-            (0..skeleton.len()).filter(is_own).take(MOST_COMPARED).collect()
+            (0..skeleton.len()).filter(is_own).take(MAX_COMPARED).collect()
         };
-        let trees: Vec<Vec<usize>> = self.found.iter().take(MOST_COMPARED).map(|&(top, _)| bones_of(top)).collect();
+        let trees: Vec<Vec<usize>> = self.found.iter().take(MAX_COMPARED).map(|&(top, _)| bones_of(top)).collect();
         let Some(body) = (0..trees.len()).rev().max_by_key(|&tree| trees[tree].len()).filter(|_| trees.len() > 1)
         else {
             return;

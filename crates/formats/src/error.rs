@@ -9,7 +9,7 @@ pub struct Error {
     pub path: PathBuf,
     /// The place in the file, the cause and what to do, without the path.
     pub message: String,
-    /// The other files that were asked for, found or not: a change to one may mend this.
+    /// The other files that were asked for, found or not: a change to one may fix this.
     pub side_files: Vec<PathBuf>,
 }
 

@@ -1,4 +1,4 @@
-//! Euler angles that run on from frame to frame.
+//! Euler angles that stay continuous from frame to frame.
 
 use glam::{DMat3, DQuat, DVec3, Quat};
 

@@ -1,4 +1,4 @@
-//! Mesh work that several formats share.
+//! Mesh operations that several formats share.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! Textures restated for a format that lays them out in another way.
+//! Converts textures for a format that lays out their channels in another way.
 
 use std::io::Cursor;
 
@@ -21,13 +21,14 @@ pub enum Layout {
 
 /// Materials whose textures are all PNG or JPEG, and warnings of those that could not be made so.
 #[derive(Clone, Debug, Default)]
-pub struct Restated {
+pub struct ConvertedMaterials {
     pub materials: Vec<Material>,
     pub warnings: Vec<String>,
 }
 
-pub fn restate(materials: &[Material], layout: Layout) -> Restated {
-    let (mut restated, mut converted) = (Restated::default(), Vec::<(Texture, Fallible<Texture>)>::new());
+pub fn convert_materials(materials: &[Material], layout: Layout) -> ConvertedMaterials {
+    let (mut converted_materials, mut converted) =
+        (ConvertedMaterials::default(), Vec::<(Texture, Fallible<Texture>)>::new());
     for mut material in materials.iter().cloned() {
         material.maps.retain(|_, map| {
             let known = converted.iter().position(|(original, _)| original.bytes == map.texture.bytes);
@@ -42,11 +43,11 @@ pub fn restate(materials: &[Material], layout: Layout) -> Restated {
             Layout::ByChannel => Ok(()),
             Layout::Packed => pack(&mut material),
         };
-        restated.warnings.extend(rearranged.err());
-        restated.materials.push(material);
+        converted_materials.warnings.extend(rearranged.err());
+        converted_materials.materials.push(material);
     }
-    restated.warnings.extend(converted.into_iter().filter_map(|(_, result)| result.err()));
-    restated
+    converted_materials.warnings.extend(converted.into_iter().filter_map(|(_, result)| result.err()));
+    converted_materials
 }
 
 /// The same image as a PNG or a JPEG, which every format takes.
@@ -61,6 +62,11 @@ pub fn portable(texture: &Texture) -> Fallible<Texture> {
 pub fn file_name(texture: &Texture) -> String {
     let extension = if texture.mime_type == "image/jpeg" { "jpg" } else { "png" };
     format!("{}.{extension}", names::identifier(&excerpt(stem(texture))))
+}
+
+/// The texture's pixels, shrunk to fit a square of `side`. `None` if it cannot be decoded.
+pub fn thumbnail(texture: &Texture, side: u32) -> Option<RgbaImage> {
+    Some(decode(texture).ok()?.thumbnail(side, side).into())
 }
 
 fn stem(texture: &Texture) -> &str {

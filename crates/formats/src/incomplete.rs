@@ -1,4 +1,4 @@
-//! Tells a file whose copy was cut off. Windows and many sync tools reserve the whole size first, so the part that
+//! Detects a file whose copy was cut off. Windows and many sync tools reserve the whole size first, so the part that
 //! never came reads as zeros.
 
 use memchr::memmem;
@@ -9,7 +9,7 @@ use crate::fbx::FOOTER_END;
 pub const ADVICE: &str = "it was only partly copied, so export or copy it again";
 
 /// More than the null records and the padding that can end a whole FBX file whose writer left the footer out.
-const MOST_FBX_ZEROS: usize = 256;
+const MAX_FBX_ZEROS: usize = 256;
 /// A copy stops between two blocks, so a file that is shorter than one is all there or not at all.
 const SMALLEST_BLOCK: usize = 512;
 
@@ -22,7 +22,7 @@ pub fn end_of_data(bytes: &[u8]) -> usize {
 pub fn check_fbx(bytes: &[u8]) -> Fallible<()> {
     let data = &bytes[..end_of_data(bytes)];
     let zeros = bytes.len() - data.len();
-    if zeros > MOST_FBX_ZEROS && !data.ends_with(&FOOTER_END) {
+    if zeros > MAX_FBX_ZEROS && !data.ends_with(&FOOTER_END) {
         return Err(format!("its last {zeros} bytes are zeros; {ADVICE}"));
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Key work that several writers share.
+//! Keyframe operations that several writers share.
 
 use glam::{Quat, Vec3, Vec4};
 use rigcast_anim::{Clip, JointTracks, Skeleton, Track, Transform};
@@ -22,7 +22,7 @@ pub fn turns(tracks: &JointTracks, rest: Transform) -> bool {
 }
 
 /// Whether any key lies more than a hundredth of its size from `rest`.
-pub fn strays(track: &Option<Track<Vec3>>, rest: Vec3) -> bool {
+pub fn departs_from(track: &Option<Track<Vec3>>, rest: Vec3) -> bool {
     let away = |key: Vec3| key.distance(rest) > 0.01 * rest.length() + 1e-4;
     track.as_ref().is_some_and(|track| (0..track.times.len()).any(|key| away(track.key(key))))
 }

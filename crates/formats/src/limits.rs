@@ -23,7 +23,7 @@ pub const UV_SETS: usize = 8;
 /// Joints that move one vertex.
 pub const INFLUENCES: usize = 256;
 /// Frames a second.
-pub const FPS: f64 = rigcast_anim::MOST_FPS;
+pub const FPS: f64 = rigcast_anim::MAX_FPS;
 
 pub(crate) fn check(what: &str, count: usize, limit: usize) -> Fallible<()> {
     if count > limit {

@@ -1,4 +1,4 @@
-//! A motion restated on some of its joints, with no rest rotations and no scale, as BVH and VRMA hold it.
+//! A motion expressed on some of its joints, with no rest rotations and no scale, as BVH and VRMA hold it.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 use rigcast_anim::{Clip, Skeleton, Transform};

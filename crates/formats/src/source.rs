@@ -10,7 +10,7 @@ use crate::error::{Fallible, excerpt};
 use crate::side_files::{self, Role};
 use crate::{ReadOptions, incomplete, limits, sniff};
 
-const MOST_WARNINGS: usize = 40;
+const MAX_WARNINGS: usize = 40;
 
 pub struct Source<'a> {
     pub path: &'a Path,
@@ -26,7 +26,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn warn(&mut self, warning: String) {
-        if self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
     }

@@ -104,7 +104,8 @@ pub fn prune(scene: &mut Scene, dropped: &[bool]) -> Vec<Option<usize>> {
 pub fn insert_root(scene: &mut Scene, pelvis: usize, name: &str, at: Vec3) -> Vec<Option<usize>> {
     let old = scene.skeleton.clone();
     let is_bone = |joint: usize| old.joints()[joint].kind == JointKind::Bone;
-    let top = old.lineage(pelvis).take_while(|&joint| joint == pelvis || is_bone(joint)).last().unwrap_or(pelvis);
+    let top =
+        old.ancestors_and_self(pelvis).take_while(|&joint| joint == pelvis || is_bone(joint)).last().unwrap_or(pelvis);
     let parent = old.parent(top);
     let adopted = |joint: usize| old.parent(joint) == parent && (joint == top || is_bone(joint));
     let place = (0..top).find(|&joint| adopted(joint)).unwrap_or(top);

@@ -12,28 +12,28 @@ const RECONNECT: Duration = Duration::from_secs(1);
 /// A build sends many events, and the findings are fetched once for all that come this close together.
 const GATHER: Duration = Duration::from_millis(200);
 
-pub enum News {
+pub enum DaemonEvent {
     /// All reviews that have findings; none once the daemon has gone.
     Reviews(Vec<Review>),
     FilesChanged,
 }
 
 /// Goes on for as long as the process does.
-pub fn follow(root: PathBuf, sender: Sender<(PathBuf, News)>) {
+pub fn follow(root: PathBuf, sender: Sender<(PathBuf, DaemonEvent)>) {
     std::thread::spawn(move || {
         let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else { return };
-        let tell = |news| _ = sender.send((root.clone(), news));
+        let send = |events| _ = sender.send((root.clone(), events));
         loop {
-            if let Ok(client) = runtime.block_on(rigcast_daemon::connect(&root)) {
-                _ = runtime.block_on(listen(client, &tell));
-                tell(News::Reviews(Vec::new()));
+            if let Ok(client) = runtime.block_on(rigcast_client::connect(&root)) {
+                _ = runtime.block_on(listen(client, &send));
+                send(DaemonEvent::Reviews(Vec::new()));
             }
             std::thread::sleep(RECONNECT);
         }
     });
 }
 
-async fn listen(mut client: rigcast_daemon::Client, tell: &impl Fn(News)) -> Result<(), Box<dyn Error>> {
+async fn listen(mut client: rigcast_client::Client, send: &impl Fn(DaemonEvent)) -> Result<(), Box<dyn Error>> {
     let topics = vec![Topic::Jobs.into(), Topic::Files.into()];
     let mut stream = client.subscribe(SubscribeRequest { topics, ..SubscribeRequest::default() }).await?.into_inner();
     while let Some(first) = stream.message().await? {
@@ -43,7 +43,7 @@ async fn listen(mut client: rigcast_daemon::Client, tell: &impl Fn(News)) -> Res
             files_changed |= matches!(next.event, Some(Event::Files(_) | Event::Resync(_)));
         }
         if files_changed {
-            tell(News::FilesChanged);
+            send(DaemonEvent::FilesChanged);
         }
         let (mut reviews, mut page) = (Vec::new(), Page::default());
         loop {
@@ -52,7 +52,7 @@ async fn listen(mut client: rigcast_daemon::Client, tell: &impl Fn(News)) -> Res
             reviews.extend(listed.reviews.into_iter().filter(|review| !review.findings.is_empty()));
             page.token = listed.next_page_token;
             if page.token.is_empty() {
-                break tell(News::Reviews(reviews));
+                break send(DaemonEvent::Reviews(reviews));
             }
         }
     }

@@ -4,7 +4,7 @@ use lsp_types::{CodeAction, CodeActionKind, Range, TextEdit, WorkspaceEdit};
 use rigcast_config::{Diagnostic, FORMAT};
 
 use crate::problems::shown;
-use crate::view::{Page, View};
+use crate::view::{ParsedDocument, View};
 
 pub fn fixes(view: View, diagnostics: &[Diagnostic], file: &str, range: Range) -> Option<Vec<CodeAction>> {
     let (page, uri) = (view.page(file)?, view.uri(file)?);
@@ -24,7 +24,7 @@ pub fn fixes(view: View, diagnostics: &[Diagnostic], file: &str, range: Range) -
     Some(diagnostics.iter().filter(|diagnostic| diagnostic.file() == Some(file)).filter_map(action).collect())
 }
 
-fn fix(page: &Page, diagnostic: &Diagnostic, range: Range) -> Option<(String, TextEdit)> {
+fn fix(page: &ParsedDocument, diagnostic: &Diagnostic, range: Range) -> Option<(String, TextEdit)> {
     if let Some(name) = &diagnostic.suggestion {
         let word = page.words.0.iter().find(|word| page.range(word) == range)?;
         return Some((format!("Change to \"{name}\""), TextEdit::new(range, word.spell(name))));

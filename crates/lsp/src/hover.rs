@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
-use rigcast_retarget::tooling::{find_joint, joint_labels};
+use rigcast_rig::{find_joint, joint_labels};
 
-use crate::names::{Sort, Symbol};
+use crate::names::{Symbol, SymbolKind};
 use crate::schema::{OPS, Schema};
-use crate::view::{Page, View};
+use crate::view::{ParsedDocument, View};
 use crate::words::Word;
 
 pub fn hover(view: View, file: &str, position: Position) -> Option<Hover> {
@@ -20,7 +20,7 @@ pub fn hover(view: View, file: &str, position: Position) -> Option<Hover> {
     Some(Hover { contents, range: Some(page.range(word)) })
 }
 
-fn describe_key(page: &Page, word: &Word) -> Option<String> {
+fn describe_key(page: &ParsedDocument, word: &Word) -> Option<String> {
     let schemas = (1..=word.path.len()).rev().filter_map(|length| Schema::at(page, &word.path[..length]));
     let schema = schemas.take(if word.is_key { 1 } else { 2 }).find(|schema| schema.description().is_some())?;
     let mut text = schema.description()?.to_owned();
@@ -35,26 +35,28 @@ fn describe_key(page: &Page, word: &Word) -> Option<String> {
 
 fn describe_name(view: View, symbol: &Symbol) -> String {
     let mut parts = Vec::new();
-    match symbol.sort {
-        Sort::OpType => {
+    match symbol.symbol_kind {
+        SymbolKind::OpType => {
             let op = OPS.iter().find(|op| op.name == symbol.text);
             parts.extend(op.map(|op| format!("{}\n\n{}", op.summary, verbatim("toml", op.example))));
         }
-        Sort::Joint => {
+        SymbolKind::Joint => {
             for rig in &symbol.owners {
                 let Some(skeleton) = view.engine.rig_skeleton(view.plan, rig) else { continue };
                 let Some(joint) = find_joint(&skeleton, &symbol.text) else { continue };
                 let labels = joint_labels(&skeleton);
-                let mut lineage: Vec<&str> = skeleton.lineage(joint).map(|joint| labels[joint].as_str()).collect();
-                lineage.reverse();
-                parts.push(verbatim("text", &format!("{rig}: {}", lineage.join(" > "))));
+                let mut path: Vec<&str> =
+                    skeleton.ancestors_and_self(joint).map(|joint| labels[joint].as_str()).collect();
+                path.reverse();
+                parts.push(verbatim("text", &format!("{rig}: {}", path.join(" > "))));
             }
         }
-        Sort::Chain => {
-            for home in symbol.homes(view) {
-                let end = |end: &str| home.words.values(&["chains".into(), (&symbol.text).into(), end.into()]).join("");
+        SymbolKind::Chain => {
+            for defining in symbol.defining_documents(view) {
+                let end =
+                    |end: &str| defining.words.values(&["chains".into(), (&symbol.text).into(), end.into()]).join("");
                 if !end("from").is_empty() {
-                    parts.push(verbatim("text", &format!("{}: from {} to {}", home.name, end("from"), end("to"))));
+                    parts.push(verbatim("text", &format!("{}: from {} to {}", defining.name, end("from"), end("to"))));
                 }
             }
         }

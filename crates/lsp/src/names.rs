@@ -1,15 +1,15 @@
-//! What each word of a document names, and whose it is.
+//! Resolves what each key or value of a document names, and which rig or stack owns that name.
 
 use std::collections::BTreeSet;
 
 use rigcast_config::Kind;
-use rigcast_retarget::tooling::Key;
+use rigcast_rig::Key;
 
-use crate::view::{Page, View};
+use crate::view::{ParsedDocument, View};
 use crate::words::Word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sort {
+pub enum SymbolKind {
     /// A rig, map or stack.
     Document(Kind),
     File,
@@ -35,22 +35,22 @@ enum Scope {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Name {
-    pub sort: Sort,
+    pub symbol_kind: SymbolKind,
     pub defines: bool,
     scope: Scope,
 }
 
 impl Name {
     pub fn of(kind: Kind, word: &Word) -> Option<Self> {
-        use {Scope::*, Sort::*};
+        use {Scope::*, SymbolKind::*};
         let names = word.names();
         // An override is read as its rule is, and an op in a group as any other.
         let mut path = &names[..];
         while matches!((kind, path), (Kind::Export, ["override", ..]) | (Kind::Stack, ["op", "op", ..])) {
             path = &path[1..];
         }
-        let uses = |sort, scope| Some(Self { sort, scope, defines: false });
-        let defines = |sort| Some(Self { sort, scope: Own, defines: true });
+        let uses = |symbol_kind, scope| Some(Self { symbol_kind, scope, defines: false });
+        let defines = |symbol_kind| Some(Self { symbol_kind, scope: Own, defines: true });
         let body = if kind == Kind::Rig { Own } else { Target };
         match (kind, path, word.is_key) {
             (Kind::Rig, ["asset"], false) | (Kind::Clip, ["file"], false) => uses(File, Workspace),
@@ -82,14 +82,14 @@ impl Name {
             (Kind::Stack, ["profiles", _, "extends"], false) => uses(Profile, Own),
             (Kind::Stack, ["profiles", _, "op", _], true) => uses(Op, Own),
             (Kind::Stack, ["op", setting @ ..] | ["profiles", _, "op", _, setting @ ..], is_key) => {
-                in_op(setting, is_key).and_then(|(sort, scope)| uses(sort, scope))
+                in_op(setting, is_key).and_then(|(symbol_kind, scope)| uses(symbol_kind, scope))
             }
             _ => None,
         }
     }
 
     /// The rigs or stacks that hold the name. Where nothing narrows them down, all of them.
-    pub fn owners(self, view: View, page: &Page) -> BTreeSet<String> {
+    pub fn owners(self, view: View, page: &ParsedDocument) -> BTreeSet<String> {
         let stated =
             |keys: &[&str]| keys.iter().flat_map(|&key| page.words.values(&[key.into()])).map(str::to_owned).collect();
         let found: BTreeSet<String> = match (self.scope, page.kind) {
@@ -119,21 +119,23 @@ impl Name {
 }
 
 /// Ops name their settings alike.
-fn in_op(setting: &[&str], is_key: bool) -> Option<(Sort, Scope)> {
+fn in_op(setting: &[&str], is_key: bool) -> Option<(SymbolKind, Scope)> {
     match (setting, is_key) {
-        ([.., "chain" | "chains"], false) | (["chains" | "curves", _], true) => Some((Sort::Chain, Scope::Target)),
-        ([.., "source_joint"] | ["pivot"], false) => Some((Sort::Joint, Scope::Source)),
-        ([.., "joint" | "joints"] | ["from" | "exclude"], false) | (["joints", _], _) => {
-            Some((Sort::Joint, Scope::Target))
+        ([.., "chain" | "chains"], false) | (["chains" | "curves", _], true) => {
+            Some((SymbolKind::Chain, Scope::Target))
         }
-        (["pose"], false) => Some((Sort::Pose, Scope::Target)),
+        ([.., "source_joint"] | ["pivot"], false) => Some((SymbolKind::Joint, Scope::Source)),
+        ([.., "joint" | "joints"] | ["from" | "exclude"], false) | (["joints", _], _) => {
+            Some((SymbolKind::Joint, Scope::Target))
+        }
+        (["pose"], false) => Some((SymbolKind::Pose, Scope::Target)),
         _ => None,
     }
 }
 
 /// A name together with whose it is.
 pub struct Symbol {
-    pub sort: Sort,
+    pub symbol_kind: SymbolKind,
     pub text: String,
     pub owners: BTreeSet<String>,
 }
@@ -146,20 +148,24 @@ pub struct Mention<'a> {
 }
 
 impl Symbol {
-    pub fn at(view: View, page: &Page, word: &Word) -> Option<Self> {
+    pub fn at(view: View, page: &ParsedDocument, word: &Word) -> Option<Self> {
         let name = Name::of(page.kind, word)?;
-        Some(Self { sort: name.sort, text: word.text.clone(), owners: name.owners(view, page) })
+        Some(Self { symbol_kind: name.symbol_kind, text: word.text.clone(), owners: name.owners(view, page) })
     }
 
     /// Everywhere that it is written. Chains pair between rigs by name, and markers are found by name
     /// in any document, so each of those is one symbol in the whole workspace.
     pub fn mentions<'a>(&self, view: View<'a>) -> Vec<Mention<'a>> {
-        let everywhere =
-            matches!(self.sort, Sort::Document(_) | Sort::File | Sort::Chain | Sort::Marker | Sort::OpType);
+        let everywhere = matches!(
+            self.symbol_kind,
+            SymbolKind::Document(_) | SymbolKind::File | SymbolKind::Chain | SymbolKind::Marker | SymbolKind::OpType
+        );
         let mut mentions = Vec::new();
         for page in view.pages(|_, _| true) {
             for word in page.words.0.iter().filter(|word| word.text == self.text && (word.is_key || word.quoted)) {
-                let Some(name) = Name::of(page.kind, word).filter(|name| name.sort == self.sort) else { continue };
+                let Some(name) = Name::of(page.kind, word).filter(|name| name.symbol_kind == self.symbol_kind) else {
+                    continue;
+                };
                 if everywhere || !name.owners(view, &page).is_disjoint(&self.owners) {
                     mentions.push(Mention {
                         file: page.file,
@@ -174,22 +180,22 @@ impl Symbol {
     }
 
     /// The documents in which names of this sort are defined.
-    pub fn homes<'a>(&self, view: View<'a>) -> impl Iterator<Item = Page<'a>> {
-        view.pages(|kind, name| match self.sort {
-            Sort::Joint | Sort::Chain | Sort::Pose => kind == Kind::Rig && self.owners.contains(name),
-            Sort::Profile | Sort::Op => kind == Kind::Stack && self.owners.contains(name),
-            Sort::Marker => matches!(kind, Kind::Rig | Kind::Export | Kind::Clip),
-            Sort::Document(_) | Sort::File | Sort::OpType => false,
+    pub fn defining_documents<'a>(&self, view: View<'a>) -> impl Iterator<Item = ParsedDocument<'a>> {
+        view.pages(|kind, name| match self.symbol_kind {
+            SymbolKind::Joint | SymbolKind::Chain | SymbolKind::Pose => kind == Kind::Rig && self.owners.contains(name),
+            SymbolKind::Profile | SymbolKind::Op => kind == Kind::Stack && self.owners.contains(name),
+            SymbolKind::Marker => matches!(kind, Kind::Rig | Kind::Export | Kind::Clip),
+            SymbolKind::Document(_) | SymbolKind::File | SymbolKind::OpType => false,
         })
     }
 
-    /// The words of a home that define names of this sort. A joint is its asset's, so any mention
+    /// The words of a defining document that define names of this kind. A joint is defined by its asset, so any mention
     /// stands in; an op with no name goes by its type.
-    pub fn definitions<'p>(&self, home: &'p Page) -> impl Iterator<Item = &'p Word> {
-        home.words.0.iter().filter(|word| {
-            Name::of(home.kind, word).is_some_and(|name| match (self.sort, name.sort) {
-                (Sort::Joint, Sort::Joint) => true,
-                (Sort::Op, Sort::OpType) => home.words.values(&word.beside("name")).is_empty(),
+    pub fn definitions<'p>(&self, defining: &'p ParsedDocument) -> impl Iterator<Item = &'p Word> {
+        defining.words.0.iter().filter(|word| {
+            Name::of(defining.kind, word).is_some_and(|name| match (self.symbol_kind, name.symbol_kind) {
+                (SymbolKind::Joint, SymbolKind::Joint) => true,
+                (SymbolKind::Op, SymbolKind::OpType) => defining.words.values(&word.beside("name")).is_empty(),
                 (wanted, found) => wanted == found && name.defines,
             })
         })

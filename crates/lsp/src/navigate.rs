@@ -7,9 +7,9 @@ use lsp_types::{
     PrepareRenameResponse, Range, RenameFile, ResourceOp, TextDocumentEdit, TextEdit, WorkspaceEdit,
 };
 use rigcast_config::{Kind, safe_name};
-use rigcast_retarget::tooling::MapSpec;
+use rigcast_rig::MapSpec;
 
-use crate::names::{Sort, Symbol};
+use crate::names::{Symbol, SymbolKind};
 use crate::view::View;
 
 fn symbol_at(view: View, file: &str, position: Position) -> Option<(Symbol, Range)> {
@@ -22,15 +22,15 @@ pub fn definition(view: View, file: &str, position: Position) -> Option<Vec<Loca
     let (symbol, _) = symbol_at(view, file, position)?;
     let whole =
         |file: String| view.location(&file, Range::default()).filter(|_| view.plan.workspace.path(&file).is_file());
-    Some(match symbol.sort {
-        Sort::Document(kind) => vec![whole(kind.file(&symbol.text))?],
-        Sort::File => vec![whole(view.plan.workspace.admit(&symbol.text).ok()?)?],
+    Some(match symbol.symbol_kind {
+        SymbolKind::Document(kind) => vec![whole(kind.file(&symbol.text))?],
+        SymbolKind::File => vec![whole(view.plan.workspace.admit(&symbol.text).ok()?)?],
         _ => {
-            let first = |home| {
-                let word = symbol.definitions(&home).find(|word| word.text == symbol.text)?;
-                view.location(home.file, home.range(word))
+            let first = |defining| {
+                let word = symbol.definitions(&defining).find(|word| word.text == symbol.text)?;
+                view.location(defining.file, defining.range(word))
             };
-            symbol.homes(view).filter_map(first).collect()
+            symbol.defining_documents(view).filter_map(first).collect()
         }
     })
 }
@@ -42,12 +42,13 @@ pub fn references(view: View, file: &str, position: Position, with_definitions: 
 }
 
 fn renamable(view: View, file: &str, position: Position) -> Result<(Symbol, Range), String> {
-    let found = symbol_at(view, file, position).filter(|(symbol, _)| !matches!(symbol.sort, Sort::File | Sort::OpType));
+    let found = symbol_at(view, file, position)
+        .filter(|(symbol, _)| !matches!(symbol.symbol_kind, SymbolKind::File | SymbolKind::OpType));
     let (symbol, range) =
         found.ok_or("only a rig, map, stack, chain, joint, pose, marker, profile or op's name can be renamed")?;
-    let is_defined = match symbol.sort {
-        Sort::Document(kind) => view.text(&kind.file(&symbol.text)).is_some(),
-        Sort::Joint => true,
+    let is_defined = match symbol.symbol_kind {
+        SymbolKind::Document(kind) => view.text(&kind.file(&symbol.text)).is_some(),
+        SymbolKind::Joint => true,
         _ => symbol.mentions(view).iter().any(|mention| mention.defines),
     };
     if is_defined {
@@ -80,7 +81,7 @@ pub fn rename(
         edits.entry(mention.file).or_default().push(TextEdit::new(mention.range, mention.word.spell(new)));
     }
     let edits = edits.into_iter().filter_map(|(file, edits)| Some((view.uri(file)?, edits)));
-    let Sort::Document(kind) = symbol.sort else { return Ok(WorkspaceEdit::new(edits.collect())) };
+    let SymbolKind::Document(kind) = symbol.symbol_kind else { return Ok(WorkspaceEdit::new(edits.collect())) };
 
     let uris = view.uri(&kind.file(&symbol.text)).zip(view.uri(&kind.file(new))).filter(|_| can_move_files);
     let (old_uri, new_uri) = uris.ok_or("this renames a file, which the editor does not offer to do")?;
@@ -97,23 +98,26 @@ pub fn rename(
 }
 
 fn check_free(view: View, symbol: &Symbol, new: &str) -> Result<(), String> {
-    let is_illegal = match symbol.sort {
-        Sort::Document(_) => new.split('/').any(|part| safe_name(part) != part),
-        Sort::Pose => [MapSpec::AUTO, MapSpec::REST].contains(&new),
+    let is_illegal = match symbol.symbol_kind {
+        SymbolKind::Document(_) => new.split('/').any(|part| safe_name(part) != part),
+        SymbolKind::Pose => [MapSpec::AUTO, MapSpec::REST].contains(&new),
         _ => false,
     };
     if is_illegal || new.trim().is_empty() {
         return Err(format!("\"{new}\" cannot be used as this name"));
     }
     let defines = |page: &_, text: &str| symbol.definitions(page).any(|word| word.text == text);
-    let clash = match symbol.sort {
-        Sort::Document(kind) => Some(kind.file(new)).filter(|file| view.text(file).is_some()),
+    let clash = match symbol.symbol_kind {
+        SymbolKind::Document(kind) => Some(kind.file(new)).filter(|file| view.text(file).is_some()),
         // Two rigs may each have one of the two names: that is how a misspelt chain is brought into line.
-        Sort::Chain => {
+        SymbolKind::Chain => {
             let mut rigs = view.pages(|kind, _| kind == Kind::Rig).collect::<Vec<_>>().into_iter();
             rigs.find(|rig| defines(rig, &symbol.text) && defines(rig, new)).map(|rig| rig.file.to_owned())
         }
-        _ => symbol.homes(view).find(|home| defines(home, new)).map(|home| home.file.to_owned()),
+        _ => symbol
+            .defining_documents(view)
+            .find(|defining| defines(defining, new))
+            .map(|defining| defining.file.to_owned()),
     };
     clash.map_or(Ok(()), |file| Err(format!("\"{new}\" is taken, in {file}")))
 }

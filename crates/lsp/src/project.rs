@@ -29,7 +29,7 @@ pub struct Project {
     published: BTreeMap<Url, Vec<lsp_types::Diagnostic>>,
     /// Files opened since then. An editor may drop a file's diagnostics when it closes it.
     just_opened: BTreeSet<Url>,
-    pub has_news: bool,
+    pub needs_publishing: bool,
 }
 
 impl Project {
@@ -48,7 +48,7 @@ impl Project {
             review,
             findings,
             published,
-            has_news: true,
+            needs_publishing: true,
         }
     }
 
@@ -61,7 +61,7 @@ impl Project {
     pub fn set_text(&mut self, file: &str, uri: Url, text: String) {
         self.unsaved.insert(file.to_owned(), text);
         self.uris.insert(file.to_owned(), uri);
-        (self.checked, self.has_news) = (None, true);
+        (self.checked, self.needs_publishing) = (None, true);
     }
 
     pub fn close(&mut self, file: &str) {
@@ -70,11 +70,11 @@ impl Project {
     }
 
     pub fn note_disk_changed(&mut self) {
-        (self.disk_changed, self.checked, self.has_news) = (true, None, true);
+        (self.disk_changed, self.checked, self.needs_publishing) = (true, None, true);
     }
 
     pub fn set_findings(&mut self, findings: Vec<(String, lsp_types::Diagnostic)>) {
-        (self.findings, self.has_news) = (findings, true);
+        (self.findings, self.needs_publishing) = (findings, true);
     }
 
     pub fn view(&mut self) -> (View<'_>, &[Diagnostic]) {
@@ -105,8 +105,8 @@ impl Project {
     }
 
     /// The diagnostics of each file whose diagnostics have changed.
-    pub fn take_news(&mut self) -> Vec<PublishDiagnosticsParams> {
-        self.has_news = false;
+    pub fn take_changed_diagnostics(&mut self) -> Vec<PublishDiagnosticsParams> {
+        self.needs_publishing = false;
         let checked =
             self.view().1.iter().map(|found| (found.file().unwrap_or(MANIFEST).to_owned(), problems::shown(found)));
         let checked: Vec<_> = checked.collect();
@@ -121,11 +121,11 @@ impl Project {
         let (before, just_opened) =
             (std::mem::replace(&mut self.published, now), std::mem::take(&mut self.just_opened));
         let uris: BTreeSet<&Url> = before.keys().chain(self.published.keys()).collect();
-        let is_news = |uri: &&Url| just_opened.contains(uri) || before.get(uri) != self.published.get(uri);
-        let tell = |uri: &Url| {
+        let has_changed = |uri: &&Url| just_opened.contains(uri) || before.get(uri) != self.published.get(uri);
+        let send = |uri: &Url| {
             PublishDiagnosticsParams::new(uri.clone(), self.published.get(uri).cloned().unwrap_or_default(), None)
         };
-        uris.into_iter().filter(is_news).map(tell).collect()
+        uris.into_iter().filter(has_changed).map(send).collect()
     }
 
     /// A finding is about the saved text. It stays with its line, and goes when that line is edited.

@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use rigcast_config::{Kind, REVIEW_FILE, ReviewDoc, schema_of};
-use rigcast_retarget::tooling::{Key, OpInfo, op_catalog};
+use rigcast_retarget::stack::{OpInfo, op_catalog};
 use rigcast_review::Check;
+use rigcast_rig::Key;
 use serde_json::{Value, json};
 
-use crate::view::Page;
+use crate::view::ParsedDocument;
 
 pub static OPS: LazyLock<Vec<OpInfo>> = LazyLock::new(op_catalog);
 
@@ -26,7 +27,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub fn at(page: &Page, path: &[Key]) -> Option<Self> {
+    pub fn at(page: &ParsedDocument, path: &[Key]) -> Option<Self> {
         let (root, rest) = match op_at(page, path) {
             Some((op, rest)) => (&op.schema, rest),
             None if page.file == REVIEW_FILE => (&*REVIEW, path),
@@ -62,8 +63,8 @@ impl Schema {
     }
 
     pub fn default(self) -> Option<&'static Value> {
-        let is_told = |value: &&Value| !value.is_null() && !value.is_object();
-        self.node.get("default").filter(is_told)
+        let is_shown = |value: &&Value| !value.is_null() && !value.is_object();
+        self.node.get("default").filter(is_shown)
     }
 
     /// Whether it is written under a header.
@@ -100,19 +101,19 @@ fn has_type(form: &Value, name: &str) -> bool {
 }
 
 /// The op whose settings `path` leads into, in its own table or a profile's, and the rest of the path.
-fn op_at<'p>(page: &Page, path: &'p [Key]) -> Option<(&'static OpInfo, &'p [Key])> {
-    let said = |path: &[Key]| page.words.values(path).first().copied();
+fn op_at<'p>(page: &ParsedDocument, path: &'p [Key]) -> Option<(&'static OpInfo, &'p [Key])> {
+    let stated = |path: &[Key]| page.words.values(path).first().copied();
     let (op_type, rest) = match path {
         _ if page.kind != Kind::Stack => return None,
         [Key::Name(profiles), _, _, Key::Name(name), rest @ ..] if profiles == "profiles" => {
             let named = page.words.0.iter().find(|word| word.text == *name && word.names().ends_with(&["op", "name"]));
-            (named.and_then(|word| said(&word.beside("type"))).unwrap_or(name), rest)
+            (named.and_then(|word| stated(&word.beside("type"))).unwrap_or(name), rest)
         }
         _ => {
             let depth =
                 path.chunks(2).take_while(|pair| matches!(pair, [Key::Name(op), Key::Index(_)] if op == "op")).count();
             let (table, rest) = path.split_at(2 * depth);
-            (said(&[table, &["type".into()]].concat())?, rest)
+            (stated(&[table, &["type".into()]].concat())?, rest)
         }
     };
     Some((OPS.iter().find(|op| op.name == op_type)?, rest))

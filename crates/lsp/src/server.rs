@@ -8,15 +8,15 @@ use std::time::Duration;
 
 use crossbeam_channel::{Sender, after, never, select};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
-use lsp_types::notification::{self as told, Notification as _};
-use lsp_types::request::{self as asked, Request as _};
+use lsp_types::notification::{self as notification_types, Notification as _};
+use lsp_types::request::{self as request_types, Request as _};
 use lsp_types::{
     CodeActionParams, DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentIdentifier, Url,
 };
 use rigcast_config::{find_root, slashed};
 use serde_json::{Value, from_value, json};
 
-use crate::daemon_link::{self, News};
+use crate::daemon_link::{self, DaemonEvent};
 use crate::project::Project;
 use crate::text::path_of;
 use crate::view::kind_of;
@@ -29,7 +29,7 @@ type Failure = Box<dyn Error + Send + Sync>;
 
 struct Server {
     projects: BTreeMap<PathBuf, Project>,
-    news: Sender<(PathBuf, News)>,
+    events: Sender<(PathBuf, DaemonEvent)>,
     can_move_files: bool,
 }
 
@@ -44,31 +44,35 @@ pub fn serve() -> Result<bool, Failure> {
     if client["didChangeWatchedFiles"]["dynamicRegistration"] == true {
         let pattern = format!("**/*.{{toml,{}}}", rigcast_formats::READABLE.join(","));
         let options = json!({ "watchers": [{ "globPattern": pattern }] });
-        let watch = json!({ "id": "files", "method": told::DidChangeWatchedFiles::METHOD, "registerOptions": options });
-        let request =
-            Request::new(0.into(), asked::RegisterCapability::METHOD.into(), json!({ "registrations": [watch] }));
+        let watch = json!({ "id": "files", "method": notification_types::DidChangeWatchedFiles::METHOD, "registerOptions": options });
+        let request = Request::new(
+            0.into(),
+            request_types::RegisterCapability::METHOD.into(),
+            json!({ "registrations": [watch] }),
+        );
         connection.sender.send(request.into())?;
     }
     let operations = client["workspaceEdit"]["resourceOperations"].as_array();
-    let (news, from_daemons) = crossbeam_channel::bounded(16);
+    let (events, from_daemons) = crossbeam_channel::bounded(16);
     let can_move_files = operations.is_some_and(|operations| operations.contains(&"rename".into()));
-    let mut server = Server { projects: BTreeMap::new(), news, can_move_files };
+    let mut server = Server { projects: BTreeMap::new(), events, can_move_files };
     loop {
-        let pause = if server.projects.values().any(|project| project.has_news) { after(PAUSE) } else { never() };
+        let pause =
+            if server.projects.values().any(|project| project.needs_publishing) { after(PAUSE) } else { never() };
         select! {
             recv(connection.receiver) -> message => match message {
                 Ok(Message::Request(request)) if connection.handle_shutdown(&request)? => return Ok(true),
                 Ok(Message::Request(request)) => connection.sender.send(server.answer(request).into())?,
-                Ok(Message::Notification(notification)) if notification.method == told::Exit::METHOD => return Ok(false),
-                Ok(Message::Notification(notification)) => _ = server.hear(notification),
+                Ok(Message::Notification(notification)) if notification.method == notification_types::Exit::METHOD => return Ok(false),
+                Ok(Message::Notification(notification)) => _ = server.handle_notification(notification),
                 Ok(Message::Response(_)) => {}
                 Err(_) => return Ok(false),
             },
-            recv(from_daemons) -> news => server.hear_daemon(news?),
+            recv(from_daemons) -> events => server.handle_daemon_event(events?),
             recv(pause) -> _ => {
-                for project in server.projects.values_mut().filter(|project| project.has_news) {
-                    for params in catch_unwind(AssertUnwindSafe(|| project.take_news())).unwrap_or_default() {
-                        connection.sender.send(Notification::new(told::PublishDiagnostics::METHOD.into(), params).into())?;
+                for project in server.projects.values_mut().filter(|project| project.needs_publishing) {
+                    for params in catch_unwind(AssertUnwindSafe(|| project.take_changed_diagnostics())).unwrap_or_default() {
+                        connection.sender.send(Notification::new(notification_types::PublishDiagnostics::METHOD.into(), params).into())?;
                     }
                 }
             }
@@ -89,35 +93,35 @@ fn capabilities() -> Value {
 }
 
 impl Server {
-    /// The project and file name of a document of ours; nothing for any other file.
+    /// The project and file name of a document of ours; `None` for any other file.
     fn find(&mut self, uri: &Url) -> Option<(&mut Project, String)> {
         let path = path_of(uri)?;
         let top = path.ancestors().skip(1).find(|folder| folder.join(rigcast_config::MANIFEST).is_file())?;
         let file = Some(slashed(path.strip_prefix(top).ok()?)).filter(|file| kind_of(file).is_some())?;
         let project = self.projects.entry(find_root(top).ok()?).or_insert_with_key(|root| {
-            daemon_link::follow(root.clone(), self.news.clone());
+            daemon_link::follow(root.clone(), self.events.clone());
             Project::open(root, top)
         });
         Some((project, file))
     }
 
-    fn hear(&mut self, Notification { method, params }: Notification) -> Option<()> {
+    fn handle_notification(&mut self, Notification { method, params }: Notification) -> Option<()> {
         match method.as_str() {
-            told::DidOpenTextDocument::METHOD => {
+            notification_types::DidOpenTextDocument::METHOD => {
                 let document = from_value::<DidOpenTextDocumentParams>(params).ok()?.text_document;
                 let (project, file) = self.find(&document.uri)?;
                 project.open_file(&file, document.uri, document.text);
             }
-            told::DidChangeTextDocument::METHOD => {
+            notification_types::DidChangeTextDocument::METHOD => {
                 let mut change = from_value::<DidChangeTextDocumentParams>(params).ok()?;
                 let (project, file) = self.find(&change.text_document.uri)?;
                 project.set_text(&file, change.text_document.uri, change.content_changes.pop()?.text);
             }
-            told::DidCloseTextDocument::METHOD => {
+            notification_types::DidCloseTextDocument::METHOD => {
                 let (project, file) = self.find(&document_of(&params).ok()?)?;
                 project.close(&file);
             }
-            told::DidSaveTextDocument::METHOD | told::DidChangeWatchedFiles::METHOD => {
+            notification_types::DidSaveTextDocument::METHOD | notification_types::DidChangeWatchedFiles::METHOD => {
                 self.projects.values_mut().for_each(Project::note_disk_changed);
             }
             _ => {}
@@ -125,10 +129,10 @@ impl Server {
         Some(())
     }
 
-    fn hear_daemon(&mut self, (root, news): (PathBuf, News)) {
-        match (self.projects.get_mut(&root), news) {
-            (Some(project), News::Reviews(reviews)) => project.set_findings(problems::findings(&reviews)),
-            (Some(project), News::FilesChanged) => project.note_disk_changed(),
+    fn handle_daemon_event(&mut self, (root, events): (PathBuf, DaemonEvent)) {
+        match (self.projects.get_mut(&root), events) {
+            (Some(project), DaemonEvent::Reviews(reviews)) => project.set_findings(problems::findings(&reviews)),
+            (Some(project), DaemonEvent::FilesChanged) => project.note_disk_changed(),
             (None, _) => {}
         }
     }
@@ -152,18 +156,18 @@ impl Server {
         let (view, diagnostics) = project.view();
         let position = || from_value(params["position"].clone());
         Ok(match method {
-            asked::Completion::METHOD => json!(complete::complete(view, &file, position()?)),
-            asked::HoverRequest::METHOD => json!(hover::hover(view, &file, position()?)),
-            asked::GotoDefinition::METHOD => json!(navigate::definition(view, &file, position()?)),
-            asked::References::METHOD => {
+            request_types::Completion::METHOD => json!(complete::complete(view, &file, position()?)),
+            request_types::HoverRequest::METHOD => json!(hover::hover(view, &file, position()?)),
+            request_types::GotoDefinition::METHOD => json!(navigate::definition(view, &file, position()?)),
+            request_types::References::METHOD => {
                 json!(navigate::references(view, &file, position()?, params["context"]["includeDeclaration"] == true))
             }
-            asked::PrepareRenameRequest::METHOD => json!(navigate::prepare_rename(view, &file, position()?)?),
-            asked::Rename::METHOD => {
+            request_types::PrepareRenameRequest::METHOD => json!(navigate::prepare_rename(view, &file, position()?)?),
+            request_types::Rename::METHOD => {
                 let new: String = from_value(params["newName"].clone())?;
                 json!(navigate::rename(view, &file, position()?, &new, can_move_files)?)
             }
-            asked::CodeActionRequest::METHOD => {
+            request_types::CodeActionRequest::METHOD => {
                 json!(fixes::fixes(view, diagnostics, &file, from_value::<CodeActionParams>(params)?.range))
             }
             _ => return Err(Refusal::Unknown),

@@ -21,13 +21,13 @@ pub struct View<'a> {
     pub editor_root: &'a Path,
 }
 
-/// Nothing for a file that is not ours. The review's limits name targets as an export rule does.
+/// `None` for a file that is not ours. The review's limits name targets as an export rule does.
 pub fn kind_of(file: &str) -> Option<(Kind, &str)> {
     if file == REVIEW_FILE { Some((Kind::Export, "")) } else { Kind::of(file) }
 }
 
-/// One document, read.
-pub struct Page<'a> {
+/// One document, split into words.
+pub struct ParsedDocument<'a> {
     pub file: &'a str,
     pub kind: Kind,
     pub name: &'a str,
@@ -35,7 +35,7 @@ pub struct Page<'a> {
     pub words: Words,
 }
 
-impl<'a> Page<'a> {
+impl<'a> ParsedDocument<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Option<Self> {
         let (kind, name) = kind_of(file)?;
         Some(Self { file, kind, name, lines: Lines::of(text), words: Words::of(text) })
@@ -64,13 +64,13 @@ impl<'a> View<'a> {
         self.texts().find(|(known, _)| *known == file).map(|(_, text)| text)
     }
 
-    pub fn pages(self, wanted: impl Fn(Kind, &str) -> bool) -> impl Iterator<Item = Page<'a>> {
+    pub fn pages(self, wanted: impl Fn(Kind, &str) -> bool) -> impl Iterator<Item = ParsedDocument<'a>> {
         let chosen = self.texts().filter(move |(file, _)| kind_of(file).is_some_and(|(kind, name)| wanted(kind, name)));
-        chosen.filter_map(|(file, text)| Page::new(file, text))
+        chosen.filter_map(|(file, text)| ParsedDocument::new(file, text))
     }
 
-    pub fn page(self, file: &'a str) -> Option<Page<'a>> {
-        Page::new(file, self.text(file)?)
+    pub fn page(self, file: &'a str) -> Option<ParsedDocument<'a>> {
+        ParsedDocument::new(file, self.text(file)?)
     }
 
     pub fn solves(self) -> impl Iterator<Item = &'a Arc<Solve>> {

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use rigcast_retarget::tooling::Key;
+use rigcast_rig::Key;
 use toml_parser::Source;
 use toml_parser::lexer::{Token, TokenKind};
 

@@ -1,26 +1,7 @@
 //! The puppet's bones, and where they lie in a T-pose with the palms down.
 
 use glam::Vec3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
-    Left,
-    Right,
-}
-
-impl Side {
-    pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
-
-    /// The sign of X on this side.
-    pub fn sign(self) -> f32 {
-        if self == Self::Left { 1.0 } else { -1.0 }
-    }
-
-    /// A vector given for the left side, on this one.
-    pub fn of(self, x: f32, y: f32, z: f32) -> Vec3 {
-        Vec3::new(x * self.sign(), y, z)
-    }
-}
+use rigcast_rig::Side;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Bone {

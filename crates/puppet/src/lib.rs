@@ -11,10 +11,11 @@ mod keys;
 mod motion;
 mod pose;
 
-pub use body::{Bone, Proportions, Side};
+pub use body::{Bone, Proportions};
 pub use keys::{clip_of, skeleton_of};
 pub use motion::Motion;
 pub use pose::Pose;
+pub use rigcast_rig::Side;
 
 /// Cosine and sine of a share of a whole turn. The standard library's differ between platforms.
 pub fn circle(turns: f32) -> glam::Vec2 {

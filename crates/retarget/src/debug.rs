@@ -1,10 +1,11 @@
 //! Shapes that ops draw to show what they did.
 
 use glam::{Quat, Vec3};
+use rigcast_math::simd::LANES;
+use rigcast_rig::ChainId;
 use serde::Serialize;
 
-use crate::frame::Moment;
-use crate::lanes::WIDE;
+use crate::frame::FrameView;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,8 +35,12 @@ pub struct DebugShape {
     pub geometry: DebugGeometry,
 }
 
-pub type Sketch = Vec<(DebugKind, DebugGeometry)>;
+pub(crate) type DebugDraw = Vec<(DebugKind, DebugGeometry)>;
 
-pub fn draw_goals(now: Moment<WIDE>, chains: impl IntoIterator<Item = usize>, sketch: &mut Sketch) {
-    sketch.extend(chains.into_iter().map(|chain| (DebugKind::Goal, DebugGeometry::Point(now.goal(chain).1))));
+pub(crate) fn draw_goals(
+    view: FrameView<LANES>,
+    chains: impl IntoIterator<Item = ChainId>,
+    debug_draw: &mut DebugDraw,
+) {
+    debug_draw.extend(chains.into_iter().map(|chain| (DebugKind::Goal, DebugGeometry::Point(view.goal(chain).1))));
 }

@@ -17,49 +17,28 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The items at the root are the stable API. The public modules are what rigcast's own tools use to bake clips, and
+//! they change from release to release.
 
-mod analysis;
-mod bake;
-mod bind_pose;
-mod character;
-mod debug;
-mod figure;
+pub mod analysis;
+pub mod bake;
+mod collider;
+pub mod debug;
+mod error;
 mod frame;
-mod geometry;
-mod lanes;
+mod ik;
 mod live;
 mod markers;
-mod matching;
-mod names;
+pub mod matching;
+mod op;
 mod ops;
 mod pair;
-mod part;
-mod pose;
-mod problem;
+mod posed_sole;
 mod retarget_poses;
-mod rig;
 mod runtime;
-mod setup;
-mod signal;
-mod solvers;
-mod spec;
-mod stack;
-mod surface;
+pub mod setup;
+pub mod stack;
 
-pub use runtime::{ControlTracks, Error, Instance, Joint, JointPose, Retargeter};
-
-/// What rigcast's own tools use. Internal: nothing here is promised to stay.
-#[doc(hidden)]
-pub mod tooling {
-    pub use crate::analysis::{Analysis, ContactPoint, ContactSpan, Cut, analyse};
-    pub use crate::bake::{HandTarget, RootLock, SolveOptions, Solved, solve};
-    pub use crate::character::Character;
-    pub use crate::debug::{DebugGeometry, DebugKind, DebugShape};
-    pub use crate::lanes::InstructionSet;
-    pub use crate::names::{find_joint, joint_labels, nearest_joint_name, nearest_name};
-    pub use crate::part::{Digit, Part, Side};
-    pub use crate::problem::{Checked, Document, Key, Problem, Severity};
-    pub use crate::setup::export_setup;
-    pub use crate::spec::*;
-    pub use crate::stack::{OpInfo, op_catalog};
-}
+pub use error::Error;
+pub use runtime::{ControlTracks, Instance, Joint, JointPose, Retargeter};

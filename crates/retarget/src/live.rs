@@ -2,50 +2,62 @@
 
 use std::any::Any;
 
-use crate::bake::Controls;
-use crate::frame::{Moment, State};
-use crate::lanes::Real;
-use crate::pose::{Pose, SourcePose};
+use rigcast_math::simd::SimdFloat;
+use rigcast_rig::{FrameId, SourcePose, TargetPose};
+
+use crate::frame::{FrameState, FrameView};
+use crate::op::Controls;
 use crate::stack::Plan;
 
-struct Remembered {
-    memory: Box<dyn Any + Send>,
+struct OpState {
+    live_state: Box<dyn Any + Send>,
     /// Whether the op saw the last frame, so that its memory is of any use.
     current: bool,
 }
 
-pub struct Live {
+pub struct LiveSolver {
     /// The caller fills this before each run.
     pub source: SourcePose<1>,
-    start: State<1>,
-    state: State<1>,
-    spare: State<1>,
-    ops: Vec<Remembered>,
+    start: FrameState<1>,
+    state: FrameState<1>,
+    scratch: FrameState<1>,
+    ops: Vec<OpState>,
     controls: Vec<f32>,
-    lanes: Vec<Real<1>>,
+    lanes: Vec<SimdFloat<1>>,
 }
 
-impl Live {
+impl LiveSolver {
     pub fn new(plan: &Plan) -> Self {
-        let (start, width) = (State::new(&plan.pair), plan.steps.iter().map(|step| step.op.width()).max().unwrap_or(0));
+        let (start, channels) =
+            (FrameState::new(&plan.pair), plan.steps.iter().map(|step| step.op.control_channels()).max().unwrap_or(0));
         Self {
             source: SourcePose::new(&plan.pair.source.rig.tree, true),
             state: start.clone(),
-            spare: start.clone(),
+            scratch: start.clone(),
             start,
-            ops: plan.steps.iter().map(|step| Remembered { memory: step.op.new_memory(), current: false }).collect(),
-            controls: vec![0.0; width],
-            lanes: vec![Real::ZERO; width],
+            ops: plan
+                .steps
+                .iter()
+                .map(|step| OpState { live_state: step.op.new_live_state(), current: false })
+                .collect(),
+            controls: vec![0.0; channels],
+            lanes: vec![SimdFloat::ZERO; channels],
         }
     }
 
-    pub fn forget(&mut self) {
+    pub fn reset(&mut self) {
         self.ops.iter_mut().for_each(|op| op.current = false);
     }
 
-    /// `prepared` gives each op's control tracks and a frame of them, in place of the ops' own memory.
-    /// The pose is ready to be written, but may not be settled.
-    pub fn run(&mut self, plan: &Plan, seconds: f32, lod: u32, prepared: Option<(&[Controls], usize)>) -> &mut Pose<1> {
+    /// `prepared` gives each op's control tracks and a frame of them, in place of the ops' live state.
+    /// The pose is ready to be written, but its FK may be stale.
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        seconds: f32,
+        lod: u32,
+        prepared: Option<(&[Controls], FrameId)>,
+    ) -> &mut TargetPose<1> {
         let tree = &plan.pair.target.rig.tree;
         self.state.restore(&self.start);
         for (index, (step, op)) in plan.steps.iter().zip(&mut self.ops).enumerate() {
@@ -53,20 +65,20 @@ impl Live {
             if lod > step.max_lod {
                 continue;
             }
-            let controls = &mut self.controls[..step.op.width()];
+            let controls = &mut self.controls[..step.op.control_channels()];
             if let Some((tracks, frame)) = prepared {
                 controls.copy_from_slice(tracks[index].frame(frame));
             } else if !controls.is_empty() {
                 controls.fill(0.0);
-                self.state.pose.settle(tree);
-                let now = Moment { pair: &plan.pair, source: &self.source, state: &self.state, lane: 0 };
-                step.op.follow_live(now, was_current.then_some(seconds), op.memory.as_mut(), controls);
+                self.state.pose.update_fk(tree);
+                let view = FrameView { pair: &plan.pair, source: &self.source, state: &self.state, lane: 0 };
+                step.op.prepare_live(view, was_current.then_some(seconds), op.live_state.as_mut(), controls);
             }
             self.lanes.iter_mut().zip(&*controls).for_each(|(lane, &value)| *lane = value.into());
-            step.run(&plan.pair, &self.source, &self.lanes[..controls.len()], &mut self.state, &mut self.spare);
+            step.run(&plan.pair, &self.source, &self.lanes[..controls.len()], &mut self.state, &mut self.scratch);
         }
         if tree.reparents {
-            self.state.pose.settle(tree);
+            self.state.pose.update_fk(tree);
         }
         &mut self.state.pose
     }

@@ -1,19 +1,18 @@
 //! The API that a game embeds: bind once, then pose in, pose out.
 
-use std::fmt;
 use std::sync::Arc;
 
 use glam::{Quat, Vec3, Vec4};
+use index_vec::index_vec;
 use rigcast_anim::{Timeline, Transform};
+use rigcast_math::simd::{LANES, SimdFloat, SimdVec3};
+use rigcast_rig::{ByJoint, ClipSpec, FrameId, LocalTransform, Rig, ShearScratch, SourcePose};
 
 use crate::analysis::{Analysis, Motion};
-use crate::bake::{Ahead, Controls};
-use crate::lanes::{Real, Vector, WIDE};
-use crate::live::Live;
-use crate::pose::{Local, SourcePose};
-use crate::rig::{Rig, shear};
+use crate::error::Error;
+use crate::live::LiveSolver;
+use crate::op::{ClipContext, Controls};
 use crate::setup::{Loaded, load};
-use crate::spec::ClipSpec;
 
 /// A joint's transform in its parent's space, in the axes and unit of the skeleton's own file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,12 +35,12 @@ impl JointPose {
 
     /// `rest` is the joint's scale at rest.
     #[inline]
-    fn local(&self, rest: Vec3) -> Local<1> {
+    fn local(&self, rest: Vec3) -> LocalTransform<1> {
         let (mut rotation, scale) = (Vec4::from(self.rotation), Vec3::from(self.scale));
         if (rotation.length_squared() - 1.0).abs() > 1e-6 {
             rotation = rotation.try_normalize().unwrap_or(Vec4::W);
         }
-        Local {
+        LocalTransform {
             translation: Vec3::from(self.translation).into(),
             rotation: Quat::from_vec4(rotation).into(),
             scale: (scale != rest).then_some(scale.into()),
@@ -57,51 +56,6 @@ pub struct Joint<'a> {
     pub parent: Option<usize>,
     pub rest: JointPose,
 }
-
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Error {
-    /// The set-up file was written by a later release.
-    NewerFormat {
-        found: u32,
-        newest: u32,
-    },
-    /// The bytes are no set-up file, or a damaged one.
-    Damaged(String),
-    UnknownProfile(String),
-    /// A pose does not have one entry for each joint.
-    JointCount {
-        found: usize,
-        expected: usize,
-    },
-    /// A pose or a time is not finite, or is out of range.
-    BadNumber,
-    /// The control tracks were prepared for another retargeter or profile, or lack the frame.
-    WrongControls,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NewerFormat { found, newest } => {
-                write!(f, "the set-up is in format {found}, and this rigcast reads up to {newest}; update it")
-            }
-            Self::Damaged(cause) => {
-                write!(f, "not a usable set-up file ({cause}); export it again with `rigcast setup`")
-            }
-            Self::UnknownProfile(name) => write!(f, "the set-up's stack has no profile \"{name}\""),
-            Self::JointCount { found, expected } => {
-                write!(f, "the pose has {found} joints, and the skeleton {expected}")
-            }
-            Self::BadNumber => f.write_str("a pose or a time is not finite, or is out of range"),
-            Self::WrongControls => {
-                f.write_str("the control tracks are of another retargeter or profile, or lack this frame")
-            }
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// A set-up, bound. It is immutable and cheap to clone, so all characters and threads can share one.
 #[derive(Clone)]
@@ -129,17 +83,18 @@ impl Retargeter {
 
     /// Makes the working memory for one character.
     pub fn instance(&self) -> Instance {
-        let sizes = vec![Real::ONE; self.0.source.rig.tree.rest.len()];
-        let (lives, locals) = (self.0.plans.iter().map(Live::new).collect(), Vec::with_capacity(sizes.len()));
+        let sizes = index_vec![SimdFloat::ONE; self.0.source.rig.tree.rest.len()];
+        let (solvers, locals) =
+            (self.0.plans.iter().map(LiveSolver::new).collect(), ByJoint::with_capacity(sizes.len()));
         let target = &self.0.plans[0].pair.target.rig.tree;
-        let sheared = target.shear.as_ref().map_or(0, |_| target.stored);
-        let unshearing = (Vec::with_capacity(sheared), Vec::with_capacity(sheared));
-        Instance { loaded: self.0.clone(), lives, locals, sizes, unshearing, plan: 0, lod: 0 }
+        let sheared = target.shear.as_ref().map_or(0, |_| target.file_joint_count);
+        let unshearing = (Vec::with_capacity(sheared), ByJoint::with_capacity(sheared));
+        Instance { loaded: self.0.clone(), solvers, locals, sizes, unshearing, plan: 0, lod: 0 }
     }
 }
 
 fn joints(rig: &Rig) -> impl ExactSizeIterator<Item = Joint<'_>> {
-    let joints = rig.skeleton.joints().iter().zip(&rig.tree.locals);
+    let joints = rig.skeleton.joints().iter().zip(&rig.tree.rest_locals);
     joints.map(|(joint, &rest)| Joint { name: &joint.name, parent: joint.parent, rest: JointPose::of(rest) })
 }
 
@@ -156,10 +111,10 @@ pub struct ControlTracks {
 /// One character being retargeted. Only [`Self::prepare`] allocates.
 pub struct Instance {
     loaded: Arc<Loaded>,
-    lives: Vec<Live>,
-    locals: Vec<Local<1>>,
-    sizes: Vec<Real<1>>,
-    unshearing: (Vec<Transform>, shear::Scratch),
+    solvers: Vec<LiveSolver>,
+    locals: ByJoint<LocalTransform<1>>,
+    sizes: ByJoint<SimdFloat<1>>,
+    unshearing: (Vec<Transform>, ShearScratch),
     plan: usize,
     lod: u32,
 }
@@ -188,7 +143,7 @@ impl Instance {
 
     /// Forgets the frames so far. Call it at a cut or a teleport.
     pub fn reset(&mut self) {
-        self.lives[self.plan].forget();
+        self.solvers[self.plan].reset();
     }
 
     /// Retargets the pose that comes `seconds` after the last one.
@@ -200,17 +155,14 @@ impl Instance {
     /// Looks at a whole clip, one pose a frame, as a bake does, under the current profile.
     pub fn prepare(&self, poses: &[impl AsRef<[JointPose]>], fps: f32) -> Result<ControlTracks, Error> {
         let (source, plan, fps) = (&self.loaded.source, &self.loaded.plans[self.plan], f64::from(fps));
-        let last = poses
-            .len()
-            .checked_sub(1)
-            .filter(|_| fps > 0.0 && fps <= rigcast_anim::MOST_FPS)
-            .ok_or(Error::BadNumber)?;
+        let last =
+            poses.len().checked_sub(1).filter(|_| fps > 0.0 && fps <= rigcast_anim::MAX_FPS).ok_or(Error::BadNumber)?;
         poses.iter().try_for_each(|pose| check(pose.as_ref(), &source.rig))?;
         let motion = Motion::from_locals(&source.rig.tree, poses.len(), true, |block, locals| {
-            for (joint, (local, rest)) in locals.iter_mut().zip(source.rig.tree.stored_locals()).enumerate() {
-                let mut scale = Vector::ONE;
-                for lane in 0..WIDE {
-                    let own = poses[last.min(block * WIDE + lane)].as_ref()[joint].local(rest.scale);
+            for (joint, (local, rest)) in locals.iter_mut().zip(source.rig.tree.file_rest_pose()).enumerate() {
+                let mut scale = SimdVec3::ONE;
+                for lane in 0..LANES {
+                    let own = poses[last.min(block * LANES + lane)].as_ref()[joint].local(rest.scale);
                     local.translation.set_lane(lane, own.translation.lane(0));
                     local.rotation.set_lane(lane, own.rotation.lane(0));
                     scale.set_lane(lane, own.scale.map_or(rest.scale, |scale| scale.lane(0)));
@@ -218,20 +170,20 @@ impl Instance {
                 local.scale = Some(scale);
             }
         });
-        motion.first_wild_sample().is_none().then_some(()).ok_or(Error::BadNumber)?;
+        motion.first_out_of_range().is_none().then_some(()).ok_or(Error::BadNumber)?;
         let (parts, timeline) =
             ((String::new(), source.clone(), plan.pair.source.clone()), Timeline::new(0.0, last as f64 / fps, fps));
         let mut analysis = Analysis::new(parts, ClipSpec::default(), timeline, fps, motion, Vec::new());
         let lift = plan.pair.source_floor - analysis.floor;
         analysis.floor = plan.pair.source_floor;
         analysis.motion.blocks.iter_mut().for_each(|block| raise(block, &source.rig, lift));
-        let mut ahead = Ahead::new(&analysis, &plan.pair, None);
-        plan.steps.iter().for_each(|step| _ = ahead.advance(step));
+        let mut context = ClipContext::new(&analysis, &plan.pair, None);
+        plan.steps.iter().for_each(|step| _ = context.prepare_step(step));
         Ok(ControlTracks {
             loaded: self.loaded.clone(),
             plan: self.plan,
             frames: poses.len(),
-            tracks: ahead.into_controls(),
+            tracks: context.into_control_tracks(),
             lift,
         })
     }
@@ -256,25 +208,35 @@ impl Instance {
         prepared: Option<(&ControlTracks, usize)>,
         target: &mut [JointPose],
     ) -> Result<(), Error> {
-        let (plan, live) = (&self.loaded.plans[self.plan], &mut self.lives[self.plan]);
+        let (plan, live) = (&self.loaded.plans[self.plan], &mut self.solvers[self.plan]);
         let tree = &plan.pair.target.rig.tree;
         check(source, &plan.pair.source.rig)?;
-        count(target.len(), tree.stored)?;
+        count(target.len(), tree.file_joint_count)?;
         let source_tree = &plan.pair.source.rig.tree;
         self.locals.clear();
-        self.locals.extend(source.iter().zip(&source_tree.locals).map(|(joint, rest)| joint.local(rest.scale)));
-        let tips = &source_tree.locals[source_tree.stored..];
+        self.locals.extend(source.iter().zip(&source_tree.rest_locals).map(|(joint, rest)| joint.local(rest.scale)));
+        let tips = &source_tree.rest_locals.raw[source_tree.file_joint_count..];
         self.locals.extend(tips.iter().map(|&tip| JointPose::of(tip).local(tip.scale)));
         live.source.set(source_tree, &mut self.sizes, &self.locals);
         // Scales multiply down a chain, and one infinity would stay in the ops' memory for good.
-        live.source.at.iter().all(|at| at.lane(0).length_squared() <= 1e14).then_some(()).ok_or(Error::BadNumber)?;
+        live.source
+            .position
+            .iter()
+            .all(|position| position.lane(0).length_squared() <= 1e14)
+            .then_some(())
+            .ok_or(Error::BadNumber)?;
         prepared.inspect(|(controls, _)| raise(&mut live.source, &plan.pair.source.rig, controls.lift));
-        let pose = live.run(plan, seconds, self.lod, prepared.map(|(controls, frame)| (&controls.tracks[..], frame)));
-        for (joint, (out, &rest)) in target.iter_mut().zip(&tree.locals).enumerate() {
+        let pose = live.run(
+            plan,
+            seconds,
+            self.lod,
+            prepared.map(|(controls, frame)| (&controls.tracks[..], FrameId::new(frame))),
+        );
+        for (out, (joint, &rest)) in target.iter_mut().zip(tree.rest_locals.iter_enumerated()) {
             *out = JointPose::of(Transform {
-                translation: pose.local_translation(tree, joint).map_or(rest.translation, |at| at.lane(0)),
-                rotation: pose.local_rotation(tree, joint).map_or(rest.rotation, |turn| turn.lane(0)),
-                scale: pose.local_scale(tree, joint).map_or(rest.scale, |scale| scale.lane(0)),
+                translation: pose.file_translation(tree, joint).map_or(rest.translation, |position| position.lane(0)),
+                rotation: pose.file_rotation(tree, joint).map_or(rest.rotation, |rotation| rotation.lane(0)),
+                scale: pose.file_scale(tree, joint).map_or(rest.scale, |scale| scale.lane(0)),
             });
         }
         if let Some(shear) = &tree.shear {
@@ -290,8 +252,8 @@ impl Instance {
 
 /// Moves a clip onto the floor that the ops were bound to. A root's height counts from its rest, so it stays.
 fn raise<const N: usize>(pose: &mut SourcePose<N>, rig: &Rig, lift: f32) {
-    let joints = pose.at.iter_mut().take(rig.tree.world()).enumerate();
-    joints.filter(|(joint, _)| Some(*joint) != rig.root).for_each(|(_, at)| at.y = at.y + lift);
+    let joints = pose.position.iter_mut_enumerated().take(rig.tree.joint_count());
+    joints.filter(|(joint, _)| Some(*joint) != rig.root).for_each(|(_, position)| position.y = position.y + lift);
 }
 
 fn count(found: usize, expected: usize) -> Result<(), Error> {
@@ -299,10 +261,10 @@ fn count(found: usize, expected: usize) -> Result<(), Error> {
 }
 
 fn check(pose: &[JointPose], rig: &Rig) -> Result<(), Error> {
-    count(pose.len(), rig.tree.stored)?;
-    let sane = |joint: &JointPose| {
+    count(pose.len(), rig.tree.file_joint_count)?;
+    let is_in_range = |joint: &JointPose| {
         (Vec3::from(joint.translation).abs() + Vec3::from(joint.scale).abs()).element_sum() < 1e9
             && Vec4::from(joint.rotation).is_finite()
     };
-    pose.iter().all(sane).then_some(()).ok_or(Error::BadNumber)
+    pose.iter().all(is_in_range).then_some(()).ok_or(Error::BadNumber)
 }

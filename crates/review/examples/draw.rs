@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::Path;
 
 use rigcast_anim::{Clip, Scene};
-use rigcast_review::draw::{Actor, Figure, Moment, Shot, contact_sheet, film};
+use rigcast_review::draw::{AnimatedModel, Model, SheetFrame, Shot, contact_sheet, film};
 
 const USAGE: &str = "usage: draw OUT.png|OUT.gif FILE[:CLIP|:rest]... [--frames A,B,C|A..B] \
 [--view front|side|back|three-quarter] [--closeup JOINT[,JOINT...]] [--size WIDTHxHEIGHT]";
@@ -30,17 +30,21 @@ fn main() -> Result<()> {
         }
     }
     let loaded = files.iter().map(|file| load(file)).collect::<Result<Vec<_>>>()?;
-    let figures: Vec<Figure> = loaded.iter().map(|(scene, clip)| Figure::guessed(scene, clip.as_ref())).collect();
+    let figures: Vec<Model> = loaded.iter().map(|(scene, clip)| Model::guessed(scene, clip.as_ref())).collect();
     let mut actors = Vec::new();
     for ((file, (scene, clip)), figure) in files.iter().zip(&loaded).zip(&figures) {
         let named = |wanted: &str| scene.skeleton.joints().iter().position(|joint| joint.name.ends_with(wanted));
         let closeup = closeup.split(',').filter(|name| !name.is_empty()).find_map(named);
         let label = file.rsplit('/').next().unwrap_or(file).to_owned();
-        actors.push(Actor { figure, clip: clip.as_ref(), label, closeup });
+        actors.push(AnimatedModel { model: figure, clip: clip.as_ref(), label, closeup });
     }
     let is_film = out.ends_with(".gif");
-    let moments = moments(actors.iter().find_map(|actor| actor.clip), frames.as_deref(), is_film)?;
-    let bytes = if is_film { film(&actors, &moments, shot)? } else { contact_sheet(&actors, &moments, shot).png()? };
+    let sheet_frames = sheet_frames(actors.iter().find_map(|actor| actor.clip), frames.as_deref(), is_film)?;
+    let bytes = if is_film {
+        film(&actors, &sheet_frames, shot)?
+    } else {
+        contact_sheet(&actors, &sheet_frames, shot).png()?
+    };
     Ok(std::fs::write(out, bytes)?)
 }
 
@@ -58,7 +62,7 @@ fn load(file: &str) -> Result<(Scene, Option<Clip>)> {
 }
 
 /// Frames are counted at the rate of the first clip.
-fn moments(clip: Option<&Clip>, frames: Option<&str>, is_film: bool) -> Result<Vec<Moment>> {
+fn sheet_frames(clip: Option<&Clip>, frames: Option<&str>, is_film: bool) -> Result<Vec<SheetFrame>> {
     let (fps, last) = clip.map_or((30.0, 0), |clip| (clip.fps, clip.timeline().frames - 1));
     let spread = |first: usize, last: usize| -> Vec<usize> {
         if is_film {
@@ -73,5 +77,5 @@ fn moments(clip: Option<&Clip>, frames: Option<&str>, is_film: bool) -> Result<V
         Some((list, None)) => list.split(',').map(str::parse).collect::<std::result::Result<_, _>>()?,
     };
     frames.dedup();
-    Ok(frames.into_iter().map(|frame| Moment { frame, seconds: frame as f64 / fps }).collect())
+    Ok(frames.into_iter().map(|frame| SheetFrame { frame, seconds: frame as f64 / fps }).collect())
 }

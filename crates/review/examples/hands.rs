@@ -11,8 +11,11 @@ use std::sync::Arc;
 
 use rigcast_anim::Scene;
 use rigcast_formats::ReadOptions;
-use rigcast_retarget::tooling::{Character, ClipSpec, Cut, Problem, SolveOptions, StackSpec, analyse, solve};
+use rigcast_retarget::analysis::{ClipEdit, analyse};
+use rigcast_retarget::bake::{SolveOptions, solve};
+use rigcast_retarget::stack::StackSpec;
 use rigcast_review::{Skin, world_at};
+use rigcast_rig::{Character, ClipSpec, Problem};
 
 /// The most frames of a clip on which vertices are counted.
 const SAMPLES: usize = 40;
@@ -48,7 +51,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map_or((&**arg, None), |(path, name)| (path, Some(name)));
         let (scene, source) = load(path)?;
         let clip = scene.clips.iter().find(|clip| name.is_none_or(|name| clip.name == name)).ok_or("no such clip")?;
-        let analysis = analyse(&source, clip, &ClipSpec::default(), &Cut::default()).into_result().map_err(first)?;
+        let analysis =
+            analyse(&source, clip, &ClipSpec::default(), &ClipEdit::default()).into_result().map_err(first)?;
         analyses.push((name.unwrap_or(stem(path)), source, analysis));
     }
     println!(

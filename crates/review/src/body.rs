@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use rigcast_anim::{Clip, Transform};
-use rigcast_retarget::tooling::{Character, Part, Side};
+use rigcast_rig::{Character, Part, Side};
 
 /// An adult's leg from hip to ankle, in centimetres. Lengths are reported at this size.
 const ADULT_LEG: f32 = 85.0;
@@ -99,7 +99,7 @@ impl<'a> Body<'a> {
         self.character.chain_joints(&part.chain_name())?.last().copied()
     }
 
-    /// The joints whose motion is kept.
+    /// The joints whose paths are cached.
     fn landmarks(&self) -> impl Iterator<Item = usize> {
         let parts = [Part::Spine, Part::Head, Part::Clavicle(Side::Left), Part::Clavicle(Side::Right)];
         let limbs = self.limbs().flat_map(|limb| [limb.base, limb.middle].into_iter().chain(limb.foot()));
@@ -134,12 +134,12 @@ impl Sampling {
     }
 }
 
-/// A body playing a clip.
-pub(crate) struct Played<'a> {
+/// A body playing a clip, with the paths of its landmarks cached.
+pub(crate) struct SampledBody<'a> {
     pub body: &'a Body<'a>,
     pub clip: &'a Clip,
     pub sampling: Sampling,
-    /// The pose that turns are measured from.
+    /// The pose that rotations are measured from.
     pub neutral: Vec<Affine3A>,
     pub floor: f32,
     /// Metres.
@@ -147,17 +147,17 @@ pub(crate) struct Played<'a> {
     paths: BTreeMap<usize, Vec<Affine3A>>,
 }
 
-impl<'a> Played<'a> {
+impl<'a> SampledBody<'a> {
     pub fn new(body: &'a Body<'a>, clip: &'a Clip, sampling: Sampling) -> Self {
         let (floor, leg) = (body.character.floor(), body.character.leg_length());
-        let mut played = Self { body, clip, sampling, neutral: body.rest.clone(), floor, leg, paths: BTreeMap::new() };
+        let mut sampled = Self { body, clip, sampling, neutral: body.rest.clone(), floor, leg, paths: BTreeMap::new() };
         let mut paths: BTreeMap<usize, Vec<Affine3A>> = body.landmarks().map(|joint| (joint, Vec::new())).collect();
-        for sample in played.samples() {
-            let world = played.world(sample);
+        for sample in sampled.samples() {
+            let world = sampled.world(sample);
             paths.iter_mut().for_each(|(&joint, path)| path.push(world[joint]));
         }
-        played.paths = paths;
-        played
+        sampled.paths = paths;
+        sampled
     }
 
     pub fn samples(&self) -> std::ops::Range<usize> {
@@ -177,7 +177,7 @@ impl<'a> Played<'a> {
     }
 
     /// The height of a foot's joint when it stands on the floor: as at rest, if the rest stands on one.
-    pub fn standing(&self, leg: &Limb, joint: usize) -> f32 {
+    pub fn standing_height(&self, leg: &Limb, joint: usize) -> f32 {
         let character = self.body.character;
         let at_rest = |joint: usize| self.body.at_rest(joint).y - character.floor();
         let stands = (0.02..0.6).contains(&(at_rest(leg.end) / self.leg))
@@ -197,36 +197,36 @@ impl<'a> Played<'a> {
         model_world(character, &self.clip.pose_at(character.skeleton(), frame / self.sampling.fps))
     }
 
-    pub fn at(&self, joint: usize, sample: usize) -> Vec3 {
+    pub fn position(&self, joint: usize, sample: usize) -> Vec3 {
         self.paths[&joint][sample].translation.into()
     }
 
     pub fn bone(&self, [from, to]: [usize; 2], sample: usize) -> Vec3 {
-        self.at(to, sample) - self.at(from, sample)
+        self.position(to, sample) - self.position(from, sample)
     }
 
-    pub fn turn(&self, joint: usize, sample: usize) -> Quat {
-        turn_between(self.neutral[joint], self.paths[&joint][sample])
+    pub fn rotation_from_neutral(&self, joint: usize, sample: usize) -> Quat {
+        rotation_between(self.neutral[joint], self.paths[&joint][sample])
     }
 
     /// Midway between the legs' tops. A pelvis joint itself sits anywhere from crotch to waist.
     pub fn hips(&self, sample: usize) -> Vec3 {
         match self.body.humanoid() {
-            Some([[left, right], _]) => self.at(left.base, sample).midpoint(self.at(right.base, sample)),
-            None => self.at(self.body.character.pelvis(), sample),
+            Some([[left, right], _]) => self.position(left.base, sample).midpoint(self.position(right.base, sample)),
+            None => self.position(self.body.character.pelvis(), sample),
         }
     }
 
     /// From the hips to the middle of the shoulders.
     pub fn torso(&self, sample: usize) -> Option<Vec3> {
         let [_, [left, right]] = self.body.humanoid()?;
-        Some(self.at(left.base, sample).midpoint(self.at(right.base, sample)) - self.hips(sample))
+        Some(self.position(left.base, sample).midpoint(self.position(right.base, sample)) - self.hips(sample))
     }
 }
 
-pub(crate) fn turn_between(from: Affine3A, to: Affine3A) -> Quat {
-    let turn = Mat3::from(to.matrix3 * from.matrix3.inverse());
-    let [x, y, z] = [turn.x_axis, turn.y_axis, turn.z_axis].map(Vec3::normalize_or_zero);
+pub(crate) fn rotation_between(from: Affine3A, to: Affine3A) -> Quat {
+    let rotation = Mat3::from(to.matrix3 * from.matrix3.inverse());
+    let [x, y, z] = [rotation.x_axis, rotation.y_axis, rotation.z_axis].map(Vec3::normalize_or_zero);
     glam::Vec4::from(Quat::from_mat3(&Mat3::from_cols(x, y, z))).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }
 

@@ -2,7 +2,7 @@
 
 use rigcast_anim::{Scene, Space};
 use rigcast_puppet::{Bone, Motion, Proportions};
-use rigcast_retarget::tooling::{ChainSpec, Part, RigSpec, Side};
+use rigcast_rig::{ChainSpec, Part, RigSpec};
 
 /// A walk, a long stride, a deep crouch and a wide reach, one scene each.
 pub fn built_in_motions() -> [Scene; 4] {
@@ -12,17 +12,16 @@ pub fn built_in_motions() -> [Scene; 4] {
 
 /// The rig of the built-in motions.
 pub fn built_in_rig() -> RigSpec {
-    let own = |side: Side| rigcast_puppet::Side::BOTH[side as usize];
     let chain = |part: Part| {
         let [from, to] = match part {
             Part::Spine => [Bone::Spine, Bone::UpperChest],
             Part::Neck => [Bone::Neck; 2],
             Part::Head => [Bone::Head; 2],
-            Part::Clavicle(side) => [Bone::Shoulder(own(side)); 2],
-            Part::Arm(side) => [Bone::UpperArm(own(side)), Bone::Hand(own(side))],
-            Part::Leg(side) => [Bone::UpperLeg(own(side)), Bone::Foot(own(side))],
-            Part::Toe(side) => [Bone::Toes(own(side)); 2],
-            Part::Finger(side, digit) => [0, 2].map(|link| Bone::Finger(own(side), digit as usize, link)),
+            Part::Clavicle(side) => [Bone::Shoulder(side); 2],
+            Part::Arm(side) => [Bone::UpperArm(side), Bone::Hand(side)],
+            Part::Leg(side) => [Bone::UpperLeg(side), Bone::Foot(side)],
+            Part::Toe(side) => [Bone::Toes(side); 2],
+            Part::Finger(side, digit) => [0, 2].map(|link| Bone::Finger(side, digit as usize, link)),
             Part::Metacarpal(..) => return None,
         };
         let goal = matches!(part, Part::Arm(_) | Part::Leg(_));

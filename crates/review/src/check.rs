@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// In the order in which they should be mended: a fault in one shows in all that follow.
+/// In the order in which they should be fixed: a fault in one shows in all that follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Layer {
@@ -23,7 +23,7 @@ impl Layer {
 }
 
 macro_rules! checks {
-    ($($check:ident $name:literal $limit:literal $unit:literal $complaint:literal,)*) => {
+    ($($check:ident $name:literal $limit:literal $unit:literal $symptom:literal,)*) => {
         /// A figure with a limit. Lengths are centimetres at adult size, where a leg is 85.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
@@ -44,9 +44,9 @@ macro_rules! checks {
                 [$($unit),*][self as usize]
             }
 
-            /// What a part that fails does; its figure follows.
-            pub(crate) fn complaint(self) -> &'static str {
-                [$($complaint),*][self as usize]
+            /// Describes a failure, in words that the measured value follows.
+            pub(crate) fn symptom(self) -> &'static str {
+                [$($symptom),*][self as usize]
             }
         }
     };
@@ -61,7 +61,7 @@ checks! {
     Aim "aim" 15.0 "°" "points away from the source's, before any IK, by",
     Limb "limb" 50.0 "°" "ends up pointing away from the source's by",
     WristTwist "wrist_twist" 100.0 "°" "twists at the wrist more than in the source, by",
-    Shoulder "shoulder" 75.0 "°" "wrings or shrugs its shoulder more than in the source, by",
+    Shoulder "shoulder" 75.0 "°" "twists or shrugs its shoulder more than in the source, by",
     Slide "slide" 12.0 "cm/s" "slides while planted, at",
     Float "float" 2.0 "cm" "floats while planted, by",
     Sink "sink" 2.0 "cm" "goes under the floor by",

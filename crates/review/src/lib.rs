@@ -17,7 +17,7 @@ mod trial;
 pub use body::{Sampling, model_world, world_at};
 pub use built_in::{built_in_motions, built_in_rig};
 pub use check::{Check, Layer, Limits};
-pub use diagnose::{Cause, Fix, Setup, UNMEASURED, Verdict, diagnose};
+pub use diagnose::{Cause, Diagnosis, Fix, Setup, UNMEASURED, diagnose};
 pub use fingerprint::{Change, Channel, Fingerprint};
 pub use measure::{FootTrace, Measure, Measured};
 pub use movement::{CurveChange, JointMovement, Movement, NameChanges, movement};

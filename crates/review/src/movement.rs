@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Affine3A, Vec3};
 use rigcast_anim::{Clip, JointKind, Track};
-use rigcast_retarget::tooling::{Character, find_joint, joint_labels};
+use rigcast_rig::{Character, find_joint, joint_labels};
 use serde::Serialize;
 
 use crate::body::world_at;
-use crate::fingerprint::{SKIN, curve_label, skin_point};
+use crate::fingerprint::{SKIN_OFFSET, curve_label, skin_point};
 use crate::measure::runs;
 
 /// A smaller change of a curve, as a share of its range, is rounding.
@@ -61,7 +61,7 @@ pub fn movement(before: (&Character, &Clip), after: (&Character, &Clip), toleran
     let skeleton = after.0.skeleton();
     let paired = joint_labels(skeleton).into_iter().enumerate().filter_map(|(new, joint)| {
         let old = find_joint(before.0.skeleton(), &joint)?;
-        // A mesh or a socket that only rides on its parent would repeat what is told of that.
+        // A mesh or a socket that only rides on its parent would repeat the parent's movement.
         let counts = skeleton.joints()[new].kind == JointKind::Bone || before.1.joints[old] != after.1.joints[new];
         counts.then_some((old, new, JointMovement { joint, millimetres: 0.0, frame: 0 }))
     });
@@ -101,7 +101,7 @@ fn skin_distance(old: &Affine3A, new: &Affine3A, leg: f32) -> f32 {
         [old, new].map(|at| Vec3::new(at.x_axis.length(), at.y_axis.length(), at.z_axis.length()));
     let growth =
         (new_size - old_size).abs().max_element() / old_size.max(new_size).max_element().max(f32::MIN_POSITIVE);
-    apart(0).max(apart(1)).max(growth * SKIN * leg)
+    apart(0).max(apart(1)).max(growth * SKIN_OFFSET * leg)
 }
 
 fn bone_labels(character: &Character) -> BTreeSet<String> {

@@ -1,6 +1,7 @@
 //! Reads a stack as it was written.
 
-use rigcast_retarget::tooling::{Key, StackSpec};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::Key;
 use serde_json::{Map, Value};
 
 pub type OpTable = Map<String, Value>;

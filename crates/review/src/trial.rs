@@ -1,9 +1,10 @@
 //! One clip, one target and one set-up: all that a result is measured against.
 
 use rigcast_anim::{Clip, Mesh};
-use rigcast_retarget::tooling::{
-    Analysis, Character, ClipSpec, MapSpec, Problem, SolveOptions, Solved, StackSpec, solve,
-};
+use rigcast_retarget::analysis::Analysis;
+use rigcast_retarget::bake::{SolveOptions, Solved, solve};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{Character, ClipSpec, MapSpec, Problem};
 
 use crate::measure::{Case, measure};
 use crate::ops::{op_type, ops_of};
@@ -14,7 +15,7 @@ pub struct Trial<'a> {
     pub source: &'a Character,
     pub source_meshes: &'a [Mesh],
     pub analysis: &'a Analysis,
-    pub about: &'a ClipSpec,
+    pub clip_spec: &'a ClipSpec,
     pub target: &'a Character,
     pub skin: &'a Skin,
     pub map: &'a MapSpec,

@@ -104,7 +104,7 @@ impl Mannequin {
         Scene { clips, meshes, materials, ..scene(skeleton) }
     }
 
-    /// The style's rig from the repository, less the keys that only a rig's file has. For tests and examples.
+    /// The style's rig from the repository, without the keys that only a rig's file has. For tests and examples.
     pub fn rig_toml(&self) -> String {
         let name = match self.style {
             Style::Plain => "actor",

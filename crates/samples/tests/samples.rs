@@ -35,7 +35,10 @@ fn surfaces_are_closed_and_face_outwards() {
     for (name, who) in Mannequin::CHARACTERS {
         let (mut edges, mut volume) = (HashMap::new(), 0.0);
         for mesh in who.character().meshes {
-            assert!(mesh.weights.iter().all(|weights| (weights.iter().sum::<f32>() - 1.0).abs() < 1e-5));
+            assert!(
+                !mesh.weights.is_empty()
+                    && mesh.weights.iter().all(|weights| (weights.iter().sum::<f32>() - 1.0).abs() < 1e-5)
+            );
             for triangle in &mesh.triangles {
                 let corners = triangle.map(|vertex| mesh.positions[vertex as usize]);
                 volume += corners[0].dot(corners[1].cross(corners[2])) / 6.0;

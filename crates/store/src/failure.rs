@@ -1,4 +1,4 @@
-//! Says in a few words why a request failed.
+//! Turns a failed request into a short message that is safe to show.
 
 use std::error::Error as _;
 
@@ -29,7 +29,7 @@ fn refusal_in(text: &str) -> Option<StoreError> {
     }
     let status: u16 = text.split_once("non-2xx status code: ")?.1.get(..3)?.parse().ok()?;
     let help = match (status, code_in(text)) {
-        (_, Some("NoSuchBucket")) => Some("make the bucket, or mend its name"),
+        (_, Some("NoSuchBucket")) => Some("make the bucket, or fix its name"),
         (_, Some("RequestTimeTooSkewed")) => Some("set this machine's clock"),
         (_, Some("InvalidAccessKeyId" | "SignatureDoesNotMatch" | "ExpiredToken" | "InvalidToken")) => Some(KEYS),
         (401 | 403, _) => Some("check the keys: they need s3:ListBucket, s3:GetObject and, to write, s3:PutObject"),

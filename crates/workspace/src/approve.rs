@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rigcast_build::review::{
-    Approval, BUILD_CHECK, ClipReview, Filed, Finding, JobReview, Reviewer, Standing, input_versions,
+    Approval, ApprovalStatus, BUILD_CHECK, ClipReview, Finding, JobReview, Reviewer, StoredVerdict, input_versions,
 };
 use rigcast_build::{Job, Keys, Plan};
 use rigcast_config::{
@@ -28,7 +28,7 @@ pub struct ApprovalDraft<'a> {
     job: &'a Job,
     review: &'a JobReview,
     saved: Option<Arc<Approval>>,
-    said: ApprovalDoc,
+    document: ApprovalDoc,
     /// Records for the clips that were decided on. They replace those that the clips had, under whatever name.
     decided: Vec<(&'a ClipReview, ClipRecord)>,
 }
@@ -46,11 +46,11 @@ impl<'a> ApprovalDraft<'a> {
             return Err(error.at(broken.location.clone()).into());
         }
         let saved = Approval::load(plan, &approval_file(&job.output)).transpose()?;
-        let said = saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default();
-        Ok(Self { plan, reviewer, job, review, saved, said, decided: Vec::new() })
+        let document = saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default();
+        Ok(Self { plan, reviewer, job, review, saved, document, decided: Vec::new() })
     }
 
-    /// Findings of the checks in `waive` are let pass for `reason`. Any other that fails refuses it.
+    /// Findings of the checks in `waive` are waived for `reason`. Any other that fails refuses it.
     /// This lifts any rejection. Accepting every clip also forgets those that the output no longer holds.
     pub fn accept(&mut self, clips: &[usize], waive: &[String], reason: Option<&str>) -> Result<(), Diagnostic> {
         for clip in clips.iter().map(|&index| &self.review.clips[index]) {
@@ -58,7 +58,7 @@ impl<'a> ApprovalDraft<'a> {
             if let Some(finding) =
                 self.findings(clip).find(|found| found.waived.is_none() && !waive.contains(&found.check))
             {
-                let help = format!("mend it, or accept it all the same with `--waive {} --reason TEXT`", finding.check);
+                let help = format!("fix it, or accept it all the same with `--waive {} --reason TEXT`", finding.check);
                 let error = Diagnostic::error(format!("{} fails review: {}", self.label(clip), finding.message));
                 return Err(error.with_help(help));
             }
@@ -78,40 +78,40 @@ impl<'a> ApprovalDraft<'a> {
             });
         }
         if clips.len() == self.review.clips.len() {
-            self.said.clips.retain(|_, record| record.verdict.is_rejection());
+            self.document.clips.retain(|_, record| record.verdict.is_rejection());
         }
         Ok(())
     }
 
     /// Accepts each of the clips that passes review, unless it is rejected or accepted already. A verdict that a
-    /// renamed output left behind is brought here as it is. Tells whether anything was accepted.
+    /// renamed output left behind is brought here as it is. Returns whether anything was accepted.
     pub fn accept_passed(&mut self, clips: &[usize], reason: Option<&str>) -> Result<bool, Diagnostic> {
         if self.review.clips.is_empty() {
-            let is_due = self.review.standing != Standing::Accepted && !self.said.whole.is_rejection();
+            let is_due = self.review.standing != ApprovalStatus::Accepted && !self.document.whole.is_rejection();
             return if is_due { self.accept(&[], &[], reason).map(|()| true) } else { Ok(false) };
         }
         let mut has_accepted = false;
         for (index, clip) in clips.iter().map(|&index| (index, &self.review.clips[index])) {
-            let earlier = clip.filed.as_ref().map(Filed::record);
+            let earlier = clip.stored.as_ref().map(StoredVerdict::record);
             let passes = self.findings(clip).all(|finding| finding.waived.is_some());
-            let is_settled = clip.standing == Standing::Accepted;
+            let is_accepted = clip.standing == ApprovalStatus::Accepted;
             let is_outdated = earlier.is_some_and(|earlier| Fingerprint::is_summary(&earlier.fingerprint));
-            if passes && !clip.is_rejected() && (!is_settled || is_outdated) {
-                let kept = earlier.filter(|_| is_settled).and_then(|earlier| earlier.verdict.reason.as_deref());
+            if passes && !clip.is_rejected() && (!is_accepted || is_outdated) {
+                let kept = earlier.filter(|_| is_accepted).and_then(|earlier| earlier.verdict.reason.as_deref());
                 self.accept(&[index], &[], reason.or(kept))?;
                 has_accepted = true;
-            } else if let Some(filed) = clip.filed.as_ref().filter(|filed| !self.is_own(filed)) {
-                self.decided.push((clip, filed.record().clone()));
+            } else if let Some(stored) = clip.stored.as_ref().filter(|stored| !self.is_own(stored)) {
+                self.decided.push((clip, stored.record().clone()));
             }
         }
         if clips.len() == self.review.clips.len() && self.review.passed {
             let held = self.held_names();
-            self.said.clips.retain(|name, record| held.contains(&name.as_str()) || record.verdict.is_rejection());
+            self.document.clips.retain(|name, record| held.contains(&name.as_str()) || record.verdict.is_rejection());
         }
         Ok(has_accepted)
     }
 
-    /// Adds to what has been said against the clips since they were last accepted.
+    /// Adds a rejection to those that the clips have had since they were last accepted.
     pub fn reject(&mut self, clips: &[usize], frames: Option<[usize; 2]>, reason: &str) -> Result<(), Diagnostic> {
         let clips: Vec<&ClipReview> = clips.iter().map(|&index| &self.review.clips[index]).collect();
         let last = clips.iter().map(|clip| clip.measured.sampling.frames - 1).max().unwrap_or(0);
@@ -125,13 +125,13 @@ impl<'a> ApprovalDraft<'a> {
             Verdict { rejections, ..verdict }
         };
         for clip in clips {
-            let earlier = clip.filed.as_ref().map(|filed| &filed.record().verdict);
+            let earlier = clip.stored.as_ref().map(|stored| &stored.record().verdict);
             self.decided.push((clip, record(clip, with_complaint(self.verdict_on(clip, Decision::Rejected), earlier))));
         }
         if self.review.clips.is_empty() {
             self.decide_on_whole(with_complaint(
                 self.verdict(&self.job.keys, Decision::Rejected),
-                Some(&self.said.whole),
+                Some(&self.document.whole),
             ));
         }
         Ok(())
@@ -140,32 +140,32 @@ impl<'a> ApprovalDraft<'a> {
     /// Forgets the verdicts on clips that the output no longer holds, rejections too.
     pub fn forget_absent_clips(&mut self) {
         let held = self.held_names();
-        self.said.clips.retain(|name, _| held.contains(&name.as_str()));
+        self.document.clips.retain(|name, _| held.contains(&name.as_str()));
     }
 
     /// The verdicts that this draft takes over from the approvals of renamed outputs.
-    pub fn inherited(&self) -> impl Iterator<Item = &'a Filed> {
-        self.decided.iter().filter_map(|(clip, _)| clip.filed.as_ref()).filter(|filed| !self.is_own(filed))
+    pub fn inherited(&self) -> impl Iterator<Item = &'a StoredVerdict> {
+        self.decided.iter().filter_map(|(clip, _)| clip.stored.as_ref()).filter(|stored| !self.is_own(stored))
     }
 
     /// Empty, if nothing has changed.
     pub fn edits(&self) -> Result<Edits, Diagnostic> {
-        let mut said = self.said.clone();
+        let mut document = self.document.clone();
         let replaced =
-            self.decided.iter().filter_map(|(clip, _)| clip.filed.as_ref()).filter(|filed| self.is_own(filed));
-        replaced.for_each(|filed| _ = said.clips.remove(&filed.name));
+            self.decided.iter().filter_map(|(clip, _)| clip.stored.as_ref()).filter(|stored| self.is_own(stored));
+        replaced.for_each(|stored| _ = document.clips.remove(&stored.name));
         for (clip, record) in &self.decided {
             // Another clip's verdict may be filed under the name that this one has now.
-            if let Some(other) = said.clips.insert(clip.name.clone(), record.clone()) {
-                let free = crate::assets::numbered(&clip.name).find(|name| !said.clips.contains_key(name));
-                said.clips.insert(free.unwrap_or_default(), other);
+            if let Some(other) = document.clips.insert(clip.name.clone(), record.clone()) {
+                let free = crate::assets::numbered(&clip.name).find(|name| !document.clips.contains_key(name));
+                document.clips.insert(free.unwrap_or_default(), other);
             }
         }
         let mut edits = Edits::default();
-        if said != self.saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default() {
-            (said.output, said.target) = (self.job.output.clone(), Some(self.job.target.clone()));
+        if document != self.saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default() {
+            (document.output, document.target) = (self.job.output.clone(), Some(self.job.target.clone()));
             let path = self.plan.workspace.path(&approval_file(&self.job.output));
-            edits.files.insert(path, rewritten(self.saved.as_deref(), &said)?);
+            edits.files.insert(path, rewritten(self.saved.as_deref(), &document)?);
         }
         Ok(edits)
     }
@@ -179,14 +179,14 @@ impl<'a> ApprovalDraft<'a> {
         }
     }
 
-    fn is_own(&self, filed: &Filed) -> bool {
-        self.saved.as_ref().is_some_and(|saved| saved.file == filed.approval.file)
+    fn is_own(&self, stored: &StoredVerdict) -> bool {
+        self.saved.as_ref().is_some_and(|saved| saved.file == stored.approval.file)
     }
 
     /// The names under which the clips that the output holds are filed here.
     fn held_names(&self) -> Vec<&'a str> {
-        let filed = self.review.clips.iter().filter_map(|clip| clip.filed.as_ref());
-        filed.filter(|filed| self.is_own(filed)).map(|filed| filed.name.as_str()).collect()
+        let stored = self.review.clips.iter().filter_map(|clip| clip.stored.as_ref());
+        stored.filter(|stored| self.is_own(stored)).map(|stored| stored.name.as_str()).collect()
     }
 
     fn findings(&self, clip: &'a ClipReview) -> impl Iterator<Item = &'a Finding> + use<'a> {
@@ -194,7 +194,7 @@ impl<'a> ApprovalDraft<'a> {
     }
 
     fn decide_on_whole(&mut self, verdict: Verdict) {
-        (self.said.whole, self.said.joints) = (verdict, self.reviewer.joint_names_hash(self.job));
+        (self.document.whole, self.document.joints) = (verdict, self.reviewer.joint_names_hash(self.job));
     }
 
     fn verdict(&self, keys: &Keys, decision: Decision) -> Verdict {
@@ -211,7 +211,7 @@ impl<'a> ApprovalDraft<'a> {
 
     /// Waivers on file are kept as long as their findings are there, at the figures that they were given for.
     fn verdict_on(&self, clip: &'a ClipReview, decision: Decision) -> Verdict {
-        let mut waived = clip.filed.as_ref().map(|filed| filed.record().verdict.waived.clone()).unwrap_or_default();
+        let mut waived = clip.stored.as_ref().map(|stored| stored.record().verdict.waived.clone()).unwrap_or_default();
         waived.retain(|check, _| self.findings(clip).any(|finding| finding.check == *check));
         Verdict { waived, ..self.verdict(&clip.keys_in(self.job), decision) }
     }
@@ -230,17 +230,17 @@ fn record(clip: &ClipReview, verdict: Verdict) -> ClipRecord {
 }
 
 /// Takes verdicts that have been moved out of the approvals that they came from, and removes any that is left empty.
-pub fn remove_moved_verdicts(plan: &Plan, moved: &[&Filed]) -> Result<Edits, Diagnostic> {
+pub fn remove_moved_verdicts(plan: &Plan, moved: &[&StoredVerdict]) -> Result<Edits, Diagnostic> {
     let mut remains: BTreeMap<&str, (&Approval, ApprovalDoc)> = BTreeMap::new();
-    for Filed { approval, name } in moved {
+    for StoredVerdict { approval, name } in moved {
         remains.entry(&approval.file).or_insert_with(|| (approval, approval.by_clip.clone())).1.clips.remove(name);
     }
     let mut edits = Edits::default();
-    for (file, (saved, said)) in remains {
-        let change = if said.clips.is_empty() {
+    for (file, (saved, document)) in remains {
+        let change = if document.clips.is_empty() {
             Change::Remove { before: saved.text.clone() }
         } else {
-            rewritten(Some(saved), &said)?
+            rewritten(Some(saved), &document)?
         };
         edits.files.insert(plan.workspace.path(file), change);
     }
@@ -252,14 +252,14 @@ fn rounded(value: f64, steps: f64) -> f64 {
 }
 
 /// Comments and line endings that the saved file has gained are kept.
-fn rewritten(saved: Option<&Approval>, said: &ApprovalDoc) -> Result<Change, Diagnostic> {
+fn rewritten(saved: Option<&Approval>, document: &ApprovalDoc) -> Result<Change, Diagnostic> {
     let print = |approval: &ApprovalDoc| match toml::to_string(approval) {
         Ok(body) => Ok(format!("format = {FORMAT}\n{body}")),
         Err(error) => Err(Diagnostic::error(format!("cannot write the approval: {error}"))),
     };
-    let printed = print(said)?;
+    let printed = print(document)?;
     let Some(saved) = saved else { return Ok(Change::Write(printed.into_bytes())) };
-    let says_the_same = |text: &String| toml::from_str::<ApprovalDoc>(text).is_ok_and(|read| read == *said);
+    let says_the_same = |text: &String| toml::from_str::<ApprovalDoc>(text).is_ok_and(|read| read == *document);
     let after = replay_edit(&saved.text, &print(&saved.written)?, &printed).filter(says_the_same).unwrap_or(printed);
     Ok(Change::Edit { before: saved.text.clone(), after })
 }

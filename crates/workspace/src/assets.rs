@@ -6,7 +6,7 @@ use rigcast_anim::Skeleton;
 use rigcast_autorig::{Detection, match_joints};
 use rigcast_config::{Diagnostic, slashed};
 use rigcast_formats::{Asset, Pick, ReadOptions};
-use rigcast_retarget::tooling::{joint_labels, nearest_joint_name};
+use rigcast_rig::{joint_labels, nearest_joint_name};
 
 use crate::{Change, Edits};
 
@@ -63,9 +63,12 @@ pub(crate) fn find_joint(skeleton: &Skeleton, name: &str) -> Result<usize, Diagn
 }
 
 /// What the user should know of a detection, placed in `file`.
-pub(crate) fn remarks(detection: &Detection, file: &str) -> Vec<Diagnostic> {
-    let doubts = detection.doubts.iter().map(|doubt| Diagnostic::warning(doubt.to_string()));
-    doubts.chain(detection.notes.iter().map(Diagnostic::note)).map(|remark| remark.in_file(file)).collect()
+pub(crate) fn diagnostics_of(detection: &Detection, file: &str) -> Vec<Diagnostic> {
+    let uncertainties = detection.uncertainties.iter().map(|uncertainty| Diagnostic::warning(uncertainty.to_string()));
+    uncertainties
+        .chain(detection.notes.iter().map(Diagnostic::note))
+        .map(|diagnostic| diagnostic.in_file(file))
+        .collect()
 }
 
 pub(crate) fn stem(path: &Path) -> String {
@@ -99,9 +102,10 @@ pub(crate) fn copy_in(edits: &mut Edits, from: &Path, side_files: &[PathBuf], fo
             .collect()
     };
     let name = stem(from);
-    let homes = [folder.to_owned()].into_iter().chain(numbered(&name).map(|name| folder.join(name)));
-    let mut free = homes.filter(|home| files.iter().all(|file| is_free(edits, file, &home.join(below(file)))));
-    let home = free.next().unwrap_or_else(|| folder.to_owned());
-    edits.files.extend(files.iter().map(|file| (home.join(below(file)), Change::CopyFrom(file.clone()))));
-    home.join(below(&files[0]))
+    let folders = [folder.to_owned()].into_iter().chain(numbered(&name).map(|name| folder.join(name)));
+    let mut free =
+        folders.filter(|destination| files.iter().all(|file| is_free(edits, file, &destination.join(below(file)))));
+    let destination = free.next().unwrap_or_else(|| folder.to_owned());
+    edits.files.extend(files.iter().map(|file| (destination.join(below(file)), Change::CopyFrom(file.clone()))));
+    destination.join(below(&files[0]))
 }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Diagnostics, Document, Documents, Kind, MapDoc, Workspace, stack_problems};
-use rigcast_retarget::tooling::{MapSpec, RigSpec, StackSpec};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{MapSpec, RigSpec};
 use serde_json::{Value, json};
 
 use crate::patch::{Patch, patch};
 use crate::project::valid;
 use crate::{Edits, Project, assets, compose};
 
-/// Nothing, if there is no such document.
+/// `None` if there is no such document.
 pub fn text_of<'a>(workspace: &'a Workspace, file: &str) -> Option<&'a str> {
     let (kind, name) = Kind::of(file)?;
     Some(match kind {

@@ -7,11 +7,11 @@ use rigcast_anim::{JointKind, Skeleton, Space};
 use rigcast_autorig::{BodyPlan, REQUIRED_ROLES};
 use rigcast_config::{Diagnostic, Diagnostics, Severity, slashed};
 use rigcast_formats::ReadOptions;
-use rigcast_retarget::tooling::joint_labels;
+use rigcast_rig::joint_labels;
 use serde::Serialize;
 
 use crate::Project;
-use crate::project::Subject;
+use crate::project::LoadedRig;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JointFilter {
@@ -100,12 +100,12 @@ pub fn inspect(project: &Project, request: &InspectRequest) -> Result<Inspection
     let mut rows = bare_rows(&skeleton);
     let is_keyed = |joint: usize| asset.scene.clips.iter().any(|clip| !clip.joints[joint].is_empty());
     let wanted: Vec<bool> = (0..skeleton.len()).map(|joint| request.all_nodes || is_keyed(joint)).collect();
-    let subject = match &request.rig {
-        Some(rig) => Ok(Subject::bind(&project.rig_file(rig)?, asset.into())?),
+    let loaded = match &request.rig {
+        Some(rig) => Ok(LoadedRig::bind(&project.rig_file(rig)?, asset.into())?),
         None => project.subject_of_file(&request.file, asset),
     };
-    match subject {
-        Ok(subject) => describe(project, request, &subject, &mut inspection, &mut rows)?,
+    match loaded {
+        Ok(loaded) => describe(project, request, &loaded, &mut inspection, &mut rows)?,
         // A file with no body in it still has a hierarchy and clips to show.
         Err(why) => {
             let warning = |why: Diagnostic| Diagnostic { severity: Severity::Warning, ..why };
@@ -168,55 +168,54 @@ fn listed(skeleton: &Skeleton, rows: &[JointRow], wanted: &[bool]) -> Vec<usize>
 /// The joints that are worth listing, with what a rig makes of each.
 pub(crate) fn rows_of(
     skeleton: &Skeleton,
-    subject: Option<&Subject>,
+    loaded: Option<&LoadedRig>,
     is_driven: &dyn Fn(&str) -> bool,
 ) -> Vec<JointRow> {
     let mut rows = bare_rows(skeleton);
-    subject.into_iter().for_each(|subject| annotate(subject, is_driven, &mut rows));
+    loaded.into_iter().for_each(|loaded| annotate(loaded, is_driven, &mut rows));
     listed(skeleton, &rows, &vec![false; rows.len()]).into_iter().map(|joint| rows[joint].clone()).collect()
 }
 
 fn describe(
     project: &Project,
     request: &InspectRequest,
-    subject: &Subject,
+    loaded: &LoadedRig,
     inspection: &mut Inspection,
     rows: &mut [JointRow],
 ) -> Result<(), Diagnostics> {
-    let source = request.source.as_ref().map(|source| project.subject(source, None)).transpose()?;
-    let driver =
-        source.as_ref().map(|source| project.map(source, subject).map(|(map, _)| (source, map))).transpose()?;
+    let source = request.source.as_ref().map(|source| project.load_rig(source, None)).transpose()?;
+    let driver = source.as_ref().map(|source| project.map(source, loaded).map(|(map, _)| (source, map))).transpose()?;
     let is_driven = |name: &str| {
         driver
             .as_ref()
             .is_none_or(|(source, map)| map.source_of(name).is_some_and(|chain| source.spec.chains.contains_key(chain)))
     };
-    annotate(subject, &is_driven, rows);
-    inspection.roles = roles(subject).into_iter().map(|(role, joint)| (role, rows[joint].name.clone())).collect();
+    annotate(loaded, &is_driven, rows);
+    inspection.roles = roles(loaded).into_iter().map(|(role, joint)| (role, rows[joint].name.clone())).collect();
     if !inspection.roles.is_empty() {
         let is_missing = |role: &&str| !inspection.roles.contains_key(*role);
         inspection.missing_roles = REQUIRED_ROLES.into_iter().filter(is_missing).collect();
     }
-    inspection.rig = subject.detection.is_none().then(|| subject.title.clone());
-    inspection.family = subject.detection.as_ref().and_then(|detection| detection.family);
-    (inspection.body, inspection.space) = (Some(BodyPlan::of(&subject.spec).to_string()), Some(subject.spec.space()));
-    inspection.diagnostics.extend(subject.diagnostics.iter().cloned());
+    inspection.rig = loaded.detection.is_none().then(|| loaded.title.clone());
+    inspection.family = loaded.detection.as_ref().and_then(|detection| detection.family);
+    (inspection.body, inspection.space) = (Some(BodyPlan::of(&loaded.spec).to_string()), Some(loaded.spec.space()));
+    inspection.diagnostics.extend(loaded.diagnostics.iter().cloned());
     Ok(())
 }
 
-fn roles(subject: &Subject) -> BTreeMap<String, usize> {
-    match (&subject.detection, BodyPlan::of(&subject.spec)) {
+fn roles(loaded: &LoadedRig) -> BTreeMap<String, usize> {
+    match (&loaded.detection, BodyPlan::of(&loaded.spec)) {
         (Some(detection), _) => detection.roles.clone(),
-        (None, BodyPlan::Humanoid | BodyPlan::PartOfHumanoid | BodyPlan::Other) => subject.character.roles(),
+        (None, BodyPlan::Humanoid | BodyPlan::PartOfHumanoid | BodyPlan::Other) => loaded.character.roles(),
         (None, _) => BTreeMap::new(),
     }
 }
 
-fn annotate(subject: &Subject, is_driven: &dyn Fn(&str) -> bool, rows: &mut [JointRow]) {
-    let rig = &subject.spec;
+fn annotate(loaded: &LoadedRig, is_driven: &dyn Fn(&str) -> bool, rows: &mut [JointRow]) {
+    let rig = &loaded.spec;
     let index: HashMap<String, usize> = rows.iter().map(|row| (row.label.clone(), row.index)).collect();
     for name in rig.chains.keys() {
-        for joint in subject.chain(name) {
+        for joint in loaded.chain(name) {
             (rows[joint].chain, rows[joint].retargeted) = (Some(name.clone()), is_driven(name));
         }
     }
@@ -230,8 +229,8 @@ fn annotate(subject: &Subject, is_driven: &dyn Fn(&str) -> bool, rows: &mut [Joi
         .chain(rig.follows.iter().map(|(joint, other)| (joint, format!("follows {other}"))))
         .chain(rig.pins.iter().map(|(joint, other)| (joint, format!("pinned to {other}"))));
     uses.for_each(|(label, text)| rows[index[label]].uses.push(text));
-    for joint in subject.character.root().into_iter().chain([subject.character.pelvis()]) {
+    for joint in loaded.character.root().into_iter().chain([loaded.character.pelvis()]) {
         rows[joint].retargeted = true;
     }
-    roles(subject).into_iter().for_each(|(role, joint)| rows[joint].role = Some(role));
+    roles(loaded).into_iter().for_each(|(role, joint)| rows[joint].role = Some(role));
 }

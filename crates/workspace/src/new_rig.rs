@@ -7,7 +7,7 @@ use rigcast_autorig::{BodyPlan, Detection, adapt};
 use rigcast_config::{Diagnostic, Diagnostics, Kind, find_root, safe_name, slashed};
 use rigcast_formats::{Pick, ReadOptions};
 
-use crate::compose::{self, About};
+use crate::compose::{self, RigHeader};
 use crate::fix::leg_length;
 use crate::project::{RigFile, valid};
 use crate::{Change, Edits, Project, assets};
@@ -78,7 +78,7 @@ pub fn new_rig(project: &Project, request: &NewRig) -> Result<Edits, Diagnostics
     if let (true, None, Some((_, name))) = (is_target, &request.out, Kind::of(&file)) {
         edits.summary.push(format!("to build clips for it, add \"{name}\" to `targets` in an export rule"));
     }
-    edits.diagnostics.extend(assets::remarks(&detection, &file));
+    edits.diagnostics.extend(assets::diagnostics_of(&detection, &file));
     Ok(edits)
 }
 
@@ -104,7 +104,7 @@ fn like_another(
         (adapted.rig.up, adapted.rig.forward, adapted.rig.unit) = (own.rig.up, own.rig.forward, own.rig.unit);
     }
     let notes = own.map(|own| own.notes).unwrap_or_default();
-    Ok(Detection { rig: adapted.rig, roles: Default::default(), family: None, doubts: Vec::new(), notes })
+    Ok(Detection { rig: adapted.rig, roles: Default::default(), family: None, uncertainties: Vec::new(), notes })
 }
 
 /// "a humanoid (Mixamo names), 21 chains"
@@ -130,6 +130,13 @@ pub(crate) fn rig_text(
         (asset.map(|(name, _)| name), asset.and_then(|(_, scene)| leg_length(&detection.rig, scene)));
     compose::rig(
         &detection.rig,
-        &About { title, asset, character, leg_length, notes: &detection.notes, doubts: &detection.doubts },
+        &RigHeader {
+            title,
+            asset,
+            character,
+            leg_length,
+            notes: &detection.notes,
+            uncertainties: &detection.uncertainties,
+        },
     )
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use rigcast_anim::JointKind;
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_retarget::tooling::joint_labels;
+use rigcast_rig::joint_labels;
 use serde::Serialize;
 
 use crate::Project;
-use crate::project::{Subject, valid};
+use crate::project::{LoadedRig, valid};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ChainView {
@@ -37,7 +37,7 @@ pub struct RigView {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Pairing {
-    /// The map's file; nothing for the automatic map.
+    /// The map's file; `None` for the automatic map.
     pub map: Option<String>,
     pub source: RigView,
     pub target: RigView,
@@ -63,7 +63,7 @@ pub fn pairing(project: &Project, first: &str, second: Option<&str>) -> Result<P
     };
     let stated = named.map(|map| valid(map)).transpose()?;
     let (source, target) = stated.map_or((first, second.unwrap_or_default()), |map| (&map.source, &map.target));
-    let (source, target) = (project.subject(source, None)?, project.subject(target, None)?);
+    let (source, target) = (project.load_rig(source, None)?, project.load_rig(target, None)?);
     let (map, file) = match named.zip(stated) {
         Some((document, stated)) => (stated.spec.clone(), Some(document.file.clone())),
         None => project.map(&source, &target)?,
@@ -92,15 +92,15 @@ pub fn pairing(project: &Project, first: &str, second: Option<&str>) -> Result<P
     })
 }
 
-fn chain_view(subject: &Subject, labels: &[String], name: &str) -> Option<ChainView> {
-    let goal = subject.spec.chains.get(name)?.goal;
-    let joints = subject.chain(name).into_iter().map(|joint| labels[joint].clone()).collect();
+fn chain_view(loaded: &LoadedRig, labels: &[String], name: &str) -> Option<ChainView> {
+    let goal = loaded.spec.chains.get(name)?.goal;
+    let joints = loaded.chain(name).into_iter().map(|joint| labels[joint].clone()).collect();
     Some(ChainView { name: name.to_owned(), joints, goal })
 }
 
-fn rig_view(subject: &Subject, labels: &[String], pose: &str) -> RigView {
-    let (rig, character) = (&subject.spec, &subject.character);
-    let chained = rig.chains.keys().flat_map(|name| subject.chain(name));
+fn rig_view(loaded: &LoadedRig, labels: &[String], pose: &str) -> RigView {
+    let (rig, character) = (&loaded.spec, &loaded.character);
+    let chained = rig.chains.keys().flat_map(|name| loaded.chain(name));
     let used: HashSet<usize> = chained.chain(character.root()).chain([character.pelvis()]).collect();
     let is_extra = |&joint: &usize| {
         character.skeleton().joints()[joint].kind == JointKind::Bone
@@ -108,7 +108,7 @@ fn rig_view(subject: &Subject, labels: &[String], pose: &str) -> RigView {
             && !rig.twist.contains(&labels[joint])
     };
     RigView {
-        name: subject.title.clone(),
+        name: loaded.title.clone(),
         pose: pose.to_owned(),
         pelvis: rig.pelvis.clone(),
         root: rig.root.clone(),

@@ -8,7 +8,7 @@ use rigcast_autorig::{Detection, adapt, auto_map};
 use rigcast_build::{Changes, Engine, Plan};
 use rigcast_config::{Diagnostic, Diagnostics, Document, Kind, MapDoc, Overlay, RigDoc, Workspace, find_root, slashed};
 use rigcast_formats::{Asset, Pick, ReadOptions, is_readable};
-use rigcast_retarget::tooling::{Character, MapSpec, RigSpec};
+use rigcast_rig::{Character, MapSpec, RigSpec};
 
 use crate::assets;
 use crate::text::TomlFile;
@@ -29,7 +29,7 @@ pub(crate) struct RigFile {
 }
 
 /// A rig on the skeleton that it describes.
-pub(crate) struct Subject {
+pub(crate) struct LoadedRig {
     /// What messages call it.
     pub title: String,
     /// Its name, if it is one of the workspace's rigs.
@@ -154,12 +154,12 @@ impl Project {
         Ok((path, asset))
     }
 
-    /// As [`Subject::bind`]. In a daemon, a clip's skeleton rests as it does in that clip's scene.
-    pub(crate) fn bind(&self, rig: &RigFile, asset: Arc<Asset>) -> Result<Subject, Diagnostics> {
-        let subject = Subject::bind(rig, asset)?;
+    /// As [`LoadedRig::bind`]. In a daemon, a clip's skeleton rests as it does in that clip's scene.
+    pub(crate) fn bind(&self, rig: &RigFile, asset: Arc<Asset>) -> Result<LoadedRig, Diagnostics> {
+        let loaded = LoadedRig::bind(rig, asset)?;
         let lent = self.engine.as_ref().zip(rig.name.as_ref());
-        let rested = lent.and_then(|((engine, plan), name)| engine.rested(plan, name, &subject.character));
-        Ok(Subject { character: rested.unwrap_or(subject.character), ..subject })
+        let rested = lent.and_then(|((engine, plan), name)| engine.rested(plan, name, &loaded.character));
+        Ok(LoadedRig { character: rested.unwrap_or(loaded.character), ..loaded })
     }
 
     /// The first clip that takes a rig. Where a broken rule or stack leaves no solves to ask, the
@@ -179,7 +179,7 @@ impl Project {
     }
 
     /// A rig by name or path, on `asset` if one is given; or any file with a skeleton.
-    pub(crate) fn subject(&self, what: &str, asset: Option<&Path>) -> Result<Subject, Diagnostics> {
+    pub(crate) fn load_rig(&self, what: &str, asset: Option<&Path>) -> Result<LoadedRig, Diagnostics> {
         let is_rig = self.workspace.as_ref().is_ok_and(|workspace| workspace.rigs.contains_key(what));
         if !is_rig && is_readable(Path::new(what)) {
             return self
@@ -190,10 +190,10 @@ impl Project {
     }
 
     /// A file with the rig that the workspace has for it, or else a detected one.
-    pub(crate) fn subject_of_file(&self, path: &Path, asset: Asset) -> Result<Subject, Diagnostics> {
+    pub(crate) fn subject_of_file(&self, path: &Path, asset: Asset) -> Result<LoadedRig, Diagnostics> {
         match self.rig_for(path, &asset.scene) {
-            Some(rig) => Subject::bind(&rig, Arc::new(asset)),
-            None => Subject::detect(slashed(path), asset),
+            Some(rig) => LoadedRig::bind(&rig, Arc::new(asset)),
+            None => LoadedRig::detect(slashed(path), asset),
         }
     }
 
@@ -211,15 +211,16 @@ impl Project {
     }
 
     /// The workspace's maps from one rig to another.
-    pub(crate) fn maps(&self, source: &Subject, target: &Subject) -> Vec<&Arc<Document<MapDoc>>> {
+    pub(crate) fn maps(&self, source: &LoadedRig, target: &LoadedRig) -> Vec<&Arc<Document<MapDoc>>> {
         let maps = self.workspace.iter().flat_map(|workspace| workspace.maps.values());
-        let is_for =
-            |key: &str, rig: &Subject, map: &Document<MapDoc>| rig.name.is_some() && map.loose_string(key) == rig.name;
+        let is_for = |key: &str, rig: &LoadedRig, map: &Document<MapDoc>| {
+            rig.name.is_some() && map.loose_string(key) == rig.name
+        };
         maps.filter(|map| is_for("source", source, map) && is_for("target", target, map)).collect()
     }
 
     /// The pair's first map and its file, or else the automatic one.
-    pub(crate) fn map(&self, source: &Subject, target: &Subject) -> Result<(MapSpec, Option<String>), Diagnostics> {
+    pub(crate) fn map(&self, source: &LoadedRig, target: &LoadedRig) -> Result<(MapSpec, Option<String>), Diagnostics> {
         match self.maps(source, target).first() {
             Some(map) => Ok((valid(map)?.spec.clone(), Some(map.file.clone()))),
             None => Ok((auto_map(&source.spec, &target.spec).map_err(|why| Diagnostic::error(why.to_string()))?, None)),
@@ -242,7 +243,7 @@ impl RigFile {
     }
 }
 
-impl Subject {
+impl LoadedRig {
     pub fn bind(rig: &RigFile, asset: Arc<Asset>) -> Result<Self, Diagnostics> {
         let (document, scene) = (&rig.document, &asset.scene);
         let stated = &valid(document)?.spec;
@@ -261,7 +262,7 @@ impl Subject {
     pub fn detect(title: String, asset: Asset) -> Result<Self, Diagnostics> {
         let detection = assets::detect(&asset, &title)?;
         let bound = Character::bind(&detection.rig, &asset.scene.skeleton, &asset.scene.meshes);
-        let mut diagnostics = assets::remarks(&detection, &title);
+        let mut diagnostics = assets::diagnostics_of(&detection, &title);
         diagnostics.extend(bound.problems.iter().map(|problem| Diagnostic::from(problem).in_file(&title)));
         let Some(character) = bound.value else { return Err(Diagnostics(diagnostics)) };
         let spec = detection.rig.clone();

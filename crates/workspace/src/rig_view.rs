@@ -8,11 +8,11 @@ use rigcast_anim::Transform;
 use rigcast_autorig::{BodyPlan, REQUIRED_ROLES, adapt, roles_of};
 use rigcast_config::{Diagnostic, Diagnostics, slashed};
 use rigcast_formats::Asset;
-use rigcast_retarget::tooling::{ChainSpec, Character, MapSpec, Part, RigSpec};
+use rigcast_rig::{ChainSpec, Character, MapSpec, Part, RigSpec};
 
 use crate::chains::HIPS;
 use crate::inspect::{JointRow, rows_of};
-use crate::project::Subject;
+use crate::project::LoadedRig;
 use crate::{Project, pose};
 
 pub struct RigDescription {
@@ -20,9 +20,9 @@ pub struct RigDescription {
     /// The file that the skeleton is from.
     pub asset_file: String,
     pub asset: Arc<Asset>,
-    /// With the skeleton's own names, where it fits. Nothing, if its file cannot be made sense of.
+    /// With the skeleton's own names, where it fits. `None` if its file cannot be made sense of.
     pub spec: Option<RigSpec>,
-    /// Nothing for a rig with errors.
+    /// `None` for a rig with errors.
     pub character: Option<Character>,
     /// The local transforms of the pose that was asked for.
     pub pose: Vec<Transform>,
@@ -47,8 +47,8 @@ pub fn describe_rig(
 ) -> Result<RigDescription, Diagnostics> {
     let file = project.rig_file(rig)?;
     let (path, asset) = project.skeleton_of(&file, asset)?;
-    let (mut diagnostics, subject) = match project.bind(&file, asset.clone()) {
-        Ok(mut subject) => (std::mem::take(&mut subject.diagnostics), Some(subject)),
+    let (mut diagnostics, loaded) = match project.bind(&file, asset.clone()) {
+        Ok(mut loaded) => (std::mem::take(&mut loaded.diagnostics), Some(loaded)),
         Err(errors) => (errors.0, None),
     };
     let pairs = source.map(|source| crate::describe_map(project, source, rig, None)).and_then(Result::ok);
@@ -57,15 +57,15 @@ pub fn describe_rig(
         pairs.as_ref().is_none_or(|map| map.chains.iter().any(is_paired))
     };
     let stated = file.document.value.as_ref().map(|rig| &rig.spec);
-    let salvaged = stated.filter(|_| subject.is_none()).and_then(|stated| salvage(stated, &asset));
-    let shown = subject.as_ref().or(salvaged.as_ref());
+    let salvaged = stated.filter(|_| loaded.is_none()).and_then(|stated| salvage(stated, &asset));
+    let shown = loaded.as_ref().or(salvaged.as_ref());
     let joints = rows_of(&asset.scene.skeleton, shown, &is_driven);
     let chains =
         shown.into_iter().flat_map(|shown| shown.spec.chains.keys().map(|name| (name.clone(), shown.chain(name))));
     let chains = chains.collect();
-    let spec = subject.as_ref().map(|subject| &subject.spec).or(stated).cloned();
-    let pose = match &subject {
-        Some(subject) => subject.character.posed(&pose::pose_of(&subject.spec, pose.unwrap_or(MapSpec::REST))?),
+    let spec = loaded.as_ref().map(|loaded| &loaded.spec).or(stated).cloned();
+    let pose = match &loaded {
+        Some(loaded) => loaded.character.posed(&pose::pose_of(&loaded.spec, pose.unwrap_or(MapSpec::REST))?),
         None => asset.scene.skeleton.rest_pose(),
     };
     let body = spec.as_ref().map(BodyPlan::of);
@@ -78,7 +78,7 @@ pub fn describe_rig(
         asset_file: project.file_name(&path).unwrap_or_else(|| slashed(&path)),
         roles: roles.map(|role| (role.clone(), REQUIRED_ROLES.contains(&role.as_str()))).collect(),
         poses: poses.map(|name| (name.clone(), pose::maps_using(project, &file, name))).collect(),
-        character: subject.map(|subject| subject.character),
+        character: loaded.map(|loaded| loaded.character),
         asset,
         spec,
         pose,
@@ -90,7 +90,7 @@ pub fn describe_rig(
 }
 
 /// The rig less what does not fit the skeleton, so that one stale name shows as one missing limb.
-fn salvage(stated: &RigSpec, asset: &Arc<Asset>) -> Option<Subject> {
+fn salvage(stated: &RigSpec, asset: &Arc<Asset>) -> Option<LoadedRig> {
     let skeleton = &asset.scene.skeleton;
     let fits = |name: &String, chain: &ChainSpec| {
         let alone = RigSpec { chains: [(name.clone(), chain.clone())].into(), ..stated.clone() };
@@ -101,5 +101,5 @@ fn salvage(stated: &RigSpec, asset: &Arc<Asset>) -> Option<Subject> {
     let spec = adapt(&sound, skeleton)?.rig;
     let character = Character::bind(&spec, skeleton, &[]).value?;
     let (title, asset) = (String::new(), asset.clone());
-    Some(Subject { title, name: None, spec, asset, character, detection: None, diagnostics: Vec::new() })
+    Some(LoadedRig { title, name: None, spec, asset, character, detection: None, diagnostics: Vec::new() })
 }

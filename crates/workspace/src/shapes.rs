@@ -3,19 +3,19 @@
 use std::path::Path;
 
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_retarget::tooling::{Character, RigSpec};
+use rigcast_rig::{Character, RigSpec};
 use toml_edit::{Array, ArrayOfTables, Item, Table, value};
 
 use crate::text::{TomlFile, comment, number};
 use crate::{Edits, Project};
 
 pub fn write_shapes(project: &Project, rig: &str, asset: Option<&Path>, force: bool) -> Result<Edits, Diagnostics> {
-    let (file, subject) = (project.rig_file(rig)?, project.subject(rig, asset)?);
+    let (file, loaded) = (project.rig_file(rig)?, project.load_rig(rig, asset)?);
     let refusal = |message: &str| Diagnostics(vec![Diagnostic::error(message).in_file(&file.document.file)]);
-    if !subject.spec.shapes.is_empty() && !force {
+    if !loaded.spec.shapes.is_empty() && !force {
         return Err(refusal("the rig has shapes already; `--force` fits them again and drops your edits"));
     }
-    let (scene, bare) = (&subject.asset.scene, RigSpec { shapes: Vec::new(), ..subject.spec.clone() });
+    let (scene, bare) = (&loaded.asset.scene, RigSpec { shapes: Vec::new(), ..loaded.spec.clone() });
     let character = Character::bind(&bare, &scene.skeleton, &scene.meshes).value;
     let shapes = character.map(|character| character.fitted_shapes()).unwrap_or_default();
     if shapes.is_empty() {
@@ -37,7 +37,7 @@ pub fn write_shapes(project: &Project, rig: &str, asset: Option<&Path>, force: b
     let mut toml = TomlFile::parse(file.path.clone(), &file.document.file, &file.document.text)?;
     toml.document.insert("shapes", Item::ArrayOfTables(tables));
     let summary = vec![format!("{}: wrote {} shapes", file.document.file, shapes.len())];
-    let mut edits = Edits { summary, diagnostics: subject.diagnostics, ..Edits::default() };
+    let mut edits = Edits { summary, diagnostics: loaded.diagnostics, ..Edits::default() };
     toml.save(&mut edits)?;
     Ok(edits)
 }

@@ -55,7 +55,8 @@ fn hips_with_no_translation_still_crouch() {
             for top in ["Left", "Right"].map(|side| joint(&format!("{side}{name}"))) {
                 let pivot = Affine3A::from_translation(world[top].translation.into());
                 let turn = pivot * Affine3A::from_rotation_x(turns * bend) * pivot.inverse();
-                let below = (0..skeleton.len()).filter(|&joint| skeleton.lineage(joint).any(|above| above == top));
+                let below =
+                    (0..skeleton.len()).filter(|&joint| skeleton.ancestors_and_self(joint).any(|above| above == top));
                 below.for_each(|joint| world[joint] = turn * world[joint]);
             }
         }

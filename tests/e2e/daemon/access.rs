@@ -1,6 +1,6 @@
 //! Who may call, and what a call may touch. The outside here is a second temporary folder.
 
-use rigcast_daemon::SendToken;
+use ::rigcast_client::SendToken;
 use rigcast_proto::v1::rigcast_client::RigcastClient;
 use rigcast_proto::v1::*;
 use tonic::Code;
@@ -121,7 +121,7 @@ fn messages_and_streams_are_bounded() {
     assert!(call(watch.client().edit_document(huge)).is_err());
     assert!(!sandbox.exists("rigs/huge.toml"));
 
-    let mut clients: Vec<_> = (0..5).map(|_| block(rigcast_daemon::connect(sandbox.root())).unwrap()).collect();
+    let mut clients: Vec<_> = (0..5).map(|_| block(::rigcast_client::connect(sandbox.root())).unwrap()).collect();
     let request = SubscribeRequest { topics: vec![Topic::Files.into()], ..SubscribeRequest::default() };
     let streams: Vec<_> = (0..1025).map(|n| call(clients[n % 5].subscribe(request.clone()))).collect();
     assert_eq!(

@@ -48,8 +48,8 @@ pub fn edit_at_random(sandbox: &Sandbox, random: &mut Rng) {
     }
 }
 
-/// Mends the documents, so that there is much for a clean build to make.
-pub fn mend(sandbox: &Sandbox) {
+/// Fixes the documents, so that there is much for a clean build to make.
+pub fn fix(sandbox: &Sandbox) {
     sandbox.write(RULE, rule("\"dwarf\", \"giant\""));
     for target in ["dwarf", "giant"].map(|target| format!("rigs/{target}.toml")) {
         sandbox.write(&target, sandbox.read(&target).replace("[chains\n", "[chains]\n"));

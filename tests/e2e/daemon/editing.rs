@@ -132,7 +132,7 @@ fn documents_are_listed_described_and_made() {
     assert_eq!((named.total, named.jobs.len(), &*named.jobs[0].output), (4, 3, "out/dwarf/A_nod.glb"));
 
     let map = editor.map("giant", "dwarf");
-    assert!(map.automatic && map.chains.iter().all(|pair| pair.source == pair.target));
+    assert!(map.automatic && !map.chains.is_empty() && map.chains.iter().all(|pair| pair.source == pair.target));
     let auto = || Do::AutoMap(AutoMap { source: "giant".into(), target: "dwarf".into(), map: String::new() });
     editor.apply([auto(), set(&map.file, "chains.Head", json!(false))]);
     let edited = editor.map("giant", "dwarf");
@@ -149,7 +149,7 @@ fn chains_and_roles_are_made_by_picking_joints() {
     let whole = editor.rig("dwarf");
     let holder =
         |rig: &DescribeRigResponse, role: &str| rig.roles.iter().find(|r| r.name == role).unwrap().joint.clone();
-    assert!(whole.roles.iter().all(|role| role.required != role.joint.is_empty()));
+    assert!(!whole.roles.is_empty() && whole.roles.iter().all(|role| role.required != role.joint.is_empty()));
     assert_eq!(editor.rig("actor").character.unwrap().asset, "clips/nod.bvh");
 
     for role in whole.roles.iter().filter(|role| role.required && role.name != "hips") {
@@ -183,9 +183,9 @@ fn chains_and_roles_are_made_by_picking_joints() {
     editor.apply([set(DWARF, "pelvis", json!("Gone"))]);
     let broken = editor.rig("dwarf");
     assert!(broken.joints.len() == whole.joints.len() && broken.diagnostics[0].message.contains("Gone"));
-    for cure in [assign("dwarf", "hips", "dwarfHips"), Do::FixRig(FixRig { rig: "dwarf".into(), asset: String::new() })]
+    for fix in [assign("dwarf", "hips", "dwarfHips"), Do::FixRig(FixRig { rig: "dwarf".into(), asset: String::new() })]
     {
-        assert!(editor.draft([cure]).unwrap()[0].text.contains("pelvis = \"dwarfHips\""));
+        assert!(editor.draft([fix]).unwrap()[0].text.contains("pelvis = \"dwarfHips\""));
     }
 }
 
@@ -208,6 +208,7 @@ fn automatic_poses_can_be_frozen_and_the_motion_stays() {
     let after =
         scene(&editor.watch, PreviewSceneRequest { unsaved: editor.unsaved.clone(), ..of_job(JOBS[0]) }).unwrap();
     let [before, after] = [before, after].map(|shown| played(&shown.target.unwrap(), 3));
+    assert!(before.len() == after.len() && !before.is_empty());
     assert!(before.iter().zip(&after).all(|(a, b)| a.abs_diff_eq(*b, 0.005)), "{before:?}\n{after:?}");
 
     let (rig, unsaved) = ("dwarf".into(), editor.unsaved.clone());

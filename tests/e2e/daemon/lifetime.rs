@@ -10,7 +10,7 @@ use crate::harness::{Sandbox, wait_for};
 fn a_second_daemon_names_the_first_and_a_killed_one_blocks_nobody() {
     let sandbox = studio();
     let first = Watch::start(&sandbox);
-    let named = format!("pid {}, at {}", first.contact.pid, first.contact.address);
+    let named = format!("pid {}, at {}", first.info.pid, first.info.address);
     sandbox.run(&["watch"]).fails().says(&named);
     sandbox.run(&["watch", "--detach"]).fails().says(&named);
     assert_eq!(first.settle().fresh, 4);
@@ -55,10 +55,7 @@ fn a_signal_ends_it_in_good_order() {
     let sandbox = studio();
     for signal in ["INT", "TERM"] {
         let mut watch = Watch::start(&sandbox);
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -{signal} {}", watch.contact.pid)])
-            .status()
-            .unwrap();
+        std::process::Command::new("sh").args(["-c", &format!("kill -{signal} {}", watch.info.pid)]).status().unwrap();
         assert!(wait_for("the daemon to end", || watch.child.try_wait().unwrap()).success());
         assert!(!sandbox.exists(".rigcast/daemon.json"));
     }
@@ -89,5 +86,5 @@ fn it_can_still_be_found_after_its_folder_is_removed() {
     soon("it has announced itself again", || sandbox.exists(".rigcast/daemon.json"));
     sandbox.write("clips/new.bvh", super::studio::clip(3));
     sandbox.run(&["status", "--wait"]).ok().says("6 fresh");
-    sandbox.run(&["watch"]).fails().says(&watch.contact.pid.to_string());
+    sandbox.run(&["watch"]).fails().says(&watch.info.pid.to_string());
 }

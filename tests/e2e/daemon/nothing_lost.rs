@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rigcast_proto::v1::{BuildRequest, JobState, Outcome};
 
-use super::chaos::{assert_none_torn, check_invariant, compare, edit_at_random, mend};
+use super::chaos::{assert_none_torn, check_invariant, compare, edit_at_random, fix};
 use super::running::{Watch, call, only, soon};
 use super::studio::{JOBS, clean_build, clip, outputs, rig, studio};
 
@@ -26,7 +26,7 @@ fn random_edits_and_kills_end_in_a_clean_build() {
                 }
             }
             if round % 2 == 1 {
-                mend(&sandbox);
+                fix(&sandbox);
             }
             watch.settle();
             check_invariant(&sandbox, &watch).unwrap_or_else(|fault| panic!("seed {seed}, round {round}: {fault}"));
@@ -51,7 +51,7 @@ fn the_watcher_alone_gets_there_too_and_no_reader_sees_half_a_file() {
                 edit_at_random(&sandbox, &mut random);
                 std::thread::sleep(Duration::from_millis(random.u64(..20)));
             }
-            mend(&sandbox);
+            fix(&sandbox);
             let expected = clean_build(&sandbox);
             soon("the outputs are a clean build's", || compare(&sandbox, &watch, &expected).is_ok());
         }

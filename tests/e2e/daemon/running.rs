@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use rigcast_daemon::{Client, Contact};
+use ::rigcast_client::{Client, DaemonInfo};
 use rigcast_proto::v1::subscribe_response::Event;
 use rigcast_proto::v1::*;
 use tokio::runtime::Runtime;
@@ -56,7 +56,7 @@ pub fn hold_builds(sandbox: &Sandbox) -> File {
 /// Killed when dropped.
 pub struct Watch {
     pub child: Child,
-    pub contact: Contact,
+    pub info: DaemonInfo,
     client: Client,
     log: tempfile::NamedTempFile,
 }
@@ -76,11 +76,11 @@ impl Watch {
     pub fn spawn(sandbox: &Sandbox, mut command: Command) -> Self {
         let log = tempfile::NamedTempFile::new().unwrap();
         let mut child = command.stdout(Stdio::null()).stderr(log.reopen().unwrap()).spawn().unwrap();
-        let contact = wait_for("the daemon to start", || {
+        let info = wait_for("the daemon to start", || {
             assert_eq!(child.try_wait().unwrap(), None, "{}", std::fs::read_to_string(&log).unwrap());
-            Contact::find(sandbox.root()).ok().filter(|contact| contact.pid == child.id())
+            DaemonInfo::find(sandbox.root()).ok().filter(|info| info.pid == child.id())
         });
-        Self { child, contact, client: block(rigcast_daemon::connect(sandbox.root())).unwrap(), log }
+        Self { child, info, client: block(::rigcast_client::connect(sandbox.root())).unwrap(), log }
     }
 
     pub fn client(&self) -> Client {

@@ -83,7 +83,7 @@ fn a_scene_plays_as_the_output_does_with_a_mesh_from_any_format() {
         assert!(expected.distance(played(target, frame)[joint as usize].translation.into()) < 1e-3);
     }
     assert_eq!(target.feet.iter().map(|&foot| &names[foot as usize]).collect::<Vec<_>>(), ["lFoot", "rFoot"]);
-    assert!(shown.contacts.iter().any(|contact| contact.chain == "LeftLeg" && contact.point == "heel"));
+    assert!(shown.contacts.iter().any(|info| info.chain == "LeftLeg" && info.point == "heel"));
     assert!(shown.ops.iter().any(|cost| cost.op == "plant" && cost.seconds > 0.0));
     let body = shown.debug_shapes.iter().find(|shapes| shapes.kind == "body").unwrap();
     assert_eq!(floats(&body.values).chunks_exact(11).next_back().unwrap()[0], shown.frames as f32 - 1.0);
@@ -101,7 +101,7 @@ fn a_scene_plays_as_the_output_does_with_a_mesh_from_any_format() {
 
     let far = PreviewSceneRequest { lod: Some(2), ..of_job(output) };
     let far = scene(&watch, far).unwrap();
-    assert!(far.ops.iter().all(|cost| cost.op != "plant") && far.debug_shapes.is_empty());
+    assert!(!far.ops.is_empty() && far.ops.iter().all(|cost| cost.op != "plant") && far.debug_shapes.is_empty());
     assert_eq!(far.target.unwrap().mesh_version, target.mesh_version);
 
     let unsaved = sandbox.read("rigs/stout.toml").replace("characters/stout.glb", "stout.fbx");

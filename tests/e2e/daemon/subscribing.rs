@@ -59,9 +59,9 @@ fn one_that_stalls_is_told_to_resync_and_holds_nobody_up() {
     let sandbox = studio();
     let watch = Watch::start(&sandbox);
     // With so small a window, all that it has not read stays with the daemon.
-    let endpoint = tonic::transport::Endpoint::from_shared(format!("http://{}", watch.contact.address)).unwrap();
+    let endpoint = tonic::transport::Endpoint::from_shared(format!("http://{}", watch.info.address)).unwrap();
     let channel = block(endpoint.initial_stream_window_size(1024).connect()).unwrap();
-    let mut client = RigcastClient::with_interceptor(channel, rigcast_daemon::SendToken(watch.contact.token.clone()));
+    let mut client = RigcastClient::with_interceptor(channel, ::rigcast_client::SendToken(watch.info.token.clone()));
     let mut stalled = Feed::new(call(client.subscribe(SubscribeRequest::default())).unwrap());
     let mut reader = watch.subscribe(SubscribeRequest::default());
 

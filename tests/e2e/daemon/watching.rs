@@ -211,7 +211,7 @@ fn lost_events_bring_a_rescan() {
     let watch = Watch::start(&sandbox);
     let signal = |name| {
         assert!(
-            Command::new("sh").args(["-c", &format!("kill -{name} {}", watch.contact.pid)]).status().unwrap().success()
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", watch.info.pid)]).status().unwrap().success()
         )
     };
     let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();

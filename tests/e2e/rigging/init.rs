@@ -68,8 +68,9 @@ fn clips_and_characters_that_share_a_name_all_get_built() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn side_files_come_along_and_odd_names_stay_text() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let sandbox = Sandbox::empty();
     sandbox.copy_in(corpus.join("formats/cesium_man_draco"), "in [raw]");
     sandbox.copy_in(corpus.join("characters/kaykit_knight.glb"), "sir #1 'k'.glb");
@@ -105,8 +106,9 @@ fn a_refusal_writes_nothing() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn a_quadrupeds_walk_plays_on_another_but_not_on_a_person() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let sandbox = studio();
     sandbox.copy_in(corpus.join("creatures/khronos_fox.glb"), "fox.glb");
     sandbox.copy_in(corpus.join("creatures/m2m_horse.glb"), "horse.glb");

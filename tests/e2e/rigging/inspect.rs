@@ -42,8 +42,9 @@ fn a_workspaces_rig_is_shown_with_the_required_roles_that_it_lacks() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn every_humanoid_of_the_corpus_gets_its_roles() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     for entry in std::fs::read_dir(corpus.join("roles")).unwrap() {
         let listed: Value = serde_json::from_slice(&std::fs::read(entry.unwrap().path()).unwrap()).unwrap();
         let file = corpus.join(listed["file"].as_str().unwrap());

@@ -4,9 +4,9 @@ use super::run;
 use crate::harness::Sandbox;
 
 /// A character as a file's first clip stands it on one frame.
-struct Standing(rigcast_anim::Skeleton, Vec<Affine3A>);
+struct ApprovalStatus(rigcast_anim::Skeleton, Vec<Affine3A>);
 
-impl Standing {
+impl ApprovalStatus {
     fn read(sandbox: &Sandbox, file: &str, time: f64) -> Self {
         let scene = rigcast_formats::read(&sandbox.path(file), &Default::default()).unwrap().scene;
         let world = scene.skeleton.world(&scene.clips[0].pose_at(&scene.skeleton, time));
@@ -102,12 +102,12 @@ fn a_frame_is_imported_on_the_spot() {
     let sandbox = Sandbox::samples();
     run(&sandbox, "pose import actor hello assets/clips/wave.glb --frame 30").ok();
     let (posed, frame) =
-        (Standing::of(&sandbox, "actor hello"), Standing::read(&sandbox, "assets/clips/wave.glb", 1.0));
+        (ApprovalStatus::of(&sandbox, "actor hello"), ApprovalStatus::read(&sandbox, "assets/clips/wave.glb", 1.0));
     for (from, to) in [("RightLowerArm", "RightHand"), ("LeftLowerArm", "LeftHand"), ("Spine", "Head")] {
         assert!((posed.bone(from, to).y - frame.bone(from, to).y).abs() < 0.002, "{from}");
     }
     run(&sandbox, "pose import actor stride assets/clips/walk.glb --frame 25").ok();
-    assert!(Standing::of(&sandbox, "actor stride").at("Hips").z.abs() < 0.05);
+    assert!(ApprovalStatus::of(&sandbox, "actor stride").at("Hips").z.abs() < 0.05);
     run(&sandbox, "pose import actor x assets/clips/wave.glb --frame 9999").fails().says("has no frame 9999");
     run(&sandbox, "pose import stout x assets/clips/wave.glb").fails().says("other names or axes");
 }
@@ -115,7 +115,7 @@ fn a_frame_is_imported_on_the_spot() {
 #[test]
 fn t_pose_match_and_align_level_the_arms() {
     let sandbox = Sandbox::samples();
-    assert!(degrees(Standing::of(&sandbox, "tall rest").bone("upperarm_l", "lowerarm_l"), Vec3::X) > 25.0);
+    assert!(degrees(ApprovalStatus::of(&sandbox, "tall rest").bone("upperarm_l", "lowerarm_l"), Vec3::X) > 25.0);
     let ways = [
         ("t-pose tall a", 1.0),
         ("match tall b --to slim", 1.0),
@@ -124,7 +124,7 @@ fn t_pose_match_and_align_level_the_arms() {
     ];
     for (line, limit) in ways {
         run(&sandbox, &format!("pose {line}")).ok();
-        let posed = Standing::of(&sandbox, &format!("tall {}", line.split(' ').nth(2).unwrap()));
+        let posed = ApprovalStatus::of(&sandbox, &format!("tall {}", line.split(' ').nth(2).unwrap()));
         for (from, to, way) in [("upperarm_l", "lowerarm_l", Vec3::X), ("lowerarm_r", "hand_r", Vec3::NEG_X)] {
             assert!(degrees(posed.bone(from, to), way) < limit, "{line}: {from} points {}", posed.bone(from, to));
         }
@@ -135,8 +135,8 @@ fn t_pose_match_and_align_level_the_arms() {
 #[test]
 fn a_source_is_aligned_to_a_target_in_chosen_joints_alone() {
     let sandbox = Sandbox::samples();
-    let stout = Standing::of(&sandbox, "stout rest");
-    let off = |posed: &Standing| {
+    let stout = ApprovalStatus::of(&sandbox, "stout rest");
+    let off = |posed: &ApprovalStatus| {
         [
             ("LeftUpperArm", "LeftLowerArm", "lShldrBend", "lForearmBend"),
             ("LeftLowerArm", "LeftHand", "lForearmBend", "lHand"),
@@ -147,22 +147,22 @@ fn a_source_is_aligned_to_a_target_in_chosen_joints_alone() {
         })
     };
     run(&sandbox, "pose align actor down --to stout --joints LeftUpperArm").ok();
-    assert_eq!(off(&Standing::of(&sandbox, "actor down")), [false, true, true]);
+    assert_eq!(off(&ApprovalStatus::of(&sandbox, "actor down")), [false, true, true]);
     run(&sandbox, "pose align actor down --to stout --joints LeftUpperArm --children").ok();
-    assert_eq!(off(&Standing::of(&sandbox, "actor down")), [false, false, true]);
+    assert_eq!(off(&ApprovalStatus::of(&sandbox, "actor down")), [false, false, true]);
 }
 
 #[test]
 fn joints_are_aligned_by_their_own_axes_or_the_worlds() {
     let sandbox = Sandbox::samples();
-    let (rest, stout) = (Standing::of(&sandbox, "tall rest"), Standing::of(&sandbox, "stout t-pose"));
+    let (rest, stout) = (ApprovalStatus::of(&sandbox, "tall rest"), ApprovalStatus::of(&sandbox, "stout t-pose"));
     run(&sandbox, "pose align tall local --to stout --to-pose t-pose --by local-axes --joints hand_l").ok();
-    let hand = Standing::of(&sandbox, "tall local").matrix("hand_l");
+    let hand = ApprovalStatus::of(&sandbox, "tall local").matrix("hand_l");
     for axis in Vec3::AXES {
         assert!(degrees(hand.transform_vector3(axis), stout.matrix("lHand").transform_vector3(axis)) < 0.1);
     }
     run(&sandbox, "pose align tall global --to stout --to-pose t-pose --by global-axes").ok();
-    let raised = Standing::of(&sandbox, "tall global").bone("upperarm_l", "lowerarm_l");
+    let raised = ApprovalStatus::of(&sandbox, "tall global").bone("upperarm_l", "lowerarm_l");
     assert!(
         degrees(raised, glam::Quat::from_rotation_z(30_f32.to_radians()) * rest.bone("upperarm_l", "lowerarm_l")) < 0.1
     );
@@ -173,11 +173,11 @@ fn a_crouch_is_snapped_to_the_ground() {
     let sandbox = Sandbox::samples();
     let crouch = "[poses.low]\nlThighBend = [-60, 0, 0]\nlShin = [90, 0, 0]\nlFoot = [-30, 0, 0]\nrThighBend = [-100, 0, 0]\nrShin = [100, 0, 0]\n";
     sandbox.append("rigs/stout.toml", crouch);
-    let rest = Standing::of(&sandbox, "stout rest");
-    assert!(Standing::of(&sandbox, "stout low").at("lToe").y > rest.at("lToe").y + 0.1);
+    let rest = ApprovalStatus::of(&sandbox, "stout rest");
+    assert!(ApprovalStatus::of(&sandbox, "stout low").at("lToe").y > rest.at("lToe").y + 0.1);
     for (flags, joint) in [("", "lToe"), (" --joint rFoot", "rFoot")] {
         run(&sandbox, &format!("pose snap stout low{flags}")).ok();
-        assert!((Standing::of(&sandbox, "stout low").at(joint).y - rest.at(joint).y).abs() < 0.001, "{joint}");
+        assert!((ApprovalStatus::of(&sandbox, "stout low").at(joint).y - rest.at(joint).y).abs() < 0.001, "{joint}");
     }
     assert!(sandbox.read("rigs/stout.toml").contains(crouch));
 }

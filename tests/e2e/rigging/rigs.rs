@@ -45,7 +45,7 @@ fn a_character_from_outside_is_copied_in() {
 }
 
 #[test]
-fn a_rig_file_with_no_workspace_mends_a_one_shot() {
+fn a_rig_file_with_no_workspace_fixes_a_one_shot() {
     let sandbox = Sandbox::samples();
     sandbox.remove("rigcast.toml");
     run(&sandbox, "rig new assets/characters/tall.glb").fails().says("-o FILE.toml");
@@ -102,7 +102,7 @@ fn fix_fills_gaps_around_the_authors_own_chains() {
 }
 
 #[test]
-fn what_fix_cannot_mend_stays_and_is_pointed_at() {
+fn what_fix_cannot_resolve_stays_and_is_pointed_at() {
     let sandbox = Sandbox::samples();
     sandbox.append("rigs/stout.toml", "cape_3 = [1, 2, 3]\n");
     run(&sandbox, "rig fix stout").fails().says("no joint \"cape_3\"");
@@ -205,7 +205,7 @@ fn fix_tells_a_bigger_character_from_a_new_unit() {
         };
         let before = height();
         rerig(&sandbox, |scene| {
-            let top = scene.skeleton.lineage(scene.skeleton.find("pelvis").unwrap()).last().unwrap();
+            let top = scene.skeleton.ancestors_and_self(scene.skeleton.find("pelvis").unwrap()).last().unwrap();
             let rest = scene.skeleton.joints()[top].rest;
             scene.skeleton.set_rest(top, Transform { scale: rest.scale * factor, ..rest });
         });

@@ -1,4 +1,4 @@
-//! An HTTP server on loopback that stands in for a bucket, and answers as it is told.
+//! An HTTP server on loopback that stands in for a bucket, and answers as it is reported.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -8,16 +8,14 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-repository=$(cd "$here/../../.." && pwd)
-tools=${RIGCAST_TOOLS:-$repository/target/tools}/formats
+source "$here/../tools.sh"
+tools=$all_tools/formats
 [ $# -gt 0 ] || { echo "usage: $0 BINARY [PYTEST ARGUMENT]..." >&2; exit 2; }
-RIGCAST=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+RIGCAST=$(absolute "$1")
 export RIGCAST
 
-[ -x "$tools/python/bin/python" ] || "$(command -v python3.11 || echo python3)" -m venv "$tools/python"
+install_python "$tools/python" "$here"/../formats/requirements{,-blender}.txt
 PATH=$tools/python/bin:$PATH
-pip install --quiet --no-compile --disable-pip-version-check \
-    --requirement "$here/../formats/requirements.txt" --requirement "$here/../formats/requirements-blender.txt"
 
 cd "$repository"
 ruff check --quiet --no-cache blender "$here"

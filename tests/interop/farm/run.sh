@@ -9,23 +9,15 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-repository=$(cd "$here/../../.." && pwd)
-tools=${RIGCAST_TOOLS:-$repository/target/tools}/farm
-programs=(seaweedfs=4.18)
+source "$here/../tools.sh"
+tools=$all_tools/farm
 script=
 case ${1:-} in --demo | --costs) script=${1#--}.py && shift ;; esac
 [ $# -gt 0 ] || { echo "usage: $0 BINARY [PYTEST ARGUMENT]... | --demo BINARY [WORKSPACE] | --costs BINARY" >&2; exit 2; }
 
-wanted=$(echo "${programs[@]}"; cat "$here/requirements.txt")
-if [ "$wanted" != "$(cat "$tools/installed" 2>/dev/null)" ]; then
-    command -v micromamba >/dev/null || { echo "micromamba is needed, to install SeaweedFS" >&2; exit 1; }
-    rm -rf "$tools"
-    micromamba create --yes --quiet --prefix "$tools/programs" --channel conda-forge "${programs[@]}"
-    python3 -m venv "$tools/python"
-    "$tools/python/bin/pip" install --quiet --no-compile --disable-pip-version-check --requirement "$here/requirements.txt"
-    echo "$wanted" > "$tools/installed"
-fi
-RIGCAST_BINARY=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+install_programs "$tools/programs" seaweedfs=4.18
+install_python "$tools/python" "$here/requirements.txt"
+RIGCAST_BINARY=$(absolute "$1")
 export RIGCAST_BINARY PATH=$tools/python/bin:$tools/programs/bin:$PATH PYTHONPATH=$repository/python
 
 [ -z "$script" ] || exec python "$here/$script" "${@:2}"

@@ -75,7 +75,7 @@ def test_a_mixamo_folder_goes_onto_an_unreal_style_fbx(tmp_path, agree):
     wanted, wanted_binds = Fbx(target), bind_pose(target)
     assert (wanted.settings["UpAxis"], wanted.settings["UnitScaleFactor"]) == ([2], [pytest.approx(1)])
     assert 70 < max(binds[2, 3] for binds in wanted_binds.values()) * 100 < 250
-    assert all(Fbx(clip).takes == ["mixamo.com"] for clip in folder.iterdir())
+    assert {tuple(Fbx(clip).takes) for clip in folder.iterdir()} == {("mixamo.com",)}
 
     rigcast("init", workspace, "--source", folder, "--target", target, "--format", "fbx")
     rigcast("-C", workspace, "build")

@@ -7,10 +7,11 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-tools=${RIGCAST_TOOLS:-$(cd "$here/../../.." && pwd)/target/tools}/formats
+source "$here/../tools.sh"
+tools=$all_tools/formats
 [ $# -gt 0 ] || { echo "usage: $0 BINARY [PYTEST ARGUMENT]..." >&2; exit 2; }
 command -v godot3-server >/dev/null || { echo "godot3-server is needed" >&2; exit 1; }
-RIGCAST=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+RIGCAST=$(absolute "$1")
 export RIGCAST RIGCAST_SCRIPTS=$tools/node PYTHONPATH=$here/../formats PATH=$tools/python/bin:$PATH
 
 ruff check --quiet --no-cache "$here"

@@ -9,19 +9,12 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-repository=$(cd "$here/../../.." && pwd)
-tools=${RIGCAST_TOOLS:-$repository/target/tools}/clients
-programs=(buf=1.66 grpcurl=1.9 nvim=0.12)
+source "$here/../tools.sh"
+tools=$all_tools/clients
 [ $# -gt 0 ] || { echo "usage: $0 BINARY [PYTEST ARGUMENT]... | --record-proto" >&2; exit 2; }
 
-wanted=$(echo "${programs[@]}"; cat "$here/requirements.txt")
-if [ "$wanted" != "$(cat "$tools/installed" 2>/dev/null)" ]; then
-    rm -rf "$tools"
-    micromamba create --yes --quiet --prefix "$tools/programs" --channel conda-forge "${programs[@]}"
-    python3 -m venv "$tools/python"
-    "$tools/python/bin/pip" install --quiet --requirement "$here/requirements.txt"
-    echo "$wanted" > "$tools/installed"
-fi
+install_programs "$tools/programs" buf=1.66 grpcurl=1.9 nvim=0.12
+install_python "$tools/python" "$here/requirements.txt"
 export PATH=$tools/programs/bin:$PATH
 
 if [ "$1" = --record-proto ]; then
@@ -31,6 +24,6 @@ if [ "$1" = --record-proto ]; then
 fi
 "$tools/python/bin/ruff" check --quiet --no-cache "$here"
 "$tools/python/bin/ruff" format --quiet --no-cache --check "$here"
-RIGCAST=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+RIGCAST=$(absolute "$1")
 export RIGCAST
 exec "$tools/python/bin/python" -B -m pytest --quiet -p no:cacheprovider --rootdir "$here" --confcutdir "$here" "$here" "${@:2}"

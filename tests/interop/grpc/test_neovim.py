@@ -63,7 +63,7 @@ def editor(rigcast, repository, workspace, wait_for, tmp_path, monkeypatch):
     nvim.close()
 
 
-def test_an_error_shows_as_it_is_typed_and_its_quick_fix_mends_it(editor, wait_for):
+def test_an_error_shows_as_it_is_typed_and_its_quick_fix_fixes_it(editor, wait_for):
     editor.open(RIG)
     saved = editor.text()
     for old, new, message in [

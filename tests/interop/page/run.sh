@@ -12,25 +12,13 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-RIGCAST_REPOSITORY=$(cd "$here/../../.." && pwd)
-tools=${RIGCAST_TOOLS:-$RIGCAST_REPOSITORY/target/tools}/page
+source "$here/../tools.sh"
+tools=$all_tools/page
 [ $# -gt 0 ] || { echo "usage: $0 BINARY [lint|specs]..." >&2; exit 2; }
-RIGCAST=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
-export RIGCAST RIGCAST_REPOSITORY RIGCAST_TEST_RESULTS=$tools/results
+RIGCAST=$(absolute "$1")
+export RIGCAST RIGCAST_REPOSITORY=$repository RIGCAST_TEST_RESULTS=$tools/results
 shift
 [ $# -gt 0 ] || set -- lint specs
-
-# Node finds packages beside a script, so each folder is used from a copy that has its packages.
-stage() {
-    local copy=$tools/$2
-    mkdir -p "$copy"
-    find "$copy" -mindepth 1 -maxdepth 1 ! -name node_modules -exec rm -r {} +
-    tar -C "$1" --exclude ./node_modules --exclude ./bundle --exclude ./src/gen -c . | tar -C "$copy" -x
-    if ! cmp -s "$copy/package-lock.json" "$copy.installed"; then
-        npm ci --prefix "$copy" --ignore-scripts --no-audit --no-fund --loglevel error
-        cp "$copy/package-lock.json" "$copy.installed"
-    fi
-}
 
 install_chromium() {
     if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
@@ -41,11 +29,11 @@ install_chromium() {
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
 }
 
-stage "$here" specs
+install_node "$here" "$tools/specs" --ignore-scripts
 for step in "$@"; do
     case $step in
     lint)
-        stage "$RIGCAST_REPOSITORY/crates/daemon/page" source
+        install_node "$repository/page" "$tools/source" --ignore-scripts
         (cd "$tools/source" && node generate.mjs "$RIGCAST_REPOSITORY/proto" && npm run --silent lint)
         (cd "$tools/specs" && node_modules/.bin/eslint . &&
             ../source/node_modules/.bin/prettier --config ../source/.prettierrc.json --check --log-level warn .)

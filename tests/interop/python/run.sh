@@ -8,16 +8,15 @@
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-repository=$(cd "$here/../../.." && pwd)
-tools=${RIGCAST_TOOLS:-$repository/target/tools}/python
+source "$here/../tools.sh"
+tools=$all_tools/python
 [ $# -gt 0 ] || { echo "usage: $0 BINARY [PYTEST ARGUMENT]..." >&2; exit 2; }
-binary=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+binary=$(absolute "$1")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
+export PYTHONDONTWRITEBYTECODE=1
 
-[ -x "$tools/bin/python" ] || python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet --no-compile --requirement "$here/requirements.txt"
+install_python "$tools" "$here/requirements.txt"
 
 # tests/interop/farm checks the farm's driver, since that needs Dask.
 cd "$repository"

@@ -1,17 +1,17 @@
 //! Finds the chains of a body that is no humanoid: a quadruped, a bird, a spider, a snake.
 
 mod axes;
-mod twins;
+mod limb_pairs;
 
 use glam::Vec3;
 use rigcast_anim::Space;
-use rigcast_retarget::tooling::{Part, Side};
+use rigcast_rig::{Part, Side};
 
-use self::twins::Twins;
+use self::limb_pairs::LimbPair;
 use crate::Detection;
 use crate::draft::Draft;
 use crate::humanoid::appendage;
-use crate::tree::{Tree, best, cosine, when};
+use crate::tree::{Tree, best, cosine, score_if};
 use crate::unit::CREATURE;
 use crate::words::Slot;
 
@@ -25,35 +25,35 @@ struct Creature<'a> {
     floor: f32,
 }
 
-/// `around_hub` and `deforming` are the mended readings of `bones`, where it is in pieces.
+/// `around_hub` and `deforming` are the fixed readings of `bones`, where it is in pieces.
 pub(crate) fn find(bones: &Tree<'_>, around_hub: Option<&Tree<'_>>, deforming: Option<&Tree<'_>>) -> Option<Detection> {
-    let readings = match deforming {
+    let interpretations = match deforming {
         _ if !is_in_pieces(bones) => vec![bones],
         Some(deforming) => vec![deforming],
         None => [bones].into_iter().chain(around_hub).collect(),
     };
     let legs = |found: &Detection| found.rig.chains.values().filter(|chain| chain.goal).count() as f32;
-    best(readings.into_iter().filter_map(read), legs)
+    best(interpretations.into_iter().filter_map(read), legs)
 }
 
 fn read(tree: &Tree<'_>) -> Option<Detection> {
     let top = body_top(tree)?;
-    let (across, mut twins) = twins::find(tree, top);
-    let (up, forward) = axes::find(tree, top, across, &twins);
+    let (across, mut limb_pairs) = limb_pairs::find(tree, top);
+    let (up, forward) = axes::find(tree, top, across, &limb_pairs);
     let floor = axes::floor(tree, top, up.vector());
     let creature = Creature { tree, top, up: up.vector(), forward: forward.vector(), floor };
     let left = creature.up.cross(creature.forward);
-    for pair in &mut twins {
+    for pair in &mut limb_pairs {
         if (pair.tip(tree, 0) - pair.tip(tree, 1)).dot(left) < 0.0 {
             pair.paths.reverse();
         }
     }
-    twins.sort_by(|a, b| creature.frontness(b).total_cmp(&creature.frontness(a)));
-    let (legs, others): (Vec<&Twins>, Vec<&Twins>) =
-        twins.iter().partition(|pair| pair.stands(tree, creature.up, floor));
+    limb_pairs.sort_by(|a, b| creature.frontness(b).total_cmp(&creature.frontness(a)));
+    let (legs, others): (Vec<&LimbPair>, Vec<&LimbPair>) =
+        limb_pairs.iter().partition(|pair| pair.stands(tree, creature.up, floor));
 
     let mut draft = Draft::new(tree, top);
-    let head = creature.add_trunk(&mut draft, &twins, &legs, &others);
+    let head = creature.add_trunk(&mut draft, &limb_pairs, &legs, &others);
     for (letter, pair) in ('A'..='Z').zip(&legs) {
         for (side, path) in Side::BOTH.into_iter().zip(&pair.paths) {
             draft.chain(format!("{side:?}Leg{letter}"), creature.leg(path), true);
@@ -71,10 +71,10 @@ fn read(tree: &Tree<'_>) -> Option<Detection> {
 /// Whether a body that passes for a humanoid, with its torso along `torso`, is a spider, a centaur or a dragon. `arm` is a joint of what was taken for an arm.
 pub(crate) fn has_more_legs(tree: &Tree<'_>, torso: Vec3, arm: usize) -> bool {
     let Some(top) = body_top(tree) else { return false };
-    let (across, twins) = twins::find(tree, top);
-    let (up, forward) = axes::find(tree, top, across, &twins);
+    let (across, limb_pairs) = limb_pairs::find(tree, top);
+    let (up, forward) = axes::find(tree, top, across, &limb_pairs);
     let floor = axes::floor(tree, top, up.vector());
-    let mut legs: Vec<&Twins> = twins.iter().filter(|pair| pair.stands(tree, up.vector(), floor)).collect();
+    let mut legs: Vec<&LimbPair> = limb_pairs.iter().filter(|pair| pair.stands(tree, up.vector(), floor)).collect();
     let longest = legs.iter().map(|pair| pair.length(tree)).fold(0.0, f32::max);
     legs.retain(|pair| pair.length(tree) > 0.5 * longest);
     // The panels of a long skirt reach the floor too, but close together.
@@ -84,7 +84,7 @@ pub(crate) fn has_more_legs(tree: &Tree<'_>, torso: Vec3, arm: usize) -> bool {
     let is_raised = has_free_arms && cosine(torso, up.vector()) > 0.1;
     let is_sprawled =
         legs.iter().filter(|pair| pair.tip(tree, 0).distance(pair.tip(tree, 1)) > 0.6 * longest).count() > 2;
-    let start = |pair: &Twins| tree.at(pair.paths[0][0]).dot(forward.vector());
+    let start = |pair: &LimbPair| tree.at(pair.paths[0][0]).dot(forward.vector());
     let apart = legs.iter().any(|pair| (start(pair) - start(legs[0])).abs() > 0.4 * longest);
     spread > 0.5 * longest && (is_sprawled || (is_raised && apart))
 }
@@ -112,12 +112,12 @@ fn body_top(tree: &Tree<'_>) -> Option<usize> {
         // Some rigs start in the middle of the back, with a half of the body to each side.
         let is_half = |&other: &usize| {
             let is_body = if evidence.skinned { tree.load[other] > 0.03 } else { !evidence.names[other].is_control() };
-            other != child && is_body && tree.bulk(other) > 0.4 * tree.bulk(child)
+            other != child && is_body && tree.bone_length_below(other) > 0.4 * tree.bone_length_below(child)
         };
         if !is_root
             || tree.children[top].iter().any(is_half)
             || tree.height[child] < 3
-            || tree.bulk(child) < 0.4 * tree.bulk(top)
+            || tree.bone_length_below(child) < 0.4 * tree.bone_length_below(top)
         {
             break;
         }
@@ -131,15 +131,23 @@ impl Creature<'_> {
         self.tree.at(joint).dot(self.forward)
     }
 
-    fn frontness(&self, pair: &Twins) -> f32 {
+    fn frontness(&self, pair: &LimbPair) -> f32 {
         let path = &pair.paths[0];
         self.ahead(path[0]) + 0.3 * self.ahead(path[path.len() - 1])
     }
 
     /// Spine, neck, head and tail. Returns the head.
-    fn add_trunk(&self, draft: &mut Draft<'_>, all: &[Twins], legs: &[&Twins], others: &[&Twins]) -> Option<usize> {
+    fn add_trunk(
+        &self,
+        draft: &mut Draft<'_>,
+        all: &[LimbPair],
+        legs: &[&LimbPair],
+        others: &[&LimbPair],
+    ) -> Option<usize> {
         let (tree, top) = (self.tree, self.top);
-        let in_limb = |joint: usize| all.iter().flat_map(|pair| pair.branches).any(|branch| tree.holds(branch, joint));
+        let in_limb = |joint: usize| {
+            all.iter().flat_map(|pair| pair.branches).any(|branch| tree.is_ancestor_or_self(branch, joint))
+        };
         let aside = |joint: usize| (tree.at(joint) - tree.at(top)).dot(self.up.cross(self.forward)).abs();
         let is_aside =
             |joint: usize| !all.is_empty() && tree.children[joint].is_empty() && aside(joint) > 0.02 * tree.reach[top];
@@ -221,21 +229,21 @@ impl Creature<'_> {
     /// A shoulder blade, a side of the pelvis or a mere anchor.
     fn is_girdle(&self, joint: usize, next: usize, leg: f32) -> bool {
         self.tree.offset(next) < 0.1 * leg
-            || self.tree.evidence.names[joint].holds(&["scapula", "clav", "pelvis", "shoulder"])
+            || self.tree.evidence.names[joint].contains(&["scapula", "clav", "pelvis", "shoulder"])
     }
 
-    fn is_wing_sized(&self, pair: &Twins) -> bool {
+    fn is_wing_sized(&self, pair: &LimbPair) -> bool {
         pair.length(self.tree) > 0.15 * self.tree.reach[self.top]
     }
 
     /// Limbs that do not reach the ground: wings, a theropod's arms, fins, ears.
-    fn add_other_limbs(&self, draft: &mut Draft<'_>, pairs: &[&Twins], head: Option<usize>) {
+    fn add_other_limbs(&self, draft: &mut Draft<'_>, pairs: &[&LimbPair], head: Option<usize>) {
         let tree = self.tree;
         let mut taken: Vec<&str> = Vec::new();
         for pair in pairs {
             let says = |words: &[&str]| pair.paths[0].iter().any(|&joint| tree.evidence.names[joint].has(words));
-            let on_head = head.is_some_and(|head| tree.holds(head, pair.junction));
-            let span = when(!on_head, pair.length(tree) / tree.reach[self.top]);
+            let on_head = head.is_some_and(|head| tree.is_ancestor_or_self(head, pair.junction));
+            let span = score_if(!on_head, pair.length(tree) / tree.reach[self.top]);
             let kind = match () {
                 () if says(&["wing"]) => "Wing",
                 () if says(&["ear"]) => "Ear",

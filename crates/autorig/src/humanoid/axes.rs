@@ -2,14 +2,14 @@
 
 use glam::Vec3;
 use rigcast_anim::{Axis, Space};
-use rigcast_retarget::tooling::{Digit, Side};
+use rigcast_rig::{Digit, Side};
 
 use super::body::Body;
 use super::hands;
-use crate::Doubt;
+use crate::Uncertainty;
 use crate::draft::Draft;
 use crate::evidence::Pose;
-use crate::tree::{Tree, best, cosine, mean, when};
+use crate::tree::{Tree, best, cosine, mean, score_if};
 use crate::unit::HUMANOID;
 
 /// The way that files with a given up axis mostly face.
@@ -18,8 +18,8 @@ pub(crate) fn usual_forward(up: Axis) -> Axis {
 }
 
 /// Puts the left side first. Where the body faces decides; names only tip a close call.
-pub(super) fn put_left_first(tree: &Tree<'_>, body: &mut Body) -> Option<Doubt> {
-    let (evidence, pose) = (tree.evidence, body.stance(tree));
+pub(super) fn put_left_first(tree: &Tree<'_>, body: &mut Body) -> Option<Uncertainty> {
+    let (evidence, pose) = (tree.evidence, body.upright_pose(tree));
     let (leg, front) = (body.leg_length(tree), body.front(pose));
     let feet =
         |ahead: &dyn Fn(usize) -> f32| mean(body.legs.map(|limb| (ahead(limb[2]) / leg * 16.0).clamp(-1.0, 1.0)));
@@ -47,7 +47,7 @@ pub(super) fn put_left_first(tree: &Tree<'_>, body: &mut Body) -> Option<Doubt> 
     let left = tree.label(body.legs[0][0]);
     let reason = if names * total < 0.0 {
         let is_mirrored = |&joint: &usize| evidence.skeleton.joints()[joint].rest.scale.element_product() < 0.0;
-        let mirror = evidence.skeleton.lineage(body.legs[0][0]).find(is_mirrored);
+        let mirror = evidence.skeleton.ancestors_and_self(body.legs[0][0]).find(is_mirrored);
         let cause =
             mirror.map_or(String::new(), |joint| format!(", as \"{}\" has a mirroring scale", tree.label(joint)));
         format!("\"{left}\" is named as a right joint but lies on the left{cause}; went by where it lies")
@@ -56,12 +56,12 @@ pub(super) fn put_left_first(tree: &Tree<'_>, body: &mut Body) -> Option<Doubt> 
     } else {
         return None;
     };
-    Some(Doubt { subject: "left and right".into(), reason })
+    Some(Uncertainty { subject: "left and right".into(), reason })
 }
 
 pub(super) fn space(draft: &mut Draft<'_>, body: &Body) -> Space {
     let (tree, evidence) = (draft.tree, draft.tree.evidence);
-    let stance = body.stance(tree);
+    let stance = body.upright_pose(tree);
     let up = up(draft, body);
     let level = |pose: &Pose| {
         let facing = body.side(pose).cross(up.vector());
@@ -85,11 +85,14 @@ fn up(draft: &mut Draft<'_>, body: &Body) -> Axis {
             return at_rest;
         }
         let up = declared.unwrap_or(Axis::Y);
-        draft.doubt("the up axis", format!("the rest pose does not stand, and there is no clip to go by; took {up}"));
+        draft.uncertainty(
+            "the up axis",
+            format!("the rest pose does not stand, and there is no clip to go by; took {up}"),
+        );
         return up;
     }
     let along = |axis: Axis| mean(frames.iter().map(|pose| rising(pose).dot(axis.vector())));
-    let in_motion = best(Axis::ALL, |&axis| along(axis) + when(Some(axis) == declared, 0.2)).unwrap_or(at_rest);
+    let in_motion = best(Axis::ALL, |&axis| along(axis) + score_if(Some(axis) == declared, 0.2)).unwrap_or(at_rest);
     // A clip of someone lying down also runs along another axis, but neither stands on the
     // origin's plane nor travels sideways.
     let vertical = in_motion.vector();

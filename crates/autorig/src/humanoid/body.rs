@@ -1,11 +1,11 @@
 //! Which pair of limbs are the legs and which the arms.
 
 use glam::Vec3;
-use rigcast_retarget::tooling::Side;
+use rigcast_rig::Side;
 
 use super::limbs::{self, Kind, Limb, Pair, Search};
 use crate::evidence::Pose;
-use crate::tree::{Tree, best, cosine, mean, when};
+use crate::tree::{Tree, best, cosine, mean, score_if};
 
 /// The search judges a body in the rest pose and in every so many of the sampled frames.
 const POSE_STRIDE: usize = 6;
@@ -38,7 +38,7 @@ impl Body {
 
     /// Whether its arms start level with each other, either side of the spine, and so does each leg.
     pub fn has_square_shoulders(&self, tree: &Tree<'_>) -> bool {
-        let pose = self.stance(tree);
+        let pose = self.upright_pose(tree);
         let (torso, shoulders) = (self.torso(pose), across(pose, self.arms));
         cosine(shoulders, across(pose, self.legs)) > 0.85 && cosine(shoulders, torso).abs() < 0.2
     }
@@ -79,7 +79,7 @@ impl Body {
     }
 
     /// The pose in which it stands straightest: the rest pose, if that stands at all.
-    pub fn stance<'a>(&self, tree: &Tree<'a>) -> &'a Pose {
+    pub fn upright_pose<'a>(&self, tree: &Tree<'a>) -> &'a Pose {
         let evidence = tree.evidence;
         let straightest = best(&evidence.poses, |pose| self.uprightness(pose));
         straightest.filter(|_| self.uprightness(evidence.rest()) < 0.75).unwrap_or(evidence.rest())
@@ -100,7 +100,7 @@ pub(super) fn search(tree: &Tree<'_>) -> Vec<(f32, Body)> {
 pub(super) fn among(tree: &Tree<'_>, legs: &[Pair], arms: &[Pair]) -> Vec<(f32, Body)> {
     let scored = |legs: &Pair, own: &Pair| {
         let (score, body) = combine(tree, legs, own)?;
-        Some((score - when(arms.iter().any(|other| is_on_head(tree, legs, own, other)), 2.5), body))
+        Some((score - score_if(arms.iter().any(|other| is_on_head(tree, legs, own, other)), 2.5), body))
     };
     let combined = legs.iter().flat_map(|legs| arms.iter().filter_map(move |arms| scored(legs, arms)));
     let mut bodies: Vec<(f32, Body)> = combined.collect();
@@ -114,7 +114,7 @@ fn is_on_head(tree: &Tree<'_>, legs: &Pair, own: &Pair, other: &Pair) -> bool {
     let height = |pair: &Pair| middle(rest, pair.limbs, 0).distance(middle(rest, legs.limbs, 0));
     other.score > own.score - 3.0
         && other.junction != own.junction
-        && tree.holds(other.junction, own.junction)
+        && tree.is_ancestor_or_self(other.junction, own.junction)
         && (0.45..0.85).contains(&(height(other) / height(own)))
         && !other.limbs.iter().any(|limb| legs.limbs.iter().any(|leg| tree.related(limb[0], leg[0])))
 }
@@ -140,15 +140,15 @@ fn combine(tree: &Tree<'_>, legs: &Pair, arms: &Pair) -> Option<(f32, Body)> {
     let is_flat = arms.junction == top;
     let overlong = 2.5 * (arms.length / legs.length / 0.85).ln().max(0.0);
     let all = || body.arms.iter().chain(&body.legs);
-    let moved = tree.moved.iter().filter(|&&joint| all().any(|limb| tree.holds(joint, limb[2]))).count();
-    let mending = when(!tree.moved.is_empty(), 0.5) + 0.1 * moved as f32;
+    let moved = tree.moved.iter().filter(|&&joint| all().any(|limb| tree.is_ancestor_or_self(joint, limb[2]))).count();
+    let fixing = score_if(!tree.moved.is_empty(), 0.5) + 0.1 * moved as f32;
     // A control rig has a spine too, which moves no skin.
     let evidence = tree.evidence;
     let is_idle =
         |joint: usize| evidence.names[joint].is_control() || (evidence.skinned && evidence.mass[joint] == 0.0);
     let spine = tree.below(top, arms.junction);
-    let idle = when(spine.len() > 1 && spine.iter().all(|&joint| is_idle(joint)), 2.5);
-    Some((legs.score + arms.score + posture + order - when(is_flat, 1.0) - overlong - mending - idle, body))
+    let idle = score_if(spine.len() > 1 && spine.iter().all(|&joint| is_idle(joint)), 2.5);
+    Some((legs.score + arms.score + posture + order - score_if(is_flat, 1.0) - overlong - fixing - idle, body))
 }
 
 /// Legs under the torso, shoulders parallel to the hips, as wide, and on the spine, a head above them, and
@@ -165,7 +165,8 @@ fn posture(tree: &Tree<'_>, body: &Body, arms: &Pair, pose: &Pose) -> f32 {
     };
     let is_neck = |&child: &usize| {
         let mut joints = tree.subtree(child).iter().take(4);
-        !body.arms.iter().any(|arm| tree.holds(child, arm[0])) && joints.any(|&j| is_neck_joint(pose[j] - shoulders))
+        !body.arms.iter().any(|arm| tree.is_ancestor_or_self(child, arm[0]))
+            && joints.any(|&j| is_neck_joint(pose[j] - shoulders))
     };
     let reach = (middle(pose, body.arms, 2) - shoulders) / arms.length;
     2.0 * body.uprightness(pose) + 1.5 * cosine(hip_line, shoulder_line).abs()
@@ -174,5 +175,5 @@ fn posture(tree: &Tree<'_>, body: &Body, arms: &Pair, pose: &Pose) -> f32 {
         - (6.0 * (0.85 - shoulder_line.length() / hip_line.length())).clamp(0.0, 3.0)
         - 2.0 * reach.dot(up).max(0.0)
         - reach.dot(body.front(pose)).abs()
-        + when(tree.children[arms.junction].iter().any(is_neck), 1.5)
+        + score_if(tree.children[arms.junction].iter().any(is_neck), 1.5)
 }

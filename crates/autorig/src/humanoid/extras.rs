@@ -1,6 +1,6 @@
 //! What a humanoid has beside its body: twist joints, IK markers, a tail, wings, eyes and a jaw.
 
-use rigcast_retarget::tooling::Side;
+use rigcast_rig::Side;
 
 use super::body::Body;
 use super::limbs::{self, Limb};
@@ -18,11 +18,15 @@ pub(crate) fn twist_joints(tree: &Tree<'_>, limb: Limb) -> Vec<usize> {
             let (name, offset) = (&evidence.names[joint], tree.at(joint) - tree.at(from));
             let along = offset.dot(bone) / bone.length_squared();
             let astray = offset.distance(bone * along) / bone.length();
-            let is_other = name.is_control() || name.is_corrective() || name.is_dress();
+            let is_other = name.is_control() || name.is_corrective() || name.is_accessory();
             let is_end = name.is_tip() && !name.has(&["leaf"]);
             let is_placed = astray < 0.04 && (0.15..0.9).contains(&along) && !tree.is_bare(joint);
             let is_named = name.is_twist() && astray < 0.25 && (-0.1..1.1).contains(&along);
-            evidence.is_bone(joint) && !tree.holds(to, joint) && !is_other && !is_end && (is_named || is_placed)
+            evidence.is_bone(joint)
+                && !tree.is_ancestor_or_self(to, joint)
+                && !is_other
+                && !is_end
+                && (is_named || is_placed)
         };
         found.extend(tree.subtree(from)[1..].iter().copied().filter(is_twist));
     }
@@ -48,7 +52,7 @@ pub(super) fn pin_markers(draft: &mut Draft<'_>, body: &Body) {
         };
         let sits_on = |limb: &Limb| {
             tree.at(joint).distance(tree.at(limb[2])) < 0.02 * limbs::length(tree, *limb)
-                && !skeleton.lineage(joint).take(32).any(|up| up == draft.pelvis || up == limb[0])
+                && !skeleton.ancestors_and_self(joint).take(32).any(|up| up == draft.pelvis || up == limb[0])
                 && !name.has(&["mch", "org", "tweak", "vis", "fk", "end"])
         };
         if let Some(limb) = named.or_else(|| limbs.into_iter().find(sits_on)).filter(|limb| !evidence.is_added(limb[2]))
@@ -58,22 +62,24 @@ pub(super) fn pin_markers(draft: &mut Draft<'_>, body: &Body) {
     }
 }
 
-/// The joints of an appendage that starts at `start`, less its tip.
+/// The joints of an appendage that starts at `start`, without its tip.
 pub(crate) fn appendage(tree: &Tree<'_>, start: usize) -> Vec<usize> {
     tree.longest_path(start).into_iter().filter(|&joint| tree.evidence.is_bone(joint) && !tree.is_tip(joint)).collect()
 }
 
 pub(super) fn tail_and_wings(draft: &mut Draft<'_>, body: &Body, trunk: &Trunk) {
     let (tree, used) = (draft.tree, draft.used());
-    let (names, pose) = (&tree.evidence.names, body.stance(tree));
+    let (names, pose) = (&tree.evidence.names, body.upright_pose(tree));
     let (leg, front, left) = (body.leg_length(tree), body.front(pose), body.side(pose));
     let spare = |parents: Vec<usize>| -> Vec<usize> {
         parents.into_iter().flat_map(|parent| &tree.children[parent]).copied().filter(|j| !used.contains(j)).collect()
     };
     let sweep = |start: usize| pose[tree.longest_path(start).pop().unwrap_or(start)] - pose[start];
-    let is_unnamed = |start: usize| !names[start].is_dress() && !names[start].is_control() && tree.height[start] >= 3;
+    let is_unnamed =
+        |start: usize| !names[start].is_accessory() && !names[start].is_control() && tree.height[start] >= 3;
 
-    let hips = tree.lineage(body.legs[0][0]).skip(1).filter(|&joint| tree.holds(trunk.pelvis, joint));
+    let hips =
+        tree.ancestors_and_self(body.legs[0][0]).skip(1).filter(|&joint| tree.is_ancestor_or_self(trunk.pelvis, joint));
     let around_hips = spare(hips.collect());
     // The back panel of a skirt has others around it.
     let is_alone = around_hips.iter().filter(|&&start| tree.height[start] >= 3).count() == 1;
@@ -104,7 +110,7 @@ pub(super) fn tail_and_wings(draft: &mut Draft<'_>, body: &Body, trunk: &Trunk) 
 /// Eyes and jaw have roles but no chains. Brows and lids lie just as eyes do, so where there are
 /// more than two joints in the face, names decide.
 pub(super) fn face_roles(draft: &mut Draft<'_>, body: &Body, head: usize) {
-    let (tree, pose) = (draft.tree, body.stance(draft.tree));
+    let (tree, pose) = (draft.tree, body.upright_pose(draft.tree));
     let offset = |joint: usize| pose[joint] - pose[head];
     let bones = || tree.subtree(head)[1..].iter().copied().filter(|&joint| tree.evidence.is_bone(joint));
     let is_in_face = |&joint: &usize| {

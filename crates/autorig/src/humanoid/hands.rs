@@ -1,7 +1,7 @@
 //! The fingers of a hand, and which is which.
 
 use glam::Vec3;
-use rigcast_retarget::tooling::Digit;
+use rigcast_rig::Digit;
 
 use super::limbs::{self, Limb};
 use crate::tree::{Tree, best, cosine, mean};
@@ -27,7 +27,7 @@ pub(super) fn palm_bones(tree: &Tree<'_>, arm: Limb) -> Vec<usize> {
         let name = &tree.evidence.names[joint];
         tree.at(joint).distance(tree.at(wrist)) < 0.15 * limbs::length(tree, arm)
             && tree.children[joint].iter().any(|&child| !tree.is_tip(child))
-            && !(name.is_twist() || name.is_control() || name.is_dress() || name.is_corrective())
+            && !(name.is_twist() || name.is_control() || name.is_accessory() || name.is_corrective())
     };
     let is_forearm = tree.offset(wrist) > 0.2 * limbs::length(tree, arm);
     let siblings = tree.parent[wrist].filter(|_| is_forearm).map_or(&[][..], |forearm| &tree.children[forearm]);
@@ -55,11 +55,11 @@ pub(crate) fn find(tree: &Tree<'_>, arm: Limb) -> Hand {
     }
     let named = |path: &[usize]| path.iter().find_map(|&joint| tree.evidence.names[joint].digit());
     let is_called_finger = |path: &[usize]| {
-        named(path).is_some() || path.iter().any(|&joint| tree.evidence.names[joint].holds(&["finger", "digit"]))
+        named(path).is_some() || path.iter().any(|&joint| tree.evidence.names[joint].contains(&["finger", "digit"]))
     };
     let is_aside = |path: &[usize]| {
         let name = &tree.evidence.names[path[0]];
-        name.is_dress() || name.is_control() || name.is_twist() || name.holds(&["slot", "attach", "hold"])
+        name.is_accessory() || name.is_control() || name.is_twist() || name.contains(&["slot", "attach", "hold"])
     };
     let arm_length = limbs::length(tree, arm);
     let is_finger = |path: &Vec<usize>| {
@@ -136,7 +136,7 @@ fn has_metacarpal(tree: &Tree<'_>, wrist: usize, path: &[usize]) -> bool {
     let joints = path.iter().filter(|&&joint| !tree.is_tip(joint)).count();
     let is_long =
         tree.at(first).distance(tree.at(wrist)) < [0.5, 1.0, 1.5][joints.clamp(3, 5) - 3] * tree.offset(second);
-    !tree.is_tip(second) && (name.holds(&["carpal", "palm", "inhand"]) || (is_long && path.len() > 2))
+    !tree.is_tip(second) && (name.contains(&["carpal", "palm", "inhand"]) || (is_long && path.len() > 2))
 }
 
 fn finger(tree: &Tree<'_>, wrist: usize, path: Vec<usize>, digit: Digit) -> Option<Finger> {

@@ -7,9 +7,9 @@ use super::limbs::{self, Limb};
 use crate::tree::{Tree, best, cosine};
 
 /// The sine of the least bend at the knee and at the hock.
-const LEAST_BEND: f32 = 0.35;
+const MIN_BEND: f32 = 0.35;
 /// Each bone's least share of the leg. A person's foot, even in high heels, has less.
-const LEAST_SHARE: f32 = 0.18;
+const MIN_SHARE: f32 = 0.18;
 
 /// Where both legs are such, makes them run from hip to ball and notes their hocks.
 pub(super) fn find(tree: &Tree<'_>, body: &mut Body) {
@@ -41,9 +41,9 @@ fn zigzag(tree: &Tree<'_>, hips: usize, leg: Limb, side: Vec3, up: Vec3) -> Opti
         let bend = |a: Vec3, b: Vec3| a.normalize_or_zero().cross(b.normalize_or_zero()).dot(side);
         let (knee, hock) = (bend(thigh, shin), bend(shin, cannon));
         leg.iter().filter(|joint| joints.contains(joint)).count() >= 2
-            && [thigh, shin, cannon].iter().all(|bone| bone.length() > LEAST_SHARE * length(joints))
+            && [thigh, shin, cannon].iter().all(|bone| bone.length() > MIN_SHARE * length(joints))
             && knee * hock < 0.0
-            && knee.abs().min(hock.abs()) > LEAST_BEND
+            && knee.abs().min(hock.abs()) > MIN_BEND
             && cosine(cannon, thigh + shin + cannon).min(cosine(cannon, -up)) > 0.6
     };
     best(path.array_windows::<4>().copied().filter(is_zigzag), length)

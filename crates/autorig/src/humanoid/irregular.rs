@@ -8,15 +8,15 @@ use rigcast_anim::Axis;
 
 use super::body::{self, Body};
 use super::limbs::{self, Kind, Limb, Pair, Search};
-use super::{Whole, describe, describe_best};
+use super::{WholeBody, describe, describe_best};
 use crate::Detection;
 use crate::evidence::Evidence;
 use crate::extension::Extension;
-use crate::tree::{Tree, best, cosine, when};
+use crate::tree::{Tree, best, cosine, score_if};
 use crate::words::Slot;
 
 /// `whole` is the best body of whole limbs, if one was found. This must beat it.
-pub(crate) fn find(base: &Tree<'_>, whole: Option<&Whole>) -> Option<Detection> {
+pub(crate) fn find(base: &Tree<'_>, whole: Option<&WholeBody>) -> Option<Detection> {
     let mut extension = Extension::with_tips(base);
     let tipped = extension.clone();
     let evidence = Evidence::on(base.evidence.scene, &tipped.skeleton);
@@ -24,7 +24,7 @@ pub(crate) fn find(base: &Tree<'_>, whole: Option<&Whole>) -> Option<Detection> 
     let [legs, arms] = [Kind::Leg, Kind::Arm].map(|kind| limbs::pairs(&tree, kind, Search::Short));
 
     let body = if let Some(arms) = arms.first().filter(|arms| has_no_legs(&tree, arms, &legs)) {
-        Body::new(arms.limbs, made_up_legs(&tree, &mut extension, arms))
+        Body::new(arms.limbs, placeholder_legs(&tree, &mut extension, arms))
     } else {
         let mut bodies = body::among(&tree, &legs, &arms);
         bodies.retain(|(_, body)| body.has_square_shoulders(&tree));
@@ -32,12 +32,13 @@ pub(crate) fn find(base: &Tree<'_>, whole: Option<&Whole>) -> Option<Detection> 
             Some((score, body)) => {
                 let is_short = body.limbs().any(|limb| limbs::is_short(&tree, limb));
                 // With no skin the tips are mere guesses, and a body in pieces looks short until it is rejoined.
-                let margin = |whole: &Whole| when(!evidence.skinned || whole.is_rejoined && base.moved.is_empty(), 3.0);
+                let margin =
+                    |whole: &WholeBody| score_if(!evidence.skinned || whole.is_rejoined && base.moved.is_empty(), 3.0);
                 return (is_short && whole.is_none_or(|whole| *score > whole.score + margin(whole)))
                     .then(|| describe_best(&tree, &bodies))?;
             }
             None if whole.is_some() => return None,
-            None => with_made_up_arms(&tree, &mut extension, &legs)?,
+            None => with_placeholder_arms(&tree, &mut extension, &legs)?,
         }
     };
     let evidence = Evidence::on(base.evidence.scene, &extension.skeleton);
@@ -57,19 +58,19 @@ fn has_no_legs(tree: &Tree<'_>, arms: &Pair, legs: &[Pair]) -> bool {
     let could_be_legs = |legs: &Pair| {
         legs.length > 0.3 * arms.length
             && are_apart(tree, &legs.limbs, &arms.limbs)
-            && legs.limbs.iter().all(|leg| !tree.evidence.names[leg[0]].is_dress())
+            && legs.limbs.iter().all(|leg| !tree.evidence.names[leg[0]].is_accessory())
             && tree.at(legs.limbs[0][0]).distance(tree.at(legs.limbs[1][0])) > 0.05 * arms.length
     };
     arms.limbs.iter().all(|&arm| limbs::is_certain(tree, Kind::Arm, arm)) && !legs.iter().any(could_be_legs)
 }
 
-fn made_up_legs(tree: &Tree<'_>, extension: &mut Extension, arms: &Pair) -> [Limb; 2] {
+fn placeholder_legs(tree: &Tree<'_>, extension: &mut Extension, arms: &Pair) -> [Limb; 2] {
     let (evidence, shoulders) = (tree.evidence, middle(tree, arms.limbs, 0));
     let is_trunk = |&joint: &usize| {
         let is_named = [Slot::Hips, Slot::Spine].into_iter().any(|slot| evidence.named(joint, slot) > 0.0);
         is_named || evidence.mass[joint] > 0.0
     };
-    let pelvis = tree.lineage(arms.junction).filter(is_trunk).last().unwrap_or(arms.junction);
+    let pelvis = tree.ancestors_and_self(arms.junction).filter(is_trunk).last().unwrap_or(arms.junction);
     let spine = Some(tree.at(arms.junction) - tree.at(pelvis)).filter(|spine| spine.length() > 0.2 * arms.length);
     let up = spine.map(Axis::nearest).or(evidence.hints.up).unwrap_or(Axis::Y).vector();
     let across = (tree.at(arms.limbs[0][0]) - tree.at(arms.limbs[1][0])).reject_from_normalized(up);
@@ -82,7 +83,7 @@ fn made_up_legs(tree: &Tree<'_>, extension: &mut Extension, arms: &Pair) -> [Lim
 }
 
 /// A body that stands upright on one pair of legs, and has one arm or none.
-fn with_made_up_arms(tree: &Tree<'_>, extension: &mut Extension, pairs: &[Pair]) -> Option<Body> {
+fn with_placeholder_arms(tree: &Tree<'_>, extension: &mut Extension, pairs: &[Pair]) -> Option<Body> {
     let (legs, evidence) = (pairs.first()?, tree.evidence);
     let hips = middle(tree, legs.limbs, 0);
     let up = Axis::nearest(hips - middle(tree, legs.limbs, 2)).vector();
@@ -100,7 +101,7 @@ fn with_made_up_arms(tree: &Tree<'_>, extension: &mut Extension, pairs: &[Pair])
     if !are_twins || up != evidence.hints.up.unwrap_or(Axis::Y).vector() || pairs.iter().any(is_rival) {
         return None;
     }
-    let top = tree.lineage(legs.junction).last()?;
+    let top = tree.ancestors_and_self(legs.junction).last()?;
     let offset = |joint: usize| (tree.at(joint) - hips) / legs.length;
     let is_above_legs =
         |joint: &usize| legs.limbs.iter().all(|leg| !tree.related(*joint, leg[0])) && !tree.is_bare(*joint);
@@ -112,20 +113,22 @@ fn with_made_up_arms(tree: &Tree<'_>, extension: &mut Extension, pairs: &[Pair])
     }
     let is_arm = |arm: &Limb| {
         is_above_legs(&arm[0])
-            && !evidence.names[arm[0]].is_dress()
+            && !evidence.names[arm[0]].is_accessory()
             && offset(arm[0]).dot(up) > 0.1
             && offset(arm[0]).dot(side).abs() > 0.08
             && limbs::length(tree, *arm) > 0.35 * legs.length
     };
     if let Some(arm) = limbs::singles(tree, Kind::Arm).into_iter().find(is_arm) {
-        let chest = tree.lineage(arm[0]).find(|joint| central.contains(joint) || tree.holds(*joint, legs.junction))?;
+        let chest = tree
+            .ancestors_and_self(arm[0])
+            .find(|joint| central.contains(joint) || tree.is_ancestor_or_self(*joint, legs.junction))?;
         let twin = extension.add_run(tree, chest, arm.map(|joint| hips + (tree.at(joint) - hips).reflect(side)));
         return Some(Body::new(if offset(arm[0]).dot(side) > 0.0 { [arm, twin] } else { [twin, arm] }, legs.limbs));
     }
     let head = best(central.iter().copied().filter(|&joint| !tree.is_tip(joint)), |&joint| {
         evidence.named(joint, Slot::Head) + offset(joint).dot(up)
     });
-    let below_head = head.into_iter().flat_map(|head| tree.lineage(head).skip(1));
+    let below_head = head.into_iter().flat_map(|head| tree.ancestors_and_self(head).skip(1));
     let chest = below_head.into_iter().find(|&joint| evidence.named(joint, Slot::Neck) <= 0.0).unwrap_or(legs.junction);
     let shoulders = hips + up * legs.length * head.map_or(0.5, |head| (0.8 * offset(head).dot(up)).max(0.15));
     let arms = [side, -side]

@@ -7,12 +7,12 @@ use std::cell::OnceCell;
 use indexmap::IndexSet;
 
 use super::hands::palm_bones;
-use crate::tree::{Tree, cosine, mean, when};
+use crate::tree::{Tree, cosine, mean, score_if};
 use crate::words::{Name, Slot};
 
 /// How far up from a limb's end its first joint is looked for.
-const MOST_JOINTS: usize = 18;
-/// What speaks against a limb of one bone: as much as a second bone of two thirds the length.
+const MAX_JOINTS: usize = 18;
+/// The penalty for a limb of one bone: as much as for a second bone of two thirds the length.
 const ONE_BONE: f32 = 1.0;
 const KEPT_LIMBS: usize = 400;
 const KEPT_PAIRS: usize = 48;
@@ -68,7 +68,7 @@ pub(super) fn is_certain(tree: &Tree<'_>, kind: Kind, limb: Limb) -> bool {
         }
 }
 
-/// Candidates with no regard to a twin, the best first.
+/// Candidates for one limb, ignoring the other side. The best comes first.
 pub(super) fn singles(tree: &Tree<'_>, kind: Kind) -> Vec<Limb> {
     candidates(tree, kind, Search::Short).into_iter().map(|candidate| candidate.limb).collect()
 }
@@ -105,7 +105,7 @@ pub(super) fn pairs(tree: &Tree<'_>, kind: Kind, search: Search) -> Vec<Pair> {
     pairs.into_iter().map(|(_, pair)| pair).take(KEPT_PAIRS).collect()
 }
 
-/// Where the ways to two candidates part. Many start at one joint, so each answer is kept.
+/// Finds the common ancestor of two candidates. Many start at one joint, so the results are cached.
 struct Forks<'a> {
     tree: &'a Tree<'a>,
     /// The joints that candidates start at, and each candidate's place among them.
@@ -129,7 +129,8 @@ impl<'a> Forks<'a> {
         *self.answers[places[0] * self.starts.len() + places[1]].get_or_init(|| {
             let [a, b] = places.map(|place| self.starts[place]);
             let junction = tree.junction(a, b).filter(|_| !tree.related(a, b))?;
-            let mut branches = [a, b].map(|start| tree.lineage(start).find(|&up| tree.parent[up] == Some(junction)));
+            let mut branches =
+                [a, b].map(|start| tree.ancestors_and_self(start).find(|&up| tree.parent[up] == Some(junction)));
             branches.sort_unstable();
             Some((junction, self.branches.insert_full(branches).0))
         })
@@ -162,7 +163,7 @@ fn candidates(tree: &Tree<'_>, kind: Kind, search: Search) -> Vec<Candidate> {
         tree.parent[joint].is_some_and(is_marker) && tree.subtree(joint).iter().all(|&below| is_marker(below))
     };
     for end in tree.order.iter().copied().filter(|joint| !is_past_end(joint)) {
-        let above: Vec<usize> = tree.lineage(end).take(MOST_JOINTS).collect();
+        let above: Vec<usize> = tree.ancestors_and_self(end).take(MAX_JOINTS).collect();
         let two_bones = (1..above.len()).flat_map(|middle| (middle + 1..above.len()).map(move |top| (middle, top)));
         let one_bone = (search == Search::Short && above.len() > 1).then_some((1, 1));
         for (middle, top) in two_bones.chain(one_bone) {
@@ -220,17 +221,17 @@ fn joints(tree: &Tree<'_>, twists: &[bool], limb: Limb) -> f32 {
             let slack = evidence.poses.iter().map(|pose| 1.0 - pose[from].distance(pose[to]) / length);
             score -= (25.0 * slack.fold(0.0, f32::max)).min(3.0);
         }
-        score -= when(evidence.skinned && tree.load[from] - tree.load[to] < 1e-6, 1.5);
+        score -= score_if(evidence.skinned && tree.load[from] - tree.load[to] < 1e-6, 1.5);
     }
     for joint in limb {
         let is_doubled = tree.parent[joint].is_some() && tree.offset(joint) < 0.01 * length(tree, limb);
-        score -= when(!evidence.is_bone(joint) && !evidence.is_added(joint) && evidence.mass[joint] == 0.0, 1.0)
-            + when(is_doubled, 0.05);
-        score += when(evidence.mass[joint] > 0.0, 0.1);
+        score -= score_if(!evidence.is_bone(joint) && !evidence.is_added(joint) && evidence.mass[joint] == 0.0, 1.0)
+            + score_if(is_doubled, 0.05);
+        score += score_if(evidence.mass[joint] > 0.0, 0.1);
     }
     let bends = evidence.poses.iter().map(|pose| cosine(pose[limb[1]] - pose[limb[0]], pose[limb[2]] - pose[limb[1]]));
     let (least, most) = bends.fold((1.0_f32, -1.0_f32), |(least, most), bend| (least.min(bend), most.max(bend)));
-    score + when(most - least > 0.03, 0.7)
+    score + score_if(most - least > 0.03, 0.7)
 }
 
 /// They may hang from a palm joint just past the wrist, or beside it from the forearm.
@@ -249,9 +250,11 @@ fn extremity(tree: &Tree<'_>, kind: Kind, limb: Limb, is_tip: bool) -> f32 {
     };
     let shape = match kind {
         Kind::Arm => [0.0, 0.0, 0.5, 1.5][digits(tree, limb).min(3)],
-        Kind::Leg => mean(tree.evidence.poses.iter().map(|pose| when(sticks_out(pose), 1.0))) - when(tip == end, 0.3),
+        Kind::Leg => {
+            mean(tree.evidence.poses.iter().map(|pose| score_if(sticks_out(pose), 1.0))) - score_if(tip == end, 0.3)
+        }
     };
-    shape - when(is_tip, 1.5) - when(tree.is_bare(end), 0.7)
+    shape - score_if(is_tip, 1.5) - score_if(tree.is_bare(end), 0.7)
 }
 
 /// Hair, cloth and feathers run on in even steps, past where a limb would start or end.
@@ -294,7 +297,7 @@ fn pair(tree: &Tree<'_>, kind: Kind, [a, b]: [&Candidate; 2], junction: usize, t
     let width = tree.at(a.limb[0]).distance(tree.at(b.limb[0])) / length;
     let narrowest = if kind == Kind::Arm { 0.25 } else { 0.1 };
     let sides = match limbs.map(|limb| tree.evidence.names[limb[1]].side) {
-        [Some(a), Some(b)] => 0.5 - when(a == b, 3.5),
+        [Some(a), Some(b)] => 0.5 - score_if(a == b, 3.5),
         _ => 0.0,
     };
     let is_bone = |&joint: &usize| tree.offset(joint) > 0.1 * length;
@@ -306,10 +309,10 @@ fn pair(tree: &Tree<'_>, kind: Kind, [a, b]: [&Candidate; 2], junction: usize, t
         - 4.0 * (leads[0] - leads[1]).abs()
         - (mean(leads) - 0.7).max(0.0)
         - 0.6 * leading.saturating_sub(1).min(3) as f32
-        - when(digits(tree, a.limb) < 3, (3.0 * (beyond - 0.5)).clamp(0.0, 2.0))
+        - score_if(digits(tree, a.limb) < 3, (3.0 * (beyond - 0.5)).clamp(0.0, 2.0))
         - 2.5 * (1.0 - width / narrowest).max(0.0)
-        - when(is_uneven, 0.5)
-        - when(kind == Kind::Leg && mean(leads) > 0.9, 1.5)
-        - when(is_strand(tree, junction, a.limb) && digits(tree, a.limb) < 3, 1.5);
+        - score_if(is_uneven, 0.5)
+        - score_if(kind == Kind::Leg && mean(leads) > 0.9, 1.5)
+        - score_if(is_strand(tree, junction, a.limb) && digits(tree, a.limb) < 3, 1.5);
     Some(Pair { limbs, junction, length, score })
 }

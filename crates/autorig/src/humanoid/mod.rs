@@ -10,7 +10,7 @@ mod limbs;
 mod table;
 mod trunk;
 
-use rigcast_retarget::tooling::{Part, Side};
+use rigcast_rig::{Part, Side};
 
 pub(crate) use self::axes::usual_forward;
 use self::body::Body;
@@ -21,10 +21,10 @@ use self::trunk::Trunk;
 use crate::draft::Draft;
 use crate::roles::{ARM_ROLES, LEG_ROLES, REQUIRED_ROLES, finger_roles, sided};
 use crate::tree::{Tree, best, cosine, mean};
-use crate::{Detection, Doubt, creature, followers};
+use crate::{Detection, Uncertainty, creature, followers};
 
-/// A second reading that scores within this of the first is told to the user.
-const CLOSE_CALL: f32 = 0.5;
+/// A second reading that scores within this of the first is reported to the user.
+const AMBIGUITY_MARGIN: f32 = 0.5;
 
 /// Every part of a humanoid, the left side first.
 struct Anatomy {
@@ -37,14 +37,14 @@ struct Anatomy {
 
 /// From the file's own table of roles, where it has a sound one.
 pub(crate) fn stated(tree: &Tree<'_>) -> Option<Detection> {
-    let mut detection = write_up(tree, &table::read(tree)?, Vec::new());
+    let mut detection = to_detection(tree, &table::read(tree)?, Vec::new());
     detection.roles.clone_from(&tree.evidence.hints.roles);
     detection.family = Some("VRM");
     Some(detection)
 }
 
 /// A humanoid with four whole limbs.
-pub(crate) struct Whole {
+pub(crate) struct WholeBody {
     pub detection: Detection,
     pub score: f32,
     /// Whether no other reading need be tried.
@@ -54,37 +54,37 @@ pub(crate) struct Whole {
 }
 
 /// The best one in any of the readings of a hierarchy.
-pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<Whole> {
+pub(crate) fn find(trees: &[&Tree<'_>]) -> Option<WholeBody> {
     let searched = trees.iter().map(|&tree| (tree, body::search(tree))).filter(|(_, bodies)| !bodies.is_empty());
     let (tree, bodies) = best(searched, |(_, bodies)| bodies[0].0)?;
     let (score, body) = bodies[0];
     let is_certain = [(Kind::Arm, body.arms), (Kind::Leg, body.legs)]
         .into_iter()
         .all(|(kind, pair)| pair.into_iter().all(|limb| limbs::is_certain(tree, kind, limb)));
-    Some(Whole { detection: describe_best(tree, &bodies)?, score, is_certain, is_rejoined: !tree.moved.is_empty() })
+    Some(WholeBody { detection: describe_best(tree, &bodies)?, score, is_certain, is_rejoined: !tree.moved.is_empty() })
 }
 
 /// `bodies` have their scores, and the best comes first.
 fn describe_best(tree: &Tree<'_>, bodies: &[(f32, Body)]) -> Option<Detection> {
-    let rivals = bodies[1..].iter().take_while(|rival| bodies[0].0 - rival.0 < CLOSE_CALL);
+    let rivals = bodies[1..].iter().take_while(|rival| bodies[0].0 - rival.0 < AMBIGUITY_MARGIN);
     describe(tree, bodies[0].1, &rivals.map(|rival| rival.1).collect::<Vec<_>>())
 }
 
-/// Nothing, if the limbs turn out to be an animal's.
+/// `None` if the limbs turn out to be an animal's.
 fn describe(tree: &Tree<'_>, mut body: Body, rivals: &[Body]) -> Option<Detection> {
     hocks::find(tree, &mut body);
     body.arms = body.arms.map(|arm| [arm[0], arm[1], hands::wrist(tree, arm)]);
     let rest = tree.evidence.rest();
     let has_more_legs = || {
         body.uprightness(rest) > -0.5
-            && std::ptr::eq(body.stance(tree), rest)
+            && std::ptr::eq(body.upright_pose(tree), rest)
             && creature::has_more_legs(tree, body.torso(rest), body.arms[0][1])
     };
     if !is_humanoid(tree, &body) || has_more_legs() {
         return None;
     }
-    let mut doubts: Vec<Doubt> = axes::put_left_first(tree, &mut body).into_iter().collect();
-    doubts.extend(rivals.iter().filter_map(|rival| close_call(tree, &body, rival)).take(1));
+    let mut uncertainties: Vec<Uncertainty> = axes::put_left_first(tree, &mut body).into_iter().collect();
+    uncertainties.extend(rivals.iter().filter_map(|rival| ambiguity(tree, &body, rival)).take(1));
     let anatomy = Anatomy {
         trunk: trunk::find(tree, &body)?,
         clavicles: body.arms.map(|arm| trunk::clavicle(tree, &body, arm)),
@@ -92,7 +92,7 @@ fn describe(tree: &Tree<'_>, mut body: Body, rivals: &[Body]) -> Option<Detectio
         hands: body.arms.map(|arm| hands::find(tree, arm)),
         body,
     };
-    Some(write_up(tree, &anatomy, doubts))
+    Some(to_detection(tree, &anatomy, uncertainties))
 }
 
 /// Animals have four limbs too, but do not stand upright on two of them alone.
@@ -101,7 +101,7 @@ fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
     let Some(hips) = tree.junction(body.legs[0][0], body.legs[1][0]) else { return false };
     let leg = body.leg_length(tree);
     let is_limb = |joint: usize| body.arms.iter().chain(&body.legs).any(|limb| tree.related(joint, limb[0]));
-    let mut around_hips = tree.lineage(hips).take(2).flat_map(|joint| &tree.children[joint]);
+    let mut around_hips = tree.ancestors_and_self(hips).take(2).flat_map(|joint| &tree.children[joint]);
     let has_tail = around_hips.any(|&child| !is_limb(child) && tree.height[child] >= 3 && !tree.is_bare(child));
     let has_hands = body.arms.iter().all(|&arm| hands::find(tree, arm).fingers.len() >= 4);
     let hang = |limb: limbs::Limb| rest[limb[2]] - rest[limb[0]];
@@ -123,7 +123,7 @@ fn is_humanoid(tree: &Tree<'_>, body: &Body) -> bool {
 }
 
 /// The first role that a rival reading puts in another place.
-fn close_call(tree: &Tree<'_>, body: &Body, rival: &Body) -> Option<Doubt> {
+fn ambiguity(tree: &Tree<'_>, body: &Body, rival: &Body) -> Option<Uncertainty> {
     let near = 0.03 * body.leg_length(tree);
     let limbs =
         [(ARM_ROLES, body.arms, rival.arms), (LEG_ROLES, body.legs, body.hocks.map_or(rival.legs, |_| body.legs))];
@@ -132,17 +132,17 @@ fn close_call(tree: &Tree<'_>, body: &Body, rival: &Body) -> Option<Doubt> {
         let joint = own[side][place];
         let other = best(others.map(|limb| limb[place]), |&other| -tree.at(other).distance(tree.at(joint)))?;
         let are_own = !tree.evidence.is_added(joint) && !tree.evidence.is_added(other);
-        (are_own && tree.at(other).distance(tree.at(joint)) > near).then(|| Doubt {
+        (are_own && tree.at(other).distance(tree.at(joint)) > near).then(|| Uncertainty {
             subject: sided(Side::BOTH[side], roles[place]),
             reason: format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(joint), tree.label(other)),
         })
     })
 }
 
-fn write_up(tree: &Tree<'_>, anatomy: &Anatomy, doubts: Vec<Doubt>) -> Detection {
+fn to_detection(tree: &Tree<'_>, anatomy: &Anatomy, uncertainties: Vec<Uncertainty>) -> Detection {
     let Anatomy { body, trunk, .. } = anatomy;
     let mut draft = Draft::new(tree, trunk.pelvis);
-    draft.doubts = doubts;
+    draft.uncertainties = uncertainties;
     add_trunk(&mut draft, trunk);
     for side in Side::BOTH {
         add_side(&mut draft, anatomy, side);
@@ -157,12 +157,12 @@ fn write_up(tree: &Tree<'_>, anatomy: &Anatomy, doubts: Vec<Doubt>) -> Detection
     let is_whole = body.limbs().all(|limb| !limbs::is_short(tree, limb));
     for role in REQUIRED_ROLES {
         if is_whole && !draft.roles.contains_key(role) {
-            draft.doubt(role, "no joint lies where it should be, so that part will not move by itself");
+            draft.uncertainty(role, "no joint lies where it should be, so that part will not move by itself");
         }
     }
     let space = axes::space(&mut draft, body);
     let up = space.up.vector();
-    for pose in [body.stance(tree)].into_iter().chain(tree.evidence.frames().first()) {
+    for pose in [body.upright_pose(tree)].into_iter().chain(tree.evidence.frames().first()) {
         if draft.root.is_none() && cosine(body.torso(pose), up) > 0.7 {
             draft.find_root(pose, up, axes::floor(tree, body, pose, up), body.leg_length(tree));
         }
@@ -184,12 +184,14 @@ fn add_trunk(draft: &mut Draft<'_>, trunk: &Trunk) {
         ("head", trunk.head.as_ref()),
     ];
     draft.roles.extend(roles.into_iter().filter_map(|(role, joint)| Some((role.to_owned(), *joint?))));
-    if let Some(&first) = spine.first().filter(|&&first| !tree.holds(trunk.pelvis, first)) {
+    if let Some(&first) = spine.first().filter(|&&first| !tree.is_ancestor_or_self(trunk.pelvis, first)) {
         draft.follows.insert(first, trunk.pelvis);
     }
     if let Some((head, other)) = trunk.head.zip(trunk.other_head) {
-        draft
-            .doubt("head", format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(head), tree.label(other)));
+        draft.uncertainty(
+            "head",
+            format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(head), tree.label(other)),
+        );
     }
 }
 
@@ -224,7 +226,8 @@ fn add_side(draft: &mut Draft<'_>, anatomy: &Anatomy, side: Side) {
 
     // Thighs that hang from the spine, and clavicles from the neck, belong one joint lower.
     for (limb, wrong, right) in [(leg, &trunk.spine, Some(&trunk.pelvis)), (arm, &trunk.neck, trunk.spine.last())] {
-        let first = tree.lineage(limb[0]).find(|&joint| tree.parent[joint].is_some_and(|up| wrong.contains(&up)));
+        let first =
+            tree.ancestors_and_self(limb[0]).find(|&joint| tree.parent[joint].is_some_and(|up| wrong.contains(&up)));
         draft.follows.extend(first.filter(|&first| !tree.evidence.is_added(first)).zip(right.copied()));
     }
 }

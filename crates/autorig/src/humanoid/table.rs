@@ -1,6 +1,6 @@
 //! A humanoid as a VRM file's own table of roles states it.
 
-use rigcast_retarget::tooling::{Digit, Side};
+use rigcast_rig::{Digit, Side};
 
 use super::Anatomy;
 use super::body::Body;
@@ -9,10 +9,12 @@ use super::trunk::Trunk;
 use crate::roles::{ARM_ROLES, LEG_ROLES, finger_roles, sided};
 use crate::tree::Tree;
 
-/// Nothing where a required role is missing, or the table does not agree with the hierarchy.
+/// `None` where a required role is missing, or the table does not agree with the hierarchy.
 pub(super) fn read(tree: &Tree<'_>) -> Option<Anatomy> {
     let joint = |role: &str| tree.evidence.hints.roles.get(role).copied();
-    let descends = |joints: &[usize]| joints.windows(2).all(|pair| pair[0] != pair[1] && tree.holds(pair[0], pair[1]));
+    let descends = |joints: &[usize]| {
+        joints.windows(2).all(|pair| pair[0] != pair[1] && tree.is_ancestor_or_self(pair[0], pair[1]))
+    };
     let pelvis = joint("hips")?;
     let limb = |side: Side, [top, middle, end]: [&str; 3]| {
         let limb = [joint(&sided(side, top))?, joint(&sided(side, middle))?, joint(&sided(side, end))?];

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::body::Body;
 use super::limbs::Limb;
 use crate::evidence::Pose;
-use crate::tree::{Tree, best, cosine, when};
+use crate::tree::{Tree, best, cosine, score_if};
 use crate::words::Slot;
 
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub(super) struct Trunk {
 }
 
 pub(super) fn find(tree: &Tree<'_>, body: &Body) -> Option<Trunk> {
-    let (evidence, pose) = (tree.evidence, body.stance(tree));
+    let (evidence, pose) = (tree.evidence, body.upright_pose(tree));
     let hips = tree.junction(body.legs[0][0], body.legs[1][0])?;
     let chest = tree.junction(body.arms[0][0], body.arms[1][0])?;
     let top = tree.junction(hips, chest)?;
@@ -28,7 +28,7 @@ pub(super) fn find(tree: &Tree<'_>, body: &Body) -> Option<Trunk> {
     let rise = |joint: usize, from: Vec3| (pose[joint] - from).dot(torso) / torso.length_squared();
 
     let mut spine = tree.below(pelvis, chest);
-    spine.retain(|&joint| tree.holds(top, joint) && (evidence.is_bone(joint) || joint == chest));
+    spine.retain(|&joint| tree.is_ancestor_or_self(top, joint) && (evidence.is_bone(joint) || joint == chest));
     while spine.len() > 1 && evidence.named(spine[0], Slot::Spine) <= 0.0 {
         if evidence.named(spine[0], Slot::Hips) <= 0.0 && rise(spine[0], pose[pelvis]) > -0.03 {
             break;
@@ -56,7 +56,7 @@ pub(super) fn find(tree: &Tree<'_>, body: &Body) -> Option<Trunk> {
 
 /// Usually `top`, which carries both the legs and the spine.
 fn pelvis(tree: &Tree<'_>, body: &Body, hips: usize, top: usize) -> usize {
-    let (evidence, pose) = (tree.evidence, body.stance(tree));
+    let (evidence, pose) = (tree.evidence, body.upright_pose(tree));
     let gap = |joint: usize| pose[joint].distance(body.hips(pose)) / body.leg_length(tree);
     if evidence.named(top, Slot::Hips) > 0.0 || evidence.is_added(body.legs[0][0]) {
         return top;
@@ -66,13 +66,13 @@ fn pelvis(tree: &Tree<'_>, body: &Body, hips: usize, top: usize) -> usize {
     }
     // A Biped hangs its thighs from the first spine joint, which lies above the true pelvis.
     let is_high = gap(top) > 0.04 && cosine(pose[top] - body.hips(pose), body.torso(pose)) > 0.5;
-    let above = tree.lineage(top).skip(1).take(3).filter(|&joint| evidence.is_bone(joint));
+    let above = tree.ancestors_and_self(top).skip(1).take(3).filter(|&joint| evidence.is_bone(joint));
     let nearer = above.filter(|&joint| {
         (is_high && gap(joint) < 0.3 * gap(top)) || (evidence.named(joint, Slot::Hips) > 0.0 && gap(joint) < 0.4)
     });
     let likelihood = |&joint: &usize| {
-        evidence.named(joint, Slot::Hips) + when(evidence.mass[joint] > 0.0, 0.5)
-            - when(tree.parent[joint].is_some_and(|up| evidence.is_bone(up)) && !evidence.skinned, 0.1)
+        evidence.named(joint, Slot::Hips) + score_if(evidence.mass[joint] > 0.0, 0.5)
+            - score_if(tree.parent[joint].is_some_and(|up| evidence.is_bone(up)) && !evidence.skinned, 0.1)
     };
     best(nearer, likelihood).unwrap_or(top)
 }
@@ -80,7 +80,8 @@ fn pelvis(tree: &Tree<'_>, body: &Body, hips: usize, top: usize) -> usize {
 fn head(tree: &Tree<'_>, body: &Body, chest: usize, pose: &Pose) -> (Option<usize>, Option<usize>) {
     let evidence = tree.evidence;
     let (torso, shoulders) = (body.torso(pose), body.shoulders(pose));
-    let is_neck = |child: &&usize| !body.arms.iter().chain(&body.legs).any(|limb| tree.holds(**child, limb[0]));
+    let is_neck =
+        |child: &&usize| !body.arms.iter().chain(&body.legs).any(|limb| tree.is_ancestor_or_self(**child, limb[0]));
     let joints = || {
         tree.children[chest]
             .iter()
@@ -109,25 +110,25 @@ fn head(tree: &Tree<'_>, body: &Body, chest: usize, pose: &Pose) -> (Option<usiz
         let bones = neck.iter().filter(|&&up| evidence.is_bone(up)).count();
         evidence.named(joint, Slot::Head) * 1.5
             + fans(joint)
-            + when(evidence.skinned, 2.5 * mass(joint) / heaviest)
+            + score_if(evidence.skinned, 2.5 * mass(joint) / heaviest)
             + [0.0, 0.9, 1.0, 0.5, -0.5][bones.min(4)]
             - neck
                 .iter()
                 .filter(|&&up| 2 * tree.children[up].len() > tree.children[joint].len())
                 .map(|&up| fans(up))
                 .fold(0.0, f32::max)
-            + when(tree.children[joint].len() >= 8, 0.7)
-            - when(tree.is_tip(joint), 3.0)
-            - when(is_leaf && has_tips, 1.5)
-            - when(is_far_leaf && !evidence.skinned && bones > 1, 1.0)
-            - when(is_leaf && tree.skin_centre(joint).is_some_and(is_above_skin), 1.0)
-            - when(is_doubled(joint), 0.5)
-            - when(!evidence.is_bone(joint), 1.0)
+            + score_if(tree.children[joint].len() >= 8, 0.7)
+            - score_if(tree.is_tip(joint), 3.0)
+            - score_if(is_leaf && has_tips, 1.5)
+            - score_if(is_far_leaf && !evidence.skinned && bones > 1, 1.0)
+            - score_if(is_leaf && tree.skin_centre(joint).is_some_and(is_above_skin), 1.0)
+            - score_if(is_doubled(joint), 0.5)
+            - score_if(!evidence.is_bone(joint), 1.0)
             - 8.0 * offset.dot(body.side(pose)).abs().min(0.4)
             - 3.0 * (offset.dot(body.front(pose)).abs() - 0.25).max(0.0)
             - 10.0 * (0.12 - offset.dot(torso.normalize_or_zero())).max(0.0)
     };
-    let near = joints().filter(|&joint| tree.lineage(joint).take(24).any(|up| up == chest));
+    let near = joints().filter(|&joint| tree.ancestors_and_self(joint).take(24).any(|up| up == chest));
     let mut scored: Vec<(f32, usize)> = near.map(|joint| (score(joint), joint)).filter(|s| s.0 > -2.5).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let rival = scored.get(1).filter(|rival| scored[0].0 - rival.0 < 0.3);
@@ -147,7 +148,7 @@ pub(super) fn clavicle(tree: &Tree<'_>, body: &Body, arm: Limb) -> Option<usize>
 
 /// The ball of the foot: the first joint well on the way to the foot's front.
 pub(super) fn toe(tree: &Tree<'_>, body: &Body, leg: Limb) -> Option<usize> {
-    let (evidence, pose, ankle) = (tree.evidence, body.stance(tree), leg[2]);
+    let (evidence, pose, ankle) = (tree.evidence, body.upright_pose(tree), leg[2]);
     let below = || tree.subtree(ankle)[1..].iter().copied();
     let is_joint = |&joint: &usize| evidence.is_bone(joint) && !tree.is_tip(joint);
     let named = best(below().filter(is_joint), |&joint| evidence.named(joint, Slot::Toe));

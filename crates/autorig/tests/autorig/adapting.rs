@@ -2,7 +2,7 @@
 
 use rigcast_anim::Skeleton;
 use rigcast_autorig::{adapt, auto_map};
-use rigcast_retarget::tooling::RigSpec;
+use rigcast_rig::RigSpec;
 
 use crate::creatures::dog;
 use crate::families::{mixamo, unreal};

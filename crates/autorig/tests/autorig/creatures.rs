@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{Quat, Vec3};
 use rigcast_anim::Axis;
 use rigcast_autorig::BodyPlan;
-use rigcast_retarget::tooling::RigSpec;
+use rigcast_rig::RigSpec;
 
 use crate::corpus;
 use crate::disguise::Case;
@@ -110,6 +110,7 @@ fn a_lone_run_of_joints_is_a_spine() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn real_creatures_get_their_legs() {
     let legged = |pairs: usize, wings: bool| BodyPlan::Legged { pairs, wings };
     let creatures: [(&str, BodyPlan, &[&str]); 5] = [
@@ -120,7 +121,7 @@ fn real_creatures_get_their_legs() {
         ("m2m_snake", BodyPlan::Legless, &[]),
     ];
     for (name, plan, feet) in creatures {
-        let Some(scene) = corpus::scene(&format!("creatures/{name}.glb")) else { return };
+        let scene = corpus::scene(&format!("creatures/{name}.glb"));
         let case = Case::new(scene, Default::default());
         let found = goals(&case.detect().rig);
         assert_eq!(found.iter().map(|goal| goal.split_once("..").unwrap().1).collect::<Vec<_>>(), feet);

@@ -167,7 +167,9 @@ impl Case {
 
 /// Fails with every mistake of every case, so that one run shows them all.
 pub fn assert_all(cases: impl IntoIterator<Item = (String, Case)>) {
-    let lines = cases.into_iter().map(|(name, case)| (name, case.mistakes())).filter(|(_, wrong)| !wrong.is_empty());
+    let mut cases = cases.into_iter().peekable();
+    assert!(cases.peek().is_some(), "there are no cases");
+    let lines = cases.map(|(name, case)| (name, case.mistakes())).filter(|(_, wrong)| !wrong.is_empty());
     let lines: Vec<String> = lines.map(|(name, wrong)| format!("{name}: {}", wrong.join("; "))).collect();
     assert!(lines.is_empty(), "\n{}", lines.join("\n"));
 }

@@ -1,7 +1,7 @@
 //! A skeleton of each family, with its oddities: found by name, and by shape alone.
 
 use glam::Vec3;
-use rigcast_retarget::tooling::RigSpec;
+use rigcast_rig::RigSpec;
 
 use crate::disguise::{Case, assert_all};
 use crate::sketch::{MIXAMO, Names, Sketch, UNREAL};
@@ -233,7 +233,7 @@ fn check(disguise: impl Fn(&Case) -> Case) {
 fn each_family_is_named_and_leaves_no_doubt() {
     for (family, case) in families() {
         let found = case.detect();
-        assert_eq!((found.family, &found.doubts[..]), (Some(family), &[][..]));
+        assert_eq!((found.family, &found.uncertainties[..]), (Some(family), &[][..]));
     }
 }
 

@@ -14,8 +14,8 @@ fn assert_found(case: Case) {
     assert_all([("named".into(), case.clone()), ("scrambled".into(), case.scrambled(7))]);
 }
 
-fn doubts(case: &Case) -> String {
-    case.detect().doubts.iter().map(ToString::to_string).collect()
+fn uncertainties(case: &Case) -> String {
+    case.detect().uncertainties.iter().map(ToString::to_string).collect()
 }
 
 /// One clip, whose only frame holds `pose`.
@@ -61,22 +61,22 @@ fn a_believable_unit_is_kept_and_any_other_is_guessed_aloud() {
 fn a_mirror_is_told_and_sides_go_by_position() {
     let case = mixamo().case().under(Quat::IDENTITY, Vec3::new(-1.0, 1.0, 1.0));
     assert_eq!(case.detect().rig.chains["LeftArm"].to, "RightHand");
-    assert!(doubts(&case).contains("\"stage\" has a mirroring scale"), "{}", doubts(&case));
+    assert!(uncertainties(&case).contains("\"stage\" has a mirroring scale"), "{}", uncertainties(&case));
 }
 
 #[test]
 fn a_body_with_no_front_is_a_doubt() {
     let flat =
         Sketch::humanoid(Names { leg: "{Left}UpLeg,{Left}Leg,{Left}Foot", ..MIXAMO }).moved(|_, at| at.with_z(0.0));
-    assert_eq!(doubts(&flat.case()), "");
-    assert!(doubts(&flat.case().scrambled(1)).contains("unsure of left and right"));
+    assert_eq!(uncertainties(&flat.case()), "");
+    assert!(uncertainties(&flat.case().scrambled(1)).contains("unsure of left and right"));
     assert_found(flat.case());
 }
 
 #[test]
 fn a_missing_required_role_is_named() {
     let headless = Sketch::humanoid(MIXAMO).hang("Neck", "gone").only(|role| !["neck", "head"].contains(&role));
-    assert!(doubts(&headless.case()).contains("unsure of head"));
+    assert!(uncertainties(&headless.case()).contains("unsure of head"));
 }
 
 #[test]
@@ -239,7 +239,7 @@ fn a_table_of_roles_wins_unless_it_is_broken() {
     case.scene.hints.roles.remove("leftToes");
     assert!(!case.detect().rig.chains.contains_key("LeftToe"));
     case.scene.hints.roles.remove("leftHand");
-    assert!(doubts(&case).contains("lacks the required role \"leftHand\""));
+    assert!(uncertainties(&case).contains("lacks the required role \"leftHand\""));
     assert_eq!(case.mistakes(), [""; 0]);
 }
 

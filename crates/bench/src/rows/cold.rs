@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use rigcast_formats::{Format, ReadOptions, WriteOptions};
-use rigcast_retarget::tooling::{self, Character, Checked, ClipSpec, Cut, RigSpec, SolveOptions, StackSpec};
+use rigcast_retarget::analysis::ClipEdit;
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{Character, Checked, ClipSpec, RigSpec};
 use rigcast_samples::Mannequin;
 
 use crate::library::{self, Library, TARGET, TARGET_ASSET};
@@ -67,8 +70,13 @@ fn steps_alone(library: &Library) -> Result<[f64; 3]> {
                     Some(bound) => bound,
                     none => none.insert(Arc::new(valid(Character::bind(&source_spec, &scene.skeleton, &[]))?)),
                 };
-                let analysis = valid(tooling::analyse(source, &scene.clips[0], &ClipSpec::default(), &Cut::default()))?;
-                valid(tooling::solve(&analysis, &target, &map, &stack, &SolveOptions::default()))
+                let analysis = valid(rigcast_retarget::analysis::analyse(
+                    source,
+                    &scene.clips[0],
+                    &ClipSpec::default(),
+                    &ClipEdit::default(),
+                ))?;
+                valid(rigcast_retarget::bake::solve(&analysis, &target, &map, &stack, &SolveOptions::default()))
                     .map(|solved| solved.clip)
             })?;
             timed(&mut write, || {

@@ -2,7 +2,10 @@
 
 use anyhow::Result;
 use rigcast_anim::{Clip, JointTracks, Keyable, Timeline, Track};
-use rigcast_retarget::tooling::{ClipSpec, Cut, SolveOptions, StackSpec, analyse, solve};
+use rigcast_retarget::analysis::{ClipEdit, analyse};
+use rigcast_retarget::bake::{SolveOptions, solve};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::ClipSpec;
 
 use crate::measure::{best_of, side_by_side};
 use crate::pairs::{self, Cast, FPS, NO_CORPUS, sound};
@@ -39,7 +42,7 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let stack = StackSpec::built_in("default").unwrap_or_default();
     let solving = |index: usize| {
         best_of(1, || {
-            let analysis = sound(analyse(&cast.source, &clips[index], &ClipSpec::default(), &Cut::default()))?;
+            let analysis = sound(analyse(&cast.source, &clips[index], &ClipSpec::default(), &ClipEdit::default()))?;
             sound(solve(&analysis, &cast.target, &cast.map, &stack, &SolveOptions::default()))
         })
     };

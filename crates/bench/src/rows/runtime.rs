@@ -5,8 +5,11 @@ use std::hint::black_box;
 use anyhow::{Context, Result};
 use glam::{Affine3A, Quat};
 use rigcast_anim::Transform;
-use rigcast_retarget::tooling::{ClipSpec, Cut, SolveOptions, analyse, export_setup, solve};
+use rigcast_retarget::analysis::{ClipEdit, analyse};
+use rigcast_retarget::bake::{SolveOptions, solve};
+use rigcast_retarget::setup::export_setup;
 use rigcast_retarget::{JointPose, Retargeter};
+use rigcast_rig::ClipSpec;
 
 use crate::measure::best_of;
 use crate::pairs::{Cast, FPS, NO_CORPUS, sound};
@@ -40,7 +43,7 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         (Cast::read(&corpus.join("motion/quaternius_ual.glb"), &female)?, Cast::read(&female, &bunny)?);
     let walk = library.source_asset.scene.clips.iter().find(|clip| clip.name == "Walk_Loop");
     let walk = walk.context("the library has no Walk_Loop")?;
-    let walk = sound(analyse(&library.source, walk, &ClipSpec::default(), &Cut::default()))?;
+    let walk = sound(analyse(&library.source, walk, &ClipSpec::default(), &ClipEdit::default()))?;
     let walk =
         sound(solve(&walk, &library.target, &library.map, &toml::from_str(PLANTED)?, &SolveOptions::default()))?.clip;
     let plain = |local: Transform| JointPose {

@@ -18,7 +18,7 @@ use crate::{Bench, Report};
 
 const SAVES: usize = 150;
 /// Long enough for some saves to fall into the daemon's housekeeping, which follows half a second of rest.
-const LONGEST_PAUSE: Duration = Duration::from_millis(700);
+const MAX_PAUSE: Duration = Duration::from_millis(700);
 const PATIENCE: Duration = Duration::from_secs(600);
 
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
@@ -63,7 +63,7 @@ async fn delays(library: &Library<'_>) -> Result<Vec<f64>> {
         original,
     };
     let mut client = loop {
-        match rigcast_daemon::connect(&library.root).await {
+        match rigcast_client::connect(&library.root).await {
             Ok(client) => break client,
             Err(error) if editing.daemon.try_wait()?.is_some() => bail!("the daemon ended: {error}"),
             Err(_) => sleep(Duration::from_millis(20)).await,
@@ -89,7 +89,7 @@ async fn delays(library: &Library<'_>) -> Result<Vec<f64>> {
         // The tempo is unseeded, so that no earlier run has left this clip in the cache.
         let tempo = 0.9 + 0.2 * fastrand::f64();
         let bytes = Take { performer: 0, motion: Motion::Walk, tempo, frames: 301 }.glb()?;
-        sleep(LONGEST_PAUSE.mul_f64(pauses.f64())).await;
+        sleep(MAX_PAUSE.mul_f64(pauses.f64())).await;
         let saved = Instant::now();
         write(&editing.path, &bytes)?;
         let (job, heard) = rebuilt(&mut news, key.as_ref()).await?;

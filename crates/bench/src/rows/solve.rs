@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
 use anyhow::{Result, ensure};
-use rigcast_retarget::tooling::{
-    Analysis, ChainSource, ClipSpec, Cut, InstructionSet, SolveOptions, StackSpec, analyse, solve,
-};
+use rigcast_math::simd::InstructionSet;
+use rigcast_retarget::analysis::{Analysis, ClipEdit, analyse};
+use rigcast_retarget::bake::{SolveOptions, solve};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{ChainSource, ClipSpec};
 
 use crate::measure::best_of;
 use crate::pairs::{self, Cast, FPS, NO_CORPUS, Pair, sound};
@@ -67,7 +69,7 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     for pair in pairs::compared(corpus) {
         let mut cast = Cast::read(&pair.source, &pair.target)?;
         let driven = keep_peers_joints(&pair, &mut cast)?;
-        let cut = Cut { fps: Some(FPS), ..Cut::default() };
+        let cut = ClipEdit { fps: Some(FPS), ..ClipEdit::default() };
         let analysed = || sound(analyse(&cast.source, &cast.source_asset.scene.clips[0], &ClipSpec::default(), &cut));
         let analysis = analysed()?;
         let frames = analysis.timeline().frames as f64;

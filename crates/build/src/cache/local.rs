@@ -18,7 +18,7 @@ const SIZE_FILE: &str = "cache/size";
 /// The total is saved each time it has grown by this part of the cap, so a killed process hides no more than that.
 const UNSAVED_PART: u64 = 128;
 
-pub(super) struct Local {
+pub(super) struct LocalCache {
     state: StateFolder,
     usage: Mutex<Usage>,
     warnings: Mutex<Vec<Diagnostic>>,
@@ -27,7 +27,7 @@ pub(super) struct Local {
 /// In bytes.
 struct Usage {
     cap: u64,
-    /// The total as it was last read or saved; nothing before that.
+    /// The total as it was last read or saved; `None` until then.
     saved: Option<u64>,
     added: u64,
 }
@@ -41,7 +41,7 @@ fn size_version() -> Key {
     Key::of(&"cache size 2")
 }
 
-impl Local {
+impl LocalCache {
     pub fn new(state: StateFolder) -> Self {
         Self { state, usage: Mutex::new(Usage { cap: u64::MAX, saved: None, added: 0 }), warnings: Mutex::default() }
     }
@@ -58,7 +58,7 @@ impl Local {
         let name = name_of(key);
         match read_sealed(&self.state, &name) {
             Ok(bytes) => {
-                // The time says which entries were used last.
+                // Eviction goes by the time of modification.
                 let entry = self.state.find(&name).and_then(|path| File::options().write(true).open(path).ok());
                 _ = entry.map(|file| file.set_modified(SystemTime::now()));
                 return Some(bytes);
@@ -140,7 +140,7 @@ impl Local {
     }
 }
 
-impl Drop for Local {
+impl Drop for LocalCache {
     fn drop(&mut self) {
         if lock(&self.usage).added > 0 {
             self.trim();

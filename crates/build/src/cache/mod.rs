@@ -10,26 +10,26 @@ use rigcast_config::{Diagnostic, StoreSettings, Workspace};
 use rigcast_files::StateFolder;
 
 use crate::Key;
-use local::Local;
+use local::LocalCache;
 pub use shared::Traffic;
-pub(crate) use shared::{Shared, Sharing};
-pub use store::{Connect, LARGEST_ENTRY, Store, StoreError, release};
+pub(crate) use shared::{SharedCacheClient, TransferGuard};
+pub use store::{Connect, MAX_ENTRY, Store, StoreError, release};
 
 pub struct Cache {
-    local: Arc<Local>,
+    local: Arc<LocalCache>,
     /// False on a farm's worker, whose results only pass through on their way to the store.
     pub(crate) keeps: bool,
     /// With none, the shared cache is left alone whatever the settings say.
     pub(crate) connect: Option<Connect>,
-    shared: RwLock<Option<Arc<Shared>>>,
+    shared: RwLock<Option<Arc<SharedCacheClient>>>,
 }
 
 impl Cache {
     pub(crate) fn new(state: StateFolder) -> Self {
-        Self { local: Arc::new(Local::new(state)), keeps: true, connect: None, shared: RwLock::default() }
+        Self { local: Arc::new(LocalCache::new(state)), keeps: true, connect: None, shared: RwLock::default() }
     }
 
-    fn shared(&self) -> Option<Arc<Shared>> {
+    fn shared(&self) -> Option<Arc<SharedCacheClient>> {
         self.shared.read().ok()?.clone()
     }
 
@@ -56,27 +56,31 @@ impl Cache {
         }
     }
 
-    /// Until the guard is dropped, these keys are downloaded in the order given, unless they are to be made
-    /// `afresh`, and uploaded when they are put. Others, such as a preview's, never leave this machine.
+    /// Until the guard is dropped, these keys are downloaded in the order given (unless `afresh`), and uploaded when
+    /// they are put. Other keys, such as a preview's, never leave this machine.
     pub(crate) fn share(
         &self,
         workspace: &Workspace,
         keys: impl Iterator<Item = Key>,
         afresh: bool,
-    ) -> Option<Sharing> {
+    ) -> Option<TransferGuard> {
         // The plan reports a mistake in the settings.
         let settings = self.connect.and_then(|_| workspace.shared_cache().ok()?)?;
-        Some(self.shared_under(settings)?.share(keys, afresh))
+        Some(self.client_for(settings)?.share(keys, afresh))
     }
 
-    /// The connection lasts, and so does the memory of a failure, for as long as the settings do.
-    pub(crate) fn shared_under(&self, settings: StoreSettings) -> Option<Arc<Shared>> {
+    /// The connection, and the record of any failure, is reused until the settings change.
+    pub(crate) fn client_for(&self, settings: StoreSettings) -> Option<Arc<SharedCacheClient>> {
         let (connect, mut shared) = (self.connect?, self.shared.write().ok()?);
         shared.take_if(|shared| shared.settings != settings);
-        Some(shared.get_or_insert_with(|| Arc::new(Shared::new(settings, connect, self.local.clone()))).clone())
+        Some(
+            shared
+                .get_or_insert_with(|| Arc::new(SharedCacheClient::new(settings, connect, self.local.clone())))
+                .clone(),
+        )
     }
 
-    /// Waits for the uploads, and tells all that has happened with the shared cache, if one was asked.
+    /// Waits for the uploads, and returns the traffic so far. `None` if no shared cache was used.
     pub fn finish(&self) -> Option<Traffic> {
         self.shared().map(|shared| shared.finish())
     }

@@ -7,24 +7,24 @@ use std::time::{Duration, Instant};
 use rigcast_config::{Diagnostic, StoreSettings};
 use serde::Serialize;
 
-use super::local::Local;
-use super::store::{Connect, LARGEST_ENTRY, Store, StoreError, name_of, release, sealed, unsealed};
+use super::local::LocalCache;
+use super::store::{Connect, MAX_ENTRY, Store, StoreError, name_of, release, sealed, unsealed};
 use crate::Key;
 use crate::memory::lock;
 
 const REQUESTS_AT_ONCE: usize = 32;
 /// Solving waits while more than this has yet to be uploaded.
-const MOST_BYTES_WAITING: usize = 32 << 20;
+const MAX_BYTES_WAITING: usize = 32 << 20;
 /// How long a store is left alone after it has failed, or refused a write.
-const REST: Duration = Duration::from_secs(30);
+const BACKOFF: Duration = Duration::from_secs(30);
 /// A store that has failed is taken back only if it answers this quickly.
-const PROMPT: Duration = Duration::from_millis(500);
+const MAX_PROBE_TIME: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Traffic {
     pub downloaded: usize,
     pub uploaded: usize,
-    /// One for each kind of trouble, however often it came.
+    /// One for each kind of failure, however often it happened.
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
 }
@@ -38,14 +38,14 @@ enum Download {
 
 #[derive(Default)]
 struct State {
-    /// Nothing before the first need, and after a failure.
+    /// `None` before the first request, and after a failure.
     store: Option<Arc<dyn Store>>,
     failed_at: Option<Instant>,
     refused_at: Option<Instant>,
     wanted: HashMap<Key, Download>,
     downloads: VecDeque<Key>,
     uploads: VecDeque<(Key, Vec<u8>)>,
-    /// Of uploads that are queued or running.
+    /// The size of the uploads that are queued or running.
     bytes_waiting: usize,
     threads: usize,
     traffic: Traffic,
@@ -72,21 +72,21 @@ impl State {
     }
 }
 
-pub(crate) struct Shared {
+pub(crate) struct SharedCacheClient {
     pub settings: StoreSettings,
     connect: Connect,
-    local: Arc<Local>,
+    local: Arc<LocalCache>,
     state: Mutex<State>,
     changed: Condvar,
 }
 
 /// Dropping it ends the downloads that have not begun. Uploads go on.
-pub(crate) struct Sharing {
-    shared: Arc<Shared>,
+pub(crate) struct TransferGuard {
+    shared: Arc<SharedCacheClient>,
     keys: Vec<Key>,
 }
 
-impl Drop for Sharing {
+impl Drop for TransferGuard {
     fn drop(&mut self) {
         let mut state = lock(&self.shared.state);
         self.keys.iter().for_each(|key| _ = state.wanted.remove(key));
@@ -98,12 +98,12 @@ impl Drop for Sharing {
     }
 }
 
-impl Shared {
-    pub(super) fn new(settings: StoreSettings, connect: Connect, local: Arc<Local>) -> Self {
+impl SharedCacheClient {
+    pub(super) fn new(settings: StoreSettings, connect: Connect, local: Arc<LocalCache>) -> Self {
         Self { settings, connect, local, state: Mutex::default(), changed: Condvar::new() }
     }
 
-    pub fn share(self: &Arc<Self>, keys: impl Iterator<Item = Key>, afresh: bool) -> Sharing {
+    pub fn share(self: &Arc<Self>, keys: impl Iterator<Item = Key>, afresh: bool) -> TransferGuard {
         let mut keys: Vec<Key> = keys.collect();
         let mut state = if keys.is_empty() { lock(&self.state) } else { self.connected() };
         let download = if afresh || state.store.is_none() { Download::Over } else { Download::Queued };
@@ -112,23 +112,23 @@ impl Shared {
             state.downloads.extend(&keys);
             self.start_threads(&mut state, keys.len());
         }
-        Sharing { shared: self.clone(), keys }
+        TransferGuard { shared: self.clone(), keys }
     }
 
     pub fn is_sharing(&self) -> bool {
         !lock(&self.state).wanted.is_empty()
     }
 
-    /// Connects at the first need. After a failure it tries again aside, so that no job waits a second time.
+    /// Connects on first use. After a failure it retries in the background, so that no job waits a second time.
     fn connected(self: &Arc<Self>) -> MutexGuard<'_, State> {
         let mut state = lock(&self.state);
         match state.failed_at {
             _ if state.store.is_some() => {}
             None => match (self.connect)(&self.settings) {
                 Ok(store) => state.store = Some(store.into()),
-                Err(error) => self.give_up(&mut state, &error),
+                Err(error) => self.disconnect(&mut state, &error),
             },
-            Some(at) if at.elapsed() > REST => {
+            Some(at) if at.elapsed() > BACKOFF => {
                 state.failed_at = Some(Instant::now());
                 let shared = self.clone();
                 _ = std::thread::Builder::new().spawn(move || shared.reconnect());
@@ -141,14 +141,14 @@ impl Shared {
     fn reconnect(&self) {
         let Ok(store) = (self.connect)(&self.settings) else { return };
         let began = Instant::now();
-        if store.get(&probe_name()).is_ok() && began.elapsed() < PROMPT {
+        if store.get(&probe_name()).is_ok() && began.elapsed() < MAX_PROBE_TIME {
             tracing::info!("the shared cache at {} answers again", self.settings.place);
             lock(&self.state).store = Some(store.into());
         }
     }
 
-    fn give_up(&self, state: &mut State, error: &StoreError) {
-        // The requests that were under way fail too, each in its own words.
+    fn disconnect(&self, state: &mut State, error: &StoreError) {
+        // Requests in flight fail too, with other messages. Only the first is reported.
         if state.store.take().is_some() || state.failed_at.is_none() {
             let place = &self.settings.place;
             state.warn(format!("cannot use the shared cache at {place}: {}", error.message), error.help);
@@ -165,7 +165,7 @@ impl Shared {
             let shared = self.clone();
             match std::thread::Builder::new().name("shared cache".into()).spawn(move || shared.work()) {
                 Ok(_) => state.threads += 1,
-                Err(error) if state.threads == 0 => return self.give_up(state, &StoreError::new(error.to_string())),
+                Err(error) if state.threads == 0 => return self.disconnect(state, &StoreError::new(error.to_string())),
                 Err(_) => return,
             }
         }
@@ -178,7 +178,7 @@ impl Shared {
             if let Some((key, entry)) = state.uploads.pop_front() {
                 drop(state);
                 let size = entry.len();
-                let sent = contained(|| store.put(&name_of(key), entry));
+                let sent = catch_store_panic(|| store.put(&name_of(key), entry));
                 state = lock(&self.state);
                 state.bytes_waiting -= size;
                 match sent {
@@ -187,10 +187,10 @@ impl Shared {
                 }
             } else if let Some(key) = state.next_download() {
                 drop(state);
-                let fetched = contained(|| self.download(&*store, key));
+                let fetched = catch_store_panic(|| self.download(&*store, key));
                 state = lock(&self.state);
                 state.wanted.entry(key).and_modify(|download| *download = Download::Over);
-                fetched.unwrap_or_else(|error| self.give_up(&mut state, &error));
+                fetched.unwrap_or_else(|error| self.disconnect(&mut state, &error));
             } else {
                 break;
             }
@@ -222,7 +222,7 @@ impl Shared {
 
     fn stop_uploads(&self, state: &mut State, error: &StoreError) {
         if !error.is_refusal {
-            return self.give_up(state, error);
+            return self.disconnect(state, error);
         }
         if state.refused_at.replace(Instant::now()).is_none() {
             let place = &self.settings.place;
@@ -239,7 +239,7 @@ impl Shared {
         self.changed.wait_while(state, is).unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Tells whether the key is being shared, and so may have reached the local cache by now.
+    /// Returns whether the key is being shared, and so may have reached the local cache by now.
     pub(super) fn wait_for(&self, key: Key) -> bool {
         let mut state = lock(&self.state);
         if state.wanted.get(&key) == Some(&Download::Queued) {
@@ -253,13 +253,13 @@ impl Shared {
         let takes = |state: &State| {
             state.store.is_some()
                 && state.wanted.contains_key(&key)
-                && state.refused_at.is_none_or(|at| at.elapsed() > REST)
+                && state.refused_at.is_none_or(|at| at.elapsed() > BACKOFF)
         };
-        if !self.settings.write || size_of::<Key>() + result.len() > LARGEST_ENTRY || !takes(&lock(&self.state)) {
+        if !self.settings.write || size_of::<Key>() + result.len() > MAX_ENTRY || !takes(&lock(&self.state)) {
             return;
         }
         let entry = sealed(key, result);
-        let is_full = |state: &mut State| takes(state) && state.bytes_waiting > MOST_BYTES_WAITING;
+        let is_full = |state: &mut State| takes(state) && state.bytes_waiting > MAX_BYTES_WAITING;
         let mut state = self.wait_while(lock(&self.state), is_full);
         if takes(&state) {
             state.bytes_waiting += entry.len();
@@ -268,7 +268,7 @@ impl Shared {
         }
     }
 
-    /// Those of `keys` that the store lacks. Nothing, if it has failed.
+    /// The `keys` that the store lacks, or `None` if it has failed.
     pub fn absent(self: &Arc<Self>, keys: &[Key]) -> Option<Vec<Key>> {
         let store = self.connected().store.clone()?;
         let absent_of = |keys: &[Key]| -> Result<Vec<Key>, StoreError> {
@@ -278,10 +278,10 @@ impl Shared {
         };
         let found: Result<Vec<Vec<Key>>, StoreError> = std::thread::scope(|scope| {
             let parts = keys.chunks(keys.len().div_ceil(REQUESTS_AT_ONCE).max(1));
-            let threads: Vec<_> = parts.map(|part| scope.spawn(|| contained(|| absent_of(part)))).collect();
+            let threads: Vec<_> = parts.map(|part| scope.spawn(|| catch_store_panic(|| absent_of(part)))).collect();
             threads.into_iter().flat_map(|thread| thread.join()).collect()
         });
-        found.map(|found| found.concat()).map_err(|error| self.give_up(&mut lock(&self.state), &error)).ok()
+        found.map(|found| found.concat()).map_err(|error| self.disconnect(&mut lock(&self.state), &error)).ok()
     }
 
     /// Writes an empty object, to learn whether that is allowed. A failure becomes a warning.
@@ -292,7 +292,7 @@ impl Shared {
         }
     }
 
-    pub fn is_in_trouble(&self) -> bool {
+    pub fn has_failed(&self) -> bool {
         !lock(&self.state).traffic.warnings.is_empty()
     }
 
@@ -310,8 +310,8 @@ fn probe_name() -> String {
     format!("{}/probe", release())
 }
 
-/// A thread that died of a panic would leave a job waiting for ever.
-fn contained<T>(request: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
+/// Turns a panic into an error, since a dead thread would leave a job waiting for ever.
+fn catch_store_panic<T>(request: impl FnOnce() -> Result<T, StoreError>) -> Result<T, StoreError> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(request))
         .unwrap_or_else(|_| Err(StoreError::new("its client failed, which is a bug in rigcast")))
 }
@@ -347,11 +347,11 @@ mod tests {
     #[test]
     fn a_store_that_failed_is_left_alone_and_then_taken_back() {
         let folder = tempfile::tempdir().unwrap();
-        let settings = StoreSettings { place: StorePlace::Folder("store".into()), write: false, timeout: REST };
-        let local = Arc::new(Local::new(rigcast_files::StateFolder::at(folder.path())));
-        let shared = Arc::new(Shared::new(settings, |_| Ok(Box::new(Fitful)), local));
+        let settings = StoreSettings { place: StorePlace::Folder("store".into()), write: false, timeout: BACKOFF };
+        let local = Arc::new(LocalCache::new(rigcast_files::StateFolder::at(folder.path())));
+        let shared = Arc::new(SharedCacheClient::new(settings, |_| Ok(Box::new(Fitful)), local));
         let downloads = || {
-            let _sharing = shared.share([Key::default()].into_iter(), false);
+            let _transfers = shared.share([Key::default()].into_iter(), false);
             shared.wait_for(Key::default());
             shared.finish().downloaded
         };
@@ -360,7 +360,7 @@ mod tests {
         assert_eq!(downloads(), 0);
 
         let is_back = (0..6000).any(|_| {
-            lock(&shared.state).failed_at = Some(Instant::now() - REST);
+            lock(&shared.state).failed_at = Some(Instant::now() - BACKOFF);
             std::thread::sleep(Duration::from_millis(10));
             downloads() == 1
         });

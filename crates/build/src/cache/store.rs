@@ -5,12 +5,12 @@ use rigcast_config::StoreSettings;
 use crate::Key;
 
 /// A larger result is not shared, and a larger object is not read.
-pub const LARGEST_ENTRY: usize = 256 << 20;
+pub const MAX_ENTRY: usize = 256 << 20;
 
 /// Objects by name. Calls block, come from many threads at once, and must end in bounded time.
 pub trait Store: Send + Sync {
     fn has(&self, name: &str) -> Result<bool, StoreError>;
-    /// An object above [`LARGEST_ENTRY`] comes back empty.
+    /// An object above [`MAX_ENTRY`] comes back empty.
     fn get(&self, name: &str) -> Result<Option<Vec<u8>>, StoreError>;
     /// Replaces what is there, whole or not at all.
     fn put(&self, name: &str, bytes: Vec<u8>) -> Result<(), StoreError>;
@@ -18,7 +18,7 @@ pub trait Store: Send + Sync {
 
 pub type Connect = fn(&StoreSettings) -> Result<Box<dyn Store>, StoreError>;
 
-/// It is shown to users, so it holds no credentials.
+/// A failed request. It is shown to users, so it holds no credentials.
 #[derive(Clone, Debug)]
 pub struct StoreError {
     pub message: String,
@@ -49,7 +49,7 @@ pub(super) fn name_of(key: Key) -> String {
     format!("{}/{}/{}", release(), &key[..2], &key[2..])
 }
 
-/// It covers the key, so that a sound entry under another's name is found out too.
+/// An entry's checksum. It covers the key, so that a valid entry under the wrong name is caught too.
 fn seal_of(key: Key, result: &[u8]) -> Key {
     Key::join([&key.0[..], &Key::of_bytes(result).0])
 }

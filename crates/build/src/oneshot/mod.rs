@@ -1,7 +1,10 @@
-//! Retargets files in one go, with no workspace: rigs and the map are found unless they are given.
+//! `rigcast retarget`: plans a workspace that exists only in memory, and solves its jobs with no cache.
+//!
+//! Unlike a build, a clip that fails is left out of a file that gathers clips, and the rest are still written.
 
-mod cast;
+mod documents;
 mod paths;
+mod source;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -11,13 +14,14 @@ use rayon::prelude::*;
 use rigcast_anim::Clip;
 use rigcast_config::{Diagnostic, Diagnostics, NameFilter, slashed};
 use rigcast_formats::{Pick, ReadOptions};
-use rigcast_retarget::tooling::{self, ClipSpec, Cut, SolveOptions};
 
-use self::cast::{Cast, Footage, Source};
+use self::documents::{Documents, warnings};
 use self::paths::{Destination, MADE_BY, SourceFile};
-use crate::budget::check_room;
-use crate::memory::{contain, lock};
+use self::source::SourceAsset;
+use crate::Solve;
+use crate::memory::{catch_panic, lock};
 use crate::naming::{ClipName, distinct_names};
+use crate::solve::SolveControl;
 use crate::write::write;
 
 #[derive(Clone, Debug, Default)]
@@ -58,14 +62,21 @@ pub struct Retargeted {
     pub op_costs: Vec<(String, Duration)>,
 }
 
-struct Shot<'a> {
+struct OneShot<'a> {
     request: &'a Retarget,
-    cast: Cast,
+    documents: Documents,
     destination: Destination,
     filter: NameFilter,
     /// The names of all the clips that were on offer.
     seen: Mutex<Vec<String>>,
     done: Mutex<Retargeted>,
+}
+
+/// A solved clip that waits to be written together with the others.
+struct Gathered {
+    clip: Clip,
+    /// Its name if another clip has the same.
+    fallback_name: String,
 }
 
 impl Retarget {
@@ -75,31 +86,27 @@ impl Retarget {
         let filter = NameFilter::new(&self.clips).map_err(|(_, why)| Diagnostic::error(why))?;
         let files = paths::sources(self, &destination)?;
         // A lone source is read and rigged while the target is: each can take longer than the solve.
-        let lone = || files.first().filter(|_| !self.source.is_dir()).map(|file| Footage::read(&file.path, self));
-        let (cast, lone) = rayon::join(|| Cast::new(self), lone);
-        let (cast, diagnostics) = cast.map_err(|errors| {
-            let unread = lone.as_ref().and_then(|footage| footage.as_ref().err());
+        let lone = || files.first().filter(|_| !self.source.is_dir()).map(|file| SourceAsset::read(&file.path, self));
+        let (documents, lone) = rayon::join(|| Documents::load(self, &destination), lone);
+        let (documents, diagnostics) = documents.map_err(|errors| {
+            let unread = lone.as_ref().and_then(|source| source.as_ref().err());
             Diagnostics(unread.into_iter().flat_map(|unread| unread.0.clone()).chain(errors.0).collect())
         })?;
-        destination.inputs.add(cast.files_read(self));
         let done = Mutex::new(Retargeted { diagnostics, ..Retargeted::default() });
-        let shot = Shot { request: self, cast, destination, filter, seen: Mutex::default(), done };
-        let clips: Vec<(ClipName, Clip)> = match lone {
-            Some(footage) => shot.file(&files[0], &footage?)?,
+        let shot = OneShot { request: self, documents, destination, filter, seen: Mutex::default(), done };
+        let gathered: Vec<Gathered> = match lone {
+            Some(source) => shot.retarget_file(&files[0], source?)?,
             None => {
-                let one =
-                    |file: &SourceFile| Footage::read(&file.path, self).and_then(|footage| shot.file(file, &footage));
-                files.par_iter().flat_map_iter(|file| shot.or_note(one(file)).unwrap_or_default()).collect()
+                let retarget = |file: &SourceFile| shot.retarget_file(file, SourceAsset::read(&file.path, self)?);
+                files.par_iter().flat_map_iter(|file| shot.or_report(retarget(file)).unwrap_or_default()).collect()
             }
         };
-        if !clips.is_empty() {
-            let is_folder = self.source.is_dir();
-            let wishes =
-                clips.iter().map(|(name, clip)| (&*clip.name, if is_folder { &*name.path } else { &*name.take }));
-            let names = distinct_names(&wishes.collect::<Vec<_>>());
+        if !gathered.is_empty() {
+            let names = gathered.iter().map(|Gathered { clip, fallback_name }| (&*clip.name, &**fallback_name));
+            let names = distinct_names(&names.collect::<Vec<_>>());
             let clips: Vec<Clip> =
-                clips.into_iter().zip(names).map(|((_, clip), name)| Clip { name, ..clip }).collect();
-            shot.or_note(shot.write(&self.output, &clips));
+                gathered.into_iter().zip(names).map(|(part, name)| Clip { name, ..part.clip }).collect();
+            shot.or_report(shot.write(&self.output, &clips));
         }
         let mut done = std::mem::take(&mut *lock(&shot.done));
         if done.outputs.is_empty() && !done.diagnostics.iter().any(Diagnostic::is_error) {
@@ -114,70 +121,69 @@ impl Retarget {
         done.outputs.sort();
         Diagnostic::tidy(&mut done.diagnostics);
         // Freeing a large target's JSON takes as long as a solve, and nobody need wait for it.
-        let target = shot.cast.target;
-        rayon::spawn(|| drop(target));
+        let documents = shot.documents;
+        rayon::spawn(|| drop(documents));
         Ok(done)
     }
 }
 
-impl Shot<'_> {
-    fn or_note<T>(&self, result: Result<T, Diagnostics>) -> Option<T> {
+impl OneShot<'_> {
+    fn or_report<T>(&self, result: Result<T, Diagnostics>) -> Option<T> {
         result.map_err(|errors| lock(&self.done).diagnostics.extend(errors.0)).ok()
     }
 
-    /// Returns the clips that are still to be written, together.
-    fn file(&self, file: &SourceFile, footage: &Footage) -> Result<Vec<(ClipName, Clip)>, Diagnostics> {
-        let (takes, label) = (&footage.asset.scene.clips, slashed(&file.path));
-        self.destination.inputs.add(&footage.asset.side_files);
+    /// Solves the chosen takes of one file, and writes those that have an output of their own.
+    fn retarget_file(&self, file: &SourceFile, source: SourceAsset) -> Result<Vec<Gathered>, Diagnostics> {
+        self.destination.inputs.add(&source.file.asset.side_files);
+        let chosen = self.chosen_takes(file, &source.file.asset.scene.clips);
+        let Some(&first) = chosen.first() else { return Ok(Vec::new()) };
+        let jobs = catch_panic(&slashed(&file.path), || {
+            let (source, diagnostics) = self.documents.source(self.request, source, first)?;
+            lock(&self.done).diagnostics.extend(diagnostics);
+            self.documents.planner.jobs(source)
+        })?;
+        lock(&self.done).diagnostics.extend(jobs[first].solves[0].pairing.warnings.iter().cloned());
+
+        let is_folder = self.request.source.is_dir();
+        let retarget_take = |take: usize| {
+            let (job, solve) = (&jobs[take], &jobs[take].solves[0]);
+            let clip = Clip { name: solve.name.clone(), ..self.or_report(self.solve(solve))? };
+            match self.destination.path_of(job) {
+                Some(path) => self.or_report(self.write(&path, &[clip])).and(None),
+                None if is_folder => Some(Gathered { clip, fallback_name: solve.clip.clone() }),
+                // From one file into one file, clips keep their names to the letter.
+                None => {
+                    let name = solve.file.contents.takes[take].name.clone();
+                    Some(Gathered { clip: Clip { name, ..clip }, fallback_name: solve.name.clone() })
+                }
+            }
+        };
+        Ok(chosen.into_par_iter().filter_map(retarget_take).collect())
+    }
+
+    /// The indices of the takes that `--clip` selects.
+    fn chosen_takes(&self, file: &SourceFile, takes: &[Clip]) -> Vec<usize> {
         let names = ClipName::of_takes(&file.name, takes.iter().map(|clip| clip.name.as_str()));
         lock(&self.seen).extend(names.iter().map(|name| name.take.clone()));
         // A clip's exact name means that clip alone, whatever it would match as a glob.
-        let is_exact = |clip: &Clip| self.request.clips.contains(&clip.name);
-        let all_exact = !self.request.clips.is_empty()
-            && self.request.clips.iter().all(|name| takes.iter().any(|clip| clip.name == *name));
-        let is_chosen = |(name, clip): &(ClipName, &Clip)| {
-            is_exact(clip) || !all_exact && self.filter.matches(&[&clip.name, &name.take, &name.path])
+        let wanted = &self.request.clips;
+        let all_exact = !wanted.is_empty() && wanted.iter().all(|name| takes.iter().any(|clip| clip.name == *name));
+        let is_chosen = |&take: &usize| {
+            let (own, name) = (&takes[take].name, &names[take]);
+            wanted.contains(own) || !all_exact && self.filter.matches(&[own, &name.take, &name.path])
         };
-        let chosen: Vec<(ClipName, &Clip)> = names.into_iter().zip(takes).filter(is_chosen).collect();
-        let Some((_, first)) = chosen.first() else { return Ok(Vec::new()) };
-        let (source, diagnostics) = contain(&label, || self.cast.source(self.request, &label, footage, first))?;
-        lock(&self.done).diagnostics.extend(diagnostics);
-        let keeps_names = !self.request.source.is_dir() && self.destination.is_one_file();
-        let one = |(name, clip): (ClipName, &Clip)| {
-            let mut clip = self.or_note(contain(&label, || self.solve(&source, &footage.asset, clip)))?;
-            if !keeps_names {
-                clip.name = name.take.clone();
-            }
-            match self.destination.path_for(&name) {
-                Some(path) => self.or_note(self.write(&path, &[clip])).and(None),
-                None => Some((name, clip)),
-            }
-        };
-        Ok(chosen.into_par_iter().filter_map(one).collect())
+        (0..takes.len()).filter(is_chosen).collect()
     }
 
-    fn solve(&self, source: &Source, asset: &rigcast_formats::Asset, clip: &Clip) -> Result<Clip, Diagnostics> {
-        let (request, cast) = (self.request, &self.cast);
-        let take = (asset.scene.clips.len() > 1).then_some(clip.name.as_str());
-        let placed = |problems: &[tooling::Problem]| {
-            problems.iter().map(|problem| cast.diagnose(problem, &source.file, take)).collect::<Vec<_>>()
-        };
-        let clip = crate::rest::clip_on(&asset.scene.skeleton, clip, source.character.skeleton());
-        let cut = Cut { fps: request.fps, ..Cut::default() };
-        check_room(&clip.name, cut.frames_of(&clip).unwrap_or_default())
-            .map_err(|error| error.in_file(&source.file))?;
-        let analysed = tooling::analyse(&source.character, &clip, &ClipSpec::default(), &cut);
-        lock(&self.done).diagnostics.extend(placed(&analysed.problems));
-        let analysis = analysed.value.ok_or(Diagnostics(Vec::new()))?;
-        let options =
-            SolveOptions { profiles: request.profiles.clone(), time_ops: request.time_ops, ..SolveOptions::default() };
-        let solved = tooling::solve(&analysis, &cast.target.character, &source.map, &cast.stack, &options);
+    fn solve(&self, solve: &Solve) -> Result<Clip, Diagnostics> {
+        let engine = &self.documents.planner.engine;
+        let control = SolveControl { time_ops: self.request.time_ops, ..SolveControl::default() };
+        let solution = engine.solve(solve, &engine.prepare(solve)?, control)?.expect("nothing cancels it");
         let mut done = lock(&self.done);
-        done.diagnostics.extend(placed(&solved.problems));
-        let solved = solved.value.ok_or(Diagnostics(Vec::new()))?;
-        done.frames += solved.clip.timeline().frames;
-        done.op_costs.extend(solved.op_costs);
-        Ok(solved.clip)
+        done.diagnostics.extend(solution.problems.iter().map(|problem| solve.diagnose(problem)));
+        done.frames += solution.clip.timeline().frames;
+        done.op_costs.extend(solution.op_costs);
+        Ok(solution.clip)
     }
 
     fn write(&self, path: &Path, clips: &[Clip]) -> Result<(), Diagnostics> {
@@ -187,12 +193,13 @@ impl Shot<'_> {
             return Err(error.in_file(label).with_help("choose one with --clip, or put {clip} into the path").into());
         }
         let provenance = [("made_by".to_owned(), MADE_BY.to_owned())].into();
-        let written = contain(&label, || {
-            Ok(write(format, &self.cast.target, clips, self.request.mesh, provenance).map_err(|e| e.in_file(&label))?)
+        let target = self.documents.planner.bound_target()?;
+        let written = catch_panic(&label, || {
+            Ok(write(format, &target, clips, self.request.mesh, provenance).map_err(|e| e.in_file(&label))?)
         })?;
         self.destination.write(path, &written.bytes).map_err(|error| error.in_file(&label))?;
         let mut done = lock(&self.done);
-        done.diagnostics.extend(written.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&label)));
+        done.diagnostics.extend(warnings(&written.warnings, &label));
         done.outputs.push((path.to_owned(), clips.iter().map(|clip| clip.name.clone()).collect()));
         Ok(())
     }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use memchr::memmem;
-use rigcast_config::{Diagnostic, Placeholder, Template, slashed};
+use rigcast_config::{Diagnostic, Template, slashed};
 use rigcast_files::{Inputs, Writer, real_path};
 use rigcast_formats::Format;
 
 use super::Retarget;
-use crate::inputs_around;
 use crate::memory::lock;
-use crate::naming::{ClipName, last_part, without_extension};
+use crate::naming::without_extension;
 use crate::write::format_of;
+use crate::{Job, inputs_around};
 
 /// Every result carries this in its provenance, by which a later run tells it from a source clip.
 pub(super) const MADE_BY: &str = "rigcast retarget";
@@ -26,9 +26,9 @@ pub(super) struct SourceFile {
 
 pub(super) struct Destination {
     pub format: Format,
-    /// Nothing, where all clips go into one file.
-    template: Option<(PathBuf, Template)>,
-    target: String,
+    /// Where each clip gets a file of its own, the folder that `template` starts from.
+    folder: Option<PathBuf>,
+    pub template: Template,
     /// The real path of the source, a file or a folder.
     source: PathBuf,
     pub inputs: Inputs,
@@ -42,17 +42,15 @@ impl Destination {
         let is_folder = request.output.is_dir()
             || output.ends_with('/')
             || request.source.is_dir() && request.output.extension().is_none();
-        let (format, template) = if let Some(brace) =
-            ["{clip}", "{name}"].into_iter().filter_map(|name| output.find(name)).min()
-        {
-            let (folder, rest) =
-                output.split_at(output[..output.find('{').unwrap_or(brace)].rfind('/').map_or(0, |slash| slash + 1));
-            (format_of(&output), Some((folder.into(), Template::parse(rest)?)))
+        let per_clip = ["{clip}", "{name}"].into_iter().any(|name| output.contains(name));
+        let (format, folder, template) = if let Some(brace) = output.find('{').filter(|_| per_clip) {
+            let (folder, rest) = output.split_at(output[..brace].rfind('/').map_or(0, |slash| slash + 1));
+            (format_of(&output), Some(PathBuf::from(folder)), Template::parse(rest)?)
         } else if is_folder {
             let format = Format::from_path(&request.target).unwrap_or(Format::Glb);
-            (Ok(format), Some((request.output.clone(), Template::parse(&format!("{{clip}}.{}", format.extension()))?)))
+            (Ok(format), Some(request.output.clone()), Template::parse(&format!("{{clip}}.{}", format.extension()))?)
         } else {
-            (format_of(&output), None)
+            (format_of(&output), None, Template::parse("")?)
         };
         let source = real_path(&request.source).unwrap_or_else(|_| request.source.clone());
         if real_path(&request.output).is_ok_and(|output| output == source && source.is_dir()) {
@@ -60,14 +58,13 @@ impl Destination {
             return Err(error.in_file(output).with_help("give -o another folder"));
         }
         let inputs =
-            inputs_around(&template.as_ref().map_or(request.output.clone(), |(folder, _)| Path::new(".").join(folder)));
+            inputs_around(&folder.as_ref().map_or(request.output.clone(), |folder| Path::new(".").join(folder)));
         let documents = [&request.source_rig, &request.target_rig, &request.map, &request.rest].into_iter().flatten();
         inputs.add(documents.chain([&request.source, &request.target, &request.stack.clone().into()]));
-        let target = request.target.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self {
             format: format.map_err(|error| error.in_file(output))?,
             template,
-            target,
+            folder,
             source,
             inputs,
             claimed: Mutex::default(),
@@ -75,19 +72,15 @@ impl Destination {
     }
 
     pub fn is_one_file(&self) -> bool {
-        self.template.is_none()
+        self.folder.is_none()
     }
 
-    pub fn path_for(&self, name: &ClipName) -> Option<PathBuf> {
-        let (folder, template) = self.template.as_ref()?;
-        Some(folder.join(template.fill(|placeholder| match placeholder {
-            Placeholder::Clip | Placeholder::File => &name.path,
-            Placeholder::Name => last_part(&name.path),
-            Placeholder::Target | Placeholder::Rule => &self.target,
-        })))
+    /// `None` where all clips go into one file.
+    pub fn path_of(&self, job: &Job) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(&job.output))
     }
 
-    /// The error has no place yet.
+    /// The error has no location; the caller adds it.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
         let writer = Writer::protecting(&self.inputs);
         let writer = if self.is_one_file() { writer.named_by_user() } else { writer };
@@ -120,14 +113,19 @@ impl Destination {
     }
 }
 
-/// A folder's files, less the target and what an earlier run wrote into a folder inside it.
+/// The source as typed, without any doubled or final slash, so that the path of each of its files starts with it.
+pub(super) fn source_path(request: &Retarget) -> PathBuf {
+    request.source.components().collect()
+}
+
+/// A folder's files, without the target and what an earlier run wrote into a folder inside it.
 pub(super) fn sources(request: &Retarget, destination: &Destination) -> Result<Vec<SourceFile>, Diagnostic> {
-    let source = &request.source;
+    let source = &source_path(request);
     if !source.is_dir() {
         let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         return Ok(vec![SourceFile { path: source.clone(), name }]);
     }
-    let output = destination.template.as_ref().map_or(&request.output, |(folder, _)| folder);
+    let output = destination.folder.as_ref().unwrap_or(&request.output);
     let left_out: Vec<PathBuf> =
         [&request.target, output].into_iter().chain(&request.rest).flat_map(|path| path.canonicalize()).collect();
     let is_wanted = |entry: &walkdir::DirEntry| {

@@ -13,7 +13,7 @@ use rigcast_files::Writer;
 use rigcast_formats::Format;
 
 use super::Origin;
-use super::ownership::{ListPaths, RulePaths, home};
+use super::ownership::{ListPaths, RulePaths, list_folder};
 use crate::Key;
 use crate::disk::Stamp;
 use crate::memory::Table;
@@ -44,9 +44,9 @@ pub(crate) struct Ledger {
     folders: BTreeMap<String, bool>,
     /// Shared lists with no owner, from which we have taken lines, by their folder.
     adopted: BTreeMap<String, PathBuf>,
-    /// Of the rules by which lists with no place or owner were judged, if there were any.
+    /// A hash of the rules that were used to judge lists with no place or owner, if there were any.
     judged_by: Option<Key>,
-    /// Whether the lists say more, or other, than `entries` should.
+    /// Whether the lists on disk have extra or outdated lines.
     pub untidy: bool,
     /// Whether a list has lines that no tidying followed, as after a crash.
     pub was_interrupted: bool,
@@ -59,7 +59,7 @@ struct Line {
 }
 
 impl Line {
-    /// Nothing for a line that was cut short, that leads out of its folder or that names no animation file.
+    /// Returns `None` for a line that was cut short, that leads out of its folder or that names no animation file.
     fn parse(folder: &str, line: &str) -> Option<Self> {
         let mut fields = line.splitn(4, '\t');
         let is_output = |path: &&str| {
@@ -97,7 +97,7 @@ fn unwritten(workspace: &Workspace, list: &Path, error: &rigcast_files::Error) -
 }
 
 impl Ledger {
-    /// Reads the lists again if any has changed, and tells whether one had.
+    /// Reads the lists again if any has changed, and returns whether one had.
     /// `was_built_here` tells whether this workspace's records show that it wrote an output.
     pub fn refresh(&mut self, workspace: &Workspace, was_built_here: impl Fn(&str) -> bool) -> bool {
         let inside = fs::read_dir(&workspace.root).into_iter().flatten().flatten();
@@ -172,7 +172,7 @@ impl Ledger {
         version: Version,
         origin: &Origin,
     ) -> Result<(), Diagnostic> {
-        let folder = home(workspace, output);
+        let folder = list_folder(workspace, output);
         let list = ListPaths::in_folder(workspace, folder).own;
         // The break ends any line that a crash cut short.
         let mut text = String::from("\n");
@@ -193,7 +193,7 @@ impl Ledger {
 
     fn text_for(&self, workspace: &Workspace, folder: &str) -> String {
         let mut text = format!("{HEADER}{PLACE}{folder}\n");
-        for (output, entry) in self.entries.iter().filter(|(output, _)| home(workspace, output) == folder) {
+        for (output, entry) in self.entries.iter().filter(|(output, _)| list_folder(workspace, output) == folder) {
             entry.versions.iter().for_each(|&version| push_line(&mut text, folder, output, version, &entry.origin));
         }
         text
@@ -207,9 +207,11 @@ impl Ledger {
     /// Writes the lists afresh, sorted. The caller holds the workspace's lock.
     pub fn write(&mut self, workspace: &Workspace) -> Result<(), Diagnostic> {
         self.entries.sort_keys();
-        let homes: BTreeSet<String> = self.entries.keys().map(|output| home(workspace, output).to_owned()).collect();
-        let emptied: Vec<String> = self.folders.keys().filter(|folder| !homes.contains(*folder)).cloned().collect();
-        for folder in homes.into_iter().chain(emptied) {
+        let list_folders: BTreeSet<String> =
+            self.entries.keys().map(|output| list_folder(workspace, output).to_owned()).collect();
+        let emptied: Vec<String> =
+            self.folders.keys().filter(|folder| !list_folders.contains(*folder)).cloned().collect();
+        for folder in list_folders.into_iter().chain(emptied) {
             let text = self.text_for(workspace, &folder);
             self.replace(workspace, ListPaths::in_folder(workspace, &folder).own, &text)?;
             self.folders.insert(folder, true);

@@ -36,8 +36,8 @@ struct Record {
 }
 
 impl Record {
-    /// Tells whether the file has changed.
-    fn look(&mut self, path: &Path, reread: bool) -> bool {
+    /// Returns whether the file has changed.
+    fn check(&mut self, path: &Path, reread: bool) -> bool {
         let stamp = Stamp::of(path);
         if stamp == self.found.map(|(stamp, _)| stamp) && !reread {
             return false;
@@ -56,21 +56,21 @@ pub(crate) struct Outputs {
     state: StateFolder,
     records_stamp: Option<Stamp>,
     unsaved: bool,
-    /// Counts the changes that were found, as against those that our own jobs made.
-    pub surprises: u64,
+    /// Counts the changes to outputs that this process's jobs did not make.
+    pub external_changes: u64,
 }
 
 impl Outputs {
     pub fn new(state: StateFolder) -> Self {
         let (ledger, records) = Default::default();
-        Self { ledger, records, state, records_stamp: None, unsaved: false, surprises: 0 }
+        Self { ledger, records, state, records_stamp: None, unsaved: false, external_changes: 0 }
     }
 
     /// Reads the records, if another process has saved them.
     pub fn read_records(&mut self) {
         let stamp = self.stamp_of_records();
         if std::mem::replace(&mut self.records_stamp, stamp) != stamp {
-            self.surprises += 1;
+            self.external_changes += 1;
             let theirs: Table<String, Record> =
                 disk::fetch(&self.state, RECORDS, Self::records_version()).unwrap_or_default();
             if self.records.is_empty() {
@@ -90,11 +90,11 @@ impl Outputs {
         Stamp::of(&self.state.find(RECORDS)?)
     }
 
-    /// Takes in what other processes have done, and tells whether the lists had changed.
+    /// Loads what other processes have written, and returns whether the lists had changed.
     pub fn refresh(&mut self, workspace: &Workspace) -> bool {
         let changed = self.read_lists(workspace);
         if changed {
-            self.look_at_all(workspace, false, |_| true);
+            self.check_files(workspace, false, |_| true);
         }
         changed
     }
@@ -105,7 +105,7 @@ impl Outputs {
         let was_built_here = |output: &str| self.records.get(output).is_some_and(|record| record.last.is_some());
         let changed = self.ledger.refresh(workspace, was_built_here);
         if changed {
-            self.surprises += 1;
+            self.external_changes += 1;
             let unrecorded: Vec<&String> =
                 self.ledger.entries.keys().filter(|output| !self.records.contains_key(*output)).collect();
             self.records.extend(unrecorded.into_iter().map(|output| (output.clone(), Record::default())));
@@ -118,22 +118,22 @@ impl Outputs {
         Key::of(&"records 2")
     }
 
-    /// Tells whether any of the files has changed.
-    pub fn look_at_all(&mut self, workspace: &Workspace, reread: bool, chosen: impl Fn(&str) -> bool + Sync) -> bool {
+    /// Returns whether any of the files has changed.
+    pub fn check_files(&mut self, workspace: &Workspace, reread: bool, chosen: impl Fn(&str) -> bool + Sync) -> bool {
         let records = self.records.iter_mut().filter(|(output, _)| chosen(output)).collect::<Vec<_>>();
-        let changes = records.into_par_iter().map(|(output, record)| record.look(&workspace.path(output), reread));
+        let changes = records.into_par_iter().map(|(output, record)| record.check(&workspace.path(output), reread));
         let changed = changes.reduce(|| false, |a, b| a || b);
         self.note(changed)
     }
 
-    pub fn look_at(&mut self, workspace: &Workspace, output: &str) -> bool {
-        let changed = self.records.entry(output.to_owned()).or_default().look(&workspace.path(output), false);
+    pub fn check_file(&mut self, workspace: &Workspace, output: &str) -> bool {
+        let changed = self.records.entry(output.to_owned()).or_default().check(&workspace.path(output), false);
         self.note(changed)
     }
 
     fn note(&mut self, changed: bool) -> bool {
         self.unsaved |= changed;
-        self.surprises += u64::from(changed);
+        self.external_changes += u64::from(changed);
         changed
     }
 
@@ -145,7 +145,7 @@ impl Outputs {
         self.ledger.entries.contains_key(file)
     }
 
-    /// Of the outputs that are there.
+    /// The origin of each listed output that exists.
     pub fn origins(&self) -> impl Iterator<Item = (&str, &Origin)> {
         let present = self.ledger.entries.iter().filter(|(output, _)| self.found(output).is_some());
         present.map(|(output, entry)| (output.as_str(), &entry.origin))
@@ -161,7 +161,7 @@ impl Outputs {
         self.origin(&job.output).map(|last| job.losses_since(last)).unwrap_or_default()
     }
 
-    /// The assets that the listed outputs were made from, less any that is itself an output.
+    /// The assets that the listed outputs were made from, without any that is itself an output.
     pub fn assets_read(&self) -> impl Iterator<Item = &str> {
         self.ledger.entries.values().flat_map(|entry| entry.origin.assets()).filter(|file| !self.is_listed(file))
     }
@@ -207,17 +207,17 @@ impl Outputs {
     }
 
     /// Whether writing `bytes` there would destroy someone's work. A power cut can leave a file empty.
-    pub fn is_in_the_way(&self, output: &str, bytes: Key) -> bool {
+    pub fn would_lose_work(&self, output: &str, bytes: Key) -> bool {
         let is_ours = |found: Key| {
             let made = |versions: &[Version]| versions.iter().any(|version| version.bytes == found);
-            let mut namesakes = self.ledger.entries.iter().filter(|(other, _)| other.eq_ignore_ascii_case(output));
+            let mut same_names = self.ledger.entries.iter().filter(|(other, _)| other.eq_ignore_ascii_case(output));
             made(self.versions(output))
-                || cfg!(any(windows, target_os = "macos")) && namesakes.any(|(_, entry)| made(&entry.versions))
+                || cfg!(any(windows, target_os = "macos")) && same_names.any(|(_, entry)| made(&entry.versions))
         };
         self.found(output).is_some_and(|(stamp, found)| stamp.size > 0 && found != bytes && !is_ours(found))
     }
 
-    /// Must come before the file is put in place.
+    /// Lists the output as ours. Call it before the file is put in place, so that a crash leaves no unlisted output.
     pub fn announce(&mut self, workspace: &Workspace, job: &Job, bytes: Key) -> Result<(), Diagnostic> {
         self.ledger.announce(workspace, &job.output, Version { job: job.key, bytes }, &job.origin)
     }
@@ -252,7 +252,7 @@ impl Outputs {
         orphans
     }
 
-    /// The places in the ledger of the outputs that no job has, spelled just so.
+    /// The ledger's indices of the outputs that no job has under that exact spelling.
     fn unplanned(&self, plan: &Plan) -> Vec<usize> {
         let mut is_planned = vec![false; self.ledger.entries.len()];
         for index in plan.jobs.iter().filter_map(|job| self.ledger.entries.get_index_of(&job.output)) {
@@ -268,7 +268,7 @@ impl Outputs {
         Writer::protecting(inputs).remove(&path).map_err(|error| Diagnostic::from(&error).in_file(output))?;
         remove_empty_folders(&path, &workspace.folders());
         self.records.swap_remove(output);
-        self.surprises += 1;
+        self.external_changes += 1;
         (self.ledger.untidy, self.unsaved) = (true, true);
         Ok(())
     }

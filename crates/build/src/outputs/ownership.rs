@@ -15,7 +15,7 @@ use crate::Key;
 const LIST: &str = ".rigcast-outputs";
 
 /// The folder of an output's list: the topmost that it is in, so that no change of rule loses it.
-pub(super) fn home<'a>(workspace: &'a Workspace, output: &'a str) -> &'a str {
+pub(super) fn list_folder<'a>(workspace: &'a Workspace, output: &'a str) -> &'a str {
     let outside =
         is_outside(output).then(|| workspace.outside_folders().find(|folder| path_below(folder, output).is_some()));
     outside.flatten().or(output.split_once('/').map(|(folder, _)| folder)).unwrap_or("")

@@ -1,4 +1,4 @@
-//! Puts the parts together into one job for each output.
+//! Merges the jobs of all source files into one job for each output.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -9,25 +9,25 @@ use rigcast_formats::Format;
 
 use super::job::{Export, Job};
 use super::listing::Listing;
-use super::parts::Parts;
+use super::source_jobs::SourceJobs;
 use crate::naming::{last_part, without_extension};
 use crate::outputs::{Origin, Outputs};
 use crate::{Key, Keys};
 
-/// What is broken in a way that hides which outputs it stands for. The ledger remembers.
-pub(crate) struct Unknowns<'a> {
+/// Errors that hide which outputs they affect, such as an unreadable rule. The ledger has those outputs' names.
+pub(crate) struct PlanningErrors<'a> {
     pub workspace: &'a Arc<Workspace>,
     /// Errors by document.
     pub broken: &'a BTreeMap<String, Vec<Diagnostic>>,
-    pub sources: &'a BTreeMap<String, Parts>,
+    pub sources: &'a BTreeMap<String, SourceJobs>,
     pub listing: &'a Listing,
     pub rules: &'a [Arc<Rule>],
 }
 
-impl Unknowns<'_> {
+impl PlanningErrors<'_> {
     pub fn exist(&self, outputs: &Outputs) -> bool {
         !self.broken.is_empty()
-            || self.sources.values().any(|parts| !parts.doubts.is_empty())
+            || self.sources.values().any(|parts| !parts.naming_errors.is_empty())
             || outputs.origins().any(|(_, origin)| self.unreachable_sources(origin).next().is_some())
     }
 
@@ -51,9 +51,9 @@ impl Unknowns<'_> {
         })
     }
 
-    /// Fails the jobs that last read a document which is now broken, or gathered a clip that is now out of reach.
-    /// Stands in, with failed jobs, for those that cannot be planned: their outputs are no orphans.
-    pub fn hold(&self, jobs: &mut Vec<Arc<Job>>, outputs: &Outputs) {
+    /// Fails the jobs that last read a document which is now broken, or gathered a clip that is now unreachable. Adds a
+    /// failed job for each output that cannot be planned, so that it is not taken for an orphan.
+    pub fn fail_affected_jobs(&self, jobs: &mut Vec<Arc<Job>>, outputs: &Outputs) {
         let planned: HashMap<String, usize> =
             jobs.iter().enumerate().map(|(index, job)| (job.output.clone(), index)).collect();
         let workspace = self.workspace.clone();
@@ -85,7 +85,7 @@ impl Unknowns<'_> {
                 continue;
             }
             errors.extend(self.broken.get(&rule).into_iter().flatten().cloned());
-            errors.extend(self.sources.get(origin.source()).iter().flat_map(|parts| &parts.doubts).cloned());
+            errors.extend(self.sources.get(origin.source()).iter().flat_map(|parts| &parts.naming_errors).cloned());
             errors.extend(self.unreachable_sources(origin));
             Diagnostic::tidy(&mut errors);
             if !errors.is_empty() && self.workspace.exports.contains_key(origin.rule()) {
@@ -135,13 +135,13 @@ fn clash(first: &Job, other: &Job) -> Diagnostic {
             job.clips().next().map_or("the character".to_owned(), |(clip, source)| format!("\"{clip}\" of {source}"));
         format!("{what} on \"{}\" (rule \"{}\")", job.target, job.rule)
     };
-    let aside = if first.output == other.output { "" } else { ", letter case aside" };
+    let remark = if first.output == other.output { "" } else { ", letter case aside" };
     let help = match () {
         () if first.rule != other.rule => "change `to` in one of the rules, or exclude the clip from one",
         () if first.target != other.target => "put {target} into the path",
         () => "rename or exclude one of them",
     };
-    let message = format!("two jobs would write {}{aside}: {} and {}", first.output, describe(first), describe(other));
+    let message = format!("two jobs would write {}{remark}: {} and {}", first.output, describe(first), describe(other));
     Diagnostic {
         location: other.export.place.clone().or(first.export.place.clone()),
         ..Diagnostic::error(message).with_help(help)

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rigcast_config::{ClipDoc, Diagnostic, Document, Workspace};
 
-use super::parts::Parts;
-use crate::facts::Reading;
+use super::source_jobs::SourceJobs;
+use crate::asset_info::AssetRef;
 
-/// The more particular last.
+/// Ordered from the most general to the most specific.
 pub(crate) type Documents = Vec<Arc<Document<ClipDoc>>>;
 
 pub(crate) struct ClipDocuments {
@@ -20,18 +20,18 @@ impl ClipDocuments {
     pub fn new(workspace: Arc<Workspace>) -> Self {
         let mut by_file: HashMap<_, Documents> = HashMap::new();
         for document in workspace.clips.values() {
-            if let Some(Ok(file)) = workspace.subject_of(document) {
+            if let Some(Ok(file)) = workspace.source_file_of(document) {
                 by_file.entry(file).or_default().push(document.clone());
             }
         }
-        let particularity = |clip: &Arc<Document<ClipDoc>>| {
+        let specificity = |clip: &Arc<Document<ClipDoc>>| {
             clip.value.as_ref().map(|clip| (clip.take.is_some(), clip.character.is_some()))
         };
-        by_file.values_mut().for_each(|documents| documents.sort_by_key(particularity));
+        by_file.values_mut().for_each(|documents| documents.sort_by_key(specificity));
         Self { workspace, by_file }
     }
 
-    /// The files that they are about.
+    /// The source files that the documents describe.
     pub fn subjects(&self) -> impl Iterator<Item = &String> {
         self.by_file.keys()
     }
@@ -41,14 +41,14 @@ impl ClipDocuments {
     }
 
     /// One for each character of the file that a clip's document picks.
-    pub fn readings(&self, file: &str) -> Vec<Reading> {
-        let said = || self.about(file).iter().flat_map(|document| &document.value);
-        let adds = said().find_map(|clip| clip.bvh_positions) == Some(rigcast_config::BvhPositions::Add);
-        let mut characters: Vec<Option<&String>> = said().flat_map(|clip| &clip.character).map(Some).collect();
+    pub fn asset_refs(&self, file: &str) -> Vec<AssetRef> {
+        let written = || self.about(file).iter().flat_map(|document| &document.value);
+        let adds = written().find_map(|clip| clip.bvh_positions) == Some(rigcast_config::BvhPositions::Add);
+        let mut characters: Vec<Option<&String>> = written().flat_map(|clip| &clip.character).map(Some).collect();
         characters.sort();
         characters.dedup();
         characters.resize(characters.len().max(1), None);
-        let reading = |character: Option<&String>| Reading {
+        let asset_ref = |character: Option<&String>| AssetRef {
             file: file.to_owned(),
             for_rig: false,
             character: character.cloned(),
@@ -57,27 +57,33 @@ impl ClipDocuments {
             } else {
                 rigcast_formats::BvhPositions::Replace
             },
-            bvh_fps: said().find_map(|clip| clip.bvh_fps).map(f64::to_bits),
+            bvh_fps: written().find_map(|clip| clip.bvh_fps).map(f64::to_bits),
         };
-        characters.into_iter().map(reading).collect()
+        characters.into_iter().map(asset_ref).collect()
     }
 
-    /// What is wrong with them goes into `parts`.
-    pub fn by_take(&self, reading: &Reading, takes: &[&str], are_known: bool, parts: &mut Parts) -> Vec<Documents> {
+    /// The documents that apply to each take. Their errors go into `parts`.
+    pub fn by_take(
+        &self,
+        asset_ref: &AssetRef,
+        takes: &[&str],
+        are_known: bool,
+        parts: &mut SourceJobs,
+    ) -> Vec<Documents> {
         let mut by_take = vec![Vec::new(); takes.len()];
-        for document in self.about(&reading.file) {
-            let said = document.value.as_ref();
-            if said.is_some_and(|clip| clip.character.is_some() && clip.character != reading.character) {
+        for document in self.about(&asset_ref.file) {
+            let written = document.value.as_ref();
+            if written.is_some_and(|clip| clip.character.is_some() && clip.character != asset_ref.character) {
                 continue;
             }
-            let take = said.map_or_else(|| document.loose_string("take"), |clip| clip.take.clone());
+            let take = written.map_or_else(|| document.loose_string("take"), |clip| clip.take.clone());
             let is_about = |name: &str| take.as_ref().is_none_or(|take| take == name);
             by_take
                 .iter_mut()
                 .zip(takes)
                 .filter(|(_, name)| is_about(name))
                 .for_each(|(list, _)| list.push(document.clone()));
-            parts.doubts.extend(self.workspace.clip_problems(document).into_iter().filter(Diagnostic::is_error));
+            parts.naming_errors.extend(self.workspace.clip_problems(document).into_iter().filter(Diagnostic::is_error));
             if let Some(take) = take.as_ref().filter(|take| are_known && !takes.contains(&take.as_str())) {
                 parts.diagnostics.push(document.unknown(&["take".into()], "take", take, takes.iter().copied()));
             }

@@ -1,4 +1,4 @@
-//! What source files share, each piece worked out once.
+//! Memoises what source files share: rig matches, settings, stacks and pairings.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,32 +7,32 @@ use foldhash::HashMap;
 use rigcast_config::{Diagnostic, Workspace};
 
 use super::clip_documents::{ClipDocuments, Documents};
-use super::exports::Outlets;
-use super::fit::Fit;
+use super::exports::RuleTargets;
 use super::job::SourceFile;
 use super::pairing::Pairing;
-use super::planner::Stores;
+use super::planner::PlanningState;
+use super::rig_match::RigMatch;
 use super::rigs::Rig;
-use super::variant::{Recipe, Variant};
+use super::settings::{ResolvedSettings, ResolvedStack};
 use crate::Key;
 
-pub(crate) type Shared<T> = Result<Arc<T>, Vec<Diagnostic>>;
+pub(crate) type Memoized<T> = Result<Arc<T>, Vec<Diagnostic>>;
 
-/// Good for as long as the documents and the rigs' assets stay as they are.
+/// Valid for as long as the documents and the rigs' assets stay as they are.
 pub(crate) struct Context {
     pub workspace: Arc<Workspace>,
     pub rigs: Arc<BTreeMap<String, Arc<Rig>>>,
-    pub rules: Arc<[Outlets]>,
-    /// Those that belong to no one source file. More are found on the way.
+    pub rules: Arc<[RuleTargets]>,
+    /// Diagnostics that belong to no single source file. Planning adds more.
     pub diagnostics: Vec<Diagnostic>,
     pub clip_documents: ClipDocuments,
-    fits: HashMap<(Key, usize), Vec<Arc<Fit>>>,
-    variants: HashMap<(usize, Vec<usize>, Vec<usize>), Arc<Variant>>,
-    recipes: HashMap<(usize, Vec<usize>), Shared<Recipe>>,
-    pairings: HashMap<[usize; 3], Shared<Pairing>>,
+    fits: HashMap<(Key, usize), Vec<Arc<RigMatch>>>,
+    resolved_settings: HashMap<(usize, Vec<usize>, Vec<usize>), Arc<ResolvedSettings>>,
+    resolved_stacks: HashMap<(usize, Vec<usize>), Memoized<ResolvedStack>>,
+    pairings: HashMap<[usize; 3], Memoized<Pairing>>,
 }
 
-/// Tells apart values that the context keeps alive.
+/// A memo key. It is unique because the context keeps the value alive.
 fn identity<T>(value: &Arc<T>) -> usize {
     Arc::as_ptr(value).addr()
 }
@@ -41,25 +41,30 @@ impl Context {
     pub fn new(
         workspace: Arc<Workspace>,
         rigs: BTreeMap<String, Arc<Rig>>,
-        rules: Arc<[Outlets]>,
+        rules: Arc<[RuleTargets]>,
         diagnostics: Vec<Diagnostic>,
     ) -> Self {
         let (rigs, clip_documents) = (Arc::new(rigs), ClipDocuments::new(workspace.clone()));
-        let (fits, variants, recipes, pairings) = Default::default();
-        Self { workspace, rigs, rules, diagnostics, clip_documents, fits, variants, recipes, pairings }
+        let (fits, resolved_settings, resolved_stacks, pairings) = Default::default();
+        Self { workspace, rigs, rules, diagnostics, clip_documents, fits, resolved_settings, resolved_stacks, pairings }
     }
 
-    pub fn fit(&mut self, rule: usize, source: &SourceFile, stores: &Stores) -> Shared<Fit> {
-        let (file, hierarchy) = (&source.reading.file, source.contents.hierarchy);
-        let allowed = &self.rules[rule].rule.says().sources;
+    /// Makes every rule use `fit` for that hierarchy, in place of searching among the rigs.
+    pub fn assign_match(&mut self, hierarchy: Key, fit: &Arc<RigMatch>) {
+        self.fits.extend((0..self.rules.len()).map(|rule| ((hierarchy, rule), vec![fit.clone()])));
+    }
+
+    pub fn fit(&mut self, rule: usize, source: &SourceFile, state: &PlanningState) -> Memoized<RigMatch> {
+        let (file, hierarchy) = (&source.asset_ref.file, source.contents.hierarchy);
+        let allowed = &self.rules[rule].rule.spec().sources;
         let candidates = || self.rigs.iter().filter(|(name, _)| allowed.is_empty() || allowed.contains(name));
         let fits = self.fits.entry((hierarchy, rule)).or_insert_with(|| {
-            let skeleton = stores.index.hierarchy(hierarchy);
+            let skeleton = state.index.hierarchy(hierarchy);
             let is_target = |name| {
                 self.workspace.exports.values().flat_map(|rule| &rule.value).any(|rule| rule.targets.contains(name))
             };
             candidates()
-                .filter_map(|(name, rig)| Fit::new(rig, &skeleton, file, is_target(name)))
+                .filter_map(|(name, rig)| RigMatch::new(rig, &skeleton, file, is_target(name)))
                 .map(Arc::new)
                 .collect()
         });
@@ -69,7 +74,7 @@ impl Context {
                 .in_file(file)
                 .with_help(format!("add one with `rigcast rig new \"{file}\"`"))
         };
-        let Some(fit) = Fit::choose(fits, file, &source.contents) else {
+        let Some(fit) = RigMatch::choose(fits, file, &source.contents) else {
             let unreadable = candidates().filter(|(_, rig)| rig.spec().is_none()).flat_map(|(_, rig)| rig.errors());
             return Err([misfit()].into_iter().chain(unreadable).collect());
         };
@@ -82,35 +87,43 @@ impl Context {
     }
 
     /// The settings of a clip that goes by these `names`.
-    pub fn variant(&mut self, rule: usize, target: &String, documents: &Documents, names: &[&str]) -> Arc<Variant> {
+    pub fn resolved(
+        &mut self,
+        rule: usize,
+        target: &String,
+        documents: &Documents,
+        names: &[&str],
+    ) -> Arc<ResolvedSettings> {
         let compiled = &self.rules[rule].rule;
         let applies = |&index: &usize| {
-            let targets = &compiled.says().overrides[index].targets;
+            let targets = &compiled.spec().overrides[index].targets;
             (targets.is_empty() || targets.contains(target)) && compiled.overrides[index].matches(names)
         };
         let overrides: Vec<usize> = (0..compiled.overrides.len()).filter(applies).collect();
         let key = (rule, overrides, documents.iter().map(identity).collect());
-        let new = |key: &(usize, Vec<usize>, _)| Arc::new(Variant::new(&self.workspace, compiled, &key.1, documents));
-        self.variants.entry(key).or_insert_with_key(new).clone()
+        let new = |key: &(usize, Vec<usize>, _)| {
+            Arc::new(ResolvedSettings::new(&self.workspace, compiled, &key.1, documents))
+        };
+        self.resolved_settings.entry(key).or_insert_with_key(new).clone()
     }
 
-    pub fn recipe(&mut self, rule: usize, variant: &Variant) -> Shared<Recipe> {
-        let new = || Recipe::new(&self.workspace, variant).map(Arc::new);
-        self.recipes.entry((rule, variant.overrides.clone())).or_insert_with(new).clone()
+    pub fn resolved_stack(&mut self, rule: usize, resolved: &ResolvedSettings) -> Memoized<ResolvedStack> {
+        let new = || ResolvedStack::new(&self.workspace, resolved).map(Arc::new);
+        self.resolved_stacks.entry((rule, resolved.overrides.clone())).or_insert_with(new).clone()
     }
 
     pub fn pairing(
         &mut self,
         rule: usize,
-        (fit, target): (&Arc<Fit>, &Arc<Rig>),
-        recipe: &Arc<Recipe>,
-        stores: &mut Stores,
-    ) -> Shared<Pairing> {
+        (fit, target): (&Arc<RigMatch>, &Arc<Rig>),
+        resolved_stack: &Arc<ResolvedStack>,
+        state: &mut PlanningState,
+    ) -> Memoized<Pairing> {
         let new = || {
-            let pairing = Pairing::new(&self.workspace, fit, target, recipe, &self.rules[rule].rule, stores);
+            let pairing = Pairing::new(&self.workspace, fit, target, resolved_stack, &self.rules[rule].rule, state);
             self.diagnostics.extend(pairing.iter().flat_map(|pairing| &pairing.warnings).cloned());
             pairing.map(Arc::new)
         };
-        self.pairings.entry([identity(fit), identity(target), identity(recipe)]).or_insert_with(new).clone()
+        self.pairings.entry([identity(fit), identity(target), identity(resolved_stack)]).or_insert_with(new).clone()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Document, ExportDoc, Placeholder, Rule, Workspace};
 use rigcast_formats::{Format, is_readable};
-use rigcast_retarget::tooling::RigSpec;
+use rigcast_rig::RigSpec;
 
 use super::job::{Export, Job};
 use super::rigs::Rig;
@@ -14,12 +14,12 @@ use crate::outputs::Origin;
 use crate::write::format_of;
 use crate::{Input, Key, Keys};
 
-pub(crate) struct Outlets {
+pub(crate) struct RuleTargets {
     pub rule: Arc<Rule>,
-    pub targets: Vec<Outlet>,
+    pub targets: Vec<RuleTarget>,
 }
 
-pub(crate) struct Outlet {
+pub(crate) struct RuleTarget {
     pub target: String,
     pub rig: Result<Arc<Rig>, Vec<Diagnostic>>,
     /// One for each path of `to`.
@@ -45,10 +45,10 @@ pub(crate) fn compile(
     if errors.is_empty() { rule.map(Arc::new) } else { Err(errors) }
 }
 
-impl Outlets {
+impl RuleTargets {
     pub fn new(workspace: &Arc<Workspace>, rigs: &BTreeMap<String, Arc<Rig>>, rule: &Arc<Rule>) -> Self {
-        let says = rule.says();
-        let outlet = |(index, target): (usize, &String)| {
+        let says = rule.spec();
+        let rule_target = |(index, target): (usize, &String)| {
             let rig = target_rig(workspace, rigs, &rule.document, index);
             let asset = rig.as_ref().ok().and_then(|rig| Some((rig.contents().ok()?.1.bytes, rig.spec()?)));
             let export = |key: &str, index: usize, path: &str, mesh: bool, gathers: bool| {
@@ -61,14 +61,14 @@ impl Outlets {
                 let key = Key::of(&(target, asset.map(|(bytes, _)| bytes), format, mesh, add_root));
                 let embedded = rig.iter().filter(|_| mesh).flat_map(|rig| &rig.asset);
                 let textures = |are_there: bool| {
-                    let side_files = embedded.clone().flat_map(|(_, facts)| &facts.side_files);
+                    let side_files = embedded.clone().flat_map(|(_, info)| &info.side_files);
                     let chosen = side_files
                         .filter(|(file, stamp)| stamp.is_some() == are_there && !is_readable(Path::new(file)));
                     chosen.map(|(file, _)| file.clone()).collect()
                 };
-                let errors = embedded.clone().flat_map(|(reading, facts)| {
-                    let causes = facts.contents.iter().flat_map(|contents| &contents.incomplete_textures);
-                    causes.map(|cause| Diagnostic::error(cause).in_file(&reading.file))
+                let errors = embedded.clone().flat_map(|(asset_ref, info)| {
+                    let causes = info.contents.iter().flat_map(|contents| &contents.incomplete_textures);
+                    causes.map(|cause| Diagnostic::error(cause).in_file(&asset_ref.file))
                 });
                 Arc::new(Export {
                     textures: textures(true),
@@ -96,27 +96,27 @@ impl Outlets {
                 .enumerate()
                 .map(|(i, path)| export("character_to", i, path, true, false))
                 .collect();
-            Outlet { target: target.clone(), rig, clips, characters }
+            RuleTarget { target: target.clone(), rig, clips, characters }
         };
         let distinct =
             says.targets.iter().enumerate().filter(|(index, target)| !says.targets[..*index].contains(target));
-        Self { rule: rule.clone(), targets: distinct.map(outlet).collect() }
+        Self { rule: rule.clone(), targets: distinct.map(rule_target).collect() }
     }
 
     pub fn character_jobs(&self) -> Vec<Arc<Job>> {
         let (name, mut jobs) = (&self.rule.document.name, Vec::new());
-        for outlet in &self.targets {
-            for (template, export) in self.rule.character_to.iter().zip(&outlet.characters) {
-                let output =
-                    template.fill(|placeholder| if placeholder == Placeholder::Rule { name } else { &outlet.target });
+        for rule_target in &self.targets {
+            for (template, export) in self.rule.character_to.iter().zip(&rule_target.characters) {
+                let output = template
+                    .fill(|placeholder| if placeholder == Placeholder::Rule { name } else { &rule_target.target });
                 // Poses and markers are for solves alone.
                 let standing =
                     |spec: &RigSpec| RigSpec { poses: Default::default(), markers: Default::default(), ..spec.clone() };
                 let rig = export.rig.as_ref().map(|rig| (rig.surface, rig.spec().map(standing)));
                 let keys = Keys::new([(Input::Target, Key::of(&rig)), (Input::Export, export.key)]);
-                let origin = Origin::new(name, &outlet.target, "", export.textures.iter().map(String::as_str));
+                let origin = Origin::new(name, &rule_target.target, "", export.textures.iter().map(String::as_str));
                 let mut job = Job::new(output, origin, export, keys);
-                job.errors.extend(outlet.rig.as_ref().err().into_iter().flatten().cloned());
+                job.errors.extend(rule_target.rig.as_ref().err().into_iter().flatten().cloned());
                 jobs.push(Arc::new(job));
             }
         }

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use rigcast_config::{ClipDoc, Diagnostic, Document, ExportDoc, Location, MapDoc, RigDoc, Workspace};
 use rigcast_formats::Format;
-use rigcast_retarget::tooling::{self, ClipSpec, Cut, MapSpec, Problem, SolveOptions, StackSpec};
+use rigcast_retarget::analysis::ClipEdit;
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{ClipSpec, MapSpec, Problem};
 
 use super::pairing::Pairing;
 use super::rigs::Rig;
-use super::variant::Variant;
-use crate::facts::{Contents, Reading};
+use super::settings::ResolvedSettings;
+use crate::asset_info::{AssetRef, Contents};
 use crate::naming::distinct_names;
 use crate::outputs::Origin;
 use crate::{Input, Key, Keys};
@@ -95,7 +98,7 @@ impl std::fmt::Debug for Job {
 /// A source file as it was when it was planned.
 pub(crate) struct SourceFile {
     pub workspace: Arc<Workspace>,
-    pub reading: Reading,
+    pub asset_ref: AssetRef,
     pub contents: Arc<Contents>,
 }
 
@@ -110,7 +113,7 @@ pub struct Solve {
     pub(crate) file: Arc<SourceFile>,
     pub(crate) take: usize,
     pub(crate) frames: Option<[usize; 2]>,
-    pub(crate) variant: Arc<Variant>,
+    pub(crate) resolved: Arc<ResolvedSettings>,
     pub(crate) pairing: Arc<Pairing>,
 }
 
@@ -123,23 +126,23 @@ impl Solve {
         &self.pairing.target.document
     }
 
-    /// Nothing for an automatic map.
+    /// `None` for an automatic map.
     pub fn map_document(&self) -> Option<&Arc<Document<MapDoc>>> {
         self.pairing.map.document.as_ref()
     }
 
-    /// Nothing for a built-in stack.
+    /// `None` for a built-in stack.
     pub fn stack_document(&self) -> Option<&Arc<Document<StackSpec>>> {
-        self.pairing.recipe.stack.document.as_ref()
+        self.pairing.resolved_stack.stack.document.as_ref()
     }
 
-    /// The most particular one, where the clip has several.
+    /// The most specific one, where the clip has several.
     pub fn clip_document(&self) -> Option<&Arc<Document<ClipDoc>>> {
-        self.variant.documents.last()
+        self.resolved.documents.last()
     }
 
     pub fn rule(&self) -> &Arc<Document<ExportDoc>> {
-        &self.variant.rule.document
+        &self.resolved.rule.document
     }
 
     pub fn map(&self) -> &MapSpec {
@@ -147,35 +150,35 @@ impl Solve {
     }
 
     pub fn stack(&self) -> &StackSpec {
-        &self.pairing.recipe.stack.spec
+        &self.pairing.resolved_stack.stack.spec
     }
 
-    pub fn about(&self) -> &ClipSpec {
-        &self.variant.about
+    pub fn clip_spec(&self) -> &ClipSpec {
+        &self.resolved.clip_spec
     }
 
-    pub fn cut(&self) -> Cut {
-        let settings = &self.variant.settings;
+    pub fn edit(&self) -> ClipEdit {
+        let settings = &self.resolved.settings;
         let (mirror, close_loop) = (settings.mirror == Some(true), settings.close_loop == Some(true));
-        Cut { frames: self.frames, fps: settings.fps, mirror, close_loop }
+        ClipEdit { frames: self.frames, fps: settings.fps, mirror, close_loop }
     }
 
-    /// About how many frames are at work in it, which tells the memory that it takes.
-    pub(crate) fn frames_at_work(&self) -> usize {
+    /// The larger of its frame counts before and after resampling, from which its memory is estimated.
+    pub(crate) fn working_frames(&self) -> usize {
         let take = &self.file.contents.takes[self.take];
-        let resampled = self.variant.settings.fps.map_or(0.0, |fps| take.frames as f64 * fps / take.fps);
+        let resampled = self.resolved.settings.fps.map_or(0.0, |fps| take.frames as f64 * fps / take.fps);
         take.frames.max(resampled as usize)
     }
 
     /// Equal for solves that can share one analysis.
     pub(crate) fn analysis_key(&self) -> impl Eq + Hash + Send + use<> {
         let source = &self.pairing.source;
-        let lender = source.rig.contents().ok().map(|(_, contents)| contents.body);
-        (self.keys.get(Input::Motion), source.key, lender, self.variant.key, self.frames)
+        let rest_donor = source.rig.contents().ok().map(|(_, contents)| contents.body);
+        (self.keys.get(Input::Motion), source.key, rest_donor, self.resolved.key, self.frames)
     }
 
     pub fn options(&self) -> SolveOptions<'static> {
-        self.pairing.recipe.options()
+        self.pairing.resolved_stack.options()
     }
 
     /// The problem at its file and line. One in an automatic map is put on the target's rig, and
@@ -183,15 +186,15 @@ impl Solve {
     pub fn diagnose(&self, problem: &Problem) -> Diagnostic {
         let unplaced = Diagnostic::from(problem);
         match problem.document {
-            tooling::Document::Rig => self.target_rig().diagnose(problem),
-            tooling::Document::SourceRig => self.source_rig().diagnose(problem),
-            tooling::Document::Map => self
+            rigcast_rig::Document::Rig => self.target_rig().diagnose(problem),
+            rigcast_rig::Document::SourceRig => self.source_rig().diagnose(problem),
+            rigcast_rig::Document::Map => self
                 .map_document()
                 .map_or_else(|| unplaced.in_file(&self.target_rig().file), |map| map.diagnose(problem)),
-            tooling::Document::Stack => self
+            rigcast_rig::Document::Stack => self
                 .stack_document()
-                .map_or_else(|| self.variant.place(unplaced, &["stack".into()]), |stack| stack.diagnose(problem)),
-            tooling::Document::Clip => match self.variant.locate(&problem.path, problem.in_key) {
+                .map_or_else(|| self.resolved.place(unplaced, &["stack".into()]), |stack| stack.diagnose(problem)),
+            rigcast_rig::Document::Clip => match self.resolved.locate(&problem.path, problem.in_key) {
                 Some(place) => unplaced.at(place),
                 None if self.file.contents.takes.len() == 1 => unplaced.in_file(&self.source),
                 None => {

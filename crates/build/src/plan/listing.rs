@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rigcast_config::{Diagnostic, Rule, Severity, Workspace, path_below, slashed};
 use walkdir::WalkDir;
 
-use super::absence::{is_empty_folder, missing_place};
+use super::missing_inputs::{is_empty_folder, missing_place};
 use crate::naming::is_typo;
 use crate::outputs::Outputs;
 
@@ -90,7 +90,7 @@ impl Listing {
         self.files.append(&mut found.into_iter().collect());
     }
 
-    /// Our own outputs are never sources. Tells whether any had been listed.
+    /// Our own outputs are never sources. Returns whether any had been listed.
     pub fn leave_out(&mut self, outputs: &Outputs) -> bool {
         let before = self.files.len();
         self.files.retain(|file| !outputs.is_listed(file));
@@ -130,7 +130,7 @@ impl Listing {
         rule.clips.iter().filter_map(problem).collect()
     }
 
-    /// Why a source file of `rule` is not listed; nothing, if it has simply been deleted.
+    /// Why a source file of `rule` is not listed; `None` if it has simply been deleted.
     pub fn why_unlisted(&self, workspace: &Workspace, rule: &Rule, file: &str) -> Option<Diagnostic> {
         let unlisted = self.unlisted.iter().find(|(folder, _)| is_within(folder, file));
         let unlisted = unlisted.map(|(_, problem)| Diagnostic { severity: Severity::Error, ..problem.clone() });
@@ -138,7 +138,7 @@ impl Listing {
     }
 }
 
-/// Names the path that was probably meant. The error has no place yet.
+/// Names the path that was probably meant. The error has no location; the caller adds it.
 pub(crate) fn no_such_file(workspace: &Workspace, file: &str) -> Diagnostic {
     let ends = file.match_indices('/').map(|(at, _)| at).chain([file.len()]);
     let missing = ends.map(|end| &file[..end]).find(|part| !workspace.path(part).exists()).unwrap_or(file);

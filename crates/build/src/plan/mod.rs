@@ -1,18 +1,19 @@
 //! What a workspace asks for: its jobs, their keys, and all that is wrong with it.
 
-mod absence;
 mod assemble;
 mod clip_documents;
 mod context;
 mod exports;
-mod fit;
+mod in_memory;
 mod job;
 mod listing;
+mod missing_inputs;
 mod pairing;
-mod parts;
 mod planner;
+mod rig_match;
 mod rigs;
-mod variant;
+mod settings;
+mod source_jobs;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -20,10 +21,11 @@ use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Rule, Workspace};
 
+pub(crate) use self::in_memory::{InMemoryPlanner, ParsedFile, Source};
 pub use self::job::{Job, Solve};
 pub(crate) use self::listing::Listing;
 pub(crate) use self::pairing::Map;
-pub(crate) use self::planner::{Planner, Stores};
+pub(crate) use self::planner::{Planner, PlanningState};
 pub(crate) use self::rigs::Rig;
 
 #[derive(Clone)]
@@ -37,8 +39,8 @@ pub struct Plan {
     rules: Vec<Arc<Rule>>,
     /// Made anew whenever a plan is assembled, and so shared only with those that were patched from it.
     inputs: Arc<BTreeSet<String>>,
-    /// As the outputs counted them when it was made.
-    surprises: u64,
+    /// The count of external changes to outputs when the plan was made.
+    external_changes: u64,
 }
 
 impl Plan {
@@ -56,7 +58,8 @@ impl Plan {
     /// found changed since. It is so after most saves, and then the state of every other job stands.
     pub fn patches_since<'a>(&'a self, earlier: &'a Self) -> Option<impl Iterator<Item = &'a Arc<Job>>> {
         let patches = self.jobs.iter().zip(&earlier.jobs).filter(|(new, old)| !Arc::ptr_eq(new, old));
-        let is_patched = Arc::ptr_eq(&self.inputs, &earlier.inputs) && self.surprises == earlier.surprises;
+        let is_patched =
+            Arc::ptr_eq(&self.inputs, &earlier.inputs) && self.external_changes == earlier.external_changes;
         is_patched.then(|| patches.map(|(new, _)| new))
     }
 

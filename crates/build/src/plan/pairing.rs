@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Document, MapDoc, Rule, Workspace};
-use rigcast_retarget::tooling::{ChainSource, MapSpec, RigSpec};
+use rigcast_rig::{ChainSource, MapSpec, RigSpec};
 
-use super::fit::Fit;
-use super::planner::Stores;
+use super::planner::PlanningState;
+use super::rig_match::RigMatch;
 use super::rigs::Rig;
-use super::variant::Recipe;
+use super::settings::ResolvedStack;
 use crate::rig::undriven_chains;
 use crate::{Input, Key, Keys};
 
 pub(crate) struct Pairing {
-    pub source: Arc<Fit>,
+    pub source: Arc<RigMatch>,
     pub target: Arc<Rig>,
     pub add_root: bool,
     pub map: Map,
-    pub recipe: Arc<Recipe>,
+    pub resolved_stack: Arc<ResolvedStack>,
     pub keys: Keys,
     pub warnings: Vec<Diagnostic>,
 }
@@ -26,14 +26,14 @@ pub(crate) struct Pairing {
 impl Pairing {
     pub fn new(
         workspace: &Workspace,
-        source: &Arc<Fit>,
+        source: &Arc<RigMatch>,
         target: &Arc<Rig>,
-        recipe: &Arc<Recipe>,
+        resolved_stack: &Arc<ResolvedStack>,
         rule: &Rule,
-        stores: &mut Stores,
+        state: &mut PlanningState,
     ) -> Result<Self, Vec<Diagnostic>> {
         let (Some(source_spec), Some(target_spec)) = (&source.spec, target.spec()) else { return Err(target.errors()) };
-        let named = rule.says().maps.iter().enumerate().map(|(index, name)| {
+        let named = rule.spec().maps.iter().enumerate().map(|(index, name)| {
             workspace
                 .map(name)
                 .map_err(|error| vec![error.at(rule.document.locate(&["maps".into(), index.into()], false))])
@@ -57,13 +57,14 @@ impl Pairing {
         })?;
         let in_use = |spec: &RigSpec, pose: &str| {
             let mut spec = spec.clone();
-            spec.poses.retain(|name, _| name == pose || recipe.mentions(name));
-            spec.markers.retain(|name, _| recipe.mentions(name));
+            spec.poses.retain(|name, _| name == pose || resolved_stack.mentions(name));
+            spec.markers.retain(|name, _| resolved_stack.mentions(name));
             spec
         };
-        let lender = source.rig.contents().ok().map(|(_, contents)| contents.body);
-        let add_root = rule.says().add_root && target_spec.root.is_none();
-        let problems = target.check_stack(&recipe.stack, &recipe.options().profiles, add_root, workspace, stores);
+        let rest_donor = source.rig.contents().ok().map(|(_, contents)| contents.body);
+        let add_root = rule.spec().add_root && target_spec.root.is_none();
+        let problems =
+            target.check_stack(&resolved_stack.stack, &resolved_stack.options().profiles, add_root, workspace, state);
         let (errors, mut warnings): (Vec<_>, Vec<_>) = problems.into_iter().partition(Diagnostic::is_error);
         if !errors.is_empty() {
             return Err(errors);
@@ -72,17 +73,17 @@ impl Pairing {
         let undriven = undriven_chains(&map.spec, (&source.label, source_spec), target_spec);
         warnings.extend(undriven.map(|note| note.in_file(&target.document.file)));
         let keys = Keys::new([
-            (Input::SourceRig, Key::of(&(in_use(source_spec, &map.spec.source_pose), lender))),
+            (Input::SourceRig, Key::of(&(in_use(source_spec, &map.spec.source_pose), rest_donor))),
             (Input::Target, Key::of(&(in_use(target_spec, &map.spec.target_pose), target.surface, add_root))),
             (Input::Map, map.key(source_spec, target_spec)),
-            (Input::Stack, recipe.key),
+            (Input::Stack, resolved_stack.key),
         ]);
         Ok(Self {
             source: source.clone(),
             target: target.clone(),
             add_root,
             map,
-            recipe: recipe.clone(),
+            resolved_stack: resolved_stack.clone(),
             keys,
             warnings,
         })
@@ -91,7 +92,7 @@ impl Pairing {
 
 pub(crate) struct Map {
     pub spec: MapSpec,
-    /// Nothing for an automatic map.
+    /// `None` for an automatic map.
     pub document: Option<Arc<Document<MapDoc>>>,
 }
 
@@ -141,7 +142,7 @@ impl Map {
         }
     }
 
-    /// Of what it does, however that is written.
+    /// A hash of the pairs and poses that it resolves to, however they are written.
     fn key(&self, source: &RigSpec, target: &RigSpec) -> Key {
         let driver = |chain| self.spec.source_of(chain).filter(|from| source.chains.contains_key(*from));
         let mut pairs: Vec<_> = target.chains.keys().filter_map(|chain| Some((chain, driver(chain)?))).collect();

@@ -3,47 +3,49 @@
 use std::sync::{Arc, OnceLock};
 
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc, Stack, Workspace};
-use rigcast_retarget::tooling::{Checked, Document as Owner, Problem, RigSpec};
+use rigcast_rig::{Checked, Document as Owner, Problem, RigSpec};
 
-use super::planner::Stores;
+use super::planner::PlanningState;
+use crate::asset_info::{AssetInfo, AssetRef, Contents, memory_size};
 use crate::assets::Assets;
-use crate::facts::{Contents, Facts, Reading, weight};
 use crate::index::Index;
-use crate::memory::contain;
+use crate::memory::catch_panic;
 use crate::{BoundRig, Key};
 
 pub(crate) struct Rig {
     pub document: Arc<Document<RigDoc>>,
-    /// Those of its asset too.
+    /// Includes the problems of its asset.
     pub diagnostics: Vec<Diagnostic>,
-    pub asset: Option<(Reading, Arc<Facts>)>,
-    /// Of its skeleton, soles and shapes.
+    pub asset: Option<(AssetRef, Arc<AssetInfo>)>,
+    /// A hash of its skeleton, soles and shapes.
     pub surface: Key,
     /// As it is, and with a root added. Characters stay in memory while their plan does.
     bound: [OnceLock<Arc<BoundRig>>; 2],
 }
 
 impl Rig {
-    pub fn reading(workspace: &Workspace, document: &Document<RigDoc>) -> Option<Reading> {
+    pub fn asset_ref(workspace: &Workspace, document: &Document<RigDoc>) -> Option<AssetRef> {
         let character = document.value.as_ref().and_then(|rig| rig.character.clone());
-        Some(Reading { file: workspace.asset_of(document)?.ok()?, for_rig: true, character, ..Reading::default() })
+        Some(AssetRef { file: workspace.asset_of(document)?.ok()?, for_rig: true, character, ..AssetRef::default() })
     }
 
     pub fn new(
         workspace: &Workspace,
         document: &Arc<Document<RigDoc>>,
-        asset: Option<(Reading, Arc<Facts>)>,
-        stores: &mut Stores,
+        asset: Option<(AssetRef, Arc<AssetInfo>)>,
+        state: &mut PlanningState,
     ) -> Self {
         let diagnostics = workspace.rig_problems(document);
         let mut rig =
             Self { document: document.clone(), diagnostics, asset, surface: Key::default(), bound: Default::default() };
-        if let Some((reading, _)) = rig.asset.as_ref().filter(|(_, facts)| facts.stamp.is_none()) {
+        if let Some((asset_ref, _)) =
+            rig.asset.as_ref().filter(|(_, info)| info.stamp.is_none() && info.contents.is_err())
+        {
             rig.diagnostics.push(
-                super::listing::no_such_file(workspace, &reading.file).at(document.locate(&["asset".into()], false)),
+                super::listing::no_such_file(workspace, &asset_ref.file).at(document.locate(&["asset".into()], false)),
             );
         } else if rig.asset.is_some() {
-            match rig.survey(workspace, stores.assets, stores.index) {
+            match rig.digest(workspace, state.assets, state.index) {
                 Ok(((surface, leg_length), problems)) => {
                     rig.surface = surface;
                     rig.diagnostics.extend(rig.advice(leg_length, &problems));
@@ -76,13 +78,13 @@ impl Rig {
         matters.then(|| Diagnostic::warning(message).at(document.locate(&["leg_length".into()], false)).with_help(help))
     }
 
-    fn survey(
+    fn digest(
         &self,
         workspace: &Workspace,
         assets: &Assets,
         index: &mut Index,
     ) -> Result<((Key, f32), Vec<Problem>), Diagnostics> {
-        index.answer(self.key(false)?, || {
+        index.memoized(self.key(false)?, || {
             let bound = self.bind(workspace, assets)?;
             let surface = bound.value.as_ref().map(|rig| {
                 let character = &rig.character;
@@ -100,15 +102,15 @@ impl Rig {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).cloned().collect()
     }
 
-    pub fn contents(&self) -> Result<(&Reading, &Arc<Contents>), Diagnostics> {
-        let (reading, facts) = self.asset.as_ref().ok_or_else(|| {
+    pub fn contents(&self) -> Result<(&AssetRef, &Arc<Contents>), Diagnostics> {
+        let (asset_ref, info) = self.asset.as_ref().ok_or_else(|| {
             let message =
                 format!("the rig \"{}\" has no asset, so there is no character to put clips on", self.document.name);
             let errors = self.errors();
             let error = self.document.error(&[], message).with_help("name its file: asset = \"assets/….glb\"");
             Diagnostics(if errors.is_empty() { vec![error] } else { errors })
         })?;
-        Ok((reading, facts.contents()?))
+        Ok((asset_ref, info.contents()?))
     }
 
     fn key(&self, add_root: bool) -> Result<Key, Diagnostics> {
@@ -116,12 +118,12 @@ impl Rig {
     }
 
     fn bind(&self, workspace: &Workspace, assets: &Assets) -> Result<Arc<Checked<Arc<BoundRig>>>, Diagnostics> {
-        let (reading, contents) = self.contents()?;
+        let (asset_ref, contents) = self.contents()?;
         let spec = self.spec().ok_or_else(|| Diagnostics(self.errors()))?;
         assets.memory.get_or_make(self.key(false)?, || {
-            let asset = assets.load(workspace, reading, contents)?;
-            let bytes = weight(&asset.scene, 0);
-            let Checked { value, problems } = contain(&self.document.file, || Ok(BoundRig::new(asset, spec)))?;
+            let asset = assets.load(workspace, asset_ref, contents)?;
+            let bytes = memory_size(&asset.scene, 0);
+            let Checked { value, problems } = catch_panic(&self.document.file, || Ok(BoundRig::new(asset, spec)))?;
             Ok((Arc::new(Checked { value: value.map(Arc::new), problems }), bytes))
         })
     }
@@ -138,10 +140,10 @@ impl Rig {
         let mut bound = plain.value.clone().ok_or_else(|| failed(&plain.problems))?;
         if add_root {
             bound = assets.memory.get_or_make(self.key(true)?, || {
-                let rooted = contain(&self.document.file, || {
+                let rooted = catch_panic(&self.document.file, || {
                     bound.with_root().into_result().map_err(|problems| failed(&problems))
                 })?;
-                Ok((Arc::new(rooted), weight(&bound.asset.scene, 0)))
+                Ok((Arc::new(rooted), memory_size(&bound.asset.scene, 0)))
             })?;
         }
         Ok(cell.get_or_init(|| bound).clone())
@@ -154,15 +156,17 @@ impl Rig {
         profiles: &[String],
         add_root: bool,
         workspace: &Workspace,
-        stores: &mut Stores,
+        state: &mut PlanningState,
     ) -> Vec<Diagnostic> {
         let add_root = add_root && self.spec().is_some_and(|spec| spec.root.is_none());
-        let work_out = || {
-            let bound = self.bound(workspace, stores.assets, add_root)?;
-            contain(&self.document.file, || Ok((stack.spec.check_for(&bound.character, profiles), stack.spec.check())))
+        let compute = || {
+            let bound = self.bound(workspace, state.assets, add_root)?;
+            catch_panic(&self.document.file, || {
+                Ok((stack.spec.check_for(&bound.character, profiles), stack.spec.check()))
+            })
         };
-        let answer =
-            self.key(add_root).and_then(|key| stores.index.answer(Key::of(&(key, &stack.spec, profiles)), work_out));
+        let memoized =
+            self.key(add_root).and_then(|key| state.index.memoized(Key::of(&(key, &stack.spec, profiles)), compute));
         let placed = |(problems, anywhere): (Vec<Problem>, Vec<Problem>)| {
             let place = |problem: &Problem| match &stack.document {
                 Some(file) if anywhere.contains(problem) => file.diagnose(problem),
@@ -175,6 +179,6 @@ impl Rig {
             };
             problems.iter().map(place).collect()
         };
-        answer.map_or_else(|errors| errors.0, placed)
+        memoized.map_or_else(|errors| errors.0, placed)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rigcast_config::{APPROVALS_FOLDER, ApprovalDoc, ClipRecord, Diagnostic, Diagnostics, Document, approval_file};
 
-use super::standing::change;
+use super::status::change;
 use super::{ClipReview, JobReview, Reviewer};
 use crate::{Job, Key, Matcher, Plan, Solve};
 
@@ -19,9 +19,9 @@ pub struct Approval {
     pub by_clip: ApprovalDoc,
 }
 
-/// Where the verdict on a clip is kept.
+/// The approval and the entry in it that hold a clip's verdict.
 #[derive(Clone)]
-pub struct Filed {
+pub struct StoredVerdict {
     pub approval: Arc<Approval>,
     /// The clip's name there.
     pub name: String,
@@ -29,18 +29,18 @@ pub struct Filed {
 
 /// The approvals whose outputs no job makes any more.
 #[derive(Default)]
-pub(super) struct Strays {
+pub(super) struct OrphanedApprovals {
     files: Vec<(String, Result<Arc<Approval>, Diagnostics>)>,
-    by_target_and_take: HashMap<(String, String), Filed>,
-    rejections: Vec<Filed>,
+    by_target_and_take: HashMap<(String, String), StoredVerdict>,
+    rejections: Vec<StoredVerdict>,
 }
 
 impl Approval {
-    /// Nothing, if there is no such file.
+    /// `None` if there is no such file.
     pub fn load(plan: &Plan, file: &str) -> Option<Result<Arc<Self>, Diagnostics>> {
         let document: Document<ApprovalDoc> = plan.workspace.optional_document(file)?;
         let Some(written) = document.valid().cloned() else {
-            let help = "mend it by hand; after a merge, keep the lines of any rejection";
+            let help = "fix it by hand; after a merge, keep the lines of any rejection";
             let advised =
                 |error: &Diagnostic| Diagnostic { help: error.help.clone().or(Some(help.into())), ..error.clone() };
             return Some(Err(Diagnostics(document.errors().map(advised).collect())));
@@ -49,30 +49,30 @@ impl Approval {
         Some(Ok(Arc::new(Self { file: document.file, text: document.text, written, by_clip })))
     }
 
-    fn filed(self: &Arc<Self>) -> impl Iterator<Item = Filed> {
-        self.by_clip.clips.keys().map(|name| Filed { approval: self.clone(), name: name.clone() })
+    fn stored(self: &Arc<Self>) -> impl Iterator<Item = StoredVerdict> {
+        self.by_clip.clips.keys().map(|name| StoredVerdict { approval: self.clone(), name: name.clone() })
     }
 }
 
-impl Filed {
+impl StoredVerdict {
     pub fn record(&self) -> &ClipRecord {
         &self.approval.by_clip.clips[&self.name]
     }
 }
 
 impl Solve {
-    /// Tells its clip from the others of its target, whatever its output and its name there.
+    /// Identifies the clip among those of its target, whatever its output and its name there.
     pub fn made_from(&self) -> String {
-        let (reading, takes) = (&self.file.reading, &self.file.contents.takes);
-        let character = reading.character.iter().map(|character| format!(", character {character}"));
+        let (asset_ref, takes) = (&self.file.asset_ref, &self.file.contents.takes);
+        let character = asset_ref.character.iter().map(|character| format!(", character {character}"));
         let take = (takes.len() > 1).then(|| format!(", take {}", takes[self.take].name));
-        let split = self.frames.filter(|_| self.variant.settings.frames.is_none());
+        let split = self.frames.filter(|_| self.resolved.settings.frames.is_none());
         let range = split.map(|[first, last]| format!(", frames {first}..{last}"));
         [self.source.clone()].into_iter().chain(character).chain(take).chain(range).collect()
     }
 }
 
-impl Strays {
+impl OrphanedApprovals {
     pub fn find(plan: &Plan) -> Self {
         let wanted: HashSet<String> = plan.jobs.iter().map(|job| approval_file(&job.output)).collect();
         // Where letter case does not count, a file under another spelling is its output's own.
@@ -84,81 +84,85 @@ impl Strays {
         let folder = plan.workspace.confine(APPROVALS_FOLDER).map(|_| plan.workspace.path(APPROVALS_FOLDER));
         let entries = folder.into_iter().flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
         let files = entries.flatten().filter_map(|entry| plan.workspace.file_name(entry.path()));
-        let mut strays = Self::default();
+        let mut orphaned = Self::default();
         for file in files.filter(|file| file.ends_with(".toml") && !file.contains("/.") && !is_wanted(file)) {
             let Some(approval) = Approval::load(plan, &file) else { continue };
-            for filed in approval.iter().flat_map(Approval::filed) {
-                let is_rejection = filed.record().verdict.is_rejection();
-                let key = filed.approval.by_clip.target.clone().zip(filed.record().made_from.clone());
-                if let Some(key) = key.filter(|key| is_rejection || !strays.by_target_and_take.contains_key(key)) {
-                    strays.by_target_and_take.insert(key, filed.clone());
+            for stored in approval.iter().flat_map(Approval::stored) {
+                let is_rejection = stored.record().verdict.is_rejection();
+                let key = stored.approval.by_clip.target.clone().zip(stored.record().made_from.clone());
+                if let Some(key) = key.filter(|key| is_rejection || !orphaned.by_target_and_take.contains_key(key)) {
+                    orphaned.by_target_and_take.insert(key, stored.clone());
                 }
-                strays.rejections.extend(is_rejection.then_some(filed));
+                orphaned.rejections.extend(is_rejection.then_some(stored));
             }
-            strays.files.push((file, approval));
+            orphaned.files.push((file, approval));
         }
-        strays
+        orphaned
     }
 
     /// A rejection is also known by its motion, so that it outlasts a renamed source file or rig too.
-    fn verdict_on(&self, target: &str, clip: &ClipReview) -> Option<&Filed> {
+    fn verdict_on(&self, target: &str, clip: &ClipReview) -> Option<&StoredVerdict> {
         let same_take =
             clip.solve().and_then(|solve| self.by_target_and_take.get(&(target.to_owned(), solve.made_from())));
-        same_take.or_else(|| self.rejections.iter().find(|filed| change(filed.record(), clip).is_none()))
+        same_take.or_else(|| self.rejections.iter().find(|stored| change(stored.record(), clip).is_none()))
     }
 }
 
 impl Reviewer<'_> {
-    fn strays(&self) -> &Strays {
-        self.strays.get_or_init(|| Strays::find(self.plan))
+    fn orphaned(&self) -> &OrphanedApprovals {
+        self.orphaned.get_or_init(|| OrphanedApprovals::find(self.plan))
     }
 
-    /// Sets where each clip's verdict is filed. No record of the output's `own` approval serves two clips.
+    /// Finds each clip's stored verdict. No record of the output's `own` approval serves two clips.
     pub(super) fn find_verdicts(&self, job: &Job, own: Option<&Arc<Approval>>, clips: &mut [ClipReview]) {
-        let mut free: Vec<Filed> = own.into_iter().flat_map(Approval::filed).collect();
+        let mut free: Vec<StoredVerdict> = own.into_iter().flat_map(Approval::stored).collect();
         let is_lone = free.len() == 1 && clips.len() == 1;
         // The surest match comes first: by take and name, by take, and then by name.
         for (by_take, by_name) in [(true, true), (true, false), (false, !is_lone)] {
-            for clip in clips.iter_mut().filter(|clip| clip.filed.is_none()) {
+            for clip in clips.iter_mut().filter(|clip| clip.stored.is_none()) {
                 let made_from = clip.solve().map(|solve| solve.made_from());
-                let matches = |filed: &Filed| {
-                    (!by_name || filed.name == clip.name) && (!by_take || filed.record().made_from == made_from)
+                let matches = |stored: &StoredVerdict| {
+                    (!by_name || stored.name == clip.name) && (!by_take || stored.record().made_from == made_from)
                 };
-                clip.filed = free.iter().position(matches).map(|index| free.swap_remove(index));
+                clip.stored = free.iter().position(matches).map(|index| free.swap_remove(index));
             }
         }
-        for clip in clips.iter_mut().filter(|clip| clip.filed.is_none()) {
-            clip.filed = self.strays().verdict_on(&job.target, clip).cloned();
+        for clip in clips.iter_mut().filter(|clip| clip.stored.is_none()) {
+            clip.stored = self.orphaned().verdict_on(&job.target, clip).cloned();
         }
     }
 
     /// A failed review for each approval whose output no job makes any more, as far as `matcher` chooses it.
     pub fn unmade(&self, matcher: &Matcher, reviews: &[JobReview]) -> Vec<JobReview> {
         let clips = reviews.iter().flat_map(|review| review.clips.iter().map(move |clip| (clip, &review.output)));
-        let heirs: HashMap<&str, &String> =
-            clips.filter_map(|(clip, output)| Some((clip.filed.as_ref()?.approval.file.as_str(), output))).collect();
+        let moved_to: HashMap<&str, &String> =
+            clips.filter_map(|(clip, output)| Some((clip.stored.as_ref()?.approval.file.as_str(), output))).collect();
         let unmade = |(file, approval): &(String, Result<Arc<Approval>, Diagnostics>)| {
-            let said = approval.as_ref().map(|approval| &approval.by_clip).ok();
-            let (output, target) =
-                (said.map_or(file, |said| &said.output), said.and_then(|said| said.target.as_deref()));
-            let clips = said.into_iter().flat_map(|said| &said.clips);
+            let written = approval.as_ref().map(|approval| &approval.by_clip).ok();
+            let (output, target) = (
+                written.map_or(file, |written| &written.output),
+                written.and_then(|written| written.target.as_deref()),
+            );
+            let clips = written.into_iter().flat_map(|written| &written.clips);
             let names = clips.clone().map(|(name, record)| (name.as_str(), record.made_from.as_deref().unwrap_or("")));
-            let mut verdicts = clips.map(|(_, record)| &record.verdict).chain(said.map(|said| &said.whole));
+            let mut verdicts = clips.map(|(_, record)| &record.verdict).chain(written.map(|written| &written.whole));
             let complaint = verdicts.find(|verdict| verdict.is_rejection()).map(|verdict| verdict.complaints());
-            let aside = complaint.map(|complaint| format!(", which was rejected ({complaint})")).unwrap_or_default();
-            let error = Diagnostic::error(format!("no job makes the output that this approval is for{aside}"));
-            let error = error.in_file(file).with_help(match heirs.get(file.as_str()) {
-                Some(heir) => format!("its clip is now in {heir}; `rigcast accept --passed` moves the verdict there"),
+            let remark = complaint.map(|complaint| format!(", which was rejected ({complaint})")).unwrap_or_default();
+            let error = Diagnostic::error(format!("no job makes the output that this approval is for{remark}"));
+            let error = error.in_file(file).with_help(match moved_to.get(file.as_str()) {
+                Some(new_output) => {
+                    format!("its clip is now in {new_output}; `rigcast accept --passed` moves the verdict there")
+                }
                 None => "bring the clip or its rule back; if it is gone for good, delete this file".to_owned(),
             });
             matcher
                 .matches_parts(output, "", target.unwrap_or(""), names)
                 .then(|| JobReview::unmade(output.clone(), error))
         };
-        self.strays().files.iter().filter_map(unmade).collect()
+        self.orphaned().files.iter().filter_map(unmade).collect()
     }
 
-    /// What a verdict on an output with no clips goes by.
+    /// Identifies an output that has no clips, for its verdict.
     pub fn joint_names_hash(&self, job: &Job) -> Option<String> {
         let rig =
             job.export.rig.as_ref()?.bound(&self.plan.workspace, &self.engine.assets, job.export.add_root).ok()?;

@@ -5,34 +5,35 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rigcast_config::{Diagnostic, Location};
-use rigcast_retarget::tooling::{Document, Key as Place, MapSpec, StackSpec};
+use rigcast_retarget::stack::StackSpec;
 use rigcast_review::{Layer, Limits, Measured, Trial, is_setting, op_type};
+use rigcast_rig::{Document, Key as Place, MapSpec};
 
 use super::origin::Origin;
 use super::{ClipReview, Finding, JobReview, Reviewer};
 use crate::{Input, Key, Solve};
 
-/// The clips that do best are asked whether they need a value, up to this many.
-const MOST_ASKED: usize = 24;
+/// At most this many of the best clips are solved again, to see whether they need a value.
+const MAX_TRIED: usize = 24;
 
 /// A set-up with one hand-set part put back to its default.
-struct Untuned {
+struct DefaultedSetup {
     what: String,
     place: (Document, Vec<Place>),
     map: MapSpec,
     stack: StackSpec,
 }
 
-fn untuned(solve: &Solve) -> Vec<Untuned> {
+fn defaulted_setups(solve: &Solve) -> Vec<DefaultedSetup> {
     let (map, stack) = (solve.map(), solve.stack());
     let ops = stack.op.iter().enumerate().filter_map(|(index, op)| {
         let key = op.0.keys().find(|key| is_setting(key))?;
         let mut stack = stack.clone();
         stack.op[index].0.retain(|key, _| !is_setting(key));
         let place = (Document::Stack, vec!["op".into(), index.into(), key.into()]);
-        Some(Untuned { what: format!("the {} op's `{key}`", op_type(&op.0)), place, map: map.clone(), stack })
+        Some(DefaultedSetup { what: format!("the {} op's `{key}`", op_type(&op.0)), place, map: map.clone(), stack })
     });
-    let pose = (![MapSpec::AUTO, MapSpec::REST].contains(&map.target_pose.as_str())).then(|| Untuned {
+    let pose = (![MapSpec::AUTO, MapSpec::REST].contains(&map.target_pose.as_str())).then(|| DefaultedSetup {
         what: format!("the pose \"{}\"", map.target_pose),
         place: (Document::Rig, vec!["poses".into(), (&map.target_pose).into()]),
         map: MapSpec { target_pose: MapSpec::AUTO.into(), ..map.clone() },
@@ -41,7 +42,7 @@ fn untuned(solve: &Solve) -> Vec<Untuned> {
     ops.chain(pose).collect()
 }
 
-/// Checks, each with a part.
+/// The failing checks, each with its body part.
 type Failures = BTreeSet<(&'static str, String)>;
 
 fn among<'a>(
@@ -76,7 +77,7 @@ impl Reviewer<'_> {
             else {
                 continue;
             };
-            for plain in untuned(&solve) {
+            for plain in defaulted_setups(&solve) {
                 // What a clip fails only without the value, and only with it.
                 let effect = |(_, clip): &(usize, ClipReview)| {
                     let now = failing(&clip.measured, &clip.limits);
@@ -85,9 +86,9 @@ impl Reviewer<'_> {
                         .map_or_else(|| now.clone(), |other| failing(&other, &clip.limits));
                     (&without - &now, &now - &without)
                 };
-                let asked = group[..group.len().min(MOST_ASKED)].par_iter();
+                let asked = group[..group.len().min(MAX_TRIED)].par_iter();
                 let helped = asked.filter(
-                    |member| matches!(effect(member), (cured, caused) if !cured.is_empty() && caused.is_empty()),
+                    |member| matches!(effect(member), (fixed, caused) if !fixed.is_empty() && caused.is_empty()),
                 );
                 let helped: Vec<&str> = helped.map(|(_, clip)| clip.name.as_str()).collect();
                 if helped.is_empty() {
@@ -107,10 +108,10 @@ impl Reviewer<'_> {
                     for finding in among(&mut reviews[*index].findings, clip, &caused) {
                         (finding.layer, finding.cause) = (Layer::Tuning, cause.clone());
                         finding.location = clip.origin.locate(plain.place.0, &plain.place.1);
-                        finding.cure = "move the value into a profile, and give that to its clip with an [[override]] in the export rule".into();
+                        finding.advice = "move the value into a profile, and give that to its clip with an [[override]] in the export rule".into();
                         finding.fixes.clear();
                     }
-                    reviews[*index].settle();
+                    reviews[*index].update_passed();
                 }
             }
         }
@@ -119,20 +120,20 @@ impl Reviewer<'_> {
     /// What fails in the file but not as it was solved is the doing of `max_error_mm`.
     pub(super) fn blame_reduction(&self, review: &mut JobReview) {
         for clip in review.clips.iter().filter(|_| !review.passed) {
-            let Some(solve) = clip.solve().filter(|solve| solve.variant.settings.max_error_mm.is_some()) else {
+            let Some(solve) = clip.solve().filter(|solve| solve.resolved.settings.max_error_mm.is_some()) else {
                 continue;
             };
             let Some(solved) = self.solved_with(&clip.origin, solve.map(), solve.stack()) else { continue };
             let caused = &failing(&clip.measured, &clip.limits) - &failing(&solved, &clip.limits);
-            let place = solve.variant.place(Diagnostic::error(""), &["max_error_mm".into()]).location;
+            let place = solve.resolved.place(Diagnostic::error(""), &["max_error_mm".into()]).location;
             for finding in among(&mut review.findings, clip, &caused) {
                 (finding.layer, finding.cause) = (Layer::Contact, "the export drops keys that the motion needs".into());
                 finding.location = place.clone().unwrap_or_else(|| Location::whole(&solve.rule().file));
-                finding.cure = "lower max_error_mm".into();
+                finding.advice = "lower max_error_mm".into();
                 finding.fixes.clear();
             }
         }
-        review.settle();
+        review.update_passed();
     }
 
     fn solved_with(&self, origin: &Origin, map: &MapSpec, stack: &StackSpec) -> Option<Measured> {
@@ -142,6 +143,6 @@ impl Reviewer<'_> {
             let trial = Trial { map, stack, ..inputs.trial() };
             trial.measure(&trial.solve().ok()?.clip).ok()
         };
-        self.remembered(Key::of(&("solved", solve.key, map, stack)), || measure().ok_or(())).ok()
+        self.cached(Key::of(&("solved", solve.key, map, stack)), || measure().ok_or(())).ok()
     }
 }

@@ -4,11 +4,11 @@ use indexmap::IndexSet;
 use rigcast_config::Diagnostic;
 use serde::Serialize;
 
-use super::standing::input_name;
+use super::status::input_name;
 use crate::{Engine, Input, Plan, Solve, State};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Ingredient {
+pub struct InputVersion {
     pub name: String,
     /// The files that it comes from, or words for what stands in for one.
     pub files: Vec<String>,
@@ -20,8 +20,8 @@ pub struct Ingredient {
 pub struct Explanation {
     pub output: String,
     /// What a build would use now, which for a fresh output is what it was made from.
-    pub inputs: Vec<Ingredient>,
-    /// Why; nothing if it was never built here.
+    pub inputs: Vec<InputVersion>,
+    /// Why; `None` if it was never built here.
     pub last_rebuilt: Option<String>,
     pub state: String,
 }
@@ -47,9 +47,9 @@ pub fn explain(engine: &Engine, plan: &Plan, output: &str) -> Result<Explanation
             Input::Export => vec![rule()],
         }
     };
-    let ingredient = |(input, key): (Input, crate::Key)| {
+    let version = |(input, key): (Input, crate::Key)| {
         let files: IndexSet<String> = job.solves.iter().flat_map(|solve| files(input, solve)).collect();
-        Ingredient { name: input_name(input).into(), files: files.into_iter().collect(), version: key.to_string() }
+        InputVersion { name: input_name(input).into(), files: files.into_iter().collect(), version: key.to_string() }
     };
     let state = match engine.state(job) {
         State::Fresh => "fresh".to_owned(),
@@ -61,10 +61,5 @@ pub fn explain(engine: &Engine, plan: &Plan, output: &str) -> Result<Explanation
     let last_rebuilt = engine
         .last_build(output)
         .map(|last| format!("{}{}", last.reason, if last.restored { " (taken from the cache)" } else { "" }));
-    Ok(Explanation {
-        output: output.to_owned(),
-        inputs: job.keys.iter().map(ingredient).collect(),
-        last_rebuilt,
-        state,
-    })
+    Ok(Explanation { output: output.to_owned(), inputs: job.keys.iter().map(version).collect(), last_rebuilt, state })
 }

@@ -1,4 +1,4 @@
-//! What a review has to say, and how it is gathered by cause.
+//! Findings, and their grouping by cause.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use rigcast_config::{Diagnostic, Diagnostics, Kind, Location};
 use rigcast_review::{Check, Fix, Layer, Limits, Measure, Measured, diagnose};
 
 use super::origin::Origin;
-use super::{Filed, Standing};
+use super::{ApprovalStatus, StoredVerdict};
 use crate::{Input, Job, Keys, Solve};
 
 /// The check that a job fails when it does not build, or its file cannot be played.
@@ -24,20 +24,20 @@ pub struct Finding {
     pub frames: Vec<[usize; 2]>,
     pub worst: Option<f32>,
     pub limit: Option<f32>,
-    /// What was seen.
+    /// The symptom.
     pub message: String,
     pub cause: String,
-    pub cure: String,
+    pub advice: String,
     /// What to edit.
     pub location: Location,
-    /// The reason for which it is let pass.
+    /// The reason of its waiver, if it has one.
     pub waived: Option<String>,
-    /// Edits that cure it, each with its file.
+    /// Edits that fix it, each with its file.
     pub fixes: Vec<(String, Fix)>,
 }
 
 impl Finding {
-    /// The figure over its limit; what has no figure is as bad as can be.
+    /// The measured value divided by its limit. Infinite for a finding with no value.
     pub fn severity(&self) -> f32 {
         self.worst.zip(self.limit).map_or(f32::INFINITY, |(worst, limit)| (worst / limit).min(f32::MAX))
     }
@@ -48,20 +48,20 @@ pub struct ClipReview {
     pub name: String,
     pub measured: Arc<Measured>,
     pub limits: Limits,
-    pub standing: Standing,
+    pub standing: ApprovalStatus,
     /// Where its verdict is, if it has one.
-    pub filed: Option<Filed>,
+    pub stored: Option<StoredVerdict>,
     pub(super) origin: Origin,
 }
 
 impl ClipReview {
     pub(super) fn new(name: String, measured: Arc<Measured>, limits: Limits, origin: Origin) -> Self {
-        Self { name, measured, limits, standing: Standing::Unreviewed, filed: None, origin }
+        Self { name, measured, limits, standing: ApprovalStatus::Unreviewed, stored: None, origin }
     }
 
-    /// Whether a complaint stands against it, also where it has moved since.
+    /// Whether it is rejected, even if its motion has changed since.
     pub fn is_rejected(&self) -> bool {
-        self.filed.as_ref().is_some_and(|filed| filed.record().verdict.is_rejection())
+        self.stored.as_ref().is_some_and(|stored| stored.record().verdict.is_rejection())
     }
 
     /// The keys of its own inputs, which the other clips of a gathered file leave alone.
@@ -88,7 +88,7 @@ pub struct JobReview {
     pub passed: bool,
     /// Earliest layer first, and waived ones last.
     pub findings: Vec<Finding>,
-    pub standing: Standing,
+    pub standing: ApprovalStatus,
     pub clips: Vec<ClipReview>,
 }
 
@@ -100,8 +100,8 @@ impl JobReview {
             verdicts.into_iter().flatten().map(|verdict| clip.origin.finding(&clip.name, verdict))
         });
         let mut review =
-            Self { output, passed: false, findings: findings.collect(), standing: Standing::Unreviewed, clips };
-        review.settle();
+            Self { output, passed: false, findings: findings.collect(), standing: ApprovalStatus::Unreviewed, clips };
+        review.update_passed();
         review
     }
 
@@ -129,7 +129,7 @@ impl JobReview {
                 limit: None,
                 message: error.headline(),
                 cause: error.headline(),
-                cure: error.help.clone().unwrap_or_else(|| "mend it; `rigcast check` shows the line".into()),
+                advice: error.help.clone().unwrap_or_else(|| "fix it; `rigcast check` shows the line".into()),
                 location,
                 waived: None,
                 fixes: Vec::new(),
@@ -137,15 +137,18 @@ impl JobReview {
         };
         let mut findings: Vec<Finding> = errors.0.iter().filter(|found| found.is_error()).map(finding).collect();
         findings.sort_by_key(|finding| finding.layer);
-        Self { output, passed: false, findings, standing: Standing::Unreviewed, clips: Vec::new() }
+        Self { output, passed: false, findings, standing: ApprovalStatus::Unreviewed, clips: Vec::new() }
     }
 
     /// For an output that has a verdict and no job.
     pub(super) fn unmade(output: String, error: Diagnostic) -> Self {
-        Self { standing: Standing::Stale("no job makes it any more".into()), ..Self::broken(output, &error.into()) }
+        Self {
+            standing: ApprovalStatus::Stale("no job makes it any more".into()),
+            ..Self::broken(output, &error.into())
+        }
     }
 
-    pub(super) fn settle(&mut self) {
+    pub(super) fn update_passed(&mut self) {
         self.findings.sort_by_key(|finding| (finding.waived.is_some(), finding.layer));
         self.passed = self.findings.iter().all(|finding| finding.waived.is_some());
     }
@@ -156,12 +159,12 @@ impl JobReview {
 }
 
 /// All the findings that have one cause.
-pub struct Row<'a> {
+pub struct CauseGroup<'a> {
     /// With their outputs, worst first. Never empty.
     pub findings: Vec<(&'a str, &'a Finding)>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> CauseGroup<'a> {
     /// Worst first; of equally bad ones, the earliest layer.
     pub fn gather(reviews: &'a [JobReview]) -> Vec<Self> {
         let mut by_cause: IndexMap<_, Vec<(&str, &Finding)>> = IndexMap::new();

@@ -3,7 +3,6 @@
 
 mod approvals;
 mod counterfactual;
-mod cuts;
 mod explain;
 mod finding;
 mod origin;
@@ -11,7 +10,8 @@ mod pictures;
 mod play;
 mod probe;
 mod rules;
-mod standing;
+mod seams;
+mod status;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,24 +19,23 @@ use rayon::prelude::*;
 use rigcast_anim::Clip;
 use rigcast_config::{Diagnostic, Diagnostics};
 use rigcast_formats::{Pick, ReadOptions};
-use rigcast_retarget::tooling::Character;
 use rigcast_review::{Measured, Skin};
+use rigcast_rig::Character;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use approvals::{Approval, Filed};
-pub use explain::{Explanation, Ingredient, explain};
-pub use finding::{BUILD_CHECK, ClipReview, Finding, JobReview, Row};
+use crate::memory::catch_panic;
+use crate::{Engine, Job, Key, Plan, State, tracks};
+use approvals::OrphanedApprovals;
+pub use approvals::{Approval, StoredVerdict};
+pub use explain::{Explanation, InputVersion, explain};
+pub use finding::{BUILD_CHECK, CauseGroup, ClipReview, Finding, JobReview};
+use origin::{Inputs, Origin};
 pub use pictures::Pictures;
 pub use rigcast_review::Layer;
 pub use rules::Rules;
-pub use standing::{Standing, input_versions};
-
-use crate::memory::contain;
-use crate::{Engine, Job, Key, Plan, State, tracks};
-use approvals::Strays;
-use cuts::Cuts;
-use origin::{Inputs, Origin};
+use seams::ClipSequences;
+pub use status::{ApprovalStatus, input_versions};
 
 /// Reviews the jobs of one plan, under the limits as they were when it was made.
 pub struct Reviewer<'a> {
@@ -44,15 +43,15 @@ pub struct Reviewer<'a> {
     plan: &'a Plan,
     pub rules: Rules,
     skins: Mutex<Vec<(Arc<Character>, Arc<Skin>)>>,
-    strays: OnceLock<Strays>,
+    orphaned: OnceLock<OrphanedApprovals>,
 }
 
-/// Each clip of a job, by its name in the file.
-type Figures = Vec<(String, Arc<Measured>)>;
+/// The measurements of each clip of a job, by its name in the file.
+type ClipMeasurements = Vec<(String, Arc<Measured>)>;
 
 impl<'a> Reviewer<'a> {
     pub fn new(engine: &'a Engine, plan: &'a Plan) -> Self {
-        Self { engine, plan, rules: Rules::load(&plan.workspace), skins: Mutex::default(), strays: OnceLock::new() }
+        Self { engine, plan, rules: Rules::load(&plan.workspace), skins: Mutex::default(), orphaned: OnceLock::new() }
     }
 
     /// One job by itself. One that is out of date is built in memory.
@@ -64,12 +63,12 @@ impl<'a> Reviewer<'a> {
 
     /// Jobs together, which also shows the seams between them and a set-up that is tuned to one.
     pub fn all(&self, jobs: &[Arc<Job>]) -> Vec<JobReview> {
-        let _sharing = self.engine.cache.share(&self.plan.workspace, jobs.iter().map(|job| Self::key(job)), false);
+        let _transfers = self.engine.cache.share(&self.plan.workspace, jobs.iter().map(|job| Self::key(job)), false);
         let clips: Vec<_> =
             jobs.par_iter().map(|job| self.figures(job, true).map(|figures| self.clips(job, figures))).collect();
-        let cuts = Cuts::among(clips.iter().flatten().flatten());
+        let sequences = ClipSequences::among(clips.iter().flatten().flatten());
         let mut reviews: Vec<JobReview> =
-            jobs.par_iter().zip(&clips).map(|(job, clips)| self.diagnosed(job, clips, &cuts)).collect();
+            jobs.par_iter().zip(&clips).map(|(job, clips)| self.diagnosed(job, clips, &sequences)).collect();
         self.blame_tuning(&mut reviews);
         reviews.par_iter_mut().zip(jobs).for_each(|(review, job)| self.apply_verdicts(job, review));
         reviews
@@ -125,18 +124,21 @@ impl<'a> Reviewer<'a> {
         Key::of(&("review", job.key, mesh))
     }
 
-    fn figures(&self, job: &Job, in_parallel: bool) -> Result<Figures, Diagnostics> {
+    fn figures(&self, job: &Job, in_parallel: bool) -> Result<ClipMeasurements, Diagnostics> {
         let measure = |(solve, (_, clip)): (&Arc<crate::Solve>, (Arc<Character>, Clip))| {
             let origin = Origin::Solve(solve.clone());
-            let measured = contain(&job.output, || {
+            let measured = catch_panic(&job.output, || {
                 self.inputs(&origin)?.trial().measure(&clip).map_err(|problems| origin.failure(&problems))
             })?;
             Ok((clip.name, Arc::new(measured)))
         };
         let measure_all = || {
-            let share =
-                self.engine.assets.budget.take_frames(job.solves.iter().map(|solve| solve.frames_at_work()).sum());
-            let played = contain(&job.output, || self.played(job))?;
+            let share = self
+                .engine
+                .assets
+                .budget
+                .reserve_for_frames(job.solves.iter().map(|solve| solve.working_frames()).sum());
+            let played = catch_panic(&job.output, || self.played(job))?;
             if in_parallel && played.len() > 1 {
                 // Each thread takes a share of its own.
                 drop(share);
@@ -145,15 +147,15 @@ impl<'a> Reviewer<'a> {
             job.solves.iter().zip(played).map(measure).collect()
         };
         let key = Self::key(job);
-        let _sharing = self.engine.cache.share(&self.plan.workspace, std::iter::once(key), false);
-        self.errors(job).map_or_else(|| self.remembered(key, measure_all), Err)
+        let _transfers = self.engine.cache.share(&self.plan.workspace, std::iter::once(key), false);
+        self.errors(job).map_or_else(|| self.cached(key, measure_all), Err)
     }
 
-    fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+    fn load_cached<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
         tracks::take(&mut &self.engine.cache().get(key)?[..])
     }
 
-    fn remembered<T: Serialize + DeserializeOwned, E>(
+    fn cached<T: Serialize + DeserializeOwned, E>(
         &self,
         key: Key,
         make: impl FnOnce() -> Result<T, E>,
@@ -163,10 +165,10 @@ impl<'a> Reviewer<'a> {
             tracks::put(value, &mut bytes);
             self.engine.cache().put(key, &bytes);
         };
-        self.recall(key).map_or_else(|| make().inspect(keep), Ok)
+        self.load_cached(key).map_or_else(|| make().inspect(keep), Ok)
     }
 
-    fn clips(&self, job: &Job, figures: Figures) -> Vec<ClipReview> {
+    fn clips(&self, job: &Job, figures: ClipMeasurements) -> Vec<ClipReview> {
         let review = |(solve, (name, measured)): (&Arc<crate::Solve>, (String, _))| {
             let limits = self.rules.limits(&job.target, &[&solve.clip, &solve.name, &solve.source, &job.output]);
             ClipReview::new(name, measured, limits, Origin::Solve(solve.clone()))
@@ -174,16 +176,21 @@ impl<'a> Reviewer<'a> {
         job.solves.iter().zip(figures).map(review).collect()
     }
 
-    fn alone(&self, job: &Job, figures: Result<Figures, Diagnostics>) -> JobReview {
+    fn alone(&self, job: &Job, figures: Result<ClipMeasurements, Diagnostics>) -> JobReview {
         let clips = figures.map(|figures| self.clips(job, figures));
-        let mut review = self.diagnosed(job, &clips, &Cuts::among(clips.iter().flatten()));
+        let mut review = self.diagnosed(job, &clips, &ClipSequences::among(clips.iter().flatten()));
         self.apply_verdicts(job, &mut review);
         review
     }
 
-    fn diagnosed(&self, job: &Job, clips: &Result<Vec<ClipReview>, Diagnostics>, cuts: &Cuts) -> JobReview {
+    fn diagnosed(
+        &self,
+        job: &Job,
+        clips: &Result<Vec<ClipReview>, Diagnostics>,
+        sequences: &ClipSequences,
+    ) -> JobReview {
         let mut review = match clips {
-            Ok(clips) => JobReview::of(job.output.clone(), clips.clone(), &|clip| cuts.seams_of(clip)),
+            Ok(clips) => JobReview::of(job.output.clone(), clips.clone(), &|clip| sequences.seams_of(clip)),
             Err(errors) => return JobReview::broken(job.output.clone(), errors),
         };
         self.blame_reduction(&mut review);

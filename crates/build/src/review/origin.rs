@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Diagnostics, Document, Location, RigDoc, Stack};
 use rigcast_formats::Asset;
-use rigcast_retarget::tooling::{
-    self, Analysis, Character, ClipSpec, Cut, Key, MapSpec, Problem, RigSpec, Severity, SolveOptions, StackSpec,
-};
-use rigcast_review::{Fix, Setup, Skin, Trial, Verdict};
+use rigcast_retarget::analysis::{Analysis, ClipEdit};
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::stack::StackSpec;
+use rigcast_review::{Diagnosis, Fix, Setup, Skin, Trial};
+use rigcast_rig::{Character, ClipSpec, Key, MapSpec, Problem, RigSpec, Severity};
 
 use super::{Finding, Reviewer};
-use crate::budget::Share;
+use crate::budget::Reservation;
 use crate::memory::lock;
 use crate::{BoundRig, Solve};
 
@@ -34,39 +35,41 @@ pub(super) struct Inputs<'a> {
     pub source: Arc<Character>,
     pub analysis: Analysis,
     pub target: BoundRig,
-    about: ClipSpec,
+    clip_spec: ClipSpec,
     skin: Arc<Skin>,
     map: MapSpec,
     stack: StackSpec,
     options: SolveOptions<'static>,
-    _share: Option<Share<'a>>,
+    _reservation: Option<Reservation<'a>>,
 }
 
 impl Inputs<'_> {
     pub fn trial(&self) -> Trial<'_> {
-        let Self { source, analysis, about, skin, map, stack, options, .. } = self;
+        let Self { source, analysis, clip_spec, skin, map, stack, options, .. } = self;
         let source_meshes = &self.source_asset.scene.meshes;
-        Trial { source, source_meshes, analysis, about, target: &self.target.character, skin, map, stack, options }
+        Trial { source, source_meshes, analysis, clip_spec, target: &self.target.character, skin, map, stack, options }
     }
 }
 
 impl Reviewer<'_> {
     pub(super) fn inputs(&self, origin: &Origin) -> Result<Inputs<'_>, Diagnostics> {
-        let _share = match origin {
-            Origin::Solve(solve) => Some(self.engine.assets.budget.take_frames(solve.frames_at_work())),
+        let _reservation = match origin {
+            Origin::Solve(solve) => Some(self.engine.assets.budget.reserve_for_frames(solve.working_frames())),
             Origin::BuiltIn(_) => None,
         };
-        let (source_asset, source, analysis, target, about, options) = match origin {
+        let (source_asset, source, analysis, target, clip_spec, options) = match origin {
             Origin::Solve(solve) => {
                 let found = self.engine.resolve(solve)?;
                 let target = BoundRig { asset: found.target_asset, character: found.target };
-                (found.source_asset, found.source, found.analysis, target, solve.about().clone(), solve.options())
+                (found.source_asset, found.source, found.analysis, target, solve.clip_spec().clone(), solve.options())
             }
             Origin::BuiltIn(built_in) => {
-                let (scene, about) = (&built_in.motion.scene, ClipSpec::default());
+                let (scene, clip_spec) = (&built_in.motion.scene, ClipSpec::default());
                 let source = Character::bind(&built_in.source_rig, &scene.skeleton, &[]).into_result();
                 let source = Arc::new(source.map_err(|problems| origin.failure(&problems))?);
-                let analysis = tooling::analyse(&source, &scene.clips[0], &about, &Cut::default()).into_result();
+                let analysis =
+                    rigcast_retarget::analysis::analyse(&source, &scene.clips[0], &clip_spec, &ClipEdit::default())
+                        .into_result();
                 let BoundRig { asset, character } = &*self.engine.rig(self.plan, &built_in.target_rig.name)?;
                 let target = BoundRig { asset: asset.clone(), character: character.clone() };
                 (
@@ -74,7 +77,7 @@ impl Reviewer<'_> {
                     source,
                     analysis.map_err(|problems| origin.failure(&problems))?,
                     target,
-                    about,
+                    clip_spec,
                     SolveOptions::default(),
                 )
             }
@@ -85,12 +88,12 @@ impl Reviewer<'_> {
             source,
             analysis,
             target,
-            about,
+            clip_spec,
             skin,
             map: map.clone(),
             stack: stack.clone(),
             options,
-            _share,
+            _reservation,
         })
     }
 
@@ -128,9 +131,9 @@ impl Origin {
     fn diagnose(&self, problem: &Problem) -> Diagnostic {
         match (self, problem.document) {
             (Self::Solve(solve), _) => solve.diagnose(problem),
-            (Self::BuiltIn(built_in), tooling::Document::Rig) => built_in.target_rig.diagnose(problem),
+            (Self::BuiltIn(built_in), rigcast_rig::Document::Rig) => built_in.target_rig.diagnose(problem),
             (Self::BuiltIn(built_in), document) => {
-                match built_in.stack.document.as_ref().filter(|_| document == tooling::Document::Stack) {
+                match built_in.stack.document.as_ref().filter(|_| document == rigcast_rig::Document::Stack) {
                     Some(stack) => stack.diagnose(problem),
                     None => Diagnostic::from(problem).in_file(&built_in.target_rig.file),
                 }
@@ -142,8 +145,8 @@ impl Origin {
         Diagnostics(problems.iter().map(|problem| self.diagnose(problem)).collect())
     }
 
-    pub fn locate(&self, document: tooling::Document, path: &[Key]) -> Location {
-        if let (Self::Solve(solve), tooling::Document::Clip, []) = (self, document, path) {
+    pub fn locate(&self, document: rigcast_rig::Document, path: &[Key]) -> Location {
+        if let (Self::Solve(solve), rigcast_rig::Document::Clip, []) = (self, document, path) {
             return Location::whole(&solve.source);
         }
         let problem = Problem {
@@ -162,20 +165,20 @@ impl Origin {
         let Self::Solve(solve) = self else { return None };
         let document = match fix {
             Fix::Set { document, .. } | Fix::SwapChains { document, .. } => *document,
-            Fix::Unmap { .. } => tooling::Document::Map,
-            Fix::AddOp { .. } => tooling::Document::Stack,
+            Fix::Unmap { .. } => rigcast_rig::Document::Map,
+            Fix::AddOp { .. } => rigcast_rig::Document::Stack,
         };
         Some(match document {
-            tooling::Document::Rig => solve.target_rig().file.clone(),
-            tooling::Document::SourceRig => solve.source_rig().file.clone(),
-            tooling::Document::Map => solve.map_document()?.file.clone(),
-            tooling::Document::Stack => solve.stack_document()?.file.clone(),
-            tooling::Document::Clip => return None,
+            rigcast_rig::Document::Rig => solve.target_rig().file.clone(),
+            rigcast_rig::Document::SourceRig => solve.source_rig().file.clone(),
+            rigcast_rig::Document::Map => solve.map_document()?.file.clone(),
+            rigcast_rig::Document::Stack => solve.stack_document()?.file.clone(),
+            rigcast_rig::Document::Clip => return None,
         })
     }
 
-    pub fn finding(&self, clip: &str, verdict: Verdict) -> Finding {
-        let Verdict { check, part, frames, figure, message, cause } = verdict;
+    pub fn finding(&self, clip: &str, diagnosis: Diagnosis) -> Finding {
+        let Diagnosis { check, part, frames, figure, message, cause } = diagnosis;
         let fixes = cause.fixes.into_iter().map(|fix| Some((self.file_of(&fix)?, fix)));
         Finding {
             check: check.to_owned(),
@@ -187,8 +190,8 @@ impl Origin {
             limit: figure.map(|[_, limit]| limit),
             message,
             location: self.locate(cause.document, &cause.path),
-            cause: cause.says,
-            cure: cause.cure,
+            cause: cause.description,
+            advice: cause.advice,
             waived: None,
             fixes: fixes.collect::<Option<_>>().unwrap_or_default(),
         }

@@ -2,7 +2,7 @@
 
 use rigcast_anim::Scene;
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_review::draw::{Actor, Figure, Moment, Shot, contact_sheet, film};
+use rigcast_review::draw::{AnimatedModel, Model, SheetFrame, Shot, contact_sheet, film};
 
 use super::{ClipReview, JobReview, Reviewer};
 
@@ -45,14 +45,18 @@ impl Reviewer<'_> {
         inputs.analysis.t_pose().into_iter().enumerate().for_each(|(joint, rest)| skeleton.set_rest(joint, rest));
         let Scene { meshes, materials, .. } = &inputs.source_asset.scene;
         let source_scene = Scene { skeleton, meshes: meshes.clone(), materials: materials.clone(), ..Scene::default() };
-        let figures = [
-            Figure::new(&source_scene, source.spec().space(), inputs.analysis.floor(), Some(source.pelvis())),
-            Figure::new(&inputs.target.asset.scene, target.spec().space(), target.floor(), Some(target.pelvis())),
+        let models = [
+            Model::new(&source_scene, source.spec().space(), inputs.analysis.floor(), Some(source.pelvis())),
+            Model::new(&inputs.target.asset.scene, target.spec().space(), target.floor(), Some(target.pelvis())),
         ];
-        let actor =
-            |figure, clip, label: &str| Actor { figure, clip: Some(clip), label: label.to_owned(), closeup: None };
-        let actors = [actor(&figures[0], &motion, "source"), actor(&figures[1], &result, "target")];
-        let moment = |frame: usize| Moment { frame, seconds: frame as f64 / sampling.fps };
+        let actor = |model, clip, label: &str| AnimatedModel {
+            model,
+            clip: Some(clip),
+            label: label.to_owned(),
+            closeup: None,
+        };
+        let actors = [actor(&models[0], &motion, "source"), actor(&models[1], &result, "target")];
+        let moment = |frame: usize| SheetFrame { frame, seconds: frame as f64 / sampling.fps };
 
         let mut frames: Vec<usize> =
             (0..SHEET_COLUMNS).map(|column| (2 * column + 1) * sampling.frames / (2 * SHEET_COLUMNS)).collect();
@@ -67,7 +71,7 @@ impl Reviewer<'_> {
             .map_err(|error| failed(&error))?;
         let length = ((FILM_SECONDS * sampling.fps) as usize).clamp(1, sampling.frames);
         let first = worst.unwrap_or(0).saturating_sub(length / 2).min(sampling.frames - length);
-        let moments: Vec<Moment> =
+        let moments: Vec<SheetFrame> =
             (first..first + length).step_by(((sampling.fps / FILM_FPS).round() as usize).max(1)).map(moment).collect();
         let film = filmed.then(|| film(&actors, &moments, shot)).transpose().map_err(|error| failed(&error))?;
         Ok(Pictures { sheet, film })

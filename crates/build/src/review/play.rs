@@ -7,9 +7,9 @@ use std::collections::HashMap;
 
 use glam::{Affine3A, Quat, Vec3};
 use rigcast_anim::{Clip, JointKind, JointTracks, Scene, Skeleton, Space, Track, Transform};
-use rigcast_retarget::tooling::Character;
+use rigcast_rig::Character;
 
-/// Nothing, if the file does not hold this character.
+/// `None` if the file does not hold this character.
 pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option<Clip> {
     let skeleton = target.skeleton();
     let alike = |(a, b): (&rigcast_anim::Joint, &rigcast_anim::Joint)| {
@@ -18,15 +18,15 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
     if skeleton.len() == file.skeleton.len() && skeleton.joints().iter().zip(file.skeleton.joints()).all(alike) {
         return Some(clip.clone());
     }
-    let (twins, mut file_rest) = (twins(target, file), file.skeleton.rest_world());
+    let (counterparts, mut file_rest) = (counterparts(target, file), file.skeleton.rest_world());
     // BVH, which alone states no unit, is in the target's own world. Its joints that slide have no offset to rest at.
     if file.hints.unit.is_none() {
         let own = skeleton.rest_world();
-        twins
+        counterparts
             .iter()
             .zip(own)
-            .filter_map(|(twin, own)| twin.zip(Some(own)))
-            .for_each(|(twin, own)| file_rest[twin].translation = own.translation);
+            .filter_map(|(counterpart, own)| counterpart.zip(Some(own)))
+            .for_each(|(counterpart, own)| file_rest[counterpart].translation = own.translation);
     }
     let stated = Space {
         up: file.hints.up.unwrap_or(Space::MODEL.up),
@@ -38,18 +38,23 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
     let rests = [skeleton.rest_pose(), target.posed(&Default::default()), target.posed(&target.t_pose())];
     let (rest, file_to_target) = rests.iter().find_map(|rest| {
         let world = skeleton.world(rest);
-        let bones = twins.iter().enumerate().filter(|(joint, _)| skeleton.joints()[*joint].kind == JointKind::Bone);
+        let bones =
+            counterparts.iter().enumerate().filter(|(joint, _)| skeleton.joints()[*joint].kind == JointKind::Bone);
         let pairs: Vec<[Vec3; 2]> = bones
-            .filter_map(|(joint, twin)| Some([file_rest[(*twin)?], world[joint]].map(|at| at.translation.into())))
+            .filter_map(|(joint, counterpart)| {
+                Some([file_rest[(*counterpart)?], world[joint]].map(|at| at.translation.into()))
+            })
             .collect();
         Some((rest, turns.iter().find_map(|&turn| similarity(&pairs, turn))?))
     })?;
 
     let (world, back) = (skeleton.world(rest), file_to_target.inverse());
-    let offsets: Vec<_> = twins
+    let offsets: Vec<_> = counterparts
         .iter()
         .zip(&world)
-        .map(|(twin, world)| twin.map(|twin| (twin, file_rest[twin].inverse() * back * *world)))
+        .map(|(counterpart, world)| {
+            counterpart.map(|counterpart| (counterpart, file_rest[counterpart].inverse() * back * *world))
+        })
         .collect();
     let timeline = clip.timeline();
     let mut locals: Vec<Vec<Transform>> = vec![Vec::with_capacity(timeline.frames); skeleton.len()];
@@ -58,8 +63,8 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
         let mut world: Vec<Affine3A> = Vec::with_capacity(skeleton.len());
         for (joint, offset) in offsets.iter().enumerate() {
             let parent = skeleton.parent(joint).map_or(Affine3A::IDENTITY, |parent| world[parent]);
-            let local = offset.map(|(twin, offset)| {
-                Transform::from_affine(parent.inverse() * file_to_target * played[twin] * offset)
+            let local = offset.map(|(counterpart, offset)| {
+                Transform::from_affine(parent.inverse() * file_to_target * played[counterpart] * offset)
             });
             let local = local.filter(Transform::is_finite).unwrap_or(rest[joint]);
             world.push(parent * local.to_affine());
@@ -81,8 +86,8 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
     })
 }
 
-/// For each joint of the target, the file's: by role, or by name with its punctuation aside.
-fn twins(target: &Character, file: &Scene) -> Vec<Option<usize>> {
+/// The file's joint for each joint of the target, matched by role or by name without punctuation.
+fn counterparts(target: &Character, file: &Scene) -> Vec<Option<usize>> {
     let labels = |skeleton: &Skeleton| -> Vec<(String, usize)> {
         let mut order: Vec<usize> = (0..skeleton.len()).collect();
         order.sort_by_key(|&joint| skeleton.joints()[joint].kind != JointKind::Bone);
@@ -94,12 +99,12 @@ fn twins(target: &Character, file: &Scene) -> Vec<Option<usize>> {
         labels
     };
     let in_file: HashMap<(String, usize), usize> = labels(&file.skeleton).into_iter().zip(0..).collect();
-    let mut twins: Vec<Option<usize>> =
+    let mut counterparts: Vec<Option<usize>> =
         labels(target.skeleton()).iter().map(|label| in_file.get(label).copied()).collect();
     for (role, joint) in target.roles() {
-        twins[joint] = twins[joint].or(file.hints.roles.get(&role).copied());
+        counterparts[joint] = counterparts[joint].or(file.hints.roles.get(&role).copied());
     }
-    twins
+    counterparts
 }
 
 /// The scale and shift that, after `turn`, put the first of each pair on the second.

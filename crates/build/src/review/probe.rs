@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Diagnostics, Stack};
 use rigcast_formats::Asset;
-use rigcast_retarget::tooling::SolveOptions;
+use rigcast_retarget::bake::SolveOptions;
 use rigcast_review::{Measured, Movement, built_in_motions, built_in_rig, movement};
 
 use super::origin::{BuiltIn, Origin};

@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 use rigcast_config::{Diagnostic, Document, NameFilter, REVIEW_FILE, ReviewDoc, Workspace};
-use rigcast_retarget::tooling::Key;
 use rigcast_review::{Check, Limits};
+use rigcast_rig::Key;
 
 pub(super) const TOLERANCE_MM: f32 = 5.0;
 
-/// What is at fault in the file is left out, and told in `diagnostics`.
+/// Invalid entries are left out, and reported in `diagnostics`.
 pub struct Rules {
     pub diagnostics: Vec<Diagnostic>,
     pub tolerance_mm: f32,

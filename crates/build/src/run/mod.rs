@@ -6,25 +6,26 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use index_vec::IndexVec;
 use rigcast_config::{Diagnostic, Diagnostics};
 use rigcast_files::{Inputs, Writer};
 
-use self::queue::{Group, Queue, Task};
+use self::queue::{Group, JobId, Queue, Task};
 use crate::disk::Stamp;
 use crate::events::{Event, Outcome, Report, RunOptions, Summary};
 use crate::memory::lock;
-use crate::solve::{Manner, Solution};
+use crate::solve::{Solution, SolveControl};
 use crate::{Engine, Job, Key, LastBuild, Reason};
 
 const STACK_BYTES: usize = 16 << 20;
 
-/// Nothing, where it was cancelled.
+/// `Ok(None)` if it was cancelled.
 type Solved = Result<Option<Solution>, Diagnostics>;
 
 struct Pending<'a> {
     job: &'a Arc<Job>,
     reason: Reason,
-    /// When it began and its own cancel flag; nothing if it was not let in.
+    /// Its start time and its own cancel flag, or `None` if it was not admitted.
     admitted: OnceLock<Option<(Instant, Option<Arc<AtomicBool>>)>>,
     solved: Mutex<Vec<(usize, Solved)>>,
 }
@@ -33,7 +34,7 @@ pub(crate) struct Run<'a> {
     engine: &'a Engine,
     options: &'a RunOptions<'a>,
     on_event: &'a (dyn Fn(Event) + Sync),
-    pending: Vec<Pending<'a>>,
+    pending: IndexVec<JobId, Pending<'a>>,
     protected: OnceLock<Arc<Inputs>>,
     summary: Mutex<Summary>,
 }
@@ -66,8 +67,8 @@ impl<'a> Run<'a> {
                 }
             }
         }
-        let _sharing = engine.share(run.pending.iter().map(|pending| pending.job), options.force || options.time_ops);
-        let queue = Mutex::new(Queue::new(run.pending.iter().map(|pending| &**pending.job)));
+        let _transfers = engine.share(run.pending.iter().map(|pending| pending.job), options.force || options.time_ops);
+        let queue = Mutex::new(Queue::new(run.pending.iter_enumerated().map(|(id, pending)| (id, &**pending.job))));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let solves = run.pending.iter().map(|pending| pending.job.solves.len().max(1)).sum();
         std::thread::scope(|scope| {
@@ -83,16 +84,18 @@ impl<'a> Run<'a> {
     fn work(&self, queue: &Mutex<Queue>) {
         loop {
             let Some(group) = lock(queue).next() else { return };
-            let _share =
-                group.tasks.first().map(|task| self.engine.assets.budget.take_frames(task.solve.frames_at_work()));
-            if let Some(index) = group.character {
-                self.admit(&self.pending[index]);
-                self.finish(&self.pending[index], Vec::new());
+            let _reservation = group
+                .tasks
+                .first()
+                .map(|task| self.engine.assets.budget.reserve_for_frames(task.solve.working_frames()));
+            if let Some(id) = group.character {
+                self.admit(&self.pending[id]);
+                self.finish(&self.pending[id], Vec::new());
             }
             while let Some(task) = group.next_task() {
                 let solved = self.solve(&group, task);
-                for (&(index, slot), solved) in task.users.iter().zip(std::iter::repeat_n(solved, task.users.len())) {
-                    let pending = &self.pending[index];
+                for (&(id, slot), solved) in task.users.iter().zip(std::iter::repeat_n(solved, task.users.len())) {
+                    let pending = &self.pending[id];
                     let mut all = lock(&pending.solved);
                     all.push((slot, solved));
                     if all.len() == pending.job.solves.len() {
@@ -104,7 +107,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Tells whether the job is still wanted.
+    /// Returns whether the job is still wanted.
     fn admit(&self, pending: &Pending) -> bool {
         let is_set = |flag: Option<&AtomicBool>| flag.is_some_and(|flag| flag.load(Ordering::Relaxed));
         let admitted = pending.admitted.get_or_init(|| {
@@ -119,7 +122,7 @@ impl<'a> Run<'a> {
 
     fn solve(&self, group: &Group, task: &Task) -> Solved {
         let wanting: Vec<&Pending> =
-            task.users.iter().map(|&(index, _)| &self.pending[index]).filter(|pending| self.admit(pending)).collect();
+            task.users.iter().map(|&(id, _)| &self.pending[id]).filter(|pending| self.admit(pending)).collect();
         let own_flag = match wanting[..] {
             [] => return Ok(None),
             [only] => only.admitted.get().and_then(|admitted| admitted.as_ref()?.1.as_deref()),
@@ -130,8 +133,9 @@ impl<'a> Run<'a> {
             return Ok(Some(solution));
         }
         let prepared = group.prepared.get_or_init(|| self.engine.prepare(task.solve)).as_ref().map_err(Clone::clone)?;
-        let manner = Manner { cancel: own_flag.or(self.options.cancel), time_ops: self.options.time_ops, keep: true };
-        self.engine.solve(task.solve, prepared, manner)
+        let control =
+            SolveControl { cancel: own_flag.or(self.options.cancel), time_ops: self.options.time_ops, keep: true };
+        self.engine.solve(task.solve, prepared, control)
     }
 
     fn finish(&self, pending: &Pending, solved: Vec<Solved>) {
@@ -192,8 +196,8 @@ impl<'a> Run<'a> {
         writer.check(&path, bytes).map_err(unwritten)?;
         {
             let mut outputs = lock(&self.engine.outputs);
-            outputs.look_at(workspace, output);
-            if outputs.is_in_the_way(output, hash) && !self.options.force {
+            outputs.check_file(workspace, output);
+            if outputs.would_lose_work(output, hash) && !self.options.force {
                 let cause = if outputs.is_listed(output) {
                     "it was edited after rigcast wrote it"
                 } else {

@@ -5,16 +5,21 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use rigcast_config::Diagnostics;
-use rigcast_retarget::tooling::Checked;
+use rigcast_rig::Checked;
 
 use crate::solve::Prepared;
 use crate::{Job, Solve};
 
+index_vec::define_index_type! {
+    /// A job among those of one run that have work to do.
+    pub(super) struct JobId = usize;
+}
+
 /// A solve, and each place in a job that waits for it.
 pub(super) struct Task<'a> {
     pub solve: &'a Solve,
-    /// The index of a job, and of the solve in it.
-    pub users: Vec<(usize, usize)>,
+    /// Each such job, with the index of the solve in it.
+    pub users: Vec<(JobId, usize)>,
 }
 
 /// The solves that share an analysis.
@@ -22,13 +27,13 @@ pub(super) struct Task<'a> {
 pub(super) struct Group<'a> {
     pub tasks: Vec<Task<'a>>,
     /// A job with no solves, in place of tasks.
-    pub character: Option<usize>,
+    pub character: Option<JobId>,
     next: AtomicUsize,
     pub prepared: OnceLock<Result<Checked<Prepared>, Diagnostics>>,
 }
 
 impl<'a> Group<'a> {
-    /// Each goes to one of the threads that ask.
+    /// Hands each task to exactly one of the calling threads.
     pub fn next_task(&self) -> Option<&Task<'a>> {
         self.tasks.get(self.next.fetch_add(1, Ordering::Relaxed))
     }
@@ -41,11 +46,11 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(jobs: impl Iterator<Item = &'a Job>) -> Self {
+    pub fn new(jobs: impl Iterator<Item = (JobId, &'a Job)>) -> Self {
         let (mut queue, mut groups) = (Self::default(), HashMap::new());
-        for (index, job) in jobs.enumerate() {
+        for (id, job) in jobs {
             if job.solves.is_empty() {
-                queue.waiting.push_back(Group { character: Some(index), ..Group::default() });
+                queue.waiting.push_back(Group { character: Some(id), ..Group::default() });
             }
             for (slot, solve) in job.solves.iter().enumerate() {
                 let group = *groups.entry(solve.analysis_key()).or_insert_with(|| {
@@ -54,16 +59,16 @@ impl<'a> Queue<'a> {
                 });
                 let tasks = &mut queue.waiting[group].tasks;
                 match tasks.iter_mut().find(|task| task.solve.key == solve.key) {
-                    Some(task) => task.users.push((index, slot)),
-                    None => tasks.push(Task { solve, users: vec![(index, slot)] }),
+                    Some(task) => task.users.push((id, slot)),
+                    None => tasks.push(Task { solve, users: vec![(id, slot)] }),
                 }
             }
         }
         queue
     }
 
-    /// A group of its own while there are any, so that no thread waits for another's analysis;
-    /// then a share in another's.
+    /// Returns a new group while there are any, so that no thread waits for another's analysis. After that, threads
+    /// join groups that are under way.
     pub fn next(&mut self) -> Option<Arc<Group<'a>>> {
         let has_work = |group: &Arc<Group>| group.next.load(Ordering::Relaxed) < group.tasks.len();
         let Some(group) = self.waiting.pop_front().map(Arc::new) else {

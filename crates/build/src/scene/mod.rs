@@ -1,7 +1,7 @@
 //! One clip on its source and its target, solved afresh for someone to look at. Nothing is kept.
 
 mod files;
-mod wear;
+mod mesh_transfer;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,17 +12,18 @@ use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc, Stack, stack_problems};
 use rigcast_formats::Asset;
 use rigcast_puppet::{Motion, Proportions};
-use rigcast_retarget::tooling::{
-    self, Analysis, Character, ClipSpec, ContactSpan, Cut, DebugShape, MapSpec, Problem, RootLock, SolveOptions,
-};
+use rigcast_retarget::analysis::{Analysis, ClipEdit, ContactSpan};
+use rigcast_retarget::bake::{RootLock, SolveOptions};
+use rigcast_retarget::debug::DebugShape;
 use rigcast_review::built_in_rig;
+use rigcast_rig::{Character, ClipSpec, MapSpec, Problem};
 use serde_json::{Map, Value};
 
-use crate::memory::contain;
+use crate::memory::catch_panic;
 use crate::{BoundRig, Engine, Plan, Solve};
 
 /// Frames times joints, of both characters: ten minutes at 120 Hz on 130 joints.
-const MOST_SAMPLES: usize = 10_000_000;
+const MAX_SAMPLES: usize = 10_000_000;
 const BUILT_IN: [Motion; 3] = [Motion::Idle, Motion::Wave, Motion::Walk];
 
 /// A built-in motion that can be tried on a rig.
@@ -36,7 +37,7 @@ impl BuiltInMotion {
     }
 }
 
-/// What is to be otherwise than the documents say, and how to solve.
+/// Overrides of the documents, and solve options.
 #[derive(Clone, Debug, Default)]
 pub struct SceneOptions {
     pub stack: Option<String>,
@@ -44,7 +45,7 @@ pub struct SceneOptions {
     pub profiles: Option<Vec<String>>,
     pub ignore_root_lock: bool,
     pub debug_shapes: bool,
-    /// A file whose mesh the source wears.
+    /// A file whose mesh is shown on the source.
     pub source_mesh: Option<String>,
     /// A file that stands in for the target rig's asset.
     pub target_mesh: Option<String>,
@@ -54,8 +55,8 @@ pub struct SceneOptions {
 
 pub struct Scene {
     pub timeline: Timeline,
-    pub source: Performer,
-    pub target: Performer,
+    pub source: AnimatedCharacter,
+    pub target: AnimatedCharacter,
     pub contacts: Vec<ContactSpan>,
     pub op_costs: Vec<(String, Duration)>,
     pub debug_shapes: Vec<DebugShape>,
@@ -65,8 +66,8 @@ pub struct Scene {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub struct Performer {
-    pub cast: Cast,
+pub struct AnimatedCharacter {
+    pub subject: SceneCharacter,
     pub clip: Clip,
     /// Local transforms.
     pub retarget_pose: Vec<Transform>,
@@ -74,7 +75,7 @@ pub struct Performer {
 }
 
 /// A character, and where it comes from.
-pub struct Cast {
+pub struct SceneCharacter {
     /// Empty for the source of a built-in motion, as is `file`.
     pub rig: String,
     pub file: String,
@@ -85,9 +86,9 @@ pub struct Cast {
 
 /// What the documents say of a scene.
 struct Setup<'a> {
-    source: Cast,
+    source: SceneCharacter,
     analysis: Analysis,
-    target: Cast,
+    target: SceneCharacter,
     target_rig: &'a Document<RigDoc>,
     map: &'a MapSpec,
     stack: &'a str,
@@ -98,13 +99,13 @@ struct Setup<'a> {
 
 impl Engine {
     pub fn scene(&self, plan: &Plan, solve: &Solve, asked: &SceneOptions) -> Result<Scene, Diagnostics> {
-        contain(&solve.source, || {
+        catch_panic(&solve.source, || {
             let resolved = self.resolve(solve)?;
             let mut diagnostics = [resolved.diagnostics, solve.pairing.warnings.clone()].concat();
             let (rig, file) = (solve.source_rig().name.clone(), solve.source.clone());
-            let mut source = Cast { rig, file, asset: resolved.source_asset, character: resolved.source };
+            let mut source = SceneCharacter { rig, file, asset: resolved.source_asset, character: resolved.source };
             match self.source_mesh(plan, solve, &source, &resolved.analysis, asked.source_mesh.as_deref()) {
-                Ok(worn) => source.asset = worn,
+                Ok(transferred) => source.asset = transferred,
                 Err(why) => diagnostics.extend(why.0.into_iter().map(as_warning)),
             }
             let own = BoundRig { asset: resolved.target_asset, character: resolved.target };
@@ -135,18 +136,23 @@ impl Engine {
             Diagnostic::error(format!("the built-in motions are a humanoid's: {mismatch}")).in_file(&target_rig.file)
         })?;
         let place = |problem: &Problem| match problem.document {
-            tooling::Document::Rig => target_rig.diagnose(problem),
+            rigcast_rig::Document::Rig => target_rig.diagnose(problem),
             _ => Diagnostic::from(problem).in_file(&target_rig.file),
         };
         let failure = |problems: Vec<Problem>| Diagnostics(problems.iter().map(place).collect());
         let in_use = plan.jobs.iter().filter(|job| job.target == target).find_map(|job| job.solves.first());
-        contain(&target_rig.file, || {
+        catch_panic(&target_rig.file, || {
             let asset = Arc::new(Asset::from_scene(motion.0.scene(Proportions::ADULT)));
             let character =
                 Arc::new(Character::bind(&spec, &asset.scene.skeleton, &[]).into_result().map_err(failure)?);
-            let analysis = tooling::analyse(&character, &asset.scene.clips[0], &ClipSpec::default(), &Cut::default());
+            let analysis = rigcast_retarget::analysis::analyse(
+                &character,
+                &asset.scene.clips[0],
+                &ClipSpec::default(),
+                &ClipEdit::default(),
+            );
             let setup = Setup {
-                source: Cast { rig: String::new(), file: String::new(), asset, character },
+                source: SceneCharacter { rig: String::new(), file: String::new(), asset, character },
                 analysis: analysis.into_result().map_err(failure)?,
                 target: self.target(plan, target_rig, &own, false, asked)?,
                 target_rig,
@@ -167,23 +173,23 @@ impl Engine {
         own: &BoundRig,
         add_root: bool,
         asked: &SceneOptions,
-    ) -> Result<Cast, Diagnostics> {
+    ) -> Result<SceneCharacter, Diagnostics> {
         let own_file = plan.workspace.asset_of(rig).transpose()?.unwrap_or_default();
-        let cast = |file: String, bound: &BoundRig| Cast {
+        let subject = |file: String, bound: &BoundRig| SceneCharacter {
             rig: rig.name.clone(),
             file,
             asset: bound.asset.clone(),
             character: bound.character.clone(),
         };
         Ok(match asked.target_mesh.as_ref().filter(|file| **file != own_file) {
-            Some(file) => cast(file.clone(), &self.rig_on(plan, rig, file, add_root)?.1),
-            None => cast(own_file, own),
+            Some(file) => subject(file.clone(), &self.rig_on(plan, rig, file, add_root)?.1),
+            None => subject(own_file, own),
         })
     }
 }
 
 fn stack_name(solve: &Solve) -> &str {
-    solve.variant.settings.stack.as_deref().unwrap_or("default")
+    solve.resolved.settings.stack.as_deref().unwrap_or("default")
 }
 
 fn as_warning(diagnostic: Diagnostic) -> Diagnostic {
@@ -195,9 +201,9 @@ impl Setup<'_> {
         let Self { source, analysis, target, map, mut diagnostics, .. } = self;
         let timeline = analysis.timeline();
         let joints = source.character.skeleton().len() + target.character.skeleton().len();
-        if timeline.frames.saturating_mul(joints) > MOST_SAMPLES {
+        if timeline.frames.saturating_mul(joints) > MAX_SAMPLES {
             let message = format!("{} frames of {joints} joints are too many to preview", timeline.frames);
-            let help = format!("keep to {} with `frames`, `ranges` or `fps`", MOST_SAMPLES / joints);
+            let help = format!("keep to {} with `frames`, `ranges` or `fps`", MAX_SAMPLES / joints);
             return Err(Diagnostic::error(message).in_file(&source.file).with_help(help).into());
         }
 
@@ -221,10 +227,10 @@ impl Setup<'_> {
             stack.op.iter_mut().map(|op| &mut op.0).chain(overrides).for_each(unlock);
         }
 
-        let solved = tooling::solve(&analysis, &target.character, map, &stack, &options);
+        let solved = rigcast_retarget::bake::solve(&analysis, &target.character, map, &stack, &options);
         diagnostics.extend(solved.problems.iter().map(|problem| match (problem.document, &document) {
-            (tooling::Document::Stack, Some(file)) => file.diagnose(problem),
-            (tooling::Document::Stack, None) => Diagnostic::from(problem).in_file(&self.target_rig.file),
+            (rigcast_rig::Document::Stack, Some(file)) => file.diagnose(problem),
+            (rigcast_rig::Document::Stack, None) => Diagnostic::from(problem).in_file(&self.target_rig.file),
             _ => (self.place)(problem),
         }));
         let Some((solved, [source_pose, target_pose])) =
@@ -232,12 +238,16 @@ impl Setup<'_> {
         else {
             return Err(Diagnostics(diagnostics));
         };
-        let performer =
-            |cast, clip, retarget_pose, name: &String| Performer { cast, clip, retarget_pose, pose_name: name.clone() };
+        let animated = |subject, clip, retarget_pose, name: &String| AnimatedCharacter {
+            subject,
+            clip,
+            retarget_pose,
+            pose_name: name.clone(),
+        };
         Ok(Scene {
             timeline,
-            source: performer(source, analysis.clip(), source_pose, &map.source_pose),
-            target: performer(target, solved.clip, target_pose, &map.target_pose),
+            source: animated(source, analysis.clip(), source_pose, &map.source_pose),
+            target: animated(target, solved.clip, target_pose, &map.target_pose),
             contacts: analysis.contacts(),
             op_costs: solved.op_costs,
             debug_shapes: solved.debug,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rigcast_build::review::{ClipReview, Filed, JobReview, Reviewer, Standing};
+use rigcast_build::review::{ApprovalStatus, ClipReview, JobReview, Reviewer, StoredVerdict};
 use rigcast_build::{Changes, Engine, Job, Plan, Selection};
 use rigcast_config::{APPROVALS_FOLDER, Diagnostic, Diagnostics, NameFilter, approval_file};
 use rigcast_workspace::{ApprovalDraft, remove_moved_verdicts, waivable_checks};
@@ -14,7 +14,7 @@ use crate::render::{self, count, plain};
 use crate::select::SelectArgs;
 
 #[derive(clap::Args)]
-pub struct Which {
+pub struct ClipChoice {
     /// Outputs, or globs as --clip takes them. Add --clip to choose among the clips of an output that holds several
     #[arg(value_name = "OUTPUT")]
     outputs: Vec<String>,
@@ -34,7 +34,7 @@ pub struct AcceptArgs {
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     reason: Option<String>,
     #[command(flatten)]
-    which: Which,
+    choice: ClipChoice,
 }
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub struct RejectArgs {
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     reason: String,
     #[command(flatten)]
-    which: Which,
+    choice: ClipChoice,
 }
 
 fn frame_range(text: &str) -> Result<[usize; 2], String> {
@@ -58,18 +58,18 @@ fn frame_range(text: &str) -> Result<[usize; 2], String> {
 }
 
 pub fn accept(args: AcceptArgs, context: &Context) -> anyhow::Result<Outcome> {
-    if !args.passed && args.which.is_empty() {
+    if !args.passed && args.choice.is_empty() {
         return Err(Usage("name an output, or give --passed to accept all that pass".into()).into());
     }
     let reason = args.reason.as_deref();
-    record(&args.which, "accepted", args.passed, context, |draft, chosen| {
+    record(&args.choice, "accepted", args.passed, context, |draft, chosen| {
         if args.passed {
             return draft.accept_passed(&chosen.clips, reason);
         }
         let rejected = chosen.clips.iter().map(|&index| &chosen.review.clips[index]).filter(|clip| clip.is_rejected());
-        let mut complaints: Vec<(String, &Standing, bool)> =
+        let mut complaints: Vec<(String, &ApprovalStatus, bool)> =
             rejected.map(|clip| (draft.label(clip), &clip.standing, chosen.is_named(Some(clip)))).collect();
-        if let (Standing::Rejected(_), []) = (&chosen.review.standing, &chosen.review.clips[..]) {
+        if let (ApprovalStatus::Rejected(_), []) = (&chosen.review.standing, &chosen.review.clips[..]) {
             complaints.push((chosen.job.output.clone(), &chosen.review.standing, chosen.is_named(None)));
         }
         // A glob or a whole target is no decision on a rejection that the user may never have seen.
@@ -87,15 +87,15 @@ pub fn accept(args: AcceptArgs, context: &Context) -> anyhow::Result<Outcome> {
 }
 
 pub fn reject(args: RejectArgs, context: &Context) -> anyhow::Result<Outcome> {
-    if args.which.is_empty() {
+    if args.choice.is_empty() {
         return Err(Usage("name the output to reject".into()).into());
     }
-    record(&args.which, "rejected", false, context, |draft, chosen| {
+    record(&args.choice, "rejected", false, context, |draft, chosen| {
         draft.reject(&chosen.clips, args.frames, &args.reason).map(|()| true)
     })
 }
 
-impl Which {
+impl ClipChoice {
     fn is_empty(&self) -> bool {
         self.outputs.is_empty() && self.select.selection().is_everything()
     }
@@ -140,7 +140,7 @@ impl Chosen<'_> {
 /// `decide` edits an output's approval, and tells whether it gave a verdict. With `is_sweep`, outputs that do not
 /// build are passed over.
 fn record(
-    which: &Which,
+    choice: &ClipChoice,
     verb: &str,
     is_sweep: bool,
     context: &Context,
@@ -149,14 +149,14 @@ fn record(
     let engine = Engine::open(&context.root()?);
     let plan = engine.plan(Changes::Scan);
     review::rules(&plan)?;
-    let (selection, within) = which.resolve(&plan);
+    let (selection, within) = choice.resolve(&plan);
     let (jobs, words) = (engine.select(&plan, &selection)?, [&selection.clips[..], &within].concat());
     let filter = NameFilter::new(&within).map_err(|(_, why)| Diagnostic::error(why))?;
     review::build(&engine, &jobs);
     let reviewer = Reviewer::new(&engine, &plan);
     let reviews = reviewer.all(&jobs);
     let (mut done, mut refusals) = (Vec::new(), Vec::new());
-    let (mut moved, mut is_all_moved): (Vec<&Filed>, bool) = (Vec::new(), true);
+    let (mut moved, mut is_all_moved): (Vec<&StoredVerdict>, bool) = (Vec::new(), true);
     for (job, review) in
         jobs.iter().zip(&reviews).filter(|(_, review)| !is_sweep || review.passed || !review.clips.is_empty())
     {
@@ -177,13 +177,13 @@ fn record(
         match save() {
             Ok(has_decided) => done.extend(has_decided.then_some(&job.output)),
             Err(errors) => {
-                is_all_moved &= review.clips.iter().all(|clip| clip.filed.is_none());
+                is_all_moved &= review.clips.iter().all(|clip| clip.stored.is_none());
                 refusals.extend(errors.0);
             }
         }
     }
-    // One verdict may have several heirs, so its old place is given up only once every output has had its turn.
-    if which.is_empty() && is_all_moved && !moved.is_empty() {
+    // One verdict may move to several outputs, so its old entry is removed only after every output has been handled.
+    if choice.is_empty() && is_all_moved && !moved.is_empty() {
         remove_moved_verdicts(&plan, &moved)?.apply(Some(&plan.workspace))?;
         context.say(format!("moved {} from outputs that were renamed", count(moved.len(), "verdict")));
     }

@@ -13,6 +13,7 @@ use crate::context::{Context, Outcome};
 use crate::digest::{OpCosts, brief};
 use crate::render::{self, count};
 use crate::select::SelectArgs;
+use crate::traffic::TrafficReport;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,9 +33,9 @@ pub struct Args {
     select: SelectArgs,
 }
 
-/// What the jobs that had work to do have told.
+/// The results of the jobs that were not fresh.
 #[derive(Default)]
-struct Told {
+struct BuildLog {
     jobs: Vec<(String, rigcast_build::Outcome)>,
     diagnostics: Vec<Diagnostic>,
     costs: OpCosts,
@@ -42,7 +43,7 @@ struct Told {
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let (began, selection) = (Instant::now(), args.select.selection());
-    let engine = Engine::open(context.root()?).sharing(rigcast_store::connect);
+    let engine = context.engine_with_shared_cache()?;
     let threads = args.threads.map(usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or_default()).build_global()?;
     if args.dry_run {
@@ -50,20 +51,20 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     }
     let bar = ProgressBar::new_spinner().with_message("reading");
     bar.enable_steady_tick(Duration::from_millis(120));
-    let told = Mutex::new(Told::default());
+    let log = Mutex::new(BuildLog::default());
     let options = RunOptions { force: args.force, threads, time_ops: args.profile_ops, ..RunOptions::default() };
-    let result = engine.build(&selection, &options, &|event| follow(event, &bar, &told, context));
+    let result = engine.build(&selection, &options, &|event| follow(event, &bar, &log, context));
     bar.set_message("uploading");
-    let traffic = engine.cache().finish();
+    let traffic = TrafficReport::finish(&engine);
     bar.finish_and_clear();
     let (plan, summary) = result?;
 
-    let Told { mut jobs, mut diagnostics, costs } = told.into_inner().expect("no listener panics");
+    let BuildLog { mut jobs, mut diagnostics, costs } = log.into_inner().expect("no listener panics");
     jobs.sort_by(|a, b| a.0.cmp(&b.0));
     // Notes on the set-up are for `check`: here they would come with every build.
     diagnostics.retain(|found| !plan.diagnostics.contains(found));
     diagnostics.extend(plan.diagnostics.iter().filter(|found| found.severity != Severity::Note).cloned());
-    diagnostics.extend(traffic.iter().flat_map(|traffic| traffic.warnings.clone()));
+    diagnostics.extend(traffic.warnings().iter().cloned());
     Diagnostic::tidy(&mut diagnostics);
     context.report(&brief(&diagnostics));
     list(&jobs, context);
@@ -75,21 +76,17 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         let some = count(orphans.len(), "output");
         context.log(format!("no job makes {some} any more, such as {}; `rigcast clean` removes them", first.output));
     }
-    if let Some(traffic) = traffic.as_ref().filter(|traffic| traffic.downloaded + traffic.uploaded > 0) {
-        context.say(format!("shared cache: {} downloaded, {} uploaded", traffic.downloaded, traffic.uploaded));
-    }
+    let mut result = serde_json::from_value(json!(summary))?;
+    traffic.show(context, &mut result);
     let counts = format!(
         "{} built, {} restored, {} fresh, {} failed",
         summary.built, summary.restored, summary.fresh, summary.failed
     );
     context.say(format!("{counts} in {:.2} s", began.elapsed().as_secs_f64()));
-    let mut result = json!(summary);
+    let mut result = Value::Object(result);
     result["jobs"] = jobs.iter().map(|(output, outcome)| json!({ "output": output, "outcome": outcome })).collect();
     result["orphans"] = orphans.iter().map(|orphan| orphan.output.as_str()).collect();
     result["diagnostics"] = render::json(&diagnostics);
-    if let Some(traffic) = traffic {
-        result["shared_cache"] = json!(traffic);
-    }
     if args.profile_ops {
         result["ops"] = costs.json();
     }
@@ -105,8 +102,8 @@ fn is_broken(plan: &Plan, selection: &Selection) -> bool {
     selection.is_everything() && plan.diagnostics.iter().any(Diagnostic::is_error)
 }
 
-fn follow(event: Event, bar: &ProgressBar, told: &Mutex<Told>, context: &Context) {
-    let told = || told.lock().expect("no listener panics");
+fn follow(event: Event, bar: &ProgressBar, log: &Mutex<BuildLog>, context: &Context) {
+    let log = || log.lock().expect("no listener panics");
     match event {
         Event::Waiting => bar.suspend(|| context.log("waiting for another build in this workspace")),
         Event::Planned(jobs) => {
@@ -117,14 +114,14 @@ fn follow(event: Event, bar: &ProgressBar, told: &Mutex<Told>, context: &Context
             );
         }
         Event::Started(job) => bar.set_message(job.output.clone()),
-        Event::Warning(warning) => told().diagnostics.push(warning.clone()),
+        Event::Warning(warning) => log().diagnostics.push(warning.clone()),
         Event::Finished(job, report) => {
             bar.inc(1);
             if report.outcome != rigcast_build::Outcome::Fresh {
-                let mut told = told();
-                told.jobs.push((job.output.clone(), report.outcome));
-                told.diagnostics.extend(report.diagnostics.iter().cloned());
-                told.costs.add(&report.op_costs, report.frames);
+                let mut log = log();
+                log.jobs.push((job.output.clone(), report.outcome));
+                log.diagnostics.extend(report.diagnostics.iter().cloned());
+                log.costs.add(&report.op_costs, report.frames);
             }
         }
     }
@@ -132,17 +129,17 @@ fn follow(event: Event, bar: &ProgressBar, told: &Mutex<Told>, context: &Context
 
 /// Names the outputs, as long as they fit on a screen.
 fn list(jobs: &[(String, rigcast_build::Outcome)], context: &Context) {
-    const MOST: usize = 12;
+    const MAX_LISTED: usize = 12;
     let (failed, made): (Vec<_>, Vec<_>) =
         jobs.iter().partition(|(_, outcome)| *outcome == rigcast_build::Outcome::Failed);
-    for (output, outcome) in made.iter().filter(|_| made.len() <= MOST).chain(failed.iter().take(MOST)) {
+    for (output, outcome) in made.iter().filter(|_| made.len() <= MAX_LISTED).chain(failed.iter().take(MAX_LISTED)) {
         context.say(format!("{:>8} {output}", format!("{outcome:?}").to_lowercase()));
     }
-    if failed.len() > MOST {
+    if failed.len() > MAX_LISTED {
         context.say(format!(
             "{:>8} {} more; `rigcast build --failed --dry-run` lists them",
             "failed",
-            failed.len() - MOST
+            failed.len() - MAX_LISTED
         ));
     }
 }

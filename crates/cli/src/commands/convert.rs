@@ -9,7 +9,7 @@ use rigcast_build::{distinct_names, inputs_around};
 use rigcast_config::{Diagnostic, slashed};
 use rigcast_files::Writer;
 use rigcast_formats::{Format, Humanoid, WriteOptions};
-use rigcast_retarget::tooling::Character;
+use rigcast_rig::Character;
 use serde_json::json;
 
 use crate::context::{Context, Outcome, Usage, write};
@@ -87,5 +87,5 @@ fn find_humanoid(scene: &Scene, options: &mut WriteOptions) -> anyhow::Result<Ve
     let t_pose = character.posed(&character.t_pose());
     options.humanoid = Some(Humanoid { roles: character.roles(), t_pose, floor: character.floor() });
     options.space = Some(found.rig.space());
-    Ok(found.doubts.iter().map(|doubt| Diagnostic::warning(doubt.to_string())).collect())
+    Ok(found.uncertainties.iter().map(|uncertainty| Diagnostic::warning(uncertainty.to_string())).collect())
 }

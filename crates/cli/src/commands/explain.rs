@@ -16,17 +16,17 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let engine = Engine::open(&context.root()?);
     let plan = engine.plan(Changes::Scan);
-    let told = explain(&engine, &plan, &output_named(&plan, &args.output))?;
-    let rows = told
+    let explanation = explain(&engine, &plan, &output_named(&plan, &args.output))?;
+    let rows = explanation
         .inputs
         .iter()
         .map(|part| vec![format!("  {}", part.name), part.version[..12].to_owned(), part.files.join(", ")]);
-    context.say(plain(&format!("{} is {}", told.output, told.state)));
+    context.say(plain(&format!("{} is {}", explanation.output, explanation.state)));
     context.say(plain(
-        &told.last_rebuilt.as_ref().map_or("never built here".to_owned(), |why| format!("last rebuilt: {why}")),
+        &explanation.last_rebuilt.as_ref().map_or("never built here".to_owned(), |why| format!("last rebuilt: {why}")),
     ));
-    let heading = if told.state == "fresh" { "made from" } else { "to be made from" };
+    let heading = if explanation.state == "fresh" { "made from" } else { "to be made from" };
     context.say(format!("{heading}:\n{}", table(&rows.collect::<Vec<_>>())));
-    context.emit(&told);
+    context.emit(&explanation);
     Ok(Outcome::Done)
 }

@@ -196,13 +196,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
             (pose, PoseAction::Align { with: reference(other), by, joints: selection(joints) })
         }
     };
-    let outcome = apply(&edit_pose(&project, &rig, &pose, &action, asset)?, Some(&project), context)?;
-    let poses = list_poses(&Project::around(Path::new(".")), &rig).unwrap_or_default();
-    if poses.iter().any(|(name, _, maps)| *name == pose && maps.is_empty()) {
-        let note = Diagnostic::note(format!("no map uses the pose \"{pose}\" yet"));
-        context.report([&note.with_help("name it as `target_pose` or `source_pose` in a file of configs/maps")]);
-    }
-    Ok(outcome)
+    apply(&edit_pose(&project, &rig, &pose, &action, asset)?, Some(&project), context)
 }
 
 fn list(project: &Project, rig: &str, context: &Context) -> anyhow::Result<Outcome> {

@@ -43,19 +43,19 @@ pub struct Args {
     #[arg(long)]
     profile_ops: bool,
     /// The source's rig file
-    #[arg(long, value_name = "FILE", help_heading = "Mending a wrong guess")]
+    #[arg(long, value_name = "FILE", help_heading = "Fixing a wrong guess")]
     source_rig: Option<PathBuf>,
     /// The target's rig file
-    #[arg(long, value_name = "FILE", help_heading = "Mending a wrong guess")]
+    #[arg(long, value_name = "FILE", help_heading = "Fixing a wrong guess")]
     target_rig: Option<PathBuf>,
     /// A chain map file
-    #[arg(long, value_name = "FILE", help_heading = "Mending a wrong guess")]
+    #[arg(long, value_name = "FILE", help_heading = "Fixing a wrong guess")]
     map: Option<PathBuf>,
     /// Take the source's rest pose from this file
-    #[arg(long, value_name = "FILE", help_heading = "Mending a wrong guess")]
+    #[arg(long, value_name = "FILE", help_heading = "Fixing a wrong guess")]
     rest: Option<PathBuf>,
     /// Take the source's rest pose from frame N, counted from zero, of --rest or else of the source
-    #[arg(long, value_name = "N", help_heading = "Mending a wrong guess")]
+    #[arg(long, value_name = "N", help_heading = "Fixing a wrong guess")]
     rest_frame: Option<usize>,
     /// Which character, where the target's file holds several
     #[arg(long, value_name = "NAME")]

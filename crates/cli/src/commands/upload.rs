@@ -1,6 +1,6 @@
 //! `rigcast upload`: fills the shared cache.
 
-use rigcast_build::{Changes, Engine};
+use rigcast_build::Changes;
 use rigcast_config::Diagnostic;
 use serde_json::json;
 
@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
-    let (engine, selection) = (Engine::open(context.root()?).sharing(rigcast_store::connect), args.select.selection());
+    let (engine, selection) = (context.engine_with_shared_cache()?, args.select.selection());
     let plan = engine.plan(Changes::Scan);
     let jobs = engine.select(&plan, &selection)?;
     engine.save_index();

@@ -5,7 +5,7 @@ use tokio::sync::oneshot;
 use tonic::Status;
 
 use super::Scheduler;
-use super::ledger::{Entry, Request};
+use super::jobs::{Entry, Request};
 use super::waiters::{Reply, Waiter};
 use crate::filter::Filter;
 
@@ -29,39 +29,45 @@ pub enum Command {
 }
 
 impl Scheduler {
-    pub(super) fn obey(&mut self, command: Command, has_planned: bool) {
-        let board = self.shared.board.clone();
+    pub(super) fn handle_command(&mut self, command: Command, has_planned: bool) {
+        let published = self.shared.published.clone();
         let chosen = |filter: &Filter| -> Vec<String> {
-            board.read().jobs.values().filter(|job| filter.matches(job)).map(|job| job.output.clone()).collect()
+            published.read().jobs.values().filter(|job| filter.matches(job)).map(|job| job.output.clone()).collect()
         };
         match command {
             Command::Wait { reply, .. } | Command::Build { reply, .. } if !has_planned => {
                 _ = reply.send(Err(Status::internal("the workspace could not be planned; the daemon's log says why")));
             }
             Command::Wait { reviews, reply } => {
-                self.request(&self.ledger.outputs(Entry::failed_to_write), Request::Retry);
-                self.waiters.push(Waiter::new(self.ledger.outputs(Entry::is_unfinished), &self.ledger, reviews, reply));
+                self.request(&self.job_table.outputs(Entry::failed_to_write), Request::Retry);
+                self.waiters.push(Waiter::new(
+                    self.job_table.outputs(Entry::is_unfinished),
+                    &self.job_table,
+                    reviews,
+                    reply,
+                ));
             }
             Command::Build { filter, force, reply } => {
                 let outputs = chosen(&filter);
                 if outputs.is_empty() && !filter.is_everything && !filter.only_failed {
                     return drop(reply.send(Err(Status::not_found("the selection matches no job"))));
                 }
-                self.request(&outputs, if force { Request::Forced } else { Request::Asked });
-                self.waiters.push(Waiter::new(outputs, &self.ledger, false, reply));
+                self.request(&outputs, if force { Request::Forced } else { Request::Requested });
+                self.waiters.push(Waiter::new(outputs, &self.job_table, false, reply));
             }
             Command::Cancel { filter, reply } => {
                 let mut outputs = chosen(&filter);
-                outputs.retain(|output| self.ledger.entries.get(output).is_some_and(Entry::is_unfinished));
-                board.update(|board| outputs.iter().for_each(|output| self.ledger.cancel(output, board)));
-                self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.ledger));
+                outputs.retain(|output| self.job_table.entries.get(output).is_some_and(Entry::is_unfinished));
+                published
+                    .update(|published| outputs.iter().for_each(|output| self.job_table.cancel(output, published)));
+                self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.job_table));
                 self.interrupt(false);
                 _ = reply.send(Ok(outputs.len() as u32));
             }
             Command::Reorder => {
                 let previewed = self.shared.previews.now();
                 let jumps_queue =
-                    board.read().jobs.values().any(|job| job.state() == JobState::Queued && previewed(job));
+                    published.read().jobs.values().any(|job| job.state() == JobState::Queued && previewed(job));
                 if jumps_queue {
                     self.interrupt(true);
                 }

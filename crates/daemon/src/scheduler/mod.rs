@@ -3,9 +3,9 @@
 //! It runs on a thread of its own, and the engine on others, so a new plan is made while jobs run.
 
 mod commands;
-mod ledger;
-mod lookout;
+mod jobs;
 mod planning;
+mod rescan;
 mod reviews;
 mod run;
 mod waiters;
@@ -22,27 +22,27 @@ use rigcast_proto::v1::JobState;
 use tokio::sync::watch;
 
 pub use self::commands::Command;
-use self::ledger::{Entry, Ledger, Request};
-use self::lookout::Lookout;
+use self::jobs::{Entry, JobTable, Request};
 pub use self::planning::problems;
+use self::rescan::RescanScheduler;
 use self::reviews::Reviews;
 use self::run::{Progress, Run};
 use self::waiters::Waiter;
 use crate::Options;
-use crate::board::Board;
 use crate::previews::Previews;
+use crate::published::PublishedState;
 
-const MOST_QUEUED: usize = 1024;
+const MAX_QUEUED: usize = 1024;
 /// Housekeeping waits this long after the last job, in case another save follows.
 const IDLE: Duration = Duration::from_millis(500);
 /// A write that the disk refused is tried again after this, then twice as late each time.
 const FIRST_RETRY: Duration = Duration::from_secs(2);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const MAX_RETRY: Duration = Duration::from_secs(60);
 
 /// What the service shares with the scheduler.
 pub struct Shared {
     pub engine: Arc<Engine>,
-    pub board: Arc<Board>,
+    pub published: Arc<PublishedState>,
     pub previews: Previews,
     /// None until the files have first been read.
     pub plan: watch::Sender<Option<Arc<Plan>>>,
@@ -52,15 +52,15 @@ pub struct Shared {
 pub struct Scheduler {
     shared: Arc<Shared>,
     threads: Option<usize>,
-    lookout: Lookout,
-    ledger: Ledger,
+    rescans: RescanScheduler,
+    job_table: JobTable,
     reviews: Reviews,
     waiters: Vec<Waiter>,
     run: Option<Run>,
     commands: Receiver<Command>,
     woken: Receiver<()>,
     progress: (Sender<Progress>, Receiver<Progress>),
-    /// Of the files, as last logged.
+    /// The problems of the files, as last logged.
     diagnostics: Vec<Diagnostic>,
     /// What the engine said of the latest run as a whole.
     warnings: Vec<Diagnostic>,
@@ -71,22 +71,27 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(engine: Engine, board: Board, options: &Options) -> (Self, Arc<Shared>) {
-        let ((commands, inbox), (wake, woken)) = (bounded(MOST_QUEUED), bounded(1));
-        let (engine, board) = (Arc::new(engine), Arc::new(board));
-        let shared =
-            Arc::new(Shared { engine, board, previews: Previews::default(), plan: watch::Sender::new(None), commands });
+    pub fn new(engine: Engine, published: PublishedState, options: &Options) -> (Self, Arc<Shared>) {
+        let ((commands, inbox), (wake, woken)) = (bounded(MAX_QUEUED), bounded(1));
+        let (engine, published) = (Arc::new(engine), Arc::new(published));
+        let shared = Arc::new(Shared {
+            engine,
+            published,
+            previews: Previews::default(),
+            plan: watch::Sender::new(None),
+            commands,
+        });
         let scheduler = Self {
             shared: shared.clone(),
             threads: options.threads,
-            lookout: Lookout::new(&options.root, options.poll, wake),
-            ledger: Ledger::new(shared.engine.clone()),
+            rescans: RescanScheduler::new(&options.root, options.poll, wake),
+            job_table: JobTable::new(shared.engine.clone()),
             reviews: Reviews::default(),
             waiters: Vec::new(),
             run: None,
             commands: inbox,
             woken,
-            progress: bounded(MOST_QUEUED),
+            progress: bounded(MAX_QUEUED),
             diagnostics: Vec::new(),
             warnings: Vec::new(),
             orphans: BTreeSet::new(),
@@ -97,38 +102,39 @@ impl Scheduler {
         (scheduler, shared)
     }
 
-    /// Runs until told to stop, or until `before_look` says that it must.
-    pub fn run(mut self, mut before_look: impl FnMut() -> bool) {
+    /// Runs until a `Stop` command, or until `before_rescan` returns false.
+    pub fn run(mut self, mut before_rescan: impl FnMut() -> bool) {
         loop {
-            let due = [self.tidy_at, self.retry_at].into_iter().flatten().fold(self.lookout.next_due(), Instant::min);
+            let due = [self.tidy_at, self.retry_at].into_iter().flatten().fold(self.rescans.next_due(), Instant::min);
             let (mut commands, mut progress) = (Vec::new(), Vec::new());
             select_biased! {
                 recv(self.commands) -> command => commands.extend(command),
-                recv(self.progress.1) -> news => progress.extend(news),
+                recv(self.progress.1) -> message => progress.extend(message),
                 recv(self.woken) -> _ => {}
                 recv(at(due)) -> _ => {}
             }
-            commands.extend(self.commands.try_iter().take(MOST_QUEUED));
-            progress.extend(self.progress.1.try_iter().take(MOST_QUEUED));
-            progress.into_iter().for_each(|news| self.hear(news));
+            commands.extend(self.commands.try_iter().take(MAX_QUEUED));
+            progress.extend(self.progress.1.try_iter().take(MAX_QUEUED));
+            progress.into_iter().for_each(|message| self.handle_progress(message));
 
             let at_once =
                 commands.iter().any(|command| matches!(command, Command::Wait { .. } | Command::Build { .. }));
-            let look = self.lookout.take_due(at_once);
-            if commands.iter().any(|command| matches!(command, Command::Stop)) || (look.is_some() && !before_look()) {
+            let rescan = self.rescans.take_due(at_once);
+            if commands.iter().any(|command| matches!(command, Command::Stop)) || (rescan.is_some() && !before_rescan())
+            {
                 return self.stop();
             }
             let began = Instant::now();
-            let plan = look.as_ref().and_then(|look| self.replan(look));
+            let plan = rescan.as_ref().and_then(|rescan| self.replan(rescan));
             let took = began.elapsed();
-            commands.into_iter().for_each(|command| self.obey(command, plan.is_some()));
+            commands.into_iter().for_each(|command| self.handle_command(command, plan.is_some()));
             self.retry_writes();
             self.dispatch();
             // Watches are brought up to date only now, so that the work need not wait for them.
-            if let Some(look) = look {
-                self.follow(look.depth, took);
+            if let Some(rescan) = rescan {
+                self.follow(rescan.depth, took);
             }
-            self.conclude();
+            self.finish_round();
         }
     }
 
@@ -140,43 +146,43 @@ impl Scheduler {
         if outputs.is_empty() {
             return;
         }
-        self.shared.board.update(|board| {
-            outputs.iter().for_each(|output| self.ledger.request(output, request, board));
-            board.unsettle_if_busy();
+        self.shared.published.update(|published| {
+            outputs.iter().for_each(|output| self.job_table.request(output, request, published));
+            published.unsettle_if_busy();
         });
         if request != Request::Retry {
             self.interrupt(false);
         }
     }
 
-    /// Ends the current run early, so that the next can take the jobs in a new order. Outdated work
-    /// is cancelled; with `make_way`, so is sound work that has not given way before.
-    fn interrupt(&mut self, make_way: bool) {
+    /// Ends the current run early, so that the next can take the jobs in a new order. Outdated work is cancelled. With
+    /// `preempt`, so is current work that has not been pre-empted before.
+    fn interrupt(&mut self, preempt: bool) {
         let Some(run) = &self.run else { return };
         let previewed = self.shared.previews.now();
-        run.wind_down(|job| {
-            let may_give_way = make_way && !previewed(&crate::wire::job(job));
-            !self.ledger.is_current(job) || may_give_way && self.ledger.give_way(&job.output)
+        run.stop_admitting(|job| {
+            let may_preempt = preempt && !previewed(&crate::wire::job(job));
+            !self.job_table.is_current(job) || may_preempt && self.job_table.preempt_once(&job.output)
         });
     }
 
     fn retry_writes(&mut self) {
         if self.retry_at.take_if(|due| *due <= Instant::now()).is_some() {
-            self.retry_after = LONGEST_RETRY.min(self.retry_after * 2);
-            self.request(&self.ledger.outputs(Entry::failed_to_write), Request::Retry);
+            self.retry_after = MAX_RETRY.min(self.retry_after * 2);
+            self.request(&self.job_table.outputs(Entry::failed_to_write), Request::Retry);
         }
     }
 
     fn dispatch(&mut self) {
-        let Some(plan) = self.plan().filter(|_| self.run.is_none() && self.shared.board.read().totals.queued > 0)
+        let Some(plan) = self.plan().filter(|_| self.run.is_none() && self.shared.published.read().totals.queued > 0)
         else {
             return;
         };
         let mut queued: Vec<&Entry> =
-            self.ledger.entries.values().filter(|entry| entry.state == JobState::Queued).collect();
+            self.job_table.entries.values().filter(|entry| entry.state == JobState::Queued).collect();
         let force = queued.iter().any(|entry| entry.request == Some(Request::Forced));
         queued.retain(|entry| !force || entry.request == Some(Request::Forced));
-        let (previewed, state) = (self.shared.previews.now(), self.shared.board.read());
+        let (previewed, state) = (self.shared.previews.now(), self.shared.published.read());
         queued.sort_by_cached_key(|entry| {
             let is_previewed = state.jobs.get(&entry.job.output).is_some_and(|job| previewed(job));
             let urgency = (is_previewed, entry.request > Some(Request::Retry), entry.queued_in);
@@ -185,7 +191,7 @@ impl Scheduler {
         });
         drop(state);
         let jobs = queued.into_iter().map(|entry| entry.job.clone()).collect();
-        let notice = self.lookout.watcher.own_write_notice();
+        let notice = self.rescans.watcher.own_write_notice();
         let before_write = move |job: &Job| notice(plan.workspace.path(&job.output));
         self.reviews.pause();
         self.warnings.clear();
@@ -199,26 +205,29 @@ impl Scheduler {
         ));
     }
 
-    fn hear(&mut self, news: Progress) {
-        let board = self.shared.board.clone();
-        match news {
-            Progress::Started(job) => board.update(|board| self.ledger.start(&job, board)),
+    fn handle_progress(&mut self, message: Progress) {
+        let published = self.shared.published.clone();
+        match message {
+            Progress::Started(job) => published.update(|published| self.job_table.start(&job, published)),
             Progress::Finished(job, report) => {
-                log_end(&job, &report, self.ledger.is_repeat(&job, &report));
-                board.update(|board| self.ledger.finish(&job, report.outcome, report.diagnostics, board));
-                self.waiters.iter_mut().for_each(|waiter| waiter.note(&job.output, &self.ledger));
+                log_end(&job, &report, self.job_table.is_repeat(&job, &report));
+                published
+                    .update(|published| self.job_table.finish(&job, report.outcome, report.diagnostics, published));
+                self.waiters.iter_mut().for_each(|waiter| waiter.note(&job.output, &self.job_table));
                 // It may have left the plan just as its output was being written.
                 if let Some(plan) = self.plan().filter(|plan| plan.job(&job.output).is_none()) {
                     self.publish_orphans(&plan);
                 }
             }
             Progress::Warning(warning) => {
-                if !self.warnings.contains(&warning) && self.warnings.len() < MOST_QUEUED {
+                if !self.warnings.contains(&warning) && self.warnings.len() < MAX_QUEUED {
                     self.warnings.push(warning);
                 }
             }
             Progress::RunEnded { panicked } => self.end_run(panicked),
-            Progress::Reviewed(pass, job, review) => self.reviews.hear(pass, &job, review, &mut self.ledger, &board),
+            Progress::Reviewed(pass, job, review) => {
+                self.reviews.handle_progress(pass, &job, review, &mut self.job_table, &published)
+            }
         }
     }
 
@@ -227,18 +236,18 @@ impl Scheduler {
         if panicked {
             let why = Diagnostic::error("rigcast failed while building; the daemon's log has the details");
             let jobs: Vec<_> = self
-                .ledger
+                .job_table
                 .entries
                 .values()
                 .filter(|entry| entry.is_unfinished())
                 .map(|entry| entry.job.clone())
                 .collect();
-            self.shared.board.update(|board| {
-                jobs.iter().for_each(|job| self.ledger.finish(job, Outcome::Failed, vec![why.clone()], board))
+            self.shared.published.update(|published| {
+                jobs.iter().for_each(|job| self.job_table.finish(job, Outcome::Failed, vec![why.clone()], published))
             });
-            self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.ledger));
+            self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.job_table));
         }
-        if self.ledger.entries.values().any(Entry::failed_to_write) {
+        if self.job_table.entries.values().any(Entry::failed_to_write) {
             self.retry_at = Some(Instant::now() + self.retry_after);
         } else {
             (self.retry_at, self.retry_after) = (None, FIRST_RETRY);
@@ -249,9 +258,9 @@ impl Scheduler {
         }
     }
 
-    /// Tidies up, reviews, and answers those who wait, as far as the work in hand allows.
-    fn conclude(&mut self) {
-        let totals = self.shared.board.read().totals;
+    /// Saves state, starts reviews and answers waiting calls, as far as the running work allows.
+    fn finish_round(&mut self) {
+        let totals = self.shared.published.read().totals;
         let is_busy = totals.queued + totals.running > 0;
         let plan = self.plan().filter(|_| !is_busy && self.run.is_none());
         self.waiters.retain(|waiter| !waiter.has_left());
@@ -262,11 +271,11 @@ impl Scheduler {
                 self.save();
             }
             if !totals.settled {
-                self.lookout.watcher.note_settled();
-                self.shared.board.update(|board| board.set_settled(true));
+                self.rescans.watcher.note_settled();
+                self.shared.published.update(|published| published.set_settled(true));
                 tracing::info!("{}", crate::wire::summary(&totals));
             }
-            self.reviews.resume(&self.shared.engine, plan, &self.ledger, &self.progress.0);
+            self.reviews.resume(&self.shared.engine, plan, &self.job_table, &self.progress.0);
         }
         let is_reviewed = plan.is_some() && self.reviews.is_done();
         // The last job's end is followed at once by the run's, after which the totals say "settled".
@@ -286,7 +295,7 @@ impl Scheduler {
     fn stop(self) {
         if let Some(run) = &self.run {
             run.abandon();
-            self.progress.1.iter().find(|news| matches!(news, Progress::RunEnded { .. }));
+            self.progress.1.iter().find(|message| matches!(message, Progress::RunEnded { .. }));
         }
         self.save();
     }

@@ -1,4 +1,4 @@
-//! Turns a look at the files into a new plan, and tells what is new in it.
+//! Turns a rescan into a new plan, and publishes what is new in it.
 
 use std::collections::{BTreeSet, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,19 +11,19 @@ use rigcast_config::{Diagnostic, Documents, Severity, Workspace};
 use rigcast_files::STATE_FOLDER;
 use rigcast_proto::v1::JobState;
 
-use super::ledger::Request;
-use super::lookout::{Depth, Look};
+use super::jobs::Request;
+use super::rescan::{Rescan, RescanDepth};
 use super::{IDLE, Scheduler};
 
 const PATHS_LOGGED: usize = 3;
 
 impl Scheduler {
-    pub(super) fn replan(&mut self, look: &Look) -> Option<Arc<Plan>> {
-        let (engine, paths) = (self.shared.engine.clone(), &look.changes.paths);
-        let make = || match look.depth {
-            Depth::Heard => engine.plan(Changes::Paths(paths)),
-            Depth::Reread => engine.plan(Changes::Reread),
-            Depth::Scan | Depth::Sweep => {
+    pub(super) fn replan(&mut self, rescan: &Rescan) -> Option<Arc<Plan>> {
+        let (engine, paths) = (self.shared.engine.clone(), &rescan.changes.paths);
+        let make = || match rescan.depth {
+            RescanDepth::Reported => engine.plan(Changes::Paths(paths)),
+            RescanDepth::Reread => engine.plan(Changes::Reread),
+            RescanDepth::Scan | RescanDepth::Sweep => {
                 if !paths.is_empty() {
                     engine.plan(Changes::Paths(paths));
                 }
@@ -33,46 +33,47 @@ impl Scheduler {
         let plan = catch_unwind(AssertUnwindSafe(make)).ok()?;
         let before = self.plan();
 
-        let heard: BTreeSet<String> = paths.iter().filter_map(|path| plan.workspace.file_name(path)).collect();
+        let reported_paths: BTreeSet<String> = paths.iter().filter_map(|path| plan.workspace.file_name(path)).collect();
         let mut changed =
             before.as_ref().map(|before| changed_documents(&before.workspace, &plan.workspace)).unwrap_or_default();
         // Reviews read a target's mesh, which a job's key may leave out.
         let mut characters = plan.workspace.rigs.values().filter_map(|rig| plan.workspace.asset_of(rig)?.ok());
-        if !changed.is_empty() || characters.any(|asset| heard.contains(&asset)) {
-            self.reviews.outdate(&mut self.ledger);
+        if !changed.is_empty() || characters.any(|asset| reported_paths.contains(&asset)) {
+            self.reviews.outdate(&mut self.job_table);
         }
-        self.reviews.check_settings(&plan.workspace.root, &mut self.ledger);
+        self.reviews.check_settings(&plan.workspace.root, &mut self.job_table);
         let is_source = |file: &&String| {
             plan.job(file).is_none() && !file.starts_with(STATE_FOLDER) && !plan.workspace.path(file).is_dir()
         };
-        changed.extend(heard.iter().filter(is_source).cloned());
+        changed.extend(reported_paths.iter().filter(is_source).cloned());
         let changed: Vec<String> = changed.into_iter().collect();
-        log_changes(&changed, look.changes.lost);
+        log_changes(&changed, rescan.changes.lost);
 
         // Findings go out first, so that a client knows the cause when it hears of a failed job.
         self.publish_diagnostics(&plan);
         if before.as_ref().is_none_or(|before| plan.patches_since(before).is_none()) {
             self.publish_orphans(&plan);
         }
-        let has_new_work = self.shared.board.update(|board| {
-            if !changed.is_empty() || look.changes.lost {
-                board.tell_of_files(&changed, look.changes.lost);
+        let has_new_work = self.shared.published.update(|published| {
+            if !changed.is_empty() || rescan.changes.lost {
+                published.publish_changed_files(&changed, rescan.changes.lost);
             }
-            let has_new_work = self.ledger.adopt(&plan, before.as_deref(), board);
-            board.unsettle_if_busy();
+            let has_new_work = self.job_table.adopt(&plan, before.as_deref(), published);
+            published.unsettle_if_busy();
             has_new_work
         });
         self.shared.plan.send_replace(Some(plan.clone()));
-        self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.ledger));
+        self.waiters.iter_mut().for_each(|waiter| waiter.note_all(&self.job_table));
         if has_new_work {
             self.interrupt(true);
         }
         // A failure may be left from an earlier process, or from a file in the way that has now changed.
         let is_touched = |output: &str| {
-            heard.contains(output) || output.match_indices('/').any(|(at, _)| heard.contains(&output[..at]))
+            reported_paths.contains(output)
+                || output.match_indices('/').any(|(at, _)| reported_paths.contains(&output[..at]))
         };
         let failed = self
-            .ledger
+            .job_table
             .outputs(|entry| entry.state == JobState::Failed && (before.is_none() || is_touched(&entry.job.output)));
         self.request(&failed, Request::Retry);
         if !changed.is_empty() || before.is_none() {
@@ -81,20 +82,20 @@ impl Scheduler {
         Some(plan)
     }
 
-    pub(super) fn follow(&mut self, depth: Depth, took: Duration) {
-        let warning = self.lookout.warning();
-        self.lookout.follow(self.plan(), &self.orphans, depth, took);
-        self.shared.board.update(|board| board.set_polling(self.lookout.poll().is_some()));
-        if let Some(plan) = self.plan().filter(|_| self.lookout.warning() != warning) {
+    pub(super) fn follow(&mut self, depth: RescanDepth, took: Duration) {
+        let warning = self.rescans.warning();
+        self.rescans.follow(self.plan(), &self.orphans, depth, took);
+        self.shared.published.update(|published| published.set_polling(self.rescans.poll().is_some()));
+        if let Some(plan) = self.plan().filter(|_| self.rescans.warning() != warning) {
             self.publish_diagnostics(&plan);
         }
     }
 
-    /// Those of files.
+    /// Publishes the problems of files. A job's own are published with the job.
     pub(super) fn publish_diagnostics(&mut self, plan: &Plan) {
         let mut diagnostics = problems(plan);
         diagnostics.extend(Rules::load(&plan.workspace).diagnostics);
-        diagnostics.extend(self.warnings.iter().cloned().chain(self.lookout.warning()));
+        diagnostics.extend(self.warnings.iter().cloned().chain(self.rescans.warning()));
         let known: HashSet<&Diagnostic> = self.diagnostics.iter().collect();
         for diagnostic in diagnostics.iter().filter(|diagnostic| !known.contains(diagnostic)) {
             match diagnostic.severity {
@@ -103,14 +104,14 @@ impl Scheduler {
                 Severity::Note => tracing::debug!("{diagnostic}"),
             }
         }
-        let is_mended =
+        let is_fixed =
             self.diagnostics.iter().any(Diagnostic::is_error) && !diagnostics.iter().any(Diagnostic::is_error);
-        if is_mended {
+        if is_fixed {
             tracing::info!("no errors are left in the files");
         }
         self.shared
-            .board
-            .update(|board| board.set_diagnostics(diagnostics.iter().map(crate::wire::diagnostic).collect()));
+            .published
+            .update(|published| published.set_diagnostics(diagnostics.iter().map(crate::wire::diagnostic).collect()));
         self.diagnostics = diagnostics;
     }
 
@@ -121,7 +122,7 @@ impl Scheduler {
         if !new_orphans.is_empty() {
             tracing::warn!("no job makes {} any more; `rigcast clean` removes such outputs", few(&new_orphans));
         }
-        self.shared.board.update(|board| board.set_orphans(orphans.clone()));
+        self.shared.published.update(|published| published.set_orphans(orphans.clone()));
         self.orphans = orphans;
     }
 }

@@ -11,11 +11,11 @@ use rigcast_build::review::Reviewer;
 use rigcast_build::{Engine, Job, Plan};
 use rigcast_proto::v1::{JobState, Review};
 
-use super::ledger::Ledger;
+use super::jobs::JobTable;
 use super::run::Progress;
-use crate::board::Board;
+use crate::published::PublishedState;
 
-/// What reviews read, and no job does.
+/// The files that only reviews read.
 const SETTINGS: [&str; 2] = [rigcast_config::REVIEW_FILE, "configs/approvals"];
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Reviews {
     /// The results that this pass has yet to give.
     awaited: usize,
     /// Held by the thread that is reviewing, so that abandoned passes do not pile up on the cores.
-    turn: Arc<parking_lot::Mutex<()>>,
+    permit: Arc<parking_lot::Mutex<()>>,
     settings: Vec<(PathBuf, u64, Option<SystemTime>)>,
 }
 
@@ -40,12 +40,12 @@ impl Reviews {
     }
 
     /// Findings point at lines of documents, so any edit can move them.
-    pub fn outdate(&mut self, ledger: &mut Ledger) {
+    pub fn outdate(&mut self, job_table: &mut JobTable) {
         self.pause();
-        ledger.entries.values_mut().for_each(|entry| entry.reviewed = false);
+        job_table.entries.values_mut().for_each(|entry| entry.reviewed = false);
     }
 
-    pub fn check_settings(&mut self, root: &Path, ledger: &mut Ledger) {
+    pub fn check_settings(&mut self, root: &Path, job_table: &mut JobTable) {
         let files =
             SETTINGS.iter().flat_map(|name| walkdir::WalkDir::new(root.join(name)).sort_by_file_name()).flatten();
         let stamp = |file: walkdir::DirEntry| {
@@ -54,16 +54,22 @@ impl Reviews {
         let settings: Vec<_> = files.flat_map(stamp).collect();
         if settings != self.settings {
             self.settings = settings;
-            self.outdate(ledger);
+            self.outdate(job_table);
         }
     }
 
-    pub fn resume(&mut self, engine: &Arc<Engine>, plan: &Arc<Plan>, ledger: &Ledger, progress: &Sender<Progress>) {
+    pub fn resume(
+        &mut self,
+        engine: &Arc<Engine>,
+        plan: &Arc<Plan>,
+        job_table: &JobTable,
+        progress: &Sender<Progress>,
+    ) {
         if !self.is_done() {
             return;
         }
         let mut due: Vec<_> =
-            ledger.entries.values().filter(|entry| entry.state == JobState::Fresh && !entry.reviewed).collect();
+            job_table.entries.values().filter(|entry| entry.state == JobState::Fresh && !entry.reviewed).collect();
         due.sort_by_key(|entry| std::cmp::Reverse(entry.queued_in));
         let jobs: Vec<Arc<Job>> = due.into_iter().map(|entry| entry.job.clone()).collect();
         self.awaited = jobs.len();
@@ -71,13 +77,13 @@ impl Reviews {
             return;
         }
         let (engine, plan, progress) = (engine.clone(), plan.clone(), progress.clone());
-        let (current, turn, pass) = (self.pass.clone(), self.turn.clone(), self.pass.load(Ordering::Relaxed));
+        let (current, permit, pass) = (self.pass.clone(), self.permit.clone(), self.pass.load(Ordering::Relaxed));
         std::thread::spawn(move || {
             let is_current = || current.load(Ordering::Relaxed) == pass;
-            let _turn = loop {
-                match turn.try_lock_for(std::time::Duration::from_millis(50)) {
+            let _permit = loop {
+                match permit.try_lock_for(std::time::Duration::from_millis(50)) {
                     _ if !is_current() => return,
-                    Some(turn) => break turn,
+                    Some(permit) => break permit,
                     None => {}
                 }
             };
@@ -90,23 +96,30 @@ impl Reviews {
         });
     }
 
-    pub fn hear(&mut self, pass: u64, job: &Job, review: Option<Review>, ledger: &mut Ledger, board: &Board) {
+    pub fn handle_progress(
+        &mut self,
+        pass: u64,
+        job: &Job,
+        review: Option<Review>,
+        job_table: &mut JobTable,
+        published: &PublishedState,
+    ) {
         if pass != self.pass.load(Ordering::Relaxed) {
             return;
         }
         self.awaited -= 1;
-        let entry = ledger.entries.get_mut(&job.output);
+        let entry = job_table.entries.get_mut(&job.output);
         let Some(entry) = entry.filter(|entry| entry.state == JobState::Fresh && entry.job.key == job.key) else {
             return;
         };
         entry.reviewed = true;
         let Some(review) = review else { return tracing::error!("{} could not be reviewed", job.output) };
-        let is_new = board.read().reviews.get(&job.output).is_none_or(|known| known.passed);
+        let is_new = published.read().reviews.get(&job.output).is_none_or(|known| known.passed);
         if let Some(first) =
             review.findings.first().and_then(|first| first.diagnostic.as_ref()).filter(|_| is_new && !review.passed)
         {
             tracing::warn!("{} fails review: {}", job.output, crate::wire::describe(first));
         }
-        board.update(|board| board.put_review(review));
+        published.update(|published| published.put_review(review));
     }
 }

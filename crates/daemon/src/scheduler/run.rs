@@ -11,7 +11,7 @@ use rigcast_build::{Engine, Event, Job, Outcome, Report, RunOptions};
 use rigcast_config::Diagnostic;
 use rigcast_proto::v1::Review;
 
-/// What the scheduler's threads tell it.
+/// Messages from the scheduler's worker threads.
 pub enum Progress {
     Started(Arc<Job>),
     Finished(Arc<Job>, Report),
@@ -53,8 +53,8 @@ impl Run {
                 before_write(job);
                 Some(cancel)
             };
-            let tell = |event: Event| {
-                let news = match event {
+            let report_event = |event: Event| {
+                let message = match event {
                     Event::Started(job) => Progress::Started(job.clone()),
                     Event::Finished(job, report) => {
                         if gate.lock().admitted.remove(&job.output).is_none() && report.outcome == Outcome::Cancelled {
@@ -66,18 +66,18 @@ impl Run {
                     Event::Waiting => return tracing::info!("waiting for another rigcast to finish building"),
                     Event::Planned(_) => return,
                 };
-                _ = progress.send(news);
+                _ = progress.send(message);
             };
             let options =
                 RunOptions { force, threads, cancel: Some(&abandoned), admit: Some(&admit), ..RunOptions::default() };
-            let panicked = catch_unwind(AssertUnwindSafe(|| engine.run(&jobs, &options, &tell))).is_err();
+            let panicked = catch_unwind(AssertUnwindSafe(|| engine.run(&jobs, &options, &report_event))).is_err();
             _ = progress.send(Progress::RunEnded { panicked });
         });
         run
     }
 
     /// Starts no more jobs, and cancels those of the running ones that `cancel` picks.
-    pub fn wind_down(&self, mut cancel: impl FnMut(&Job) -> bool) {
+    pub fn stop_admitting(&self, mut cancel: impl FnMut(&Job) -> bool) {
         let mut gate = self.gate.lock();
         gate.closed = true;
         for (_, flag) in gate.admitted.values().filter(|(job, _)| cancel(job)) {
@@ -87,7 +87,7 @@ impl Run {
 
     /// Also gives up waiting for another process's build.
     pub fn abandon(&self) {
-        self.wind_down(|_| true);
+        self.stop_admitting(|_| true);
         self.abandoned.store(true, Ordering::Relaxed);
     }
 }

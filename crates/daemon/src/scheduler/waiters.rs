@@ -5,7 +5,7 @@ use rigcast_proto::v1::{BuildResponse, JobState, Outcome};
 use tokio::sync::oneshot;
 use tonic::Status;
 
-use super::ledger::{Entry, Ledger};
+use super::jobs::{Entry, JobTable};
 
 pub type Reply = oneshot::Sender<Result<BuildResponse, Status>>;
 
@@ -17,11 +17,11 @@ pub struct Waiter {
 }
 
 impl Waiter {
-    pub fn new(outputs: Vec<String>, ledger: &Ledger, wants_reviews: bool, reply: Reply) -> Self {
+    pub fn new(outputs: Vec<String>, job_table: &JobTable, wants_reviews: bool, reply: Reply) -> Self {
         let mut waiter =
             Self { unfinished: Default::default(), counts: BuildResponse::default(), wants_reviews, reply };
         for output in outputs {
-            match ledger.entries.get(&output).map(|entry| entry.state) {
+            match job_table.entries.get(&output).map(|entry| entry.state) {
                 Some(JobState::Fresh) => waiter.counts.fresh += 1,
                 Some(JobState::Failed) => waiter.counts.failed += 1,
                 _ => _ = waiter.unfinished.insert(output),
@@ -30,16 +30,16 @@ impl Waiter {
         waiter
     }
 
-    /// Looks again at one job.
-    pub fn note(&mut self, output: &str, ledger: &Ledger) {
-        let entry = ledger.entries.get(output);
+    /// Checks whether one job has finished.
+    pub fn note(&mut self, output: &str, job_table: &JobTable) {
+        let entry = job_table.entries.get(output);
         if !entry.is_some_and(Entry::is_unfinished) && self.unfinished.remove(output) {
             entry.into_iter().for_each(|entry| *self.count_of(entry) += 1);
         }
     }
 
-    pub fn note_all(&mut self, ledger: &Ledger) {
-        self.unfinished.clone().iter().for_each(|output| self.note(output, ledger));
+    pub fn note_all(&mut self, job_table: &JobTable) {
+        self.unfinished.clone().iter().for_each(|output| self.note(output, job_table));
     }
 
     pub fn is_done(&self) -> bool {

@@ -4,28 +4,28 @@ use std::collections::BTreeMap;
 
 use rigcast_build::review::Reviewer;
 use rigcast_config::{Diagnostic, Kind, Overlay};
-use rigcast_proto::v1::action::Action as Asked;
+use rigcast_proto::v1::action::Action as Requested;
 use rigcast_proto::v1::patch::Change as Patched;
 use rigcast_proto::v1::{Accept, Action, Draft, DraftEditsResponse, Patch, Reject};
 use rigcast_workspace::{self as actions, ApprovalDraft, Change, Edits, waivable_checks};
 use tonic::{Code, Status};
 
 use super::editing::{Editing, refused};
-use super::{documents, given, outputs, poses};
-use crate::wire::{many_diagnostics, short};
+use super::{documents, non_empty, outputs, poses};
+use crate::wire::{many_diagnostics, truncated};
 
-const MOST_ACTIONS: usize = 100;
-const MOST_SUMMARY_LINES: usize = 200;
+const MAX_ACTIONS: usize = 100;
+const MAX_SUMMARY_LINES: usize = 200;
 /// A file that is being written to without a pause is left to `EditDocument` to refuse.
-const MOST_TRIES: usize = 3;
+const MAX_TRIES: usize = 3;
 
 pub fn draft(mut editing: Editing, actions: &[Action]) -> Result<DraftEditsResponse, Status> {
-    if actions.len() > MOST_ACTIONS {
-        return Err(Status::invalid_argument(format!("a call takes at most {MOST_ACTIONS} actions")));
+    if actions.len() > MAX_ACTIONS {
+        return Err(Status::invalid_argument(format!("a call takes at most {MAX_ACTIONS} actions")));
     }
     // A draft must be made from the very text whose version it carries, and the plan may lag the disk.
-    for _ in 0..MOST_TRIES {
-        let (texts, told) = run(editing.clone(), actions)?;
+    for _ in 0..MAX_TRIES {
+        let (texts, reported) = run(editing.clone(), actions)?;
         let (mut versions, mut is_current) = (BTreeMap::new(), true);
         for file in texts.keys().filter(|file| !editing.unsaved.contains_key(*file)) {
             let (text, version) = match documents::get(&editing.workspace, file) {
@@ -43,17 +43,17 @@ pub fn draft(mut editing: Editing, actions: &[Action]) -> Result<DraftEditsRespo
             let draft = |(path, text): (String, String)| Draft { version: versions.remove(&path), path, text };
             return Ok(DraftEditsResponse {
                 drafts: texts.into_iter().map(draft).collect(),
-                summary: told.summary.iter().take(MOST_SUMMARY_LINES).map(|line| short(line)).collect(),
-                diagnostics: many_diagnostics(&told.diagnostics),
+                summary: reported.summary.iter().take(MAX_SUMMARY_LINES).map(|line| truncated(line)).collect(),
+                diagnostics: many_diagnostics(&reported.diagnostics),
             });
         }
     }
     Err(Status::aborted("the document keeps changing; try again"))
 }
 
-/// The changed texts, and what there is to tell.
+/// Returns the changed texts, and the actions' summaries and diagnostics.
 fn run(mut editing: Editing, actions: &[Action]) -> Result<(Overlay, Edits), Status> {
-    let (mut texts, mut told) = (Overlay::new(), Edits::default());
+    let (mut texts, mut reported) = (Overlay::new(), Edits::default());
     for Action { action } in actions {
         let edits = one(&editing, action.as_ref().ok_or_else(|| Status::invalid_argument("an action is empty"))?)?;
         let mut changed = Overlay::new();
@@ -69,47 +69,53 @@ fn run(mut editing: Editing, actions: &[Action]) -> Result<(Overlay, Edits), Sta
         documents::check_unsaved(&editing.workspace, &changed)?;
         editing.workspace = editing.workspace.overlaid(&changed);
         texts.extend(changed);
-        told.summary.extend(edits.summary);
-        told.diagnostics.extend(edits.diagnostics);
+        reported.summary.extend(edits.summary);
+        reported.diagnostics.extend(edits.diagnostics);
     }
-    Diagnostic::tidy(&mut told.diagnostics);
-    Ok((texts, told))
+    Diagnostic::tidy(&mut reported.diagnostics);
+    Ok((texts, reported))
 }
 
-fn one(editing: &Editing, action: &Asked) -> Result<Edits, Status> {
+fn one(editing: &Editing, action: &Requested) -> Result<Edits, Status> {
     let project = &editing.project();
     let edits = match action {
-        Asked::Patch(asked) => {
+        Requested::Patch(asked) => {
             documents::check_name(&asked.path)?;
             actions::patch(project, &asked.path, &asked.keys, &patch(asked)?).map_err(Into::into)
         }
-        Asked::Pose(asked) => {
+        Requested::Pose(asked) => {
             let (rig, asset) = (editing.rig(&asked.rig)?, editing.asset(&asked.asset)?);
             actions::edit_pose(project, rig, &asked.pose, &poses::action(editing, asked)?, asset.as_deref())
         }
-        Asked::FixRig(asked) => {
+        Requested::FixRig(asked) => {
             actions::fix_rig(project, editing.rig(&asked.rig)?, editing.asset(&asked.asset)?.as_deref())
         }
-        Asked::AddChain(asked) => {
+        Requested::AddChain(asked) => {
             let (rig, asset) = (editing.rig(&asked.rig)?, editing.asset(&asked.asset)?);
-            actions::add_chain(project, rig, asset.as_deref(), poses::few(&asked.joints)?, given(&asked.name))
+            actions::add_chain(
+                project,
+                rig,
+                asset.as_deref(),
+                poses::within_joint_limit(&asked.joints)?,
+                non_empty(&asked.name),
+            )
         }
-        Asked::AssignRole(asked) => {
+        Requested::AssignRole(asked) => {
             let (rig, asset) = (editing.rig(&asked.rig)?, editing.asset(&asked.asset)?);
-            actions::assign_role(project, rig, asset.as_deref(), &asked.role, given(&asked.joint))
+            actions::assign_role(project, rig, asset.as_deref(), &asked.role, non_empty(&asked.joint))
         }
-        Asked::AutoMap(asked) => actions::write_auto_map(
+        Requested::AutoMap(asked) => actions::write_auto_map(
             project,
             editing.rig(&asked.source)?,
             editing.rig(&asked.target)?,
-            given(&asked.map),
+            non_empty(&asked.map),
         ),
-        Asked::CopyStack(asked) => {
+        Requested::CopyStack(asked) => {
             documents::check_name(&Kind::Stack.file(&asked.to))?;
             actions::copy_stack(project, &asked.from, &asked.to).map_err(Into::into)
         }
-        Asked::Accept(asked) => return accept(editing, asked),
-        Asked::Reject(asked) => return reject(editing, asked),
+        Requested::Accept(asked) => return accept(editing, asked),
+        Requested::Reject(asked) => return reject(editing, asked),
     };
     edits.map_err(refused)
 }
@@ -132,11 +138,11 @@ fn accept(editing: &Editing, Accept { output, waive, reason, clip }: &Accept) ->
     if let Some(check) = waive.iter().find(|check| waivable_checks().all(|known| known != *check)) {
         return Err(refused(Diagnostic::unknown("check", check, waivable_checks())));
     }
-    let reason = given(reason.trim());
+    let reason = non_empty(reason.trim());
     if !waive.is_empty() && reason.is_none() {
         return Err(refused("give a reason for letting findings pass"));
     }
-    decide(editing, output, given(clip), "accepted", |draft, clips| {
+    decide(editing, output, non_empty(clip), "accepted", |draft, clips| {
         if clip.is_empty() {
             draft.forget_absent_clips();
         }
@@ -145,12 +151,12 @@ fn accept(editing: &Editing, Accept { output, waive, reason, clip }: &Accept) ->
 }
 
 fn reject(editing: &Editing, Reject { output, frames, reason, clip }: &Reject) -> Result<Edits, Status> {
-    let reason = given(reason.trim()).ok_or_else(|| refused("give a reason for the rejection"))?;
+    let reason = non_empty(reason.trim()).ok_or_else(|| refused("give a reason for the rejection"))?;
     let frames = frames.map(|range| [range.first as usize, range.last as usize]);
     if frames.is_some_and(|[first, last]| first > last) {
         return Err(refused("the first frame comes after the last"));
     }
-    decide(editing, output, given(clip), "rejected", |draft, clips| draft.reject(clips, frames, reason))
+    decide(editing, output, non_empty(clip), "rejected", |draft, clips| draft.reject(clips, frames, reason))
 }
 
 fn decide(

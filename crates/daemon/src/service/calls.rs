@@ -1,4 +1,4 @@
-//! Each call of `rigcast.v1.Rigcast`: what it is let have, and which module does it.
+//! Each call of `rigcast.v1.Rigcast`: the limits that it runs under, and the module that does the work.
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -22,7 +22,7 @@ use crate::filter::Filter;
 use crate::scheduler::Command;
 
 /// As long as the watcher may hold a change back.
-const LONGEST_WAIT_FOR_A_SAVE: Duration = Duration::from_secs(3);
+const MAX_WAIT_FOR_A_SAVE: Duration = Duration::from_secs(3);
 
 #[tonic::async_trait]
 impl Rigcast for Service {
@@ -40,7 +40,7 @@ impl Rigcast for Service {
             workspace: self.root.to_string_lossy().into_owned(),
             version: env!("CARGO_PKG_VERSION").into(),
             pid: std::process::id(),
-            polling: self.shared.board.read().polling,
+            polling: self.shared.published.read().polling,
             totals,
             cursor,
         }))
@@ -59,9 +59,9 @@ impl Rigcast for Service {
             self.shared.previews.add_stream(&filter);
             self.reorder();
         }
-        let board = self.shared.board.clone();
+        let published = self.shared.published.clone();
         self.stream(place, subscribe::QUEUE, |sender| async move {
-            _ = Subscriber { board, filter, topics, sender }.feed(request.resume_after).await;
+            _ = Subscriber { published, filter, topics, sender }.feed(request.resume_after).await;
             Ok(())
         })
     }
@@ -70,7 +70,7 @@ impl Rigcast for Service {
         let ListJobsRequest { selection, page } = request.into_inner();
         let filter = Filter::new(selection)?;
         self.plan().await?;
-        Ok(Response::new(lists::jobs(&self.shared.board.read(), &filter, page)))
+        Ok(Response::new(lists::jobs(&self.shared.published.read(), &filter, page)))
     }
 
     async fn list_rigs(&self, request: Request<ListRigsRequest>) -> Reply<ListRigsResponse> {
@@ -87,18 +87,18 @@ impl Rigcast for Service {
 
     async fn list_diagnostics(&self, request: Request<ListDiagnosticsRequest>) -> Reply<ListDiagnosticsResponse> {
         self.plan().await?;
-        Ok(Response::new(lists::diagnostics(&self.shared.board.read(), request.into_inner())))
+        Ok(Response::new(lists::diagnostics(&self.shared.published.read(), request.into_inner())))
     }
 
     async fn list_orphans(&self, request: Request<ListOrphansRequest>) -> Reply<ListOrphansResponse> {
         self.plan().await?;
-        Ok(Response::new(lists::orphans(&self.shared.board.read(), request.into_inner().page)))
+        Ok(Response::new(lists::orphans(&self.shared.published.read(), request.into_inner().page)))
     }
 
     async fn list_reviews(&self, request: Request<ListReviewsRequest>) -> Reply<ListReviewsResponse> {
         let ListReviewsRequest { selection, page } = request.into_inner();
         let filter = Filter::new(selection)?;
-        Ok(Response::new(lists::reviews(&self.shared.board.read(), &filter, page)))
+        Ok(Response::new(lists::reviews(&self.shared.published.read(), &filter, page)))
     }
 
     async fn build(&self, request: Request<BuildRequest>) -> Reply<BuildResponse> {
@@ -124,12 +124,12 @@ impl Rigcast for Service {
     }
 
     async fn explain(&self, request: Request<ExplainRequest>) -> Reply<ExplainResponse> {
-        let (board, output) = (self.shared.board.clone(), request.into_inner().output);
+        let (published, output) = (self.shared.published.clone(), request.into_inner().output);
         self.with_plan(move |engine, plan| {
-            let told = outputs::explain(engine, plan, &output)?;
+            let reported = outputs::explain(engine, plan, &output)?;
             Ok(Response::new(ExplainResponse {
-                job: board.read().jobs.get(&output).map(|job| Job::clone(job)),
-                ..told
+                job: published.read().jobs.get(&output).map(|job| Job::clone(job)),
+                ..reported
             }))
         })
         .await
@@ -225,7 +225,7 @@ impl Rigcast for Service {
         let has_it = |plan: &Option<Arc<Plan>>| {
             Kind::of(file).is_none() || plan.as_ref().is_some_and(|plan| text_of(&plan.workspace, file) == Some(text))
         };
-        _ = tokio::time::timeout(LONGEST_WAIT_FOR_A_SAVE, plans.wait_for(has_it)).await;
+        _ = tokio::time::timeout(MAX_WAIT_FOR_A_SAVE, plans.wait_for(has_it)).await;
         Ok(Response::new(saved))
     }
 

@@ -7,16 +7,16 @@ use parking_lot::Mutex;
 use rigcast_anim::{JointKind, MapKind, Scene, Skeleton, Space, Transform};
 use rigcast_formats::{Asset, Format, WriteOptions};
 use rigcast_proto::v1 as wire;
-use rigcast_retarget::tooling::{Character, PoseSpec, joint_labels};
+use rigcast_rig::{Character, PoseSpec, joint_labels};
 use tonic::Status;
 
-use crate::wire::short;
+use crate::wire::truncated;
 
-const MOST_MESHES: usize = 32;
+const MAX_MESHES: usize = 32;
 /// Small beside `memory_mb`, since a client fetches a mesh as soon as a scene names it.
-const MOST_MESH_BYTES: usize = 32 << 20;
-/// Whatever their size: a scene's two, and those of the rigs beside it.
-const FEWEST_MESHES: usize = 4;
+const MAX_MESH_BYTES: usize = 32 << 20;
+/// This many are kept whatever their size: a scene's two, and those of the rigs beside it.
+const MIN_MESHES: usize = 4;
 
 /// The meshes that were last named to a client, newest first.
 #[derive(Default)]
@@ -46,9 +46,8 @@ impl Meshes {
         let (mut meshes, version) = (self.0.lock(), mesh.version.clone());
         meshes.retain(|other| !other.of.ptr_eq(&mesh.of));
         meshes.push_front(mesh);
-        meshes.truncate(MOST_MESHES);
-        while meshes.len() > FEWEST_MESHES && meshes.iter().map(|mesh| mesh.glb.len()).sum::<usize>() > MOST_MESH_BYTES
-        {
+        meshes.truncate(MAX_MESHES);
+        while meshes.len() > MIN_MESHES && meshes.iter().map(|mesh| mesh.glb.len()).sum::<usize>() > MAX_MESH_BYTES {
             meshes.pop_back();
         }
         Ok(version)
@@ -99,7 +98,7 @@ impl Mesh {
         let plain = Asset::from_scene(Scene { skeleton, meshes, materials, ..Scene::default() });
         let written =
             rigcast_formats::write(Format::Glb, &plain, &[], &WriteOptions { mesh: true, ..Default::default() });
-        let glb = written.map_err(|error| Status::failed_precondition(short(&error.to_string())))?.bytes;
+        let glb = written.map_err(|error| Status::failed_precondition(truncated(&error.to_string())))?.bytes;
         Ok(Self { of: Arc::downgrade(asset), version: blake3::hash(&glb).to_hex().to_string(), glb: glb.into() })
     }
 }

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use rigcast_anim::Space;
 use rigcast_config::{Kind, Workspace};
 use rigcast_proto::v1::*;
-use rigcast_retarget::tooling::{self, MapSpec};
+use rigcast_rig::MapSpec;
 use rigcast_workspace::{JointRow, RigDescription, describe_document, describe_map, describe_rig, names_of, text_of};
 use tonic::Status;
 
 use super::characters::{self, Meshes};
 use super::editing::{Editing, refused};
-use super::given;
-use super::scene::word;
+use super::non_empty;
+use super::scene::variant_name;
 use crate::paging::page;
-use crate::wire::{many_diagnostics, short};
+use crate::wire::{many_diagnostics, truncated};
 
 const KINDS: [(DocumentKind, Kind); 6] = [
     (DocumentKind::Workspace, Kind::Manifest),
@@ -48,14 +48,14 @@ pub fn schema(kind: DocumentKind) -> Result<GetSchemaResponse, Status> {
 pub fn document(editing: &Editing, path: &str) -> Result<DescribeDocumentResponse, Status> {
     let described = describe_document(&editing.workspace, path);
     let (json, problems) =
-        described.ok_or_else(|| Status::not_found(short(&format!("there is no document {path}"))))?;
+        described.ok_or_else(|| Status::not_found(truncated(&format!("there is no document {path}"))))?;
     let json = json.map(|json| json.to_string()).unwrap_or_default();
     Ok(DescribeDocumentResponse { json, diagnostics: many_diagnostics(&problems) })
 }
 
 pub fn map(editing: &Editing, request: &DescribeMapRequest) -> Result<DescribeMapResponse, Status> {
     let (source, target) = (editing.rig(&request.source)?, editing.rig(&request.target)?);
-    let map = describe_map(&editing.project(), source, target, given(&request.map)).map_err(refused)?;
+    let map = describe_map(&editing.project(), source, target, non_empty(&request.map)).map_err(refused)?;
     let pair = |[source, target]: [Option<String>; 2]| ChainPair {
         source: source.unwrap_or_default(),
         target: target.unwrap_or_default(),
@@ -72,10 +72,11 @@ pub fn map(editing: &Editing, request: &DescribeMapRequest) -> Result<DescribeMa
 
 pub fn rig(editing: &Editing, meshes: &Meshes, request: &DescribeRigRequest) -> Result<DescribeRigResponse, Status> {
     let (name, asset) = (editing.rig(&request.rig)?, editing.asset(&request.asset)?);
-    let (source, pose) = (given(&request.source).map(|rig| editing.rig(rig)).transpose()?, given(&request.pose));
+    let (source, pose) =
+        (non_empty(&request.source).map(|rig| editing.rig(rig)).transpose()?, non_empty(&request.pose));
     let rig = describe_rig(&editing.project(), name, asset.as_deref(), source, pose).map_err(refused)?;
     let (spec, bound) = (rig.spec.as_ref(), rig.character.as_ref());
-    let space = spec.map_or(Space::MODEL, tooling::RigSpec::space);
+    let space = spec.map_or(Space::MODEL, rigcast_rig::RigSpec::space);
     let is_sound = space.up.vector().dot(space.forward.vector()) == 0.0 && space.unit > 0.0;
     let character = Character {
         rig: name.to_owned(),
@@ -122,10 +123,10 @@ fn joint(row: &JointRow) -> Joint {
 }
 
 fn chains(rig: &RigDescription) -> Vec<Chain> {
-    let labels = tooling::joint_labels(&rig.asset.scene.skeleton);
-    let chain = |(name, chain): (&String, &tooling::ChainSpec)| {
+    let labels = rigcast_rig::joint_labels(&rig.asset.scene.skeleton);
+    let chain = |(name, chain): (&String, &rigcast_rig::ChainSpec)| {
         let joints = rig.chains.get(name).into_iter().flatten().map(|&joint| labels[joint].clone()).collect();
-        Chain { name: name.clone(), joints, goal: chain.goal, solver: word(&chain.solver) }
+        Chain { name: name.clone(), joints, goal: chain.goal, solver: variant_name(&chain.solver) }
     };
     rig.spec.iter().flat_map(|spec| &spec.chains).map(chain).collect()
 }

@@ -10,7 +10,7 @@ use rigcast_files::Writer;
 use rigcast_proto::v1::{EditDocumentRequest, EditDocumentResponse, GetDocumentResponse};
 use tonic::Status;
 
-use crate::wire::short;
+use crate::wire::truncated;
 
 /// Leaves room in a message for all else.
 const LARGEST: u64 = 3 << 20;
@@ -50,7 +50,9 @@ pub fn edit(workspace: &Workspace, request: &EditDocumentRequest) -> Result<Edit
         Ok(()) => Ok(EditDocumentResponse { version: version_of(&bytes) }),
         Err(rigcast_files::Error::Changed) => Err(stale()),
         Err(rigcast_files::Error::Write(error)) => Err(failure(file, &error)),
-        Err(refusal) => Err(Status::failed_precondition(short(&Diagnostic::from(&refusal).in_file(file).to_string()))),
+        Err(refusal) => {
+            Err(Status::failed_precondition(truncated(&Diagnostic::from(&refusal).in_file(file).to_string())))
+        }
     }
 }
 
@@ -88,11 +90,11 @@ fn lies_in_view(top: &Path, folder: &Path) -> bool {
 
 /// The real path of a file that a call names, which need not exist yet.
 pub fn confined(workspace: &Workspace, file: &str) -> Result<PathBuf, Status> {
-    workspace.confine(file).map_err(|error| Status::permission_denied(short(&error.to_string())))
+    workspace.confine(file).map_err(|error| Status::permission_denied(truncated(&error.to_string())))
 }
 
 pub fn failure(file: &str, error: &io::Error) -> Status {
-    let message = format!("{}: {error}", short(file));
+    let message = format!("{}: {error}", truncated(file));
     match error.kind() {
         ErrorKind::NotFound => Status::not_found(message),
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Status::resource_exhausted(message),

@@ -11,7 +11,7 @@ use rigcast_workspace::Project;
 use tonic::Status;
 
 use super::{documents, workspace_file};
-use crate::wire::short;
+use crate::wire::truncated;
 
 #[derive(Clone)]
 pub struct Editing {
@@ -36,15 +36,15 @@ impl Editing {
 
     /// Actions take a path for a rig too, which no call may give.
     pub fn rig<'a>(&self, name: &'a str) -> Result<&'a str, Status> {
-        self.workspace.rig(name).map(|_| name).map_err(|error| Status::not_found(short(&error.to_string())))
+        self.workspace.rig(name).map(|_| name).map_err(|error| Status::not_found(truncated(&error.to_string())))
     }
 
-    /// Nothing, if it is empty.
+    /// Returns `None` for an empty name.
     pub fn asset(&self, file: &str) -> Result<Option<PathBuf>, Status> {
         Ok(workspace_file(&self.plan, file)?.map(|file| self.workspace.path(&file)))
     }
 }
 
 pub fn refused(why: impl Display) -> Status {
-    Status::failed_precondition(short(&why.to_string()))
+    Status::failed_precondition(truncated(&why.to_string()))
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use rigcast_build::Plan;
 use rigcast_proto::v1::*;
 
-use crate::board::State;
 use crate::filter::Filter;
 use crate::paging::{page, start};
-use crate::wire::short;
+use crate::published::State;
+use crate::wire::truncated;
 
-/// Of one rig's chains or poses, or one clip's outputs.
-const MOST_NAMES: usize = 500;
+/// The most chains or poses that are listed for one rig, and the most outputs for one clip.
+const MAX_NAMES: usize = 500;
 
 pub fn jobs(state: &State, filter: &Filter, asked: Option<Page>) -> ListJobsResponse {
     let chosen = state.jobs.range(start(&asked)).filter(|(_, job)| filter.matches(job));
@@ -32,7 +32,7 @@ pub fn orphans(state: &State, asked: Option<Page>) -> ListOrphansResponse {
     ListOrphansResponse { outputs, next_page_token }
 }
 
-/// Those of files, then what else jobs have met while running.
+/// The problems of files, and then the further ones that jobs met while running.
 pub fn diagnostics(state: &State, request: ListDiagnosticsRequest) -> ListDiagnosticsResponse {
     let is_of_a_file = |found: &&Diagnostic| state.diagnostics.get(&found.file).is_some_and(|all| all.contains(found));
     let of_jobs = state.jobs.values().flat_map(|job| &job.diagnostics).filter(|found| !is_of_a_file(found));
@@ -60,9 +60,9 @@ pub fn rigs(plan: &Plan, asked: Option<Page>) -> ListRigsResponse {
         let rig = Rig {
             name: name.clone(),
             file: document.file.clone(),
-            asset: short(&plan.workspace.asset_of(document).and_then(Result::ok).unwrap_or_default()),
-            chains: specs().flat_map(|spec| spec.chains.keys()).take(MOST_NAMES).map(|name| short(name)).collect(),
-            poses: specs().flat_map(|spec| spec.poses.keys()).take(MOST_NAMES).map(|name| short(name)).collect(),
+            asset: truncated(&plan.workspace.asset_of(document).and_then(Result::ok).unwrap_or_default()),
+            chains: specs().flat_map(|spec| spec.chains.keys()).take(MAX_NAMES).map(|name| truncated(name)).collect(),
+            poses: specs().flat_map(|spec| spec.poses.keys()).take(MAX_NAMES).map(|name| truncated(name)).collect(),
         };
         (name, rig)
     });
@@ -72,7 +72,8 @@ pub fn rigs(plan: &Plan, asked: Option<Page>) -> ListRigsResponse {
 
 pub fn maps(plan: &Plan, asked: Option<Page>) -> ListMapsResponse {
     let maps = plan.workspace.maps.range(start(&asked)).map(|(name, document)| {
-        let [source, target] = ["source", "target"].map(|key| short(&document.loose_string(key).unwrap_or_default()));
+        let [source, target] =
+            ["source", "target"].map(|key| truncated(&document.loose_string(key).unwrap_or_default()));
         (name, Map { name: name.clone(), file: document.file.clone(), source, target })
     });
     let (maps, next_page_token) = page(asked, maps);
@@ -85,8 +86,8 @@ pub fn clips(plan: &Plan, asked: Option<Page>) -> ListClipsResponse {
         job.clips().for_each(|(name, file)| outputs.entry((file, name)).or_default().push(&job.output));
     }
     let clips = outputs.into_iter().map(|((file, name), outputs)| {
-        let outputs = outputs.into_iter().take(MOST_NAMES).cloned().collect();
-        (format!("{file}\0{name}"), Clip { name: short(name), file: file.to_owned(), outputs })
+        let outputs = outputs.into_iter().take(MAX_NAMES).cloned().collect();
+        (format!("{file}\0{name}"), Clip { name: truncated(name), file: file.to_owned(), outputs })
     });
     let (clips, next_page_token) = page(asked, clips);
     ListClipsResponse { clips, next_page_token }

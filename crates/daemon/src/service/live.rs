@@ -10,9 +10,9 @@ use rigcast_retarget::{Instance, Joint, JointPose, Retargeter};
 use tonic::{Status, Streaming};
 
 use super::{Sender, Service};
-use crate::wire::short;
+use crate::wire::truncated;
 
-const LONGEST_NAME: usize = 1024;
+const MAX_NAME: usize = 1024;
 
 pub async fn serve(
     service: Service,
@@ -42,15 +42,16 @@ async fn bind(
     service: &Service,
     LiveStart { source, target, stack, map, clip }: LiveStart,
 ) -> Result<Retargeter, Status> {
-    if [&source, &target, &stack, &map, &clip].iter().any(|name| name.len() > LONGEST_NAME) {
-        return Err(Status::invalid_argument(format!("a name may hold at most {LONGEST_NAME} bytes")));
+    if [&source, &target, &stack, &map, &clip].iter().any(|name| name.len() > MAX_NAME) {
+        return Err(Status::invalid_argument(format!("a name may hold at most {MAX_NAME} bytes")));
     }
     let [stack, map, clip] = [stack, map, clip].map(|name| Some(name).filter(|name| !name.is_empty()));
     let request = SetupRequest { source, target, stack, map, clip };
     let bound = service.solve(move |engine, plan| {
-        let setup =
-            engine.setup(plan, &request).map_err(|errors| Status::failed_precondition(short(&errors.to_string())))?;
-        Retargeter::from_setup(&setup).map_err(|error| Status::internal(short(&error.to_string())))
+        let setup = engine
+            .setup(plan, &request)
+            .map_err(|errors| Status::failed_precondition(truncated(&errors.to_string())))?;
+        Retargeter::from_setup(&setup).map_err(|error| Status::internal(truncated(&error.to_string())))
     });
     bound.await
 }
@@ -77,7 +78,7 @@ impl Session {
         if !pose.scales.is_empty() {
             fill(&mut source, "scales", &pose.scales, |joint| &mut joint.scale)?;
         }
-        let refused = |error: rigcast_retarget::Error| Status::invalid_argument(short(&error.to_string()));
+        let refused = |error: rigcast_retarget::Error| Status::invalid_argument(truncated(&error.to_string()));
         self.instance.set_lod(frame.lod);
         self.instance.set_profile(Some(frame.profile.as_str()).filter(|name| !name.is_empty())).map_err(refused)?;
         self.instance.retarget(&source, frame.delta_seconds, &mut self.target).map_err(refused)?;

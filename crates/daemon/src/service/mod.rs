@@ -28,13 +28,13 @@ use self::editing::Editing;
 use crate::scheduler::{Command, Shared};
 
 /// Subscriptions, live streams and waiting calls, in all.
-const MOST_OPEN: usize = 1024;
+const MAX_OPEN: usize = 1024;
 /// Previews, fetches and live streams, which each hold a clip or a solver.
-const MOST_HEAVY: usize = 64;
+const MAX_HEAVY: usize = 64;
 /// Previews and set-ups being worked out at once. The others wait their turn.
-const MOST_SOLVING: usize = 2;
+const MAX_SOLVING: usize = 2;
 /// Descriptions and drafts being worked out at once. They have their own turns, so no solve holds them up.
-const MOST_EDITING: usize = 4;
+const MAX_EDITING: usize = 4;
 
 type Reply<T> = Result<Response<T>, Status>;
 type Stream<T> = ReceiverStream<Result<T, Status>>;
@@ -55,7 +55,7 @@ pub struct Service {
 impl Service {
     pub fn new(root: PathBuf, shared: Arc<Shared>, stopping: watch::Sender<bool>) -> Self {
         let [open, heavy, solving, editing] =
-            [MOST_OPEN, MOST_HEAVY, MOST_SOLVING, MOST_EDITING].map(|count| Arc::new(Semaphore::new(count)));
+            [MAX_OPEN, MAX_HEAVY, MAX_SOLVING, MAX_EDITING].map(|count| Arc::new(Semaphore::new(count)));
         Self { root, shared, stopping, open, heavy, solving, editing, meshes: Arc::default() }
     }
 
@@ -87,8 +87,8 @@ impl Service {
         &self,
         work: impl FnOnce(&Engine, &Plan) -> Result<T, Status> + Send + 'static,
     ) -> Result<T, Status> {
-        let turn = self.solving.clone().acquire_owned().await;
-        self.with_plan(move |engine, plan| (work(engine, plan), turn).0).await
+        let permit = self.solving.clone().acquire_owned().await;
+        self.with_plan(move |engine, plan| (work(engine, plan), permit).0).await
     }
 
     async fn editing<T: Send + 'static>(
@@ -97,8 +97,8 @@ impl Service {
         work: impl FnOnce(Editing) -> Result<T, Status> + Send + 'static,
     ) -> Reply<T> {
         let (_place, engine) = (admit(&self.open)?, self.shared.engine.clone());
-        let turn = self.editing.clone().acquire_owned().await;
-        self.with_plan(move |_, _| (Editing::new(engine, unsaved).and_then(work), turn).0).await.map(Response::new)
+        let permit = self.editing.clone().acquire_owned().await;
+        self.with_plan(move |_, _| (Editing::new(engine, unsaved).and_then(work), permit).0).await.map(Response::new)
     }
 
     /// Someone is looking at this output.
@@ -159,8 +159,8 @@ impl Service {
     }
 
     fn totals(&self) -> (Option<Totals>, Option<Cursor>) {
-        let state = self.shared.board.read();
-        (Some(state.totals), Some(self.shared.board.cursor(state.log.latest())))
+        let state = self.shared.published.read();
+        (Some(state.totals), Some(self.shared.published.cursor(state.log.latest())))
     }
 
     fn reorder(&self) {
@@ -168,16 +168,16 @@ impl Service {
     }
 }
 
-/// An empty field was not given.
-fn given(text: &str) -> Option<&str> {
+/// Protobuf sends an absent string as an empty one.
+fn non_empty(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
 }
 
-/// A file that a call names, as a document could. Nothing, if it is empty.
+/// A file that a call names, as a document could. `None` if it is empty.
 fn workspace_file(plan: &Plan, file: &str) -> Result<Option<String>, Status> {
     let workspace = &plan.workspace;
-    let admitted = given(file).map(|file| workspace.admit(file)).transpose();
-    let file = admitted.map_err(|error| Status::permission_denied(crate::wire::short(&error.message)))?;
+    let admitted = non_empty(file).map(|file| workspace.admit(file)).transpose();
+    let file = admitted.map_err(|error| Status::permission_denied(crate::wire::truncated(&error.message)))?;
     // A clip that a build reads through the user's own link is part of the workspace.
     if let Some(file) =
         file.as_ref().filter(|file| !plan.inputs().contains(*file) || workspace.check_links(file).is_err())

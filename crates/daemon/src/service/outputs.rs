@@ -14,10 +14,10 @@ use tonic::Status;
 use super::documents::{confined, failure};
 use crate::filter::Filter;
 use crate::paging::page;
-use crate::wire::{few_diagnostics, many_diagnostics, short};
+use crate::wire::{few_diagnostics, many_diagnostics, truncated};
 
 const PART: usize = 256 << 10;
-const MOST_FILES: usize = 100;
+const MAX_FILES: usize = 100;
 
 pub fn job<'a>(plan: &'a Plan, output: &str) -> Result<&'a Job, Status> {
     let unknown = || Status::not_found(format!("no job makes \"{}\"", &output[..output.floor_char_boundary(200)]));
@@ -103,16 +103,16 @@ fn problems_of(plan: &Plan, unsaved: &Overlay) -> Vec<Diagnostic> {
 /// The caller adds the job, as the board has it.
 pub fn explain(engine: &Engine, plan: &Plan, output: &str) -> Result<ExplainResponse, Status> {
     job(plan, output)?;
-    let told = rigcast_build::review::explain(engine, plan, output)
-        .map_err(|error| Status::not_found(short(&error.to_string())))?;
-    let inputs = told.inputs.into_iter().map(|part| Input {
+    let reported = rigcast_build::review::explain(engine, plan, output)
+        .map_err(|error| Status::not_found(truncated(&error.to_string())))?;
+    let inputs = reported.inputs.into_iter().map(|part| Input {
         name: part.name,
-        files: part.files.into_iter().take(MOST_FILES).collect(),
+        files: part.files.into_iter().take(MAX_FILES).collect(),
         version: part.version,
     });
     Ok(ExplainResponse {
         job: None,
         inputs: inputs.collect(),
-        last_rebuilt: short(&told.last_rebuilt.unwrap_or_default()),
+        last_rebuilt: truncated(&reported.last_rebuilt.unwrap_or_default()),
     })
 }

@@ -10,16 +10,16 @@ use rigcast_workspace::{AlignBy, Change, Placement, PoseAction, Reference, Selec
 use tonic::Status;
 
 use super::editing::{Editing, refused};
-use super::given;
+use super::non_empty;
 
 pub fn action(editing: &Editing, asked: &wire::PoseAction) -> Result<PoseAction, Status> {
     let missing = |what: &str| Status::invalid_argument(format!("a pose action has no {what}"));
-    let owned = |text: &String| given(text).map(str::to_owned);
+    let owned = |text: &String| non_empty(text).map(str::to_owned);
     let reference = |other: &asked::Other| -> Result<Reference, Status> {
         Ok(Reference { rig: editing.rig(&other.rig)?.to_owned(), pose: owned(&other.pose) })
     };
     let selection = |chosen: &asked::Joints| -> Result<Selection, Status> {
-        Ok(Selection { joints: few(&chosen.joints)?.to_vec(), children: chosen.children })
+        Ok(Selection { joints: within_joint_limit(&chosen.joints)?.to_vec(), children: chosen.children })
     };
     Ok(match asked.action.as_ref().ok_or_else(|| missing("action"))? {
         Action::Create(_) => PoseAction::Create,
@@ -53,15 +53,15 @@ pub fn action(editing: &Editing, asked: &wire::PoseAction) -> Result<PoseAction,
     })
 }
 
-/// No more than a skeleton can have.
-pub fn few(joints: &[String]) -> Result<&[String], Status> {
+/// Refuses more joints than a skeleton can have.
+pub fn within_joint_limit(joints: &[String]) -> Result<&[String], Status> {
     let many = || Status::invalid_argument(format!("name at most {} joints", limits::JOINTS));
     Some(joints).filter(|joints| joints.len() <= limits::JOINTS).ok_or_else(many)
 }
 
 fn placements(asked: &asked::Place) -> Result<Vec<Placement>, Status> {
     let (joints, wire::Pose { rotations, translations, .. }) =
-        (few(&asked.joints)?, asked.pose.clone().unwrap_or_default());
+        (within_joint_limit(&asked.joints)?, asked.pose.clone().unwrap_or_default());
     if rotations.len() != 4 * joints.len() || ![0, 3 * joints.len()].contains(&translations.len()) {
         return Err(Status::invalid_argument(
             "each joint needs 4 numbers of `rotations`, and 3 or none of `translations`",

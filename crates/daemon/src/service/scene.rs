@@ -5,19 +5,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rigcast_anim::{CurveTarget, Transform};
-use rigcast_build::scene::{self, BuiltInMotion, Performer, SceneOptions};
+use rigcast_build::scene::{self, AnimatedCharacter, BuiltInMotion, SceneOptions};
 use rigcast_build::{Engine, Plan, Solve};
 use rigcast_config::{Diagnostic, Diagnostics, Overlay};
 use rigcast_proto::v1::preview_scene_request::Motion;
 use rigcast_proto::v1::*;
-use rigcast_retarget::tooling::{ContactSpan, DebugGeometry, DebugShape};
+use rigcast_retarget::analysis::ContactSpan;
+use rigcast_retarget::debug::{DebugGeometry, DebugShape};
 use tonic::Status;
 
 use super::characters::{self, Meshes};
-use super::{given, outputs, workspace_file};
-use crate::wire::{many_diagnostics, short};
+use super::{non_empty, outputs, workspace_file};
+use crate::wire::{many_diagnostics, truncated};
 
-/// A part of a transform that strays less than this, as a share of its size, stands still.
+/// A translation, rotation or scale that varies by less than this share of its size is sent as a constant.
 const STILL: f32 = 1e-6;
 
 /// Raises its flag when the call is dropped, so that no scene is solved for a client that has moved on.
@@ -41,16 +42,16 @@ pub fn preview(
     super::documents::check_unsaved(&saved.workspace, &unsaved)?;
     let plan = engine.plan_with(&unsaved);
     let options = SceneOptions {
-        stack: given(&request.stack).map(str::to_owned),
+        stack: non_empty(&request.stack).map(str::to_owned),
         lod: request.lod,
-        profiles: request.profile.map(|name| given(&name).map(str::to_owned).into_iter().collect()),
+        profiles: request.profile.map(|name| non_empty(&name).map(str::to_owned).into_iter().collect()),
         ignore_root_lock: request.ignore_root_lock,
         debug_shapes: request.debug_shapes,
         source_mesh: workspace_file(&plan, &request.source_mesh)?,
         target_mesh: workspace_file(&plan, &request.target_mesh)?,
         cancel,
     };
-    let not_found = |error: Diagnostic| Status::not_found(short(&error.to_string()));
+    let not_found = |error: Diagnostic| Status::not_found(truncated(&error.to_string()));
     let (mut scene, mut files) = (Scene::default(), unsaved.into_keys().collect::<Vec<_>>());
     let solved = match request.motion.ok_or_else(|| Status::invalid_argument("name a `job` or a `built_in` motion"))? {
         Motion::BuiltIn(motion) => {
@@ -98,7 +99,7 @@ fn solve_of<'a>(
         None if clip.is_empty() => {
             Ok(Err(Diagnostic::error("this output is the character alone, with no clip").into()))
         }
-        None => Err(Status::not_found(short(&format!("{output} holds no clip \"{clip}\"")))),
+        None => Err(Status::not_found(truncated(&format!("{output} holds no clip \"{clip}\"")))),
     }
 }
 
@@ -106,12 +107,12 @@ fn fill(scene: &mut Scene, solved: scene::Scene, meshes: &Meshes) -> Result<(), 
     let times = solved.timeline.key_times();
     let contact = |span: &ContactSpan| Contact {
         chain: span.chain.clone(),
-        point: word(&span.point),
+        point: variant_name(&span.point),
         frames: Some(FrameRange { first: span.frames.start as u32, last: span.frames.end.saturating_sub(1) as u32 }),
     };
     (scene.frames, scene.fps) = (times.len() as u32, solved.timeline.fps);
-    scene.source = Some(performer(solved.source, &times, meshes)?);
-    scene.target = Some(performer(solved.target, &times, meshes)?);
+    scene.source = Some(animated(solved.source, &times, meshes)?);
+    scene.target = Some(animated(solved.target, &times, meshes)?);
     scene.contacts = solved.contacts.iter().map(contact).collect();
     scene.ops = solved.op_costs.into_iter().map(|(op, took)| OpCost { op, seconds: took.as_secs_f64() }).collect();
     scene.debug_shapes = debug_shapes(&solved.debug_shapes);
@@ -120,7 +121,7 @@ fn fill(scene: &mut Scene, solved: scene::Scene, meshes: &Meshes) -> Result<(), 
 }
 
 /// A variant's name, as documents spell it.
-pub fn word(variant: &impl serde::Serialize) -> String {
+pub fn variant_name(variant: &impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
@@ -128,9 +129,9 @@ fn floats(values: impl IntoIterator<Item = f32>) -> Vec<u8> {
     values.into_iter().flat_map(f32::to_le_bytes).collect()
 }
 
-fn performer(performer: Performer, times: &[f64], meshes: &Meshes) -> Result<Character, Status> {
-    let Performer { cast, clip, retarget_pose, pose_name } = performer;
-    let rests = characters::rest_of(cast.character.skeleton(), Some(&cast.character));
+fn animated(animated: AnimatedCharacter, times: &[f64], meshes: &Meshes) -> Result<Character, Status> {
+    let AnimatedCharacter { subject, clip, retarget_pose, pose_name } = animated;
+    let rests = characters::rest_of(subject.character.skeleton(), Some(&subject.character));
     let mut tracks = Vec::new();
     for (joint, (keys, rest)) in clip.joints.iter().zip(rests).enumerate().filter(|(_, (keys, _))| !keys.is_empty()) {
         let frames: Vec<Transform> = times.iter().map(|&time| keys.sample(rest, time)).collect();
@@ -146,13 +147,13 @@ fn performer(performer: Performer, times: &[f64], meshes: &Meshes) -> Result<Cha
     let morphs =
         morphs.map(|curve| MorphTrack { name: curve.name.clone(), weights: floats(curve.track.sample_rising(times)) });
     Ok(Character {
-        rig: cast.rig,
-        asset: cast.file,
+        rig: subject.rig,
+        asset: subject.file,
         pose: Some(characters::pose(&retarget_pose)),
         pose_name,
         tracks,
         morphs: morphs.collect(),
-        ..meshes.character(&cast.asset, Some(&cast.character), cast.character.spec().space())?
+        ..meshes.character(&subject.asset, Some(&subject.character), subject.character.spec().space())?
     })
 }
 
@@ -184,7 +185,7 @@ fn debug_shapes(shapes: &[DebugShape]) -> Vec<DebugShapes> {
             }
         };
         let place = *places.entry((&shape.op, shape.kind as u8, geometry)).or_insert_with(|| {
-            let (op, kind) = (shape.op.clone(), word(&shape.kind));
+            let (op, kind) = (shape.op.clone(), variant_name(&shape.kind));
             groups.push(DebugShapes { op, kind, geometry: geometry.into(), values: Vec::new() });
             groups.len() - 1
         });

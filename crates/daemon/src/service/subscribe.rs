@@ -7,10 +7,10 @@ use rigcast_proto::v1::{Cursor, Job, JobsChanged, Resync, Snapshot, SubscribeRes
 use tokio::sync::mpsc::{Sender, error::SendError};
 use tonic::Status;
 
-use crate::board::Board;
 use crate::events::Next;
 use crate::filter::Filter;
 use crate::paging::batches;
+use crate::published::PublishedState;
 
 /// Small events queue up, so that many share a write to the socket. A large one waits for an empty
 /// queue, so that a stalled subscriber holds one at most.
@@ -18,10 +18,10 @@ pub const QUEUE: usize = 64;
 const LARGE: usize = 2048;
 
 type Reply = Result<SubscribeResponse, Status>;
-type Gone = SendError<()>;
+type Disconnected = SendError<()>;
 
 pub struct Subscriber {
-    pub board: Arc<Board>,
+    pub published: Arc<PublishedState>,
     pub filter: Arc<Filter>,
     pub topics: Vec<Topic>,
     pub sender: Sender<Reply>,
@@ -29,15 +29,15 @@ pub struct Subscriber {
 
 impl Subscriber {
     /// Ends only when a send finds the client gone.
-    pub async fn feed(self, resume_after: Option<Cursor>) -> Result<(), Gone> {
-        let mut changes = self.board.changes();
+    pub async fn feed(self, resume_after: Option<Cursor>) -> Result<(), Disconnected> {
+        let mut changes = self.published.changes();
         let mut sequence = match resume_after {
             None => self.send_snapshot().await?,
-            Some(cursor) if cursor == self.board.cursor(cursor.sequence) => cursor.sequence,
+            Some(cursor) if cursor == self.published.cursor(cursor.sequence) => cursor.sequence,
             Some(_) => self.resync().await?,
         };
         loop {
-            let next = self.board.read().log.after(sequence);
+            let next = self.published.read().log.after(sequence);
             match next {
                 Next::Event(event) => {
                     sequence += 1;
@@ -51,15 +51,15 @@ impl Subscriber {
         }
     }
 
-    async fn resync(&self) -> Result<u64, Gone> {
+    async fn resync(&self) -> Result<u64, Disconnected> {
         self.send(None, Event::Resync(Resync {})).await?;
         self.send_snapshot().await
     }
 
-    async fn send_snapshot(&self) -> Result<u64, Gone> {
+    async fn send_snapshot(&self) -> Result<u64, Disconnected> {
         let (mut jobs, mut diagnostics) = (Vec::new(), Vec::new());
         let (totals, sequence) = {
-            let state = self.board.read();
+            let state = self.published.read();
             if self.wants(Topic::Jobs) {
                 jobs.extend(state.jobs.values().filter(|job| self.filter.matches(job)).cloned());
             }
@@ -99,8 +99,8 @@ impl Subscriber {
         self.topics.is_empty() || self.topics.contains(&topic)
     }
 
-    async fn send(&self, sequence: Option<u64>, event: Event) -> Result<(), Gone> {
-        let cursor = sequence.map(|sequence| self.board.cursor(sequence));
+    async fn send(&self, sequence: Option<u64>, event: Event) -> Result<(), Disconnected> {
+        let cursor = sequence.map(|sequence| self.published.cursor(sequence));
         let mut places = self.sender.reserve_many(if event.encoded_len() > LARGE { QUEUE } else { 1 }).await?;
         if let Some(place) = places.next() {
             place.send(Ok(SubscribeResponse { cursor, event: Some(event) }));

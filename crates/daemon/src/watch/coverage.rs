@@ -13,7 +13,7 @@ use notify::RecursiveMode;
 
 /// What a build depends on, by absolute paths as the workspace spells them, links unresolved.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Interests {
+pub struct WatchedPaths {
     /// Files that were read, or looked for.
     pub inputs: BTreeSet<PathBuf>,
     /// Folders in which a new file, at any depth, may be an input.
@@ -27,7 +27,7 @@ pub enum Role {
     Input,
     Output,
     /// A folder or link that other paths go through. When it changes, the watches may be wrong.
-    Way,
+    Ancestor,
 }
 
 #[derive(Default)]
@@ -43,13 +43,13 @@ pub struct Coverage {
 
 impl Coverage {
     /// `root` is canonical.
-    pub fn new(root: &Path, interests: &Interests) -> Self {
+    pub fn new(root: &Path, watched: &WatchedPaths) -> Self {
         let mut coverage = Self { root: root.to_owned(), ..Self::default() };
-        coverage.roles.insert(root.to_owned(), Role::Way);
-        for tree in &interests.trees {
+        coverage.roles.insert(root.to_owned(), Role::Ancestor);
+        for tree in &watched.trees {
             coverage.cover_tree(tree);
         }
-        for (files, role) in [(&interests.inputs, Role::Input), (&interests.outputs, Role::Output)] {
+        for (files, role) in [(&watched.inputs, Role::Input), (&watched.outputs, Role::Output)] {
             coverage.cover_files(files, role);
         }
         let all = std::mem::take(&mut coverage.watches);
@@ -60,7 +60,7 @@ impl Coverage {
         coverage
     }
 
-    /// What a real path is to the build; nothing for swap files, backups and other bystanders.
+    /// What a real path is to the build; `None` for swap files, backups and other bystanders.
     pub fn role(&self, path: &Path, may_be_input: fn(&Path) -> bool) -> Option<Role> {
         if let Some(&role) = self.roles.get(path) {
             return Some(role);
@@ -70,7 +70,7 @@ impl Coverage {
         if below.iter().any(|name| is_hidden(name.as_ref())) {
             None
         } else if path.is_dir() || path.is_symlink() {
-            Some(Role::Way)
+            Some(Role::Ancestor)
         } else {
             may_be_input(path).then_some(Role::Input)
         }
@@ -79,7 +79,7 @@ impl Coverage {
     /// A real path as the workspace spells it.
     pub fn spelling(&self, path: &Path) -> PathBuf {
         let respell = |above: &Path| Some(self.spellings.get(above)?.join(path.strip_prefix(above).ok()?));
-        path.ancestors().find_map(respell).map_or_else(|| path.to_owned(), |spelt| spelt.components().collect())
+        path.ancestors().find_map(respell).map_or_else(|| path.to_owned(), |spelled| spelled.components().collect())
     }
 
     fn cover_tree(&mut self, tree: &Path) {
@@ -128,7 +128,8 @@ impl Coverage {
             return known.clone();
         }
         let inside = folder.starts_with(&self.root) && folder.components().all(|part| part != Component::ParentDir);
-        let real = if inside { self.cover(folder, Role::Way) } else { self.cover_far(folder, folder, Role::Way) };
+        let real =
+            if inside { self.cover(folder, Role::Ancestor) } else { self.cover_far(folder, folder, Role::Ancestor) };
         self.resolved.insert(folder.to_owned(), real.clone());
         real
     }
@@ -138,7 +139,7 @@ impl Coverage {
         let entry = self.cover_folder(path.parent()?)?.join(path.file_name()?);
         let found = fs::symlink_metadata(&entry);
         if found.as_ref().is_ok_and(|found| found.is_symlink()) {
-            self.mark(&entry, Role::Way);
+            self.mark(&entry, Role::Ancestor);
             return self.cover_far(&entry.parent()?.join(fs::read_link(&entry).ok()?), path, role);
         }
         self.mark(&entry, role);
@@ -146,16 +147,16 @@ impl Coverage {
     }
 
     /// Covers the end of a path that leaves the root or follows a link, or else its first missing part.
-    fn cover_far(&mut self, path: &Path, spelt: &Path, role: Role) -> Option<PathBuf> {
+    fn cover_far(&mut self, path: &Path, spelled: &Path, role: Role) -> Option<PathBuf> {
         let (existing, real) = path.ancestors().find_map(|above| Some((above, dunce::canonicalize(above).ok()?)))?;
         if let Some(missing) = path.strip_prefix(existing).ok()?.iter().next() {
-            self.mark(&real.join(missing), Role::Way);
+            self.mark(&real.join(missing), Role::Ancestor);
             return None;
         }
         self.mark(&real, role);
         // A link back into what is watched already, such as a cycle, renames nothing.
-        if !spelt.starts_with(&real) && !real.ancestors().any(|above| self.trees.contains(above)) {
-            self.spellings.entry(real.clone()).or_insert_with(|| spelt.to_owned());
+        if !spelled.starts_with(&real) && !real.ancestors().any(|above| self.trees.contains(above)) {
+            self.spellings.entry(real.clone()).or_insert_with(|| spelled.to_owned());
         }
         Some(real)
     }
@@ -181,12 +182,12 @@ mod tests {
         let root = dunce::canonicalize(top.path()).unwrap().join("root");
         folders.iter().for_each(|folder| fs::create_dir_all(root.join(folder)).unwrap());
         prepare(&root);
-        let interests = Interests {
+        let watched = WatchedPaths {
             inputs: [root.join("rigcast.toml")].into(),
             trees: trees.iter().map(|tree| root.join(tree).components().collect()).collect(),
             outputs: [root.join("clips/made.bvh")].into(),
         };
-        let coverage = Coverage::new(&root, &interests);
+        let coverage = Coverage::new(&root, &watched);
         (top, root, coverage)
     }
 
@@ -202,8 +203,8 @@ mod tests {
         for (path, expected) in [
             ("clips/a/new.bvh", Some(Role::Input)),
             ("clips/made.bvh", Some(Role::Output)),
-            ("clips/a", Some(Role::Way)),
-            ("later", Some(Role::Way)),
+            ("clips/a", Some(Role::Ancestor)),
+            ("later", Some(Role::Ancestor)),
             ("clips/._new.bvh", None),
             ("clips/new.bvh~", None),
             ("target", None),
@@ -232,6 +233,6 @@ mod tests {
         assert_eq!(coverage.watches[&share], RecursiveMode::Recursive);
         assert_eq!(coverage.spelling(&share.join("walk.bvh")), root.join("clips/shared/walk.bvh"));
         assert_eq!(coverage.spelling(&root.join("clips/walk.bvh")), root.join("clips/walk.bvh"));
-        assert_eq!(role(&coverage, root.with_file_name("gone")), Some(Role::Way));
+        assert_eq!(role(&coverage, root.with_file_name("gone")), Some(Role::Ancestor));
     }
 }

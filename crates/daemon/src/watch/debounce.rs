@@ -1,24 +1,24 @@
-//! Decides when changed files are ready to be read. It is told the time, and has no clock of its own.
+//! Decides when changed files are ready to be read. It is reported the time, and has no clock of its own.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// Nothing waits longer than this, whatever goes on.
-const LONGEST_HOLD: Duration = Duration::from_secs(3);
+const MAX_HOLD: Duration = Duration::from_secs(3);
 /// Lets the few events of one save, or of a "save all", arrive together.
 const AFTER_SAVE: Duration = Duration::from_millis(5);
 /// Covers the gap in an editor's delete-then-create.
 const AFTER_MOVE: Duration = Duration::from_millis(100);
-/// The silence that ends a burst, or calms a file that changes faster than it builds.
+/// The pause that ends a burst. A file that changes faster than it builds also waits this long.
 const QUIET: Duration = Duration::from_millis(250);
 const LOCK_RECHECK: Duration = Duration::from_millis(50);
 const BURST_PATHS: usize = 8;
 /// With more paths than this, only the fact that some changed is kept.
-const MOST_PATHS: usize = 10_000;
+const MAX_PATHS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Touch {
+pub enum FileEvent {
     /// Written to by a program that has it open still; `Saved` will follow.
     Writing,
     /// Closed after writing, or renamed into place.
@@ -44,23 +44,23 @@ pub struct Debouncer {
     pending: HashMap<PathBuf, Pending>,
     lost: Option<Pending>,
     /// When each path was last handed out, while the work that it caused is going on.
-    in_work: HashMap<PathBuf, Instant>,
+    being_built: HashMap<PathBuf, Instant>,
     latest: Option<Instant>,
     deferred_until: Option<Instant>,
 }
 
 impl Debouncer {
-    pub fn note(&mut self, path: PathBuf, touch: Touch, now: Instant) {
-        if self.pending.len() >= MOST_PATHS {
+    pub fn note(&mut self, path: PathBuf, change: FileEvent, now: Instant) {
+        if self.pending.len() >= MAX_PATHS {
             return self.note_lost(now);
         }
-        let restless =
-            self.in_work.get(&path).is_some_and(|&at| now < at + QUIET) || self.is_waiting_for_quiet(&path, now);
-        let wait = match touch {
-            Touch::Writing => LONGEST_HOLD,
-            _ if restless => QUIET,
-            Touch::Saved => AFTER_SAVE,
-            Touch::Moved => AFTER_MOVE,
+        let is_churning =
+            self.being_built.get(&path).is_some_and(|&at| now < at + QUIET) || self.is_waiting_for_quiet(&path, now);
+        let wait = match change {
+            FileEvent::Writing => MAX_HOLD,
+            _ if is_churning => QUIET,
+            FileEvent::Saved => AFTER_SAVE,
+            FileEvent::Moved => AFTER_MOVE,
         };
         self.pending.entry(path).or_insert(Pending { first: now, ready: now }).ready = now + wait;
         self.latest = Some(now);
@@ -73,13 +73,13 @@ impl Debouncer {
 
     /// All work is done, so the next save of any file is a lone one.
     pub fn note_settled(&mut self) {
-        self.in_work.clear();
+        self.being_built.clear();
     }
 
     /// When `take_ready` is next worth calling.
     pub fn next_due(&self) -> Option<Instant> {
         let all = || self.pending.values().chain(&self.lost);
-        let limit = all().map(|pending| pending.first).min()? + LONGEST_HOLD;
+        let limit = all().map(|pending| pending.first).min()? + MAX_HOLD;
         let ready = if self.is_burst() { self.latest? + QUIET } else { all().map(|pending| pending.ready).min()? };
         Some(ready.max(self.deferred_until.unwrap_or(ready)).min(limit))
     }
@@ -87,7 +87,7 @@ impl Debouncer {
     /// `checkout_running` is asked only when there is something to hold back.
     pub fn take_ready(&mut self, now: Instant, checkout_running: impl FnOnce() -> bool) -> Option<Changes> {
         self.next_due().filter(|&due| due <= now)?;
-        let overdue = |pending: &Pending| pending.first + LONGEST_HOLD <= now;
+        let overdue = |pending: &Pending| pending.first + MAX_HOLD <= now;
         if !self.pending.values().chain(&self.lost).any(overdue) && checkout_running() {
             self.deferred_until = Some(now + LOCK_RECHECK);
             return None;
@@ -103,8 +103,8 @@ impl Debouncer {
     fn take(&mut self, now: Instant, is_ready: impl Fn(&Pending) -> bool) -> Changes {
         let mut paths: Vec<_> = self.pending.extract_if(|_, pending| is_ready(pending)).map(|(path, _)| path).collect();
         paths.sort();
-        self.in_work.retain(|_, at| now < *at + LONGEST_HOLD + QUIET);
-        self.in_work.extend(paths.iter().map(|path| (path.clone(), now)));
+        self.being_built.retain(|_, at| now < *at + MAX_HOLD + QUIET);
+        self.being_built.extend(paths.iter().map(|path| (path.clone(), now)));
         Changes { paths, lost: self.lost.take().is_some() }
     }
 
@@ -114,7 +114,7 @@ impl Debouncer {
 
     fn is_waiting_for_quiet(&self, path: &PathBuf, now: Instant) -> bool {
         let since = self.pending.get(path).filter(|pending| now < pending.ready).map(|pending| pending.first);
-        since.zip(self.in_work.get(path)).is_some_and(|(since, &at)| since < at + QUIET)
+        since.zip(self.being_built.get(path)).is_some_and(|(since, &at)| since < at + QUIET)
     }
 }
 
@@ -123,13 +123,13 @@ mod tests {
     use super::*;
 
     /// Plays `(millisecond, path, touch)` and returns `(millisecond, paths)` for each release.
-    fn play(events: impl IntoIterator<Item = (u64, String, Touch)>, locked_until: u64) -> Vec<(u64, Vec<String>)> {
+    fn play(events: impl IntoIterator<Item = (u64, String, FileEvent)>, locked_until: u64) -> Vec<(u64, Vec<String>)> {
         let events: Vec<_> = events.into_iter().collect();
         let (start, mut debouncer, mut releases) = (Instant::now(), Debouncer::default(), Vec::new());
         for ms in 0..8000 {
             let now = start + Duration::from_millis(ms);
-            for (_, path, touch) in events.iter().filter(|(at, ..)| *at == ms) {
-                debouncer.note(path.into(), *touch, now);
+            for (_, path, change) in events.iter().filter(|(at, ..)| *at == ms) {
+                debouncer.note(path.into(), *change, now);
             }
             if let Some(changes) = debouncer.take_ready(now, || ms < locked_until) {
                 releases.push((ms, changes.paths.iter().map(|path| path.display().to_string()).collect()));
@@ -142,38 +142,41 @@ mod tests {
         releases.iter().filter(|(_, paths)| paths.iter().any(|known| known == path)).map(|(ms, _)| *ms).collect()
     }
 
-    fn one_file(events: &[(u64, Touch)], locked_until: u64) -> Vec<u64> {
-        times(&play(events.iter().map(|&(ms, touch)| (ms, "a".to_owned(), touch)), locked_until), "a")
+    fn one_file(events: &[(u64, FileEvent)], locked_until: u64) -> Vec<u64> {
+        times(&play(events.iter().map(|&(ms, change)| (ms, "a".to_owned(), change)), locked_until), "a")
     }
 
     #[test]
     fn a_lone_save_starts_at_once_however_it_is_made() {
-        assert_eq!(one_file(&[(0, Touch::Writing), (1, Touch::Saved)], 0), [6]);
-        assert_eq!(one_file(&[(0, Touch::Moved), (40, Touch::Writing), (41, Touch::Saved)], 0), [46]);
+        assert_eq!(one_file(&[(0, FileEvent::Writing), (1, FileEvent::Saved)], 0), [6]);
+        assert_eq!(one_file(&[(0, FileEvent::Moved), (40, FileEvent::Writing), (41, FileEvent::Saved)], 0), [46]);
     }
 
     #[test]
     fn a_slow_write_is_awaited_but_not_for_ever() {
-        assert_eq!(one_file(&[(0, Touch::Writing), (2000, Touch::Writing), (2001, Touch::Saved)], 0), [2006]);
-        assert_eq!(one_file(&[(0, Touch::Writing), (5000, Touch::Saved)], 0), [3000, 5005]);
+        assert_eq!(
+            one_file(&[(0, FileEvent::Writing), (2000, FileEvent::Writing), (2001, FileEvent::Saved)], 0),
+            [2006]
+        );
+        assert_eq!(one_file(&[(0, FileEvent::Writing), (5000, FileEvent::Saved)], 0), [3000, 5005]);
     }
 
     #[test]
     fn the_index_lock_holds_work_for_a_few_seconds_at_most() {
-        assert_eq!(one_file(&[(0, Touch::Saved)], 1000), [1005]);
-        assert_eq!(one_file(&[(0, Touch::Saved)], u64::MAX), [3000]);
+        assert_eq!(one_file(&[(0, FileEvent::Saved)], 1000), [1005]);
+        assert_eq!(one_file(&[(0, FileEvent::Saved)], u64::MAX), [3000]);
     }
 
     #[test]
     fn a_burst_is_held_until_quiet() {
-        let releases = play((0..2000).map(|n| (n / 4, n.to_string(), Touch::Saved)), 0);
+        let releases = play((0..2000).map(|n| (n / 4, n.to_string(), FileEvent::Saved)), 0);
         assert_eq!(releases.iter().map(|(ms, paths)| (*ms, paths.len())).collect::<Vec<_>>(), [(749, 2000)]);
     }
 
     #[test]
     fn a_restless_file_delays_only_itself() {
-        let restless = (0..350).map(|n| (n * 20, "restless".to_owned(), Touch::Saved));
-        let releases = play(restless.chain([(1001, "quiet".to_owned(), Touch::Saved)]), 0);
+        let is_churning = (0..350).map(|n| (n * 20, "restless".to_owned(), FileEvent::Saved));
+        let releases = play(is_churning.chain([(1001, "quiet".to_owned(), FileEvent::Saved)]), 0);
         assert_eq!(times(&releases, "quiet"), [1006]);
         assert_eq!(times(&releases, "restless"), [5, 3020, 6040, 7230]);
     }
@@ -181,9 +184,9 @@ mod tests {
     #[test]
     fn a_flood_keeps_only_the_fact_of_it() {
         let (now, mut debouncer) = (Instant::now(), Debouncer::default());
-        (0..2 * MOST_PATHS).for_each(|n| debouncer.note(n.to_string().into(), Touch::Saved, now));
+        (0..2 * MAX_PATHS).for_each(|n| debouncer.note(n.to_string().into(), FileEvent::Saved, now));
         assert_eq!(debouncer.take_ready(now + AFTER_SAVE, || false), None);
         let changes = debouncer.take_ready(now + QUIET, || false).unwrap();
-        assert_eq!((changes.paths.len(), changes.lost, debouncer.next_due()), (MOST_PATHS, true, None));
+        assert_eq!((changes.paths.len(), changes.lost, debouncer.next_due()), (MAX_PATHS, true, None));
     }
 }

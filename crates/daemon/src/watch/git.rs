@@ -1,4 +1,4 @@
-//! Tells whether git is in the middle of changing the work tree.
+//! Returns whether git is in the middle of changing the work tree.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Hears of changed files. Events only say when to look: what is built is decided by content.
+//! Watches for changed files. Events only trigger a rescan: what is built is decided by content.
 
 mod coverage;
 mod debounce;
@@ -13,21 +13,21 @@ use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{ErrorKind, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::Mutex;
 
-pub use self::coverage::Interests;
+pub use self::coverage::WatchedPaths;
 use self::coverage::{Coverage, Role};
 pub use self::debounce::Changes;
-use self::debounce::{Debouncer, Touch};
+use self::debounce::{Debouncer, FileEvent};
 
 /// Only inotify tells when a writer has closed its file.
-const HEARS_CLOSE: bool = cfg!(target_os = "linux");
-const MOST_LOOKS: usize = 4;
+const REPORTS_CLOSE: bool = cfg!(target_os = "linux");
+const MAX_LOOKS: usize = 4;
 
 #[derive(Default)]
-struct Heard {
+struct WatchState {
     coverage: Coverage,
     debouncer: Debouncer,
     /// A folder or link has changed since `coverage` was worked out.
-    ways_changed: bool,
+    ancestors_changed: bool,
     /// Outputs that we are about to rename into place.
     own_writes: HashSet<PathBuf>,
 }
@@ -36,39 +36,39 @@ pub struct Watcher {
     root: PathBuf,
     may_be_input: fn(&Path) -> bool,
     wake: Arc<dyn Fn() + Send + Sync>,
-    heard: Arc<Mutex<Heard>>,
-    interests: Interests,
+    state: Arc<Mutex<WatchState>>,
+    watched: WatchedPaths,
     system: Option<RecommendedWatcher>,
 }
 
 impl Watcher {
     /// `wake` is called whenever `next_due` may have moved.
     pub fn new(root: &Path, may_be_input: fn(&Path) -> bool, wake: impl Fn() + Send + Sync + 'static) -> Self {
-        let (heard, interests) = Default::default();
-        Self { root: root.to_owned(), may_be_input, wake: Arc::new(wake), heard, interests, system: None }
+        let (state, watched) = Default::default();
+        Self { root: root.to_owned(), may_be_input, wake: Arc::new(wake), state, watched, system: None }
     }
 
     /// Watches for these from now on, or for the same as before. True if watches were added, so that changes may have been missed.
     /// An error says why some are missing.
-    pub fn follow(&mut self, interests: Option<Interests>) -> Result<bool, String> {
-        let ways_changed = std::mem::take(&mut self.heard.lock().ways_changed);
-        if !ways_changed && self.system.is_some() && interests.is_none() {
+    pub fn follow(&mut self, watched: Option<WatchedPaths>) -> Result<bool, String> {
+        let ancestors_changed = std::mem::take(&mut self.state.lock().ancestors_changed);
+        if !ancestors_changed && self.system.is_some() && watched.is_none() {
             return Ok(false);
         }
         let mut has_missed = false;
-        if let Some(interests) = interests {
-            has_missed = !interests.inputs.is_subset(&self.interests.inputs);
-            self.heard.lock().own_writes.retain(|output| interests.outputs.contains(output));
-            self.interests = interests;
+        if let Some(watched) = watched {
+            has_missed = !watched.inputs.is_subset(&self.watched.inputs);
+            self.state.lock().own_writes.retain(|output| watched.outputs.contains(output));
+            self.watched = watched;
         }
-        if ways_changed {
+        if ancestors_changed {
             self.system = None;
         }
         // A folder made before its parent's watch is in place sends no event, so look until nothing is new.
-        for look in 0..MOST_LOOKS {
-            let coverage = Coverage::new(&self.root, &self.interests);
+        for look in 0..MAX_LOOKS {
+            let coverage = Coverage::new(&self.root, &self.watched);
             let watches = coverage.watches.clone();
-            let before = std::mem::replace(&mut self.heard.lock().coverage, coverage);
+            let before = std::mem::replace(&mut self.state.lock().coverage, coverage);
             if self.system.is_none() || watches != before.watches {
                 self.attach(watches)?;
                 has_missed = true;
@@ -76,7 +76,7 @@ impl Watcher {
                 return Ok(has_missed);
             }
         }
-        self.distrust();
+        self.invalidate_watches();
         Ok(true)
     }
 
@@ -98,37 +98,37 @@ impl Watcher {
         Ok(())
     }
 
-    /// Returns the means to say that the next rename onto an output is our own.
+    /// Returns a function that marks the next rename onto an output as our own.
     pub fn own_write_notice(&self) -> impl Fn(PathBuf) + Send + Sync + use<> {
-        let heard = self.heard.clone();
-        move |output| _ = heard.lock().own_writes.insert(output)
+        let state = self.state.clone();
+        move |output| _ = state.lock().own_writes.insert(output)
     }
 
     /// Has the next `follow` make every watch anew.
-    pub fn distrust(&self) {
-        self.heard.lock().ways_changed = true;
+    pub fn invalidate_watches(&self) {
+        self.state.lock().ancestors_changed = true;
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.heard.lock().debouncer.next_due()
+        self.state.lock().debouncer.next_due()
     }
 
     pub fn take_ready(&self) -> Option<Changes> {
-        self.heard.lock().debouncer.take_ready(Instant::now(), || git::is_busy(&self.root))
+        self.state.lock().debouncer.take_ready(Instant::now(), || git::is_busy(&self.root))
     }
 
     pub fn take_all(&self) -> Changes {
-        self.heard.lock().debouncer.take_all(Instant::now())
+        self.state.lock().debouncer.take_all(Instant::now())
     }
 
     pub fn note_settled(&self) {
-        self.heard.lock().debouncer.note_settled();
+        self.state.lock().debouncer.note_settled();
     }
 
     fn listen(&self) -> notify::Result<RecommendedWatcher> {
-        let (heard, wake, may_be_input) = (self.heard.clone(), self.wake.clone(), self.may_be_input);
+        let (state, wake, may_be_input) = (self.state.clone(), self.wake.clone(), self.may_be_input);
         let handler = move |event| {
-            if heard.lock().note(event, may_be_input) {
+            if state.lock().note(event, may_be_input) {
                 wake();
             }
         };
@@ -138,37 +138,37 @@ impl Watcher {
     }
 }
 
-impl Heard {
+impl WatchState {
     /// True if the event matters.
     fn note(&mut self, event: notify::Result<Event>, may_be_input: fn(&Path) -> bool) -> bool {
         let now = Instant::now();
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-            self.ways_changed = true;
+            self.ancestors_changed = true;
             self.debouncer.note_lost(now);
             return true;
         };
-        let touch = match event.kind {
-            EventKind::Access(AccessKind::Close(AccessMode::Write)) => Touch::Saved,
+        let change = match event.kind {
+            EventKind::Access(AccessKind::Close(AccessMode::Write)) => FileEvent::Saved,
             // The two halves of a rename are also told one by one.
             EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => return false,
-            EventKind::Modify(ModifyKind::Name(RenameMode::To)) => Touch::Saved,
-            EventKind::Modify(ModifyKind::Data(_)) if HEARS_CLOSE => Touch::Writing,
-            _ => Touch::Moved,
+            EventKind::Modify(ModifyKind::Name(RenameMode::To)) => FileEvent::Saved,
+            EventKind::Modify(ModifyKind::Data(_)) if REPORTS_CLOSE => FileEvent::Writing,
+            _ => FileEvent::Moved,
         };
         let in_place = matches!(event.kind, EventKind::Access(_) | EventKind::Modify(ModifyKind::Data(_)));
         // Windows reports a folder as modified whenever a file in it is.
         let same_entry = matches!(event.kind, EventKind::Modify(ModifyKind::Any));
         let mut matters = false;
         for path in &event.paths {
-            let spelt = self.coverage.spelling(path);
+            let spelled = self.coverage.spelling(path);
             match self.coverage.role(path, may_be_input) {
                 Some(Role::Input) => {}
                 // We only ever rename outputs into place, so the first two were someone else's doing.
-                Some(Role::Output) if in_place || !path.exists() || !self.own_writes.remove(&spelt) => {}
-                Some(Role::Way) if !same_entry => self.ways_changed = true,
+                Some(Role::Output) if in_place || !path.exists() || !self.own_writes.remove(&spelled) => {}
+                Some(Role::Ancestor) if !same_entry => self.ancestors_changed = true,
                 _ => continue,
             }
-            self.debouncer.note(spelt, touch, now);
+            self.debouncer.note(spelled, change, now);
             matters = true;
         }
         matters
@@ -202,10 +202,10 @@ mod tests {
 
     #[test]
     fn an_overflow_that_names_no_path_still_brings_a_rescan() {
-        let mut heard = Heard::default();
-        assert!(heard.note(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)), |_| false));
-        assert!(heard.ways_changed);
-        assert_eq!(heard.debouncer.take_all(Instant::now()), Changes { paths: Vec::new(), lost: true });
+        let mut state = WatchState::default();
+        assert!(state.note(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)), |_| false));
+        assert!(state.ancestors_changed);
+        assert_eq!(state.debouncer.take_all(Instant::now()), Changes { paths: Vec::new(), lost: true });
     }
 
     #[test]

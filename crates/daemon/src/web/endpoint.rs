@@ -3,14 +3,13 @@
 //! `.rigcast/page.json` may have come with a repository, so it decides nothing alone. The token, and a signature
 //! that vouches for the port, are derived from it and from a key that never leaves the user's own data folder.
 
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use rigcast_files::{StateFolder, Writer};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::contact::write_private;
+use crate::lock::write_private;
 use crate::token::random_hex;
 
 const FILE: &str = "page.json";
@@ -58,10 +57,6 @@ impl PageEndpoint {
         let message = serde_json::json!([purpose, self.root.to_string_lossy(), port, nonce]).to_string();
         blake3::keyed_hash(&self.user_key, message.as_bytes()).to_hex().to_string()
     }
-}
-
-pub(crate) fn page_url(address: SocketAddr, token: &str) -> String {
-    format!("http://{address}/?token={token}")
 }
 
 /// Made on first use. Where it cannot be kept, it lasts as long as this daemon, and so does the page's address.

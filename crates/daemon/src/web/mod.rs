@@ -11,7 +11,7 @@ use axum::routing::get;
 use tonic::service::Routes;
 use tonic_web::GrpcWebLayer;
 
-pub(crate) use self::endpoint::{PageEndpoint, page_url};
+pub(crate) use self::endpoint::PageEndpoint;
 
 /// A page's loader reads a mesh's textures through `blob:` addresses.
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; connect-src 'self' blob: data:; \

@@ -111,7 +111,7 @@ fn motion(
         let counts = header.fault(format!("`Frames:` says {stated}, but {rows} rows follow"));
         // Exporters miscount by one; a larger shortfall is lost data.
         if rows + 1 < stated {
-            return Err(format!("{counts}; the file is truncated, so export or copy it again, or mend the count"));
+            return Err(format!("{counts}; the file is truncated, so export or copy it again, or fix the count"));
         }
         source.warn(format!("{counts}; those rows are used"));
     }
@@ -152,7 +152,7 @@ fn frame_rate(text: &mut Text, frames: usize, source: &Source) -> Fallible<f64> 
         _ if frames <= 1 => Ok(30.0),
         _ if source.options.bvh_fps.is_some() => Err(format!("{fps} is no usable frame rate")),
         _ => Err(text.fault(format!(
-            "`Frame Time: {seconds}` gives no usable rate; it should be the seconds that a frame lasts, so mend \
+            "`Frame Time: {seconds}` gives no usable rate; it should be the seconds that a frame lasts, so fix \
              it or give the rate with the `bvh_fps` setting or `--bvh-fps`"
         ))),
     }

@@ -134,7 +134,7 @@ impl<'a> Text<'a> {
         let advice = if word.contains(',') {
             "; BVH needs a decimal point, not a comma, and spaces between numbers"
         } else if word.parse::<f64>().is_ok() || ["#", "nan"].iter().any(|mark| word.contains(mark)) {
-            "; the exporter wrote NaN or an infinite value, so mend that key and export again"
+            "; the exporter wrote NaN or an infinite value, so fix that key and export again"
         } else {
             ""
         };

@@ -150,8 +150,9 @@ fn skin(out: &mut Records, geometry: Id, mesh: &Mesh, skeleton: &Skeleton, bound
             cluster.matrix("Transform", bind.mesh_to_joint);
             cluster.matrix("TransformLink", bound[bind.joint]);
             // Blender places the mesh by this, if the armature has a parent.
-            let armature =
-                skeleton.lineage(bind.joint).find(|&joint| skeleton.joints()[joint].kind == JointKind::Other);
+            let armature = skeleton
+                .ancestors_and_self(bind.joint)
+                .find(|&joint| skeleton.joints()[joint].kind == JointKind::Other);
             cluster.matrix("TransformAssociateModel", armature.map_or(Affine3A::IDENTITY, |node| bound[node]));
         });
         out.connect(cluster, skin);

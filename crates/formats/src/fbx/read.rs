@@ -13,7 +13,7 @@ use crate::error::{Fallible, excerpt};
 use crate::source::Source;
 use crate::{incomplete, limits, sniff, tree};
 
-/// The file's nodes in the skeleton's order, less the root that ufbx puts above them.
+/// The file's nodes in the skeleton's order, without the root that ufbx puts above them.
 pub struct Nodes<'a> {
     pub nodes: Vec<&'a ufbx::Node>,
     pub modes: Vec<InheritMode>,

@@ -13,7 +13,7 @@ use crate::asset::Original;
 use crate::error::Fallible;
 use crate::euler::{self, X_FIRST};
 use crate::images::Layout;
-use crate::{Asset, WriteOptions, Written, conform};
+use crate::{Asset, WriteOptions, Written, space_conversion};
 
 const TIME: [&str; 3] = ["KTime", "Time", ""];
 const CUSTOM_TIME_MODE: i32 = 14;
@@ -38,15 +38,17 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
     let (scene, mut warnings) = (&target.scene, Vec::new());
     let original = if let Original::Fbx(details) = &target.original { Some(details) } else { None };
     // Where anything is scaled, the keys suit plain inheritance alone.
-    let is_scaled =
-        clips.iter().flat_map(|clip| &clip.joints).any(|tracks| crate::keys::strays(&tracks.scale, glam::Vec3::ONE));
+    let is_scaled = clips
+        .iter()
+        .flat_map(|clip| &clip.joints)
+        .any(|tracks| crate::keys::departs_from(&tracks.scale, glam::Vec3::ONE));
     let of_joint = |joint: usize| {
         let details = original?.nodes.get((*target.nodes.get(joint)?)?)?;
         Some(NodeDetails { inherit_type: details.inherit_type.filter(|_| !is_scaled), ..details.clone() })
     };
     let details: Vec<NodeDetails> =
         (0..scene.skeleton.len()).map(|joint| of_joint(joint).unwrap_or_default()).collect();
-    let (up, unit) = conform::stated(&scene.hints, options.space);
+    let (up, unit) = space_conversion::stated(&scene.hints, options.space);
     let (axes, centimetres) =
         original.map_or_else(|| (axes(up), centimetres(unit)), |file| (file.axes, file.centimetres));
 
@@ -73,9 +75,9 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
         objects.connect(id, joint.parent.map_or(SCENE_ROOT, |parent| models[parent]));
         models.push(id);
     }
-    let restated = options.mesh.then(|| target.materials(Layout::Separate));
-    warnings.extend(restated.iter().flat_map(|restated| restated.warnings.clone()));
-    let materials = restated.map_or(&[][..], |restated| &restated.materials);
+    let converted_materials = options.mesh.then(|| target.materials(Layout::Separate));
+    warnings.extend(converted_materials.iter().flat_map(|converted_materials| converted_materials.warnings.clone()));
+    let materials = converted_materials.map_or(&[][..], |converted_materials| &converted_materials.materials);
     let channels = mesh_write::write(&mut objects, scene, materials, &groups, &models);
     let targets = Targets { skeleton: &scene.skeleton, details: &details, models: &models, channels, holder };
     let names = crate::names::distinct(clips.iter().map(|clip| clip.name.clone()));

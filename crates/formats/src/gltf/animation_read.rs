@@ -189,7 +189,7 @@ fn track<T, const N: usize>(
     Ok((0..lanes).map(lane).collect())
 }
 
-/// A track's values, less a spline's tangents.
+/// A track's values, without a spline's tangents.
 fn keys_mut<T>(track: &mut Track<T>) -> impl Iterator<Item = &mut T> {
     let step = track.values.len() / track.times.len();
     track.values.iter_mut().skip(step / 2).step_by(step)

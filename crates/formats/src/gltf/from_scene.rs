@@ -142,7 +142,7 @@ impl<'a> Skins<'a> {
             push(json, "skins", json!({ "joints": skin.keys().collect::<Vec<_>>(), "inverseBindMatrices": matrices }));
         }
         self.skins.iter().any(|skin| {
-            let mut roots = skin.keys().map(|&joint| self.skeleton.lineage(joint).last());
+            let mut roots = skin.keys().map(|&joint| self.skeleton.ancestors_and_self(joint).last());
             roots.next().is_some_and(|first| roots.any(|root| root != first))
         })
     }
@@ -187,7 +187,7 @@ fn primitive(mesh: &Mesh, skins: &Skins, data: &mut Builder) -> Value {
         attribute(&format!("TEXCOORD_{number}"), true, &|data| data.floats(set.iter().map(|uv| uv.to_array())));
     }
     if !mesh.skin.is_empty() {
-        let (slots, sets) = (skins.slots(mesh), mesh.most_influences().div_ceil(4));
+        let (slots, sets) = (skins.slots(mesh), mesh.max_influences().div_ceil(4));
         let rows = weight_rows(mesh, 4 * sets);
         let joint = |(slot, weight): (u16, f32)| if weight > 0.0 { slots[usize::from(slot)] } else { 0 }.to_le_bytes();
         for set in 0..sets {

@@ -6,14 +6,14 @@ use super::document::index;
 use crate::error::Fallible;
 
 /// No mode packs tighter than this.
-const BEST_RATIO: usize = 1_100;
+const MAX_COMPRESSION_RATIO: usize = 1_100;
 
-/// `spend` is told the size of the result before it is allocated.
+/// `spend` is reported the size of the result before it is allocated.
 pub fn unpack(packed: &[u8], about: &Value, spend: impl Fn(usize) -> Fallible<()>) -> Fallible<Vec<u8>> {
     let (count, stride) =
         index(&about["count"]).zip(index(&about["byteStride"])).ok_or("its meshopt data has no size")?;
     let size = count.saturating_mul(stride);
-    if size / BEST_RATIO > packed.len() {
+    if size / MAX_COMPRESSION_RATIO > packed.len() {
         return Err(format!("{} bytes of meshopt data cannot hold {count} elements", packed.len()));
     }
     spend(size / 4)?;

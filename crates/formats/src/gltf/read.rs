@@ -80,7 +80,7 @@ pub fn local(node: &json::Node) -> Transform {
 
 /// Leaves a rotation that is already of unit length bit for bit as it is.
 pub fn unit(rotation: Quat) -> Quat {
-    if (rotation.length_squared() - 1.0).abs() < 1e-6 { rotation } else { rotation.settled() }
+    if (rotation.length_squared() - 1.0).abs() < 1e-6 { rotation } else { rotation.normalized() }
 }
 
 /// Checks each node's and skin's indices on the way.

@@ -196,7 +196,9 @@ impl Template {
         for (skin, old) in items_mut(&mut self.json, "skins").iter_mut().zip(document.list("skins")) {
             let count = items(&skin["joints"]).len();
             let first = index(&skin["joints"][0]).and_then(|node| joint_of.get(&node).copied());
-            let above = |root: &&usize| first.is_some_and(|first| skeleton.lineage(first).any(|joint| joint == **root));
+            let above = |root: &&usize| {
+                first.is_some_and(|first| skeleton.ancestors_and_self(first).any(|joint| joint == **root))
+            };
             let roots: Vec<usize> = added.iter().filter(above).copied().collect();
             if count == 0 || (roots.is_empty() && !all) {
                 continue;

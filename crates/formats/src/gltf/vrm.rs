@@ -155,7 +155,7 @@ pub fn with_expressions_as_morphs<'a>(target: &Asset, clips: &'a [Clip]) -> Cow<
     clips
 }
 
-/// The nodes that the model's own physics moves, less any that are humanoid bones.
+/// The nodes that the model's own physics moves, without any that are humanoid bones.
 pub fn spring_nodes(document: &Document) -> BTreeSet<usize> {
     let springs = items(&extension(document, "VRMC_springBone")["springs"]);
     let mut nodes: BTreeSet<usize> =

@@ -70,7 +70,7 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
         body.push(Joint { name, parent: None, rest: Transform::IDENTITY, kind: JointKind::Other });
     }
 
-    let restate = |clip: &Clip| {
+    let convert_materials = |clip: &Clip| {
         let (times, mut hips) = (clip.timeline().key_times(), Vec::new());
         let mut turns: Vec<Vec<Quat>> = vec![Vec::with_capacity(times.len()); pairs.len()];
         for locals in world_frames(skeleton, clip).map(|world| rigid.locals(&in_model(world))) {
@@ -83,14 +83,14 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
         joints.extend(expressions.iter().map(|&name| expression(clip, name)));
         Clip { name: clip.name.clone(), duration: times[times.len() - 1], fps: clip.fps, joints, curves: Vec::new() }
     };
-    let restated: Vec<Clip> = clips.iter().map(restate).collect();
+    let converted_materials: Vec<Clip> = clips.iter().map(convert_materials).collect();
     let scene = Scene { skeleton: body, ..Scene::default() };
     let nodes: Vec<_> = (0..scene.skeleton.len()).map(Some).collect();
     let mut template = Template::new(&from_scene::document(&scene, &[]), &scene.skeleton, &nodes, false)?;
     template.json["extensionsUsed"] = json!([vrm::VRMA]);
     template.json["extensions"] = json!({ vrm::VRMA: extension(&roles, &expressions) });
     template.warnings = losses(skeleton, &pairs, clips);
-    assemble(&template, &scene.skeleton, restated.iter(), &options.provenance, true)
+    assemble(&template, &scene.skeleton, converted_materials.iter(), &options.provenance, true)
 }
 
 /// The roles that a role may hang from, the nearest first. VRM fixes this, whatever the target's own tree is.
@@ -144,13 +144,13 @@ fn extension(roles: &[&str], expressions: &[&str]) -> Value {
 
 fn losses(skeleton: &Skeleton, pairs: &[(usize, Option<usize>)], clips: &[Clip]) -> Vec<String> {
     let (mut carried, mut places_hips) = (vec![false; skeleton.len()], vec![false; skeleton.len()]);
-    pairs.iter().flat_map(|&(joint, _)| skeleton.lineage(joint)).for_each(|joint| carried[joint] = true);
-    skeleton.lineage(pairs[0].0).for_each(|joint| places_hips[joint] = true);
+    pairs.iter().flat_map(|&(joint, _)| skeleton.ancestors_and_self(joint)).for_each(|joint| carried[joint] = true);
+    skeleton.ancestors_and_self(pairs[0].0).for_each(|joint| places_hips[joint] = true);
     let loses = |&joint: &usize| {
         let rest = skeleton.joints()[joint].rest;
         clips.iter().map(|clip| &clip.joints[joint]).any(|tracks| {
-            let slides = !places_hips[joint] && keys::strays(&tracks.translation, rest.translation);
-            slides || keys::strays(&tracks.scale, rest.scale) || (!carried[joint] && keys::turns(tracks, rest))
+            let slides = !places_hips[joint] && keys::departs_from(&tracks.translation, rest.translation);
+            slides || keys::departs_from(&tracks.scale, rest.scale) || (!carried[joint] && keys::turns(tracks, rest))
         })
     };
     let lost = listed((0..skeleton.len()).filter(loses).map(|joint| skeleton.name(joint)));

@@ -14,14 +14,14 @@ use super::document::{BIN_CHUNK, JSON_CHUNK, items};
 use super::template::Template;
 use super::{from_scene, read};
 use crate::asset::Original;
-use crate::conform::{self, Conform};
 use crate::error::Fallible;
-use crate::images::{Layout, Restated};
+use crate::images::{ConvertedMaterials, Layout};
+use crate::space_conversion::{self, SpaceConversion};
 use crate::{Asset, WriteOptions, Written};
 
 /// The templates made of one asset: a build writes each target many times.
 #[derive(Default)]
-pub struct Templates(Mutex<Vec<(bool, Conform, Arc<Template>)>>);
+pub struct Templates(Mutex<Vec<(bool, SpaceConversion, Arc<Template>)>>);
 
 impl Clone for Templates {
     /// A copy of an asset may be changed, so it starts afresh.
@@ -30,34 +30,39 @@ impl Clone for Templates {
     }
 }
 
-fn template(target: &Asset, mesh: bool, conform: Conform) -> Fallible<Arc<Template>> {
+fn template(target: &Asset, mesh: bool, conversion: SpaceConversion) -> Fallible<Arc<Template>> {
     let mut made = target.gltf_templates.0.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((.., template)) = made.iter().find(|made| (made.0, made.1) == (mesh, conform)) {
+    if let Some((.., template)) = made.iter().find(|made| (made.0, made.1) == (mesh, conversion)) {
         return Ok(template.clone());
     }
     let template = Arc::new(match &target.original {
         Original::Gltf(document) => Template::new(document, &target.scene.skeleton, &target.nodes, mesh)?,
         _ => {
-            let scene = conform.scene(&target.scene);
+            let scene = conversion.scene(&target.scene);
             let nodes: Vec<_> = (0..scene.skeleton.len()).map(Some).collect();
-            let restated = if mesh { target.materials(Layout::Packed) } else { &Restated::default() };
-            let mut template =
-                Template::new(&from_scene::document(&scene, &restated.materials), &scene.skeleton, &nodes, mesh)?;
-            template.warnings.extend(restated.warnings.clone());
+            let converted_materials =
+                if mesh { target.materials(Layout::Packed) } else { &ConvertedMaterials::default() };
+            let mut template = Template::new(
+                &from_scene::document(&scene, &converted_materials.materials),
+                &scene.skeleton,
+                &nodes,
+                mesh,
+            )?;
+            template.warnings.extend(converted_materials.warnings.clone());
             template
         }
     });
-    made.push((mesh, conform, template.clone()));
+    made.push((mesh, conversion, template.clone()));
     Ok(template)
 }
 
 pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, binary: bool) -> Fallible<Written> {
-    let (up, unit) = conform::stated(&target.scene.hints, options.space);
+    let (up, unit) = space_conversion::stated(&target.scene.hints, options.space);
     // A glTF file is written as it came, though a VRM 0.x faces backwards.
     let front = target.scene.hints.forward.filter(|_| !matches!(target.original, Original::Gltf(_)));
-    let conform = Conform::to_y_up(up, unit.unwrap_or(1.0)).facing(front);
-    let (template, skeleton) = (template(target, options.mesh, conform)?, &target.scene.skeleton);
-    let clips: Vec<_> = clips.iter().map(|clip| conform.clip(skeleton, clip)).collect();
+    let conversion = SpaceConversion::to_y_up(up, unit.unwrap_or(1.0)).facing(front);
+    let (template, skeleton) = (template(target, options.mesh, conversion)?, &target.scene.skeleton);
+    let clips: Vec<_> = clips.iter().map(|clip| conversion.clip(skeleton, clip)).collect();
     assemble(&template, skeleton, clips.iter().map(AsRef::as_ref), &options.provenance, binary)
 }
 

@@ -1,4 +1,4 @@
-//! Tells a buffer whose end was never copied from one that ends in zeros by right.
+//! Distinguishes a buffer whose end was never copied from one that really ends in zeros.
 
 use serde_json::Value;
 
@@ -7,14 +7,14 @@ use crate::error::Fallible;
 use crate::incomplete::{ADVICE, end_of_data};
 
 /// Fewer may be padding, or a key or two that an exporter left unset.
-const FEWEST_ZEROS: usize = 64;
+const MIN_ZEROS: usize = 64;
 
 /// Refuses a document in which the zeros that end a buffer cover data that cannot be zero.
 pub fn check(document: &Document) -> Fallible<()> {
     for (number, buffer) in document.buffers.iter().enumerate() {
         let tail = Tail { document, buffer: number, start: end_of_data(buffer) };
         let zeros = buffer.len() - tail.start;
-        if let Some(what) = (zeros >= FEWEST_ZEROS).then(|| tail.lost_data()).flatten() {
+        if let Some(what) = (zeros >= MIN_ZEROS).then(|| tail.lost_data()).flatten() {
             return Err(format!(
                 "the last {zeros} bytes of buffers[{number}] are zeros, where {what} should be; {ADVICE}"
             ));
@@ -81,7 +81,7 @@ impl Tail<'_> {
             count.saturating_mul(element_bytes(item).max(number(&view["byteStride"])))
         });
         let lost = first.saturating_add(length).saturating_sub(first.max(self.start));
-        if index(&view["buffer"]) != Some(self.buffer) || lost < FEWEST_ZEROS || item.get("sparse").is_some() {
+        if index(&view["buffer"]) != Some(self.buffer) || lost < MIN_ZEROS || item.get("sparse").is_some() {
             Zeroed::No
         } else if first >= self.start {
             Zeroed::Wholly

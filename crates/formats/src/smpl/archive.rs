@@ -9,7 +9,7 @@ use crate::error::{Fallible, listed};
 use crate::limits;
 
 /// Deflate packs at most about a thousand to one, which a still pose comes near.
-const MOST_RATIO: u64 = 1100;
+const MAX_RATIO: u64 = 1100;
 
 pub struct Archive<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
@@ -23,7 +23,7 @@ fn damaged(error: impl std::fmt::Display) -> String {
 impl<'a> Archive<'a> {
     pub fn open(bytes: &'a [u8]) -> Fallible<Self> {
         let zip = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        Ok(Self { zip, room: (bytes.len() as u64 * MOST_RATIO).min(limits::FILE_BYTES) })
+        Ok(Self { zip, room: (bytes.len() as u64 * MAX_RATIO).min(limits::FILE_BYTES) })
     }
 
     fn keys(&self) -> impl Iterator<Item = &str> {

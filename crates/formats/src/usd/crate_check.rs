@@ -9,8 +9,8 @@ use openusd::usdc::CrateFile;
 use crate::error::Fallible;
 
 /// LZ4 packs at most 255 to one, and an integer takes at least two bits before that.
-const BEST_RATIO: u64 = 1_024;
-const MOST_NESTING: usize = 64;
+const MAX_COMPRESSION_RATIO: u64 = 1_024;
+const MAX_NESTING: usize = 64;
 
 // The bits of a value's 64-bit handle, whose low 48 are its place in the file.
 const ARRAY: u64 = 1 << 63;
@@ -92,7 +92,7 @@ impl Walk<'_> {
             };
             let (start, _, next) = (self.count(8, 1)?, self.count(8, 1)?, self.at);
             self.at = start as usize;
-            (0..counts).try_for_each(|_| self.count(8, BEST_RATIO).map(drop))?;
+            (0..counts).try_for_each(|_| self.count(8, MAX_COMPRESSION_RATIO).map(drop))?;
             (0..packed_lists).try_for_each(|_| self.list(1))?;
             self.at = next;
         }
@@ -100,7 +100,7 @@ impl Walk<'_> {
     }
 
     fn value(&mut self, handle: u64, depth: usize) -> Option<()> {
-        self.visits_left = self.visits_left.checked_sub(1).filter(|_| depth < MOST_NESTING)?;
+        self.visits_left = self.visits_left.checked_sub(1).filter(|_| depth < MAX_NESTING)?;
         let (kind, place) = ((handle >> 48) as u8, usize::try_from(handle & ((1 << 48) - 1)).ok()?);
         if place == 0 || (handle & INLINED != 0 && handle & ARRAY == 0 && kind < DICTIONARY) {
             return Some(());
@@ -130,7 +130,7 @@ impl Walk<'_> {
         if !compressed {
             return self.count(size, 1).map(drop);
         }
-        self.count(size, BEST_RATIO)?;
+        self.count(size, MAX_COMPRESSION_RATIO)?;
         // Floats are packed as whole numbers, or as indices into a table.
         if (HALF..=DOUBLE).contains(&kind) && self.number(1)? == u64::from(b't') {
             let entries = self.count(4, 1)?;

@@ -149,7 +149,9 @@ fn whole_mesh(prim: &Prim, node: usize, rig: Option<&Rig>) -> Fallible<(Mesh, Ve
 
 fn read_skin(prim: &Prim, rig: &Rig, points: &[usize], mesh: &mut Mesh) -> Fallible<()> {
     const SLOTS: &str = "primvars:skel:jointIndices";
-    let holder = |name: &str| values::lineage(prim).find(|holder| get(holder, name).is_ok_and(|value| value.is_some()));
+    let holder = |name: &str| {
+        values::ancestors_and_self(prim).find(|holder| get(holder, name).is_ok_and(|value| value.is_some()))
+    };
     let Some(weighted) = holder(SLOTS) else { return Ok(()) };
     let (slots, weights) = (indices(&weighted, SLOTS)?, list::<1>(&weighted, "primvars:skel:jointWeights")?);
     let width = values::numbers(metadata(&weighted, SLOTS, "elementSize").as_ref())

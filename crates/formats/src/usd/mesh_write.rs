@@ -39,7 +39,7 @@ pub fn write(
             }
         }
         // Joints are no prims, so a mesh that hangs from one is skinned to it.
-        let carrier = scene.skeleton.lineage(node).find(|joint| layout.joints.binary_search(joint).is_ok());
+        let carrier = scene.skeleton.ancestors_and_self(node).find(|joint| layout.joints.binary_search(joint).is_ok());
         if let Some(joint) = carrier.filter(|_| rigid) {
             mesh.skin =
                 vec![SkinBinding { joint, mesh_to_joint: geometry::inverse_or_identity(world[joint]) * world[node] }];
@@ -112,7 +112,7 @@ fn surface(text: &mut Text, mesh: &Mesh) {
 }
 
 fn skin(text: &mut Text, mesh: &Mesh, layout: &Layout) {
-    let width = mesh.most_influences();
+    let width = mesh.max_influences();
     let (rows, per_vertex) =
         (geometry::weight_rows(mesh, width), format!("(elementSize = {width}; interpolation = \"vertex\")"));
     let places: Vec<usize> =

@@ -139,7 +139,7 @@ fn node(
     skeleton: &mut Skeleton,
     known: &mut HashMap<String, usize>,
 ) -> Fallible<usize> {
-    let (mut parent, line) = (None, values::lineage(prim).collect::<Vec<_>>());
+    let (mut parent, line) = (None, values::ancestors_and_self(prim).collect::<Vec<_>>());
     limits::check("levels of nested prims", line.len(), limits::DEPTH)?;
     limits::check("nodes", skeleton.len(), limits::JOINTS)?;
     for prim in line.into_iter().rev() {

@@ -96,11 +96,11 @@ pub fn matrices(prim: &Prim, name: &str) -> Fallible<Vec<Affine3A>> {
 }
 
 pub fn rotation(parts: [f32; 4]) -> Quat {
-    Some(Quat::from_array(parts)).filter(|rotation| rotation.is_finite()).map_or(Quat::NAN, Quat::settled)
+    Some(Quat::from_array(parts)).filter(|rotation| rotation.is_finite()).map_or(Quat::NAN, Quat::normalized)
 }
 
 /// The prim, then each one above it.
-pub fn lineage(prim: &Prim) -> impl Iterator<Item = Prim> {
+pub fn ancestors_and_self(prim: &Prim) -> impl Iterator<Item = Prim> {
     std::iter::successors(Some(prim.clone()), |prim| {
         Some(prim.stage().prim(prim.path().parent().filter(|parent| parent.as_str().len() > 1)?))
     })
@@ -112,7 +112,7 @@ pub fn targets(prim: &Prim, name: &str) -> Vec<Prim> {
 
 /// The target of a relationship on the prim or, as bindings are inherited, on the nearest one above.
 pub fn bound(prim: &Prim, name: &str) -> Option<Prim> {
-    lineage(prim).find_map(|holder| targets(&holder, name).into_iter().next())
+    ancestors_and_self(prim).find_map(|holder| targets(&holder, name).into_iter().next())
 }
 
 pub fn name_of(prim: &Prim) -> String {

@@ -9,8 +9,8 @@ use rigcast_anim::{Axis, Clip, JointKind, Scene, Skeleton};
 use super::text::{Text, list, matrix, quoted};
 use super::{animation_write, mesh_write};
 use crate::asset::Original;
-use crate::conform::{self, Conform};
 use crate::error::Fallible;
+use crate::space_conversion::{self, SpaceConversion};
 use crate::{Asset, WriteOptions, Written, geometry, images, names};
 
 /// How a node tree becomes prims and one `Skeleton`.
@@ -98,10 +98,10 @@ impl Layout {
 }
 
 pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bool) -> Fallible<Written> {
-    let (up, unit) = conform::stated(&target.scene.hints, options.space);
-    let conform = if up == Axis::Z { Conform::NONE } else { Conform::to_y_up(up, 1.0) };
-    let scene = conform.scene(&target.scene);
-    let clips: Vec<_> = clips.iter().map(|clip| conform.clip(&scene.skeleton, clip)).collect();
+    let (up, unit) = space_conversion::stated(&target.scene.hints, options.space);
+    let conversion = if up == Axis::Z { SpaceConversion::NONE } else { SpaceConversion::to_y_up(up, 1.0) };
+    let scene = conversion.scene(&target.scene);
+    let clips: Vec<_> = clips.iter().map(|clip| conversion.clip(&scene.skeleton, clip)).collect();
     let clips = if options.mesh { animation_write::with_rest_weights(&scene, clips) } else { clips };
     let clips: Vec<&Clip> = clips.iter().map(AsRef::as_ref).collect();
     let layout = Layout::new(target, &scene.skeleton, &clips);
@@ -134,10 +134,12 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, package: bo
     text.end();
     let (mut warnings, mut textures) = (Vec::new(), Vec::new());
     if options.mesh {
-        let restated = package.then(|| target.materials(images::Layout::ByChannel));
-        let materials = restated.map_or(&scene.materials, |restated| &restated.materials);
+        let converted_materials = package.then(|| target.materials(images::Layout::ByChannel));
+        let materials =
+            converted_materials.map_or(&scene.materials, |converted_materials| &converted_materials.materials);
         textures = mesh_write::write(&mut text, &scene, materials, &clips, &layout, &bound, package);
-        warnings.extend(restated.iter().flat_map(|restated| restated.warnings.clone()));
+        warnings
+            .extend(converted_materials.iter().flat_map(|converted_materials| converted_materials.warnings.clone()));
         if !package && materials.iter().any(|material| !material.maps.is_empty()) {
             warnings.push("a usda file holds no textures; write usdz to keep them".into());
         }

@@ -81,7 +81,8 @@ fn a_stray_key_is_not_baked_out_to_hours() {
     let layer = file.take("spin", [0, 900_000]);
     file.keys(layer, "Lcl Rotation", &[("Z", &[(0, 0.0), (40, 90.0), (900_000, 90.0)])]);
     let clip = read("a.fbx", file.text()).scene.clips.remove(0);
-    assert!(clip.joints.iter().flat_map(|tracks| &tracks.rotation).all(|track| track.times.len() < 50));
+    let most_keys = clip.joints.iter().flat_map(|tracks| &tracks.rotation).map(|track| track.times.len()).max();
+    assert!(most_keys.unwrap() < 50);
     says(&clip.check_gaps([0.0, clip.duration]).unwrap_err(), &["frame 40", "stray key"]);
 }
 

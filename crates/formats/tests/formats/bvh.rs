@@ -176,5 +176,7 @@ fn turned_rests_are_baked_into_offsets_and_angles_never_jump() {
     let rows = text.lines().skip_while(|line| !line.starts_with("Frame Time")).skip(1);
     let rows: Vec<Vec<f32>> = rows.map(|row| row.split(' ').map(|value| value.parse().unwrap()).collect()).collect();
     assert_eq!(rows.len(), 25);
-    assert!(rows.windows(2).all(|pair| pair[0].iter().zip(&pair[1]).all(|(a, b)| (a - b).abs() < 120.0)));
+    assert!(
+        rows.len() > 1 && rows.windows(2).all(|pair| pair[0].iter().zip(&pair[1]).all(|(a, b)| (a - b).abs() < 120.0))
+    );
 }

@@ -11,8 +11,9 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn every_file_is_read_as_one_character() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let readable: Vec<PathBuf> = files(&corpus).into_iter().filter(|path| rigcast_formats::is_readable(path)).collect();
     assert!(!readable.is_empty());
     for path in readable {
@@ -30,8 +31,9 @@ fn every_file_is_read_as_one_character() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn one_figure_has_one_skin_in_glb_draco_and_usdz() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     // Its area, since the three stand differently.
     let area = |file: &str| {
         let Asset { scene, .. } = rigcast_formats::read(&corpus.join(file), &ReadOptions::default()).unwrap();

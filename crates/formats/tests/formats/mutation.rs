@@ -127,7 +127,8 @@ fn damaged_usd() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn damaged_crate() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     mutate("a.usdc", &std::fs::read(corpus.join("formats/rigged_figure.usdc")).unwrap(), 40);
 }

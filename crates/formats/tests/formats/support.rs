@@ -73,13 +73,8 @@ pub fn curve(asset: &Asset, name: &str, time: f64) -> (CurveTarget, f32) {
     (curve.target, (curve.track.sample(time) * 1e3).round() / 1e3)
 }
 
-pub fn corpus() -> Option<PathBuf> {
-    let folder = std::env::var_os("RIGCAST_CORPUS").map(PathBuf::from);
-    if folder.is_none() {
-        // Straight to the stream, since the test runner hides what a passing test prints.
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), b"skipped: RIGCAST_CORPUS is not set\n");
-    }
-    folder
+pub fn corpus() -> PathBuf {
+    std::env::var_os("RIGCAST_CORPUS").expect("RIGCAST_CORPUS names the folder of real files").into()
 }
 
 /// A skinned arm with awkward names and turned rests below a scaled, turned armature, and a second of motion.

@@ -7,7 +7,8 @@ use glam::Vec3;
 use rigcast_anim::{Clip, Skeleton};
 use rigcast_puppet::Motion;
 use rigcast_retarget::JointPose;
-use rigcast_retarget::tooling::{Character, MapSpec, export_setup};
+use rigcast_retarget::setup::export_setup;
+use rigcast_rig::{Character, MapSpec};
 use rigcast_samples::Mannequin;
 
 /// Its place among the source's joints.

@@ -1,26 +1,26 @@
 //! Corrects a capture's height where its tracking lost the floor, before contacts are looked for.
 //!
-//! Heights are in lengths of the leg.
+//! Heights are in leg lengths.
 
 use glam::Vec3;
+use rigcast_math::geometry::angle_between;
+use rigcast_math::signal::{quantile, smoothstep, true_runs};
+use rigcast_math::simd::{LANES, SimdFloat, load_block};
+use rigcast_rig::CalibratedRig;
 
-use super::{Motion, Tread};
-use crate::figure::Figure;
-use crate::geometry::angle;
-use crate::lanes::{Real, WIDE, pack};
-use crate::signal::{ease, quantile, spans};
+use super::{FootPoints, Motion};
 
 /// Hips that rise and fall by less than this have no translation at all.
 const PINNED_WITHIN: f32 = 1e-4;
 /// Under pinned hips, feet that rise by less than this are left to planting.
-const LEAST_RISE: f32 = 0.06;
+const MIN_RISE: f32 = 0.06;
 /// A foot that is tilted less than this, in radians, could be standing.
 const FLAT_WITHIN: f32 = 0.45;
 /// A sag starts at the first depth below the floor, and counts if it reaches the second.
 const SAG_DEPTHS: [f32; 2] = [0.04, 0.1];
-/// Anything longer, in seconds or as a share of the clip, is a lower floor that the performer stepped down to.
-const LONGEST_SAG: f32 = 1.5;
-const MOST_SAG_SHARE: f32 = 0.25;
+/// Anything longer, in seconds or as a fraction of the clip, is a lower floor that the performer stepped down to.
+const MAX_SAG: f32 = 1.5;
+const MAX_SAG_SHARE: f32 = 0.25;
 
 /// The lower foot in one frame.
 #[derive(Clone, Copy)]
@@ -30,30 +30,47 @@ struct Support {
 }
 
 /// Returns what was done, for the user.
-pub fn restore_height(figure: &Figure, motion: &mut Motion, fps: f32) -> Option<&'static str> {
-    figure.humanoid?.hips?;
-    let treads: Vec<Tread> = figure.legs.iter().map(|&leg| Tread::new(figure, leg)).collect();
-    let paths = treads.iter().flat_map(|tread| tread.points.map(|point| motion.path(tread.foot, point)));
+pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32) -> Option<&'static str> {
+    calibrated.humanoid?.hips?;
+    let all_foot_points: Vec<FootPoints> =
+        calibrated.legs.iter().map(|&leg| FootPoints::new(calibrated, leg)).collect();
+    let paths = all_foot_points
+        .iter()
+        .flat_map(|foot_points| foot_points.points.map(|point| motion.path(foot_points.foot, point)));
     let heights = paths.fold(vec![f32::MAX; motion.frames], |lowest, path| {
-        lowest.iter().zip(path).map(|(lowest, at)| lowest.min(at.y / figure.leg)).collect()
+        lowest.iter().zip(path).map(|(lowest, position)| lowest.min(position.y / calibrated.leg_length)).collect()
     });
     let support = |frame: usize| {
-        let tilt = |tread: &Tread| angle(motion.joint(frame, tread.foot).0 * tread.up, Vec3::Y);
-        Support { height: heights[frame], is_flat: treads.iter().any(|tread| tilt(tread) < FLAT_WITHIN) }
+        let tilt = |foot_points: &FootPoints| {
+            angle_between(motion.joint(frame.into(), foot_points.foot).0 * foot_points.up, Vec3::Y)
+        };
+        Support {
+            height: heights[frame],
+            is_flat: all_foot_points.iter().any(|foot_points| tilt(foot_points) < FLAT_WITHIN),
+        }
     };
-    let hips: Vec<f32> = motion.path(figure.rig.pelvis, Vec3::ZERO).iter().map(|at| at.y / figure.leg).collect();
+    let hips: Vec<f32> = motion
+        .path(calibrated.rig.pelvis, Vec3::ZERO)
+        .iter()
+        .map(|position| position.y / calibrated.leg_length)
+        .collect();
     let (lifts, note) = if hips.iter().all(|height| (height - hips[0]).abs() < PINNED_WITHIN) {
         let supports: Vec<Support> = (0..motion.frames).map(support).collect();
         (under_pinned_hips(&supports)?, "the hips never rise or fall, so their height was worked out from the feet")
-    } else if figure.legs.iter().any(|&leg| figure.skin(leg).is_some_and(|skin| skin.measured)) {
+    } else if calibrated.legs.iter().any(|&leg| calibrated.limb_skin(leg).is_some_and(|skin| skin.measured)) {
         return None;
     } else {
         let stands = |frame: usize| support(frame).is_flat && hips[frame] > heights[frame] + 0.7;
         (out_of_sags(&heights, stands, fps)?, "the tracking sags below the floor for a moment, and was lifted there")
     };
     for (block, pose) in motion.blocks.iter_mut().enumerate() {
-        let lift = pack::<Real<WIDE>>(&lifts, block) * figure.leg;
-        figure.rig.tree.subtree(figure.rig.pelvis).iter().for_each(|&joint| pose.at[joint].y = pose.at[joint].y + lift);
+        let lift = load_block::<SimdFloat<LANES>>(&lifts, block) * calibrated.leg_length;
+        calibrated
+            .rig
+            .tree
+            .subtree(calibrated.rig.pelvis)
+            .iter()
+            .for_each(|&joint| pose.position[joint].y = pose.position[joint].y + lift);
     }
     Some(note)
 }
@@ -61,7 +78,7 @@ pub fn restore_height(figure: &Figure, motion: &mut Motion, fps: f32) -> Option<
 /// Feet that rise while they stay flat are in a crouch. Those of a body that swims, flies or falls hang.
 fn under_pinned_hips(supports: &[Support]) -> Option<Vec<f32>> {
     let floor = quantile(supports.iter().map(|support| support.height), 0.02)?;
-    let raised: Vec<&Support> = supports.iter().filter(|support| support.height > floor + LEAST_RISE).collect();
+    let raised: Vec<&Support> = supports.iter().filter(|support| support.height > floor + MIN_RISE).collect();
     let is_crouch = raised.iter().filter(|support| support.is_flat).count() * 3 > raised.len() * 2;
     is_crouch.then(|| supports.iter().map(|support| floor - support.height).collect())
 }
@@ -69,13 +86,12 @@ fn under_pinned_hips(supports: &[Support]) -> Option<Vec<f32>> {
 /// Brief spells in which the feet are well below the floor that they stand on before and after.
 fn out_of_sags(heights: &[f32], stands: impl Fn(usize) -> bool, fps: f32) -> Option<Vec<f32>> {
     let floor = quantile(heights.iter().copied(), 0.4)?;
-    let mut sags = spans(&heights.iter().map(|height| *height < floor - SAG_DEPTHS[0]).collect::<Vec<_>>());
+    let mut sags = true_runs(&heights.iter().map(|height| *height < floor - SAG_DEPTHS[0]).collect::<Vec<_>>());
     sags.retain(|sag| heights[sag.clone()].iter().any(|height| *height < floor - SAG_DEPTHS[1]));
-    let is_brief = |sag: &std::ops::Range<usize>| {
-        sag.start > 0 && sag.end < heights.len() && (sag.len() as f32) < LONGEST_SAG * fps
-    };
-    let share = sags.iter().map(ExactSizeIterator::len).sum::<usize>() as f32 / heights.len() as f32;
-    if sags.is_empty() || !sags.iter().all(is_brief) || share > MOST_SAG_SHARE {
+    let is_brief =
+        |sag: &std::ops::Range<usize>| sag.start > 0 && sag.end < heights.len() && (sag.len() as f32) < MAX_SAG * fps;
+    let fraction = sags.iter().map(ExactSizeIterator::len).sum::<usize>() as f32 / heights.len() as f32;
+    if sags.is_empty() || !sags.iter().all(is_brief) || fraction > MAX_SAG_SHARE {
         return None;
     }
     // In a run of jumps the usual height is in the air, and the landings are no sags.
@@ -87,7 +103,7 @@ fn out_of_sags(heights: &[f32], stands: impl Fn(usize) -> bool, fps: f32) -> Opt
     let mut lifts = vec![0.0; heights.len()];
     for frame in sags.into_iter().flatten() {
         let depth = floor - heights[frame];
-        lifts[frame] = depth * ease(depth, SAG_DEPTHS[0], 2.0 * SAG_DEPTHS[0]);
+        lifts[frame] = depth * smoothstep(depth, SAG_DEPTHS[0], 2.0 * SAG_DEPTHS[0]);
     }
     Some(lifts)
 }

@@ -1,23 +1,27 @@
 //! A source clip in model space, laid out in blocks of frames for vector maths.
 
 use glam::{Quat, Vec3};
+use index_vec::index_vec;
 use rigcast_anim::{Clip, Transform};
+use rigcast_math::geometry::{horizontal, rotation_angle};
+use rigcast_math::simd::{LANES, SimdFloat, SimdVec3, unpack_blocks};
+use rigcast_rig::{ByJoint, CalibratedRig, FrameId, JointId, JointSlice, JointTree, LocalTransform, SourcePose};
 
 use super::sampler::Sampler;
-use crate::figure::Figure;
-use crate::geometry::{level, turn_angle};
-use crate::lanes::{Real, Vector, WIDE, unpack};
-use crate::pose::{Local, SourcePose};
-use crate::rig::tree::Tree;
+
+/// Radians within which each joint's last frame must match its first for a clip to loop.
+const LOOP_ANGLE: f32 = 0.03;
+/// The same for positions, in leg lengths.
+const LOOP_DISTANCE: f32 = 0.005;
 
 /// The last block repeats the last frame to fill its lanes.
 pub struct Motion {
     pub frames: usize,
-    pub blocks: Vec<SourcePose<WIDE>>,
+    pub blocks: Vec<SourcePose<LANES>>,
 }
 
 impl Motion {
-    pub fn sample(tree: &Tree, clip: &Clip, times: &[f64]) -> Self {
+    pub fn sample(tree: &JointTree, clip: &Clip, times: &[f64]) -> Self {
         let (mut sampler, scaled) =
             (Sampler::new(clip, times), clip.joints.iter().any(|tracks| tracks.scale.is_some()));
         Self::from_locals(tree, times.len(), scaled, |block, locals| sampler.sample(tree, block, locals))
@@ -25,64 +29,82 @@ impl Motion {
 
     /// `fill` is given each block in order, and the local transforms that it left last time: at first, the rest pose.
     pub fn from_locals(
-        tree: &Tree,
+        tree: &JointTree,
         frames: usize,
         scaled: bool,
-        mut fill: impl FnMut(usize, &mut [Local<WIDE>]),
+        mut fill: impl FnMut(usize, &mut JointSlice<LocalTransform<LANES>>),
     ) -> Self {
-        let at_rest = |rest: &Transform| Local {
+        let at_rest = |rest: &Transform| LocalTransform {
             translation: rest.translation.into(),
             rotation: rest.rotation.into(),
             scale: None,
         };
-        let (mut sizes, mut locals): (_, Vec<_>) =
-            (vec![Real::ONE; tree.rest.len()], tree.locals.iter().map(at_rest).collect());
+        let (mut sizes, mut locals): (_, ByJoint<_>) =
+            (index_vec![SimdFloat::ONE; tree.rest.len()], tree.rest_locals.iter().map(at_rest).collect());
         let block = |block: usize| {
             let mut pose = SourcePose::new(tree, scaled);
             fill(block, &mut locals);
             pose.set(tree, &mut sizes, &locals);
             pose
         };
-        Self { frames, blocks: (0..frames.div_ceil(WIDE)).map(block).collect() }
+        Self { frames, blocks: (0..frames.div_ceil(LANES)).map(block).collect() }
     }
 
-    pub fn joint(&self, frame: usize, joint: usize) -> (Quat, Vec3) {
-        self.blocks[frame / WIDE].joint(joint, frame % WIDE)
+    pub fn frame_ids(&self) -> impl Iterator<Item = FrameId> + use<> {
+        (0..self.frames).map(FrameId::new)
     }
 
-    pub fn at(&self, frame: usize, joint: usize) -> Vec3 {
-        self.blocks[frame / WIDE].at[joint].lane(frame % WIDE)
+    pub fn last_frame(&self) -> FrameId {
+        FrameId::new(self.frames - 1)
+    }
+
+    pub fn joint(&self, frame: FrameId, joint: JointId) -> (Quat, Vec3) {
+        self.blocks[frame.block()].joint(joint, frame.lane())
+    }
+
+    pub fn position(&self, frame: FrameId, joint: JointId) -> Vec3 {
+        self.blocks[frame.block()].position[joint].lane(frame.lane())
     }
 
     /// The path of a point that a joint carries, given as an offset from it at rest.
-    pub fn path(&self, joint: usize, offset: Vec3) -> Vec<Vec3> {
-        unpack(self.frames, self.blocks.iter().map(|pose| pose.at[joint] + pose.turn[joint].rotate(offset)))
+    pub fn path(&self, joint: JointId, offset: Vec3) -> Vec<Vec3> {
+        unpack_blocks(
+            self.frames,
+            self.blocks.iter().map(|pose| pose.position[joint] + pose.rotation[joint].rotate(offset)),
+        )
     }
 
     /// The first frame and joint too far out for the arithmetic that follows.
-    pub fn first_wild_sample(&self) -> Option<(usize, usize)> {
+    pub fn first_out_of_range(&self) -> Option<(FrameId, JointId)> {
         self.blocks.iter().enumerate().find_map(|(block, pose)| {
             // A sum of squares is out of bounds if any one is, and far quicker to test.
-            let total = pose.at.iter().fold(Real::ZERO, |sum, at| sum + at.dot(*at));
-            let wild = |square: &f32| square.is_nan() || *square > 1e14;
-            total.0.iter().position(wild)?;
-            let wild_lane = |at: &Vector<WIDE>| at.dot(*at).0.iter().position(wild);
-            pose.at.iter().enumerate().find_map(|(joint, at)| Some((block * WIDE + wild_lane(at)?, joint)))
+            let total = pose.position.iter().fold(SimdFloat::ZERO, |sum, position| sum + position.dot(*position));
+            let is_out_of_range = |square: &f32| square.is_nan() || *square > 1e14;
+            total.0.iter().position(is_out_of_range)?;
+            let bad_lane = |position: &SimdVec3<LANES>| position.dot(*position).0.iter().position(is_out_of_range);
+            pose.position
+                .iter_enumerated()
+                .find_map(|(joint, position)| Some((FrameId::new(block * LANES + bad_lane(position)?), joint)))
         })
     }
 
     /// The pelvis's travel over the floor, from the first frame to the last.
-    pub fn travel(&self, figure: &Figure) -> Vec3 {
-        level(self.at(self.frames - 1, figure.rig.pelvis) - self.at(0, figure.rig.pelvis))
+    pub fn travel(&self, calibrated: &CalibratedRig) -> Vec3 {
+        horizontal(
+            self.position(self.last_frame(), calibrated.rig.pelvis)
+                - self.position(FrameId::new(0), calibrated.rig.pelvis),
+        )
     }
 
-    pub fn loops(&self, figure: &Figure) -> bool {
-        let (last, travel) = (self.frames - 1, self.travel(figure));
-        let closes = |&joint: &usize| {
-            let ((first_turn, first_at), (last_turn, last_at)) = (self.joint(0, joint), self.joint(last, joint));
-            turn_angle(first_turn.inverse() * last_turn) < 0.03
-                && (last_at - travel).distance(first_at) < 0.005 * figure.leg
+    pub fn loops(&self, calibrated: &CalibratedRig) -> bool {
+        let (last, travel) = (self.last_frame(), self.travel(calibrated));
+        let closes = |&joint: &JointId| {
+            let ((first_turn, first_at), (last_turn, last_at)) =
+                (self.joint(FrameId::new(0), joint), self.joint(last, joint));
+            rotation_angle(first_turn.inverse() * last_turn) < LOOP_ANGLE
+                && (last_at - travel).distance(first_at) < LOOP_DISTANCE * calibrated.leg_length
         };
-        last > 1 && figure.rig.chains.iter().flat_map(|chain| &chain.joints).chain([&figure.rig.pelvis]).all(closes)
+        last > 1
+            && calibrated.rig.chains.iter().flat_map(|chain| &chain.joints).chain([&calibrated.rig.pelvis]).all(closes)
     }
 }

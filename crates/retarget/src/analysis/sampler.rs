@@ -6,31 +6,29 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use indexmap::IndexMap;
 use rigcast_anim::{Clip, Cursor, Interpolation, Keyable, Track};
-
-use crate::lanes::{Packed, Real, Turn, Vector, WIDE, vectorised};
-use crate::pose::Local;
-use crate::rig::tree::Tree;
+use rigcast_math::simd::{LANES, Packed, SimdFloat, SimdQuat, SimdVec3, vectorised};
+use rigcast_rig::{JointSlice, JointTree, LocalTransform};
 
 /// Where a block's frames fall among one list of key times.
-struct Places<'a> {
+struct KeyCursor<'a> {
     cursor: Cursor<'a>,
-    keys: [usize; WIDE],
-    shares: Real<WIDE>,
+    keys: [usize; LANES],
+    fractions: SimdFloat<LANES>,
 }
 
-impl Places<'_> {
+impl KeyCursor<'_> {
     /// The values at the frames; or, where those are still to be blended, the keys before and after them.
     #[inline(always)]
-    fn read<P: Packed<One: Keyable>>(&self, track: &Track<P::One>) -> (P, Option<P>) {
+    fn read<P: Packed<Scalar: Keyable>>(&self, track: &Track<P::Scalar>) -> (P, Option<P>) {
         if track.interpolation != Interpolation::Linear {
-            return (P::from_lanes(&from_fn(|lane| track.at((self.keys[lane], self.shares.0[lane])))), None);
+            return (P::from_lanes(&from_fn(|lane| track.at((self.keys[lane], self.fractions.0[lane])))), None);
         }
         let (values, last) = (&track.values[..], track.values.len() - 1);
-        let (mut before, mut after) = ([values[0]; WIDE], [values[0]; WIDE]);
+        let (mut before, mut after) = ([values[0]; LANES], [values[0]; LANES]);
         for (value, key) in before.iter_mut().zip(self.keys) {
             *value = values[key];
         }
-        if !self.shares.any_positive() {
+        if !self.fractions.any_positive() {
             return (P::from_lanes(&before), None);
         }
         for (value, key) in after.iter_mut().zip(self.keys) {
@@ -39,18 +37,18 @@ impl Places<'_> {
         (P::from_lanes(&before), Some(P::from_lanes(&after)))
     }
 
-    fn vectors(&self, track: &Track<Vec3>) -> Vector<WIDE> {
-        match self.read::<Vector<WIDE>>(track) {
-            (before, Some(after)) => before.lerp(after, self.shares),
+    fn vectors(&self, track: &Track<Vec3>) -> SimdVec3<LANES> {
+        match self.read::<SimdVec3<LANES>>(track) {
+            (before, Some(after)) => before.lerp(after, self.fractions),
             (values, None) => values,
         }
     }
 
-    fn turns(&self, track: &Track<Quat>) -> Turn<WIDE> {
+    fn rotations(&self, track: &Track<Quat>) -> SimdQuat<LANES> {
         vectorised!(
-            WIDE,
-            match self.read::<Turn<WIDE>>(track) {
-                (before, Some(after)) => before.slerp(after, self.shares),
+            LANES,
+            match self.read::<SimdQuat<LANES>>(track) {
+                (before, Some(after)) => before.slerp(after, self.fractions),
                 (values, None) => values,
             }
         )
@@ -61,8 +59,8 @@ pub struct Sampler<'a> {
     clip: &'a Clip,
     times: &'a [f64],
     /// One for each list of key times, which most tracks share.
-    places: Vec<Places<'a>>,
-    /// By joint: the entries of `places` for its translation, rotation and scale.
+    cursors: Vec<KeyCursor<'a>>,
+    /// By joint: the entries of `cursors` for its translation, rotation and scale.
     lists: Vec<[usize; 3]>,
 }
 
@@ -78,28 +76,29 @@ impl<'a> Sampler<'a> {
                 .map(&mut list)
         });
         let lists = lists.collect();
-        let places = |keys| Places { cursor: Cursor::new(keys, times[0]), keys: [0; WIDE], shares: Real::ZERO };
-        Self { clip, times, lists, places: known.into_values().map(places).collect() }
+        let cursors =
+            |keys| KeyCursor { cursor: Cursor::new(keys, times[0]), keys: [0; LANES], fractions: SimdFloat::ZERO };
+        Self { clip, times, lists, cursors: known.into_values().map(cursors).collect() }
     }
 
     /// Blocks come in order. What has no track is left as it is.
-    pub fn sample(&mut self, tree: &Tree, block: usize, locals: &mut [Local<WIDE>]) {
-        let times: [f64; WIDE] = from_fn(|lane| self.times[(block * WIDE + lane).min(self.times.len() - 1)]);
-        for places in &mut self.places {
+    pub fn sample(&mut self, tree: &JointTree, block: usize, locals: &mut JointSlice<LocalTransform<LANES>>) {
+        let times: [f64; LANES] = from_fn(|lane| self.times[(block * LANES + lane).min(self.times.len() - 1)]);
+        for cursors in &mut self.cursors {
             for (lane, &time) in times.iter().enumerate() {
-                (places.keys[lane], places.shares.0[lane]) = places.cursor.seek(time);
+                (cursors.keys[lane], cursors.fractions.0[lane]) = cursors.cursor.seek(time);
             }
         }
         for (joint, (tracks, local)) in self.clip.joints.iter().zip(locals).enumerate() {
             let [translation, rotation, scale] = self.lists[joint];
             if let Some(track) = &tracks.translation {
-                local.translation = self.places[translation].vectors(track);
+                local.translation = self.cursors[translation].vectors(track);
             }
             if let Some(track) = &tracks.rotation {
-                local.rotation = self.places[rotation].turns(track);
+                local.rotation = self.cursors[rotation].rotations(track);
             }
-            let scale = tracks.scale.as_ref().map(|track| self.places[scale].vectors(track));
-            local.scale = scale.filter(|&scale| scale != tree.locals[joint].scale.into());
+            let scale = tracks.scale.as_ref().map(|track| self.cursors[scale].vectors(track));
+            local.scale = scale.filter(|&scale| scale != tree.rest_locals.raw[joint].scale.into());
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Solves one clip on one target.
 
-mod ahead;
-mod controls;
 mod follow;
 mod keys;
 mod shear;
@@ -11,40 +9,19 @@ use std::time::{Duration, Instant};
 
 use glam::Vec3;
 use rigcast_anim::{Clip, Curve};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-pub use ahead::Ahead;
-pub use controls::Controls;
-use keys::Keys;
+use rigcast_math::simd::LANES;
+use rigcast_rig::{Character, Checked, FrameId, MapSpec, Problem};
 
 use crate::analysis::Analysis;
-use crate::character::Character;
 use crate::debug::DebugShape;
-use crate::frame::Moment;
-use crate::lanes::WIDE;
-use crate::live::Live;
-use crate::markers::Reach;
-use crate::ops::add_missing_root;
-use crate::pair::Pair;
-use crate::problem::{Checked, Problem};
-use crate::spec::{MapSpec, StackSpec};
-use crate::stack::{Input, Plan, Step, resolve};
-
-/// Holds the root still, and leaves the body as it is relative to the root.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum RootLock {
-    /// The root moves.
-    #[default]
-    None,
-    /// Where it is at rest.
-    Rest,
-    /// Where it is on the first frame.
-    FirstFrame,
-    /// At the origin.
-    Zero,
-}
+use crate::frame::FrameView;
+use crate::live::LiveSolver;
+use crate::markers::MarkerReach;
+pub use crate::op::RootLock;
+use crate::op::{ClipContext, Step};
+use crate::pair::RigPair;
+use crate::stack::{Input, Plan, StackSpec, add_missing_root, resolve};
+use keys::KeyRecorder;
 
 #[derive(Clone, Debug, Default)]
 pub struct SolveOptions<'a> {
@@ -93,7 +70,7 @@ pub fn solve(
 ) -> Checked<Solved> {
     let mut problems = Vec::new();
     let solved = plan(analysis, target, map, stack, options, &mut problems)
-        .and_then(|plan| if options.live { Some(play(analysis, &plan)) } else { bake(analysis, &plan, options) });
+        .and_then(|plan| if options.live { Some(run_live(analysis, &plan)) } else { bake(analysis, &plan, options) });
     Checked::new(solved, problems)
 }
 
@@ -105,7 +82,7 @@ fn plan(
     options: &SolveOptions,
     problems: &mut Vec<Problem>,
 ) -> Option<Plan> {
-    let pair = Pair::bind(&analysis.source, &analysis.figure, analysis.floor, target, map).report(problems);
+    let pair = RigPair::bind(&analysis.source, &analysis.calibrated, analysis.floor, target, map).report(problems);
     let mut ops = resolve(stack, &options.profiles).report(problems)?;
     if options.root_lock != RootLock::None {
         add_missing_root(&mut ops);
@@ -120,7 +97,7 @@ fn plan(
     Some(plan)
 }
 
-fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
+fn to_solved(analysis: &Analysis, plan: &Plan, keys: KeyRecorder) -> Solved {
     let (timeline, times) = (analysis.timeline, analysis.timeline.key_times());
     let duration = times[timeline.frames - 1];
     // A face's clip leaves the body unkeyed, so that it plays on top of another.
@@ -130,74 +107,78 @@ fn finished(analysis: &Analysis, plan: &Plan, keys: Keys) -> Solved {
         duration,
         fps: timeline.fps,
         joints: if is_face_alone {
-            vec![Default::default(); plan.pair.target.rig.tree.stored]
+            vec![Default::default(); plan.pair.target.rig.tree.file_joint_count]
         } else {
             keys.finish(&times)
         },
         curves: curves(&plan.steps, &analysis.curves),
     };
+    let mut rotations = clip.joints.iter().flat_map(|tracks| &tracks.rotation).flat_map(|track| &track.values);
+    debug_assert!(rotations.all(|rotation| rotation.is_normalized()), "a solve gives unit rotations");
     let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
-    let in_place = plan.steps.iter().any(|step| step.op.in_place());
+    let in_place = plan.steps.iter().any(|step| step.op.holds_in_place());
     Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place }
 }
 
-fn hand_target(reach: &Reach, ahead: &Ahead) -> HandTarget {
-    let rig = &ahead.pair.target.rig;
-    let joint = rig.stored_end(&rig.chains[reach.chain]);
+fn hand_target(reach: &MarkerReach, context: &ClipContext) -> HandTarget {
+    let rig = &context.pair.target.rig;
+    let joint = rig.last_file_joint(&rig.chains[reach.chain]);
     let rest = rig.tree.rest[joint];
-    let point = reach.point + (rig.tree.at(rig.chains[reach.chain].end()) - rest.at);
-    let marker = |frame: usize, now: Moment<WIDE>| {
-        reach.frames.contains(&frame).then(|| (frame, reach.marker(now, |joint| now.joint(joint)).1))
+    let point = reach.point + (rig.tree.rest_position(rig.chains[reach.chain].end()) - rest.position);
+    let marker = |frame: FrameId, view: FrameView<LANES>| {
+        reach.frames.contains(&frame).then(|| (frame.index(), reach.marker(view, |joint| view.joint(joint)).1))
     };
     HandTarget {
         chain: reach.spec.chain.clone(),
         marker: reach.spec.marker.clone(),
-        joint,
-        point: rest.axes.inverse() * point / rest.size,
-        frames: ahead.map(marker).into_iter().flatten().collect(),
+        joint: joint.index(),
+        point: rest.orientation.inverse() * point / rest.scale,
+        frames: context.map_frames(marker).into_iter().flatten().collect(),
     }
 }
 
 fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solved> {
-    let mut ahead = Ahead::new(analysis, &plan.pair, options.cancel);
+    let mut context = ClipContext::new(analysis, &plan.pair, options.cancel);
     let (mut costs, mut debug) = (Vec::new(), Vec::new());
     for step in &plan.steps {
         let began = options.time_ops.then(Instant::now);
-        let controls = ahead.advance(step)?;
+        let controls = context.prepare_step(step)?;
         costs.push(began.map_or(Duration::ZERO, |began| began.elapsed()));
         if let Some(controls) = options.debug_shapes.then(|| controls.clone()) {
-            ahead.each(|frame, after| {
-                let mut sketch = Vec::new();
-                step.op.sketch(after, controls.frame(frame), &mut sketch);
-                debug.extend(sketch.into_iter().map(|(kind, geometry)| DebugShape {
+            context.for_each_frame(|frame, after| {
+                let mut debug_draw = Vec::new();
+                step.op.draw(after, controls.frame(frame), &mut debug_draw);
+                debug.extend(debug_draw.into_iter().map(|(kind, geometry)| DebugShape {
                     op: step.name.clone(),
-                    frame,
+                    frame: frame.index(),
                     kind,
                     geometry,
                 }));
             });
         }
     }
-    let mut keys = Keys::new(&plan.pair, ahead.frames());
-    ahead.finish(options.time_ops.then_some(&mut costs[..]), |block, pose| keys.add(block * WIDE, pose))?;
-    let hand_targets = plan.reaches.iter().map(|reach| hand_target(reach, &ahead)).collect();
+    let mut keys = KeyRecorder::new(&plan.pair, context.frames());
+    context.finish(options.time_ops.then_some(&mut costs[..]), |block, pose| {
+        keys.add(FrameId::new(block * LANES), pose)
+    })?;
+    let hand_targets = plan.reaches.iter().map(|reach| hand_target(reach, &context)).collect();
     let op_costs = plan.steps.iter().map(|step| step.name.clone()).zip(costs).collect();
-    Some(Solved { op_costs, debug, hand_targets, ..finished(analysis, plan, keys) })
+    Some(Solved { op_costs, debug, hand_targets, ..to_solved(analysis, plan, keys) })
 }
 
-fn play(analysis: &Analysis, plan: &Plan) -> Solved {
-    let (mut live, mut keys) = (Live::new(plan), Keys::new(&plan.pair, analysis.motion.frames));
-    for frame in 0..analysis.motion.frames {
-        live.source.copy_lane(&analysis.motion.blocks[frame / WIDE], frame % WIDE);
+fn run_live(analysis: &Analysis, plan: &Plan) -> Solved {
+    let (mut live, mut keys) = (LiveSolver::new(plan), KeyRecorder::new(&plan.pair, analysis.motion.frames));
+    for frame in analysis.motion.frame_ids() {
+        live.source.copy_lane(&analysis.motion.blocks[frame.block()], frame.lane());
         keys.add(frame, live.run(plan, 1.0 / analysis.fps(), 0, None));
     }
-    finished(analysis, plan, keys)
+    to_solved(analysis, plan, keys)
 }
 
 fn curves(steps: &[Step], source: &[Curve]) -> Vec<Curve> {
     let mut curves: indexmap::IndexMap<_, Curve> = indexmap::IndexMap::new();
     for step in steps {
-        for mut curve in source.iter().flat_map(|curve| step.op.map_curve(curve)) {
+        for mut curve in source.iter().flat_map(|curve| step.op.curves(curve)) {
             curve.track.values.iter_mut().for_each(|value| *value *= step.weight);
             match curves.get_mut(&(curve.name.clone(), curve.target)) {
                 Some(sum) => sum.track.values.iter_mut().zip(curve.track.values).for_each(|(sum, value)| *sum += value),

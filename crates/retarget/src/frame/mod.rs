@@ -3,46 +3,47 @@
 mod view;
 
 use glam::Vec3;
+use index_vec::index_vec;
+use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3};
+use rigcast_rig::{ByChain, ChainId, JointId, SourcePose, Stale, TargetPose};
 
-pub use view::{AtGoal, Moment, View};
+use crate::pair::RigPair;
+pub use view::{BlockView, FrameView, LimbAtGoal};
 
-use crate::lanes::{Real, Turn, Vector};
-use crate::pair::Pair;
-use crate::pose::{Pose, SourcePose, Stale};
-
-/// Where a chain's end should be, in model space.
+/// An IK goal: where a chain's end should be, in model space.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal<const N: usize> {
-    pub at: Vector<N>,
-    pub turn: Turn<N>,
+    pub position: SimdVec3<N>,
+    pub rotation: SimdQuat<N>,
     /// Radians that the knee or elbow swings about the line from the limb's base to the goal.
-    pub swivel: Real<N>,
+    pub swivel: SimdFloat<N>,
     /// How firmly, 0 to 1, a contact holds the position against later ops.
-    pub held: Real<N>,
+    pub hold_weight: SimdFloat<N>,
     /// How firmly, 0 to 1, the two hands keep their places relative to each other.
-    pub paired: Real<N>,
+    pub pair_weight: SimdFloat<N>,
 }
 
+/// The target so far, in `N` frames.
 #[derive(Clone, Debug)]
-pub struct State<const N: usize> {
-    pub pose: Pose<N>,
+pub struct FrameState<const N: usize> {
+    pub pose: TargetPose<N>,
     /// By chain. A goal exists from the first op that edits it until it is solved.
-    pub goals: Vec<Option<Goal<N>>>,
-    /// The part of the pelvis op's edits that goals leave behind.
-    pub goal_lag: Vector<N>,
+    pub goals: ByChain<Option<Goal<N>>>,
+    /// The part of the `pelvis` op's offsets that IK goals do not follow.
+    pub goal_lag: SimdVec3<N>,
     /// The source's positions are read as `position * source_scale + source_shift`.
-    pub source_scale: Real<N>,
-    pub source_shift: Vector<N>,
+    pub source_scale: SimdFloat<N>,
+    pub source_shift: SimdVec3<N>,
 }
 
-impl<const N: usize> State<N> {
+impl<const N: usize> FrameState<N> {
     /// The target in its standing pose, which joints that no op moves will keep.
-    pub fn new(pair: &Pair) -> Self {
+    pub fn new(pair: &RigPair) -> Self {
         Self {
-            pose: Pose::new(&pair.target.rig.tree, &pair.target.standing),
-            goals: vec![None; pair.links.len()],
-            goal_lag: Vector::ZERO,
-            source_scale: Real::ONE,
+            pose: TargetPose::new(&pair.target.rig.tree, &pair.target.standing),
+            goals: index_vec![None; pair.source_chains.len()],
+            goal_lag: SimdVec3::ZERO,
+            source_scale: SimdFloat::ONE,
             source_shift: (Vec3::Y * (pair.target_floor - pair.source_floor)).into(),
         }
     }
@@ -64,38 +65,42 @@ impl<const N: usize> State<N> {
 
     /// A chain's goal; until an op edits it, that is where the chain's end is.
     #[inline(always)]
-    pub fn goal(&self, pair: &Pair, chain: usize) -> Goal<N> {
+    pub fn goal(&self, pair: &RigPair, chain: ChainId) -> Goal<N> {
         if let Some(goal) = self.goals[chain] {
             return goal;
         }
         let end = pair.target.rig.chains[chain].end();
-        let (at, turn) = (self.pose.at[end] - self.goal_lag, self.pose.turn[end]);
-        Goal { at, turn, swivel: Real::ZERO, held: Real::ZERO, paired: Real::ZERO }
+        let (position, rotation) = (self.pose.position[end] - self.goal_lag, self.pose.rotation[end]);
+        Goal { position, rotation, swivel: SimdFloat::ZERO, hold_weight: SimdFloat::ZERO, pair_weight: SimdFloat::ZERO }
     }
 
-    /// Keeps only `weight` of the change since `before`, which must be settled.
-    pub fn fade(&mut self, pair: &Pair, before: &Self, weight: f32) {
+    /// Keeps only `weight` of the change since `before`, whose FK must be current.
+    pub fn blend_from(&mut self, pair: &RigPair, before: &Self, weight: f32) {
         let tree = &pair.target.rig.tree;
         for &joint in tree.order() {
-            let (now, then) = (&mut self.pose, &before.pose);
-            if now.local[joint] != then.local[joint] {
-                now.local[joint] = then.local[joint].slerp(now.local[joint], weight);
+            let (current, earlier) = (&mut self.pose, &before.pose);
+            if current.local_rotation[joint] != earlier.local_rotation[joint] {
+                current.local_rotation[joint] =
+                    earlier.local_rotation[joint].slerp(current.local_rotation[joint], weight);
             }
-            for (now, then) in [(&mut now.shift, &then.shift), (&mut now.growth, &then.growth)] {
-                if now.is_touched(joint) {
-                    now[joint] = then[joint].lerp(now[joint], weight);
+            for (current, earlier) in [
+                (&mut current.translation_offset, &earlier.translation_offset),
+                (&mut current.scale_factor, &earlier.scale_factor),
+            ] {
+                if current.is_touched(joint) {
+                    current[joint] = earlier[joint].lerp(current[joint], weight);
                 }
             }
         }
-        self.pose.stale = Stale::TurnsAndPositions;
-        for (chain, goal) in self.goals.iter_mut().enumerate() {
-            let (Some(now), then) = (goal, before.goal(pair, chain)) else { continue };
-            *now = Goal {
-                at: then.at.lerp(now.at, weight),
-                turn: then.turn.slerp(now.turn, weight),
-                swivel: then.swivel.lerp(now.swivel, weight),
-                held: then.held.lerp(now.held, weight),
-                paired: then.paired.lerp(now.paired, weight),
+        self.pose.stale = Stale::RotationsAndPositions;
+        for (chain, goal) in self.goals.iter_mut_enumerated() {
+            let (Some(current), earlier) = (goal, before.goal(pair, chain)) else { continue };
+            *current = Goal {
+                position: earlier.position.lerp(current.position, weight),
+                rotation: earlier.rotation.slerp(current.rotation, weight),
+                swivel: earlier.swivel.lerp(current.swivel, weight),
+                hold_weight: earlier.hold_weight.lerp(current.hold_weight, weight),
+                pair_weight: earlier.pair_weight.lerp(current.pair_weight, weight),
             };
         }
         self.goal_lag = before.goal_lag.lerp(self.goal_lag, weight);
@@ -104,22 +109,23 @@ impl<const N: usize> State<N> {
     }
 }
 
+/// What [`apply`](crate::op::Op::apply) works on: `N` frames at once.
 pub struct Frame<'a, const N: usize> {
-    pub pair: &'a Pair,
+    pub pair: &'a RigPair,
     pub source: &'a SourcePose<N>,
-    pub state: &'a mut State<N>,
+    pub state: &'a mut FrameState<N>,
 }
 
 impl<const N: usize> Frame<'_, N> {
     #[inline(always)]
-    pub fn goal(&mut self, chain: usize) -> &mut Goal<N> {
+    pub fn goal(&mut self, chain: ChainId) -> &mut Goal<N> {
         let goal = self.state.goal(self.pair, chain);
         self.state.goals[chain].insert(goal)
     }
 
     /// Where a source joint is at its own size, standing on the target's floor.
     #[inline(always)]
-    pub fn source_at(&self, joint: usize) -> Vector<N> {
-        self.source.at[joint] * self.state.source_scale + self.state.source_shift
+    pub fn scaled_source_position(&self, joint: JointId) -> SimdVec3<N> {
+        self.source.position[joint] * self.state.source_scale + self.state.source_shift
     }
 }

@@ -1,127 +1,143 @@
 //! Ways to look at a frame without changing it.
 
 use glam::{Quat, Vec3};
+use rigcast_math::simd::{SimdQuat, SimdVec3};
+use rigcast_rig::{ChainId, JointId, JointTree, PoseView, SourcePose};
 
-use super::{Goal, State};
-use crate::lanes::{Turn, Vector};
-use crate::pair::Pair;
-use crate::pose::{Joints, SourcePose};
-use crate::rig::tree::Tree;
+use super::{FrameState, Goal};
+use crate::pair::RigPair;
 
-/// A settled frame, for the work that decides an op's control tracks.
+/// A block of frames with current FK, for the work that decides an op's control tracks.
 #[derive(Clone, Copy)]
-pub struct View<'a, const N: usize> {
-    pub pair: &'a Pair,
+pub struct BlockView<'a, const N: usize> {
+    pub pair: &'a RigPair,
     pub source: &'a SourcePose<N>,
-    pub state: &'a State<N>,
+    pub state: &'a FrameState<N>,
 }
 
-impl<'a, const N: usize> View<'a, N> {
-    pub fn moment(self, lane: usize) -> Moment<'a, N> {
-        Moment { pair: self.pair, source: self.source, state: self.state, lane }
+impl<'a, const N: usize> BlockView<'a, N> {
+    pub fn frame(self, lane: usize) -> FrameView<'a, N> {
+        FrameView { pair: self.pair, source: self.source, state: self.state, lane }
     }
 
     #[inline(always)]
-    pub fn at(&self, joint: usize) -> Vector<N> {
-        self.state.pose.at[joint]
+    pub fn position(&self, joint: JointId) -> SimdVec3<N> {
+        self.state.pose.position[joint]
     }
 
     #[inline(always)]
-    pub fn goal(&self, chain: usize) -> Goal<N> {
+    pub fn goal(&self, chain: ChainId) -> Goal<N> {
         self.state.goal(self.pair, chain)
     }
 
     /// The target once a chain's end is at `goal`.
     #[inline(always)]
-    pub fn at_goal(&self, chain: usize, goal: &Goal<N>) -> AtGoal<'a, N> {
+    pub fn at_goal(&self, chain: ChainId, goal: &Goal<N>) -> LimbAtGoal<'a, N> {
         let rig = &self.pair.target.rig;
         let (joints, end) = (self.state.pose.joints(), rig.chains[chain].end());
-        let turn = goal.turn * joints.turn[end].inverse();
-        AtGoal { joints, tree: &rig.tree, end, at: goal.at, turn, turn_above: Turn::NONE, bend: None }
+        let rotation = goal.rotation * joints.rotation[end].inverse();
+        LimbAtGoal {
+            joints,
+            tree: &rig.tree,
+            end,
+            position: goal.position,
+            rotation,
+            rotation_above: SimdQuat::IDENTITY,
+            bend: None,
+        }
     }
 }
 
 /// The joints of a limb whose end has been taken to a goal, as they will be once it is solved.
 #[derive(Clone, Copy)]
-pub struct AtGoal<'a, const N: usize> {
-    joints: Joints<'a, N>,
-    pub tree: &'a Tree,
-    end: usize,
-    pub at: Vector<N>,
+pub struct LimbAtGoal<'a, const N: usize> {
+    joints: PoseView<'a, N>,
+    pub tree: &'a JointTree,
+    end: JointId,
+    pub position: SimdVec3<N>,
     /// How the joints at and below the end turn about it, and how those above it do.
-    turn: Turn<N>,
-    pub turn_above: Turn<N>,
-    /// A joint below the end, with a further turn that it takes about itself.
-    pub bend: Option<(usize, Turn<N>)>,
+    rotation: SimdQuat<N>,
+    pub rotation_above: SimdQuat<N>,
+    /// A joint below the end, with a further rotation that it takes about itself.
+    pub bend: Option<(JointId, SimdQuat<N>)>,
 }
 
-impl<'a, const N: usize> AtGoal<'a, N> {
+impl<'a, const N: usize> LimbAtGoal<'a, N> {
     /// A limb left where it is.
     #[inline(always)]
-    pub fn unmoved(joints: Joints<'a, N>, tree: &'a Tree, end: usize) -> Self {
-        Self { joints, tree, end, at: joints.at[end], turn: Turn::NONE, turn_above: Turn::NONE, bend: None }
+    pub fn unmoved(joints: PoseView<'a, N>, tree: &'a JointTree, end: JointId) -> Self {
+        Self {
+            joints,
+            tree,
+            end,
+            position: joints.position[end],
+            rotation: SimdQuat::IDENTITY,
+            rotation_above: SimdQuat::IDENTITY,
+            bend: None,
+        }
     }
 
     #[inline(always)]
-    pub fn joint(&self, joint: usize) -> (Turn<N>, Vector<N>) {
-        let Joints { turn, at } = self.joints;
-        let change = if self.tree.holds(self.end, joint) { &self.turn } else { &self.turn_above };
-        let (turn, moved) = (*change * turn[joint], self.at + change.rotate(at[joint] - at[self.end]));
+    pub fn joint(&self, joint: JointId) -> (SimdQuat<N>, SimdVec3<N>) {
+        let PoseView { rotation, position } = self.joints;
+        let change = if self.tree.is_ancestor_or_self(self.end, joint) { &self.rotation } else { &self.rotation_above };
+        let (rotation, moved) =
+            (*change * rotation[joint], self.position + change.rotate(position[joint] - position[self.end]));
         match &self.bend {
-            Some((pivot, bend)) if self.tree.holds(*pivot, joint) => {
-                let from_pivot = change.rotate(at[joint] - at[*pivot]);
-                (*bend * turn, moved - from_pivot + bend.rotate(from_pivot))
+            Some((pivot, bend)) if self.tree.is_ancestor_or_self(*pivot, joint) => {
+                let from_pivot = change.rotate(position[joint] - position[*pivot]);
+                (*bend * rotation, moved - from_pivot + bend.rotate(from_pivot))
             }
-            _ => (turn, moved),
+            _ => (rotation, moved),
         }
     }
 }
 
-/// One lane of a [`View`].
+/// One frame of a [`BlockView`].
 #[derive(Clone, Copy)]
-pub struct Moment<'a, const N: usize> {
-    pub pair: &'a Pair,
+pub struct FrameView<'a, const N: usize> {
+    pub pair: &'a RigPair,
     pub source: &'a SourcePose<N>,
-    pub state: &'a State<N>,
+    pub state: &'a FrameState<N>,
     pub lane: usize,
 }
 
-impl<'a, const N: usize> Moment<'a, N> {
-    pub fn view(&self) -> View<'a, N> {
-        View { pair: self.pair, source: self.source, state: self.state }
+impl<'a, const N: usize> FrameView<'a, N> {
+    pub fn block(&self) -> BlockView<'a, N> {
+        BlockView { pair: self.pair, source: self.source, state: self.state }
     }
 
-    pub fn source_joint(&self, joint: usize) -> (Quat, Vec3) {
+    pub fn source_joint(&self, joint: JointId) -> (Quat, Vec3) {
         self.source.joint(joint, self.lane)
     }
 
-    /// As [`Frame::source_at`].
-    pub fn source_at(&self, point: Vec3) -> Vec3 {
+    /// As [`Frame::scaled_source_position`](super::Frame::scaled_source_position), for any point.
+    pub fn scaled_source_position(&self, point: Vec3) -> Vec3 {
         point * self.state.source_scale.0[self.lane] + self.state.source_shift.lane(self.lane)
     }
 
-    pub fn joint(&self, joint: usize) -> (Quat, Vec3) {
+    pub fn joint(&self, joint: JointId) -> (Quat, Vec3) {
         self.state.pose.joint(joint, self.lane)
     }
 
-    pub fn at(&self, joint: usize) -> Vec3 {
-        self.state.pose.at[joint].lane(self.lane)
+    pub fn position(&self, joint: JointId) -> Vec3 {
+        self.state.pose.position[joint].lane(self.lane)
     }
 
-    pub fn goal(&self, chain: usize) -> (Quat, Vec3) {
+    pub fn goal(&self, chain: ChainId) -> (Quat, Vec3) {
         match &self.state.goals[chain] {
-            Some(goal) => (goal.turn.lane(self.lane), goal.at.lane(self.lane)),
+            Some(goal) => (goal.rotation.lane(self.lane), goal.position.lane(self.lane)),
             None => {
-                let (turn, at) = self.joint(self.pair.target.rig.chains[chain].end());
-                (turn, at - self.state.goal_lag.lane(self.lane))
+                let (rotation, position) = self.joint(self.pair.target.rig.chains[chain].end());
+                (rotation, position - self.state.goal_lag.lane(self.lane))
             }
         }
     }
 
-    /// As [`View::at_goal`], for one joint.
-    pub fn joint_at_goal(&self, chain: usize, (turn, at): (Quat, Vec3), joint: usize) -> (Quat, Vec3) {
-        let goal = Goal { turn: turn.into(), at: at.into(), ..self.view().goal(chain) };
-        let (turn, at) = self.view().at_goal(chain, &goal).joint(joint);
-        (turn.lane(self.lane), at.lane(self.lane))
+    /// As [`BlockView::at_goal`], for one joint.
+    pub fn joint_at_goal(&self, chain: ChainId, (rotation, position): (Quat, Vec3), joint: JointId) -> (Quat, Vec3) {
+        let goal = Goal { rotation: rotation.into(), position: position.into(), ..self.block().goal(chain) };
+        let (rotation, position) = self.block().at_goal(chain, &goal).joint(joint);
+        (rotation.lane(self.lane), position.lane(self.lane))
     }
 }

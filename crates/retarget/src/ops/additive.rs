@@ -1,28 +1,28 @@
 //! The `additive` op.
 
 use glam::{Quat, Vec3};
+use rigcast_math::simd::SimdFloat;
+use rigcast_rig::{JointId, JointPose, ModelPose};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
-use crate::figure::Stance;
 use crate::frame::Frame;
-use crate::lanes::Real;
-use crate::stack::Binder;
+use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Adds one of the target's poses on top of the motion.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Additive {
+pub struct AdditiveSettings {
     /// The name of a pose in the target's rig. Required.
     pose: String,
 }
 
-pub struct Bound {
-    changes: Vec<(usize, Quat, Vec3)>,
+pub struct AdditiveOp {
+    /// Each joint that the pose changes, with the rotation and the translation that it adds.
+    changes: Vec<(JointId, Quat, Vec3)>,
 }
 
-impl Settings for Additive {
+impl OpSettings for AdditiveSettings {
     const NAME: &'static str = "additive";
     const STAGE: Stage = Stage::Pose;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -37,37 +37,37 @@ type = "additive"
 pose = "hunched"
 weight = 0.5
 "#;
-    type Op = Bound;
+    type Op = AdditiveOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(self, binder: &mut Binder) -> Option<AdditiveOp> {
         let (rig, tree) = (binder.target(), &binder.target().tree);
         let Some(pose) = rig.spec.poses.get(&self.pose) else {
-            binder.problems.push(binder.place.at("pose").unknown(
+            binder.problems.push(binder.path.at("pose").unknown(
                 "pose",
                 &self.pose,
                 rig.spec.poses.keys().map(String::as_str),
             ));
             return None;
         };
-        let stance = Stance::from_spec(rig, pose);
-        let change = |(name, change): (&String, &crate::spec::JointPose)| {
+        let posed = ModelPose::from_spec(rig, pose);
+        let change = |(name, change): (&String, &JointPose)| {
             rig.joint(name)
                 .filter(|&joint| binder.covers(joint))
-                .map(|joint| (joint, stance.local(tree, joint), change.shift().into()))
+                .map(|joint| (joint, posed.local(tree, joint), change.shift().into()))
         };
-        Some(Bound { changes: pose.iter().filter_map(change).collect() })
+        Some(AdditiveOp { changes: pose.iter().filter_map(change).collect() })
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for AdditiveOp {
+    type LiveState = ();
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         let (tree, pose) = (&frame.pair.target.rig.tree, &mut frame.state.pose);
-        for &(joint, turn, shift) in &self.changes {
-            pose.local[joint] = pose.local[joint] * turn;
-            pose.shift[joint] = pose.shift[joint] + shift;
+        for &(joint, rotation, shift) in &self.changes {
+            pose.local_rotation[joint] = pose.local_rotation[joint] * rotation;
+            pose.translation_offset[joint] = pose.translation_offset[joint] + shift;
         }
-        pose.refresh(tree, tree.world());
+        pose.update_subtree(tree, tree.world());
     }
 }

@@ -1,27 +1,26 @@
 //! What the ops for hands share: a humanoid's arms.
 
-use crate::figure::Figure;
-use crate::part::{Part, Side};
-use crate::solvers::Hinged;
-use crate::stack::Binder;
-use crate::surface::LimbSkin;
+use rigcast_rig::{CalibratedRig, ChainId, LimbSkin, Part, Side};
+
+use crate::ik::Hinge;
+use crate::op::Binder;
 
 #[derive(Clone)]
 pub struct Arm {
-    pub chain: usize,
-    pub hinged: Hinged,
+    pub chain: ChainId,
+    pub hinge_joint: Hinge,
     pub skin: LimbSkin,
     pub length: f32,
 }
 
 impl Arm {
-    fn new(figure: &Figure, chain: usize) -> Option<Self> {
-        let hinged = Hinged::of(figure, &figure.rig.chains[chain])?;
+    fn new(calibrated: &CalibratedRig, chain: ChainId) -> Option<Self> {
+        let hinge_joint = Hinge::of(calibrated, &calibrated.rig.chains[chain])?;
         Some(Self {
             chain,
-            hinged,
-            skin: figure.skin(chain)?.clone(),
-            length: figure.standing.length(&hinged.joints).max(1e-6),
+            hinge_joint,
+            skin: calibrated.limb_skin(chain)?.clone(),
+            length: calibrated.standing.length(&hinge_joint.joints).max(1e-6),
         })
     }
 

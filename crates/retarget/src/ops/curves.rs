@@ -1,25 +1,24 @@
 //! The `curves` op.
 
 use rigcast_anim::{Curve, CurveTarget};
+use rigcast_math::simd::SimdFloat;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::lanes::Real;
-use crate::stack::Binder;
+use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Carries morph weights, expressions and custom curves over, under the same or other names.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Curves {
+pub struct CurvesSettings {
     /// Passes on the curves that `map` does not mention.
     copy_all: bool,
     /// Renamings. Curves that arrive at one name are added up.
     map: Vec<Remap>,
 }
 
-impl Default for Curves {
+impl Default for CurvesSettings {
     fn default() -> Self {
         Self { copy_all: true, map: Vec::new() }
     }
@@ -49,7 +48,7 @@ enum CurveKind {
     Custom,
 }
 
-impl Settings for Curves {
+impl OpSettings for CurvesSettings {
     const NAME: &'static str = "curves";
     const STAGE: Stage = Stage::Curves;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -70,11 +69,11 @@ map = [{ from = "jawOpen", to = "mouth_open", gain = 0.5 }]
     }
 }
 
-impl Op for Curves {
-    type Memory = ();
-    const NEEDS_SETTLED: bool = false;
+impl Op for CurvesSettings {
+    type LiveState = ();
+    const NEEDS_CURRENT_FK: bool = false;
 
-    fn apply<const N: usize>(&self, _: &mut Frame<N>, _: &[Real<N>]) {}
+    fn apply<const N: usize>(&self, _: &mut Frame<N>, _: &[SimdFloat<N>]) {}
 
     fn curves(&self, source: &Curve) -> Vec<Curve> {
         let remapped = |remap: &Remap| {

@@ -1,20 +1,20 @@
 //! The `goals` op.
 
 use glam::{Quat, Vec3};
+use rigcast_math::geometry::from_degrees;
+use rigcast_math::simd::{LANES, SimdFloat, SimdVec3};
+use rigcast_rig::{Chain, ChainId, JointId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Claim, Op, Settings, Stage};
-use crate::debug::{Sketch, draw_goals};
-use crate::frame::{Frame, Moment};
-use crate::geometry::from_degrees;
-use crate::lanes::{Real, Vector, WIDE};
-use crate::stack::Binder;
+use crate::debug::{DebugDraw, draw_goals};
+use crate::frame::{Frame, FrameView};
+use crate::op::{Binder, GoalRole, Op, OpSettings, Stage};
 
 /// Places IK goals: where the pose so far has them, as extended as the source's limb, or at the source's own position.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Goals {
+pub struct GoalsSettings {
     /// Where a goal starts out.
     from: Start,
     /// Multiplies the distance from the limb's base to the goal.
@@ -40,7 +40,7 @@ pub struct Goals {
     rotation_offset: [f32; 3],
 }
 
-impl Default for Goals {
+impl Default for GoalsSettings {
     fn default() -> Self {
         Self {
             from: Start::Pose,
@@ -66,23 +66,25 @@ enum Start {
     SourceExtension,
 }
 
-struct Model {
-    base: usize,
-    end: usize,
-    transfer: Quat,
+/// The source chain that drives a goal.
+struct SourceLimb {
+    base: JointId,
+    end: JointId,
+    /// Turns the source end's rotation into the target end's.
+    retarget_offset: Quat,
     /// The target chain's length over the source's.
     ratio: f32,
 }
 
-pub struct Bound {
-    settings: Goals,
-    nudge: Quat,
-    goals: Vec<(usize, Option<Model>)>,
+pub struct GoalsOp {
+    settings: GoalsSettings,
+    rotation_offset: Quat,
+    goals: Vec<(ChainId, Option<SourceLimb>)>,
 }
 
-impl Settings for Goals {
+impl OpSettings for GoalsSettings {
     const NAME: &'static str = "goals";
-    const STAGE: Stage = Stage::Goal(Some(Claim::Placement));
+    const STAGE: Stage = Stage::Goal(Some(GoalRole::Placement));
     const EXAMPLE: &'static str = r#"[[op]]
 type = "pelvis"
 
@@ -98,56 +100,63 @@ blend_to_source = 1.0
 [[op]]
 type = "solve"
 "#;
-    type Op = Bound;
+    type Op = GoalsOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(self, binder: &mut Binder) -> Option<GoalsOp> {
         let pair = binder.pair;
-        let goal = |(index, chain): (usize, &crate::rig::Chain)| {
-            let model = pair.source_chain(index).map(|from| Model {
+        let goal = |(index, chain): (ChainId, &Chain)| {
+            let source_limb = pair.source_chain(index).map(|from| SourceLimb {
                 base: from.start(),
                 end: from.end(),
-                transfer: pair.transfer(from.end(), chain.end()),
+                retarget_offset: pair.retarget_offset(from.end(), chain.end()),
                 ratio: pair.target.standing.length(&chain.joints) / pair.source.standing.length(&from.joints).max(1e-9),
             });
-            (index, model)
+            (index, source_limb)
         };
-        Some(Bound {
+        Some(GoalsOp {
             goals: binder.goals().into_iter().map(goal).collect(),
-            nudge: from_degrees(self.rotation_offset),
+            rotation_offset: from_degrees(self.rotation_offset),
             settings: self,
         })
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for GoalsOp {
+    type LiveState = ();
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         let (settings, rig) = (&self.settings, &frame.pair.target.rig);
-        let pivot = Vector { y: frame.pair.target_floor.into(), ..frame.state.pose.at[rig.pelvis] };
+        // The floor under the pelvis, about which goals are scaled.
+        let pivot = SimdVec3 { y: frame.pair.target_floor.into(), ..frame.state.pose.position[rig.pelvis] };
         let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
-        for (chain, model) in &self.goals {
+        for (chain, source_limb) in &self.goals {
             let (mut goal, base) =
-                (*frame.goal(*chain), frame.state.pose.at[rig.chains[*chain].start()] - frame.state.goal_lag);
-            if let Some(model) = model.as_ref().filter(|_| settings.from == Start::SourceExtension) {
-                goal.at = base + (frame.source.at[model.end] - frame.source.at[model.base]) * model.ratio;
+                (*frame.goal(*chain), frame.state.pose.position[rig.chains[*chain].start()] - frame.state.goal_lag);
+            if let Some(source_limb) = source_limb.as_ref().filter(|_| settings.from == Start::SourceExtension) {
+                goal.position = base
+                    + (frame.source.position[source_limb.end] - frame.source.position[source_limb.base])
+                        * source_limb.ratio;
             }
-            goal.at = goal.at + (goal.at - base) * (settings.extension - 1.0);
-            goal.at = goal.at + (goal.at - pivot).scaled(factors - 1.0);
-            if let Some(model) = model {
-                goal.at = goal.at
-                    + (frame.source_at(model.end) - goal.at)
-                        .scaled(Vec3::from(settings.blend_axes) * settings.blend_to_source);
-                goal.turn = goal.turn.slerp(frame.source.turn[model.end] * model.transfer, settings.blend_rotation);
-                goal.held = goal.held.max(settings.blend_to_source);
+            goal.position = goal.position + (goal.position - base) * (settings.extension - 1.0);
+            goal.position = goal.position + (goal.position - pivot).mul_components(factors - 1.0);
+            if let Some(source_limb) = source_limb {
+                goal.position = goal.position
+                    + (frame.scaled_source_position(source_limb.end) - goal.position)
+                        .mul_components(Vec3::from(settings.blend_axes) * settings.blend_to_source);
+                goal.rotation = goal.rotation.slerp(
+                    frame.source.rotation[source_limb.end] * source_limb.retarget_offset,
+                    settings.blend_rotation,
+                );
+                goal.hold_weight = goal.hold_weight.max(settings.blend_to_source);
             }
-            goal.turn = goal.turn * self.nudge;
-            goal.at = goal.at + Vec3::from(settings.offset) + goal.turn.rotate(Vec3::from(settings.local_offset));
+            goal.rotation = goal.rotation * self.rotation_offset;
+            goal.position =
+                goal.position + Vec3::from(settings.offset) + goal.rotation.rotate(Vec3::from(settings.local_offset));
             *frame.goal(*chain) = goal;
         }
     }
 
-    fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {
-        draw_goals(after, self.goals.iter().map(|(chain, _)| *chain), sketch);
+    fn draw(&self, after: FrameView<LANES>, _: &[f32], debug_draw: &mut DebugDraw) {
+        draw_goals(after, self.goals.iter().map(|(chain, _)| *chain), debug_draw);
     }
 }

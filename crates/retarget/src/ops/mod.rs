@@ -1,4 +1,4 @@
-//! The ops, one file each. A new one is a file and a line in [`KINDS`].
+//! The ops, one file each. A new one is a file and a line in [`OP_TYPES`].
 
 mod additive;
 mod arms;
@@ -9,7 +9,6 @@ mod filter;
 mod fk;
 mod floor;
 mod goals;
-mod op;
 mod pelvis;
 mod pin;
 mod plant;
@@ -24,32 +23,29 @@ mod stretch;
 mod stride;
 mod twist;
 
-pub use op::{AnyOp, Apply, Claim, Op, Settings, Stage};
-pub use root::add_if_missing as add_missing_root;
-
-use crate::stack::Kind;
+use crate::op::OpType;
 
 /// In the order in which they usually run.
-pub static KINDS: [Kind; 21] = [
-    Kind::of::<scale_source::ScaleSource>(),
-    Kind::of::<base_pose::BasePose>(),
-    Kind::of::<pelvis::Pelvis>(),
-    Kind::of::<fk::Fk>(),
-    Kind::of::<additive::Additive>(),
-    Kind::of::<filter::Filter>(),
-    Kind::of::<goals::Goals>(),
-    Kind::of::<stride::Stride>(),
-    Kind::of::<plant::Plant>(),
-    Kind::of::<speed_plant::SpeedPlant>(),
-    Kind::of::<floor::Floor>(),
-    Kind::of::<pole::Pole>(),
-    Kind::of::<self_contact::SelfContact>(),
-    Kind::of::<reach::Reach>(),
-    Kind::of::<avoid::Avoid>(),
-    Kind::of::<stretch::Stretch>(),
-    Kind::of::<solve::Solve>(),
-    Kind::of::<twist::Twist>(),
-    Kind::of::<root::Root>(),
-    Kind::of::<pin::Pin>(),
-    Kind::of::<curves::Curves>(),
+pub static OP_TYPES: [OpType; 21] = [
+    OpType::of::<scale_source::ScaleSourceSettings>(),
+    OpType::of::<base_pose::BasePoseSettings>(),
+    OpType::of::<pelvis::PelvisSettings>(),
+    OpType::of::<fk::FkSettings>(),
+    OpType::of::<additive::AdditiveSettings>(),
+    OpType::of::<filter::FilterSettings>(),
+    OpType::of::<goals::GoalsSettings>(),
+    OpType::of::<stride::StrideSettings>(),
+    OpType::of::<plant::PlantSettings>(),
+    OpType::of::<speed_plant::SpeedPlantSettings>(),
+    OpType::of::<floor::FloorSettings>(),
+    OpType::of::<pole::PoleSettings>(),
+    OpType::of::<self_contact::SelfContactSettings>(),
+    OpType::of::<reach::ReachSettings>(),
+    OpType::of::<avoid::AvoidSettings>(),
+    OpType::of::<stretch::StretchSettings>(),
+    OpType::of::<solve::SolveSettings>(),
+    OpType::of::<twist::TwistSettings>(),
+    OpType::of::<root::RootSettings>(),
+    OpType::of::<pin::PinSettings>(),
+    OpType::of::<curves::CurvesSettings>(),
 ];

@@ -1,22 +1,19 @@
 //! The `pelvis` op.
 
 use glam::{Quat, Vec3};
+use rigcast_math::geometry::{centroid, from_degrees};
+use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
+use rigcast_rig::{Chain, JointId, Part, Stale};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::geometry::{centroid, from_degrees};
-use crate::lanes::{Real, Turn, Vector, vectorised};
-use crate::part::Part;
-use crate::pose::Stale;
-use crate::rig::Chain;
-use crate::stack::Binder;
+use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Moves and turns the pelvis like the source's, in proportion to the legs.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Pelvis {
+pub struct PelvisSettings {
     /// How much of the source's rotation is taken.
     #[schemars(range(min = 0, max = 1))]
     rotation_weight: f32,
@@ -38,7 +35,7 @@ pub struct Pelvis {
     local_offset: [f32; 3],
     /// Degrees about the pelvis's own left, up and forward.
     rotation_offset: [f32; 3],
-    /// The share of the above moves, over the floor, that goals take too.
+    /// The fraction of the above moves, over the floor, that goals take too.
     #[schemars(range(min = 0, max = 1))]
     goals_follow_horizontal: f32,
     /// The same for height. At 0, lowering the pelvis bends the knees.
@@ -46,7 +43,7 @@ pub struct Pelvis {
     goals_follow_vertical: f32,
 }
 
-impl Default for Pelvis {
+impl Default for PelvisSettings {
     fn default() -> Self {
         Self {
             rotation_weight: 1.0,
@@ -64,23 +61,25 @@ impl Default for Pelvis {
     }
 }
 
-pub struct Bound {
-    settings: Pelvis,
-    source_hips: [usize; 2],
-    /// The source's joint that the pelvis turns with.
-    leader: usize,
-    transfer: Quat,
-    nudge: Quat,
-    /// Added to the scaled source's hips.
-    origin: Vec3,
+pub struct PelvisOp {
+    settings: PelvisSettings,
+    source_hips: [JointId; 2],
+    /// The source's joint that the pelvis rotates with.
+    source_joint: JointId,
+    /// Turns that joint's rotation into the target pelvis's.
+    retarget_offset: Quat,
+    rotation_offset: Quat,
+    /// Added to the source's scaled hips, to put them in the target's world.
+    world_offset: Vec3,
     /// Where the target's hips are when it stands tall.
-    home: Vec3,
+    standing_hips: Vec3,
     /// From the pelvis joint to the hips, as at rest.
-    to_hips: Vec3,
-    down_to_pelvis: Vec<usize>,
+    pelvis_to_hips: Vec3,
+    /// The joints above the pelvis, parents first.
+    down_to_pelvis: Vec<JointId>,
 }
 
-impl Settings for Pelvis {
+impl OpSettings for PelvisSettings {
     const NAME: &'static str = "pelvis";
     const STAGE: Stage = Stage::Pelvis;
     const EXAMPLE: &'static str = r#"# A heavier gait: 4 cm lower, with half the bounce. `plant` keeps the feet on the floor.
@@ -95,66 +94,72 @@ type = "fk"
 [[op]]
 type = "plant"
 "#;
-    type Op = Bound;
+    type Op = PelvisOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(self, binder: &mut Binder) -> Option<PelvisOp> {
         let (pair, pelvis) = (binder.pair, binder.target().pelvis);
         let (standing, target) = (&pair.target.standing, &pair.target);
-        let hips = centroid(target.hips.map(|joint| standing.at[joint]));
+        let hips = centroid(target.hips.map(|joint| standing.position[joint]));
         // Arms with no body hang from what stands for the chest.
         let is_arms_alone = target.humanoid.is_some_and(|humanoid| humanoid.shoulders == Some(target.hips));
         let chest = pair.source.rig.part(Part::Spine).filter(|_| is_arms_alone).map(Chain::end);
-        let leader = chest.unwrap_or(pair.source.rig.pelvis);
-        Some(Bound {
-            leader,
+        let source_joint = chest.unwrap_or(pair.source.rig.pelvis);
+        Some(PelvisOp {
+            source_joint,
             source_hips: pair.source.hips,
-            transfer: pair.transfer(leader, pelvis),
-            nudge: from_degrees(self.rotation_offset),
-            origin: pair.origin() + Vec3::Y * pair.hip_lift,
-            home: target.home().with_y(pair.target_floor + target.lift + target.leg),
-            to_hips: standing.turn[pelvis].inverse() * (hips - standing.at[pelvis]),
+            retarget_offset: pair.retarget_offset(source_joint, pelvis),
+            rotation_offset: from_degrees(self.rotation_offset),
+            world_offset: pair.world_offset() + Vec3::Y * pair.hip_height_offset,
+            standing_hips: target.standing_origin().with_y(pair.target_floor + target.foot_height + target.leg_length),
+            pelvis_to_hips: standing.rotation[pelvis].inverse() * (hips - standing.position[pelvis]),
             down_to_pelvis: target.rig.down_to_pelvis(),
             settings: self,
         })
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
-    const NEEDS_SETTLED: bool = false;
+impl Op for PelvisOp {
+    type LiveState = ();
+    const NEEDS_CURRENT_FK: bool = false;
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         vectorised!(N, {
             let (settings, pair) = (&self.settings, frame.pair);
             let (tree, pelvis) = (&pair.target.rig.tree, pair.target.rig.pelvis);
-            let mut turn = frame.source.turn[self.leader] * self.transfer;
+            let mut rotation = frame.source.rotation[self.source_joint] * self.retarget_offset;
             if settings.rotation_weight < 1.0 {
-                turn = Turn::from(pair.target.standing.turn[pelvis]).slerp(turn, settings.rotation_weight);
+                rotation =
+                    SimdQuat::from(pair.target.standing.rotation[pelvis]).slerp(rotation, settings.rotation_weight);
             }
-            turn = turn * self.nudge;
+            rotation = rotation * self.rotation_offset;
 
             let [left, right] = self.source_hips;
-            let scaled = (frame.source.at[left] + frame.source.at[right]) * (0.5 * pair.ratio) + self.origin;
-            let unscaled = (frame.source_at(left) + frame.source_at(right)) * 0.5;
+            // Midway between the source's hip joints: in proportion to the target's legs, and at the source's own size.
+            let scaled = (frame.source.position[left] + frame.source.position[right]) * (0.5 * pair.size_ratio)
+                + self.world_offset;
+            let unscaled = (frame.scaled_source_position(left) + frame.scaled_source_position(right)) * 0.5;
             let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
             let blended =
-                scaled + (unscaled - scaled).scaled(Vec3::from(settings.blend_axes) * settings.blend_to_source);
-            let edit = blended - scaled
-                + (blended - self.home).scaled(factors * settings.translation_weight - 1.0)
-                + Vector::from(Vec3::from(settings.offset))
-                + turn.rotate(Vec3::from(settings.local_offset));
-            let follow = Vec3::new(
+                scaled + (unscaled - scaled).mul_components(Vec3::from(settings.blend_axes) * settings.blend_to_source);
+            // All that the settings add to the plain, scaled motion.
+            let departure = blended - scaled
+                + (blended - self.standing_hips).mul_components(factors * settings.translation_weight - 1.0)
+                + SimdVec3::from(Vec3::from(settings.offset))
+                + rotation.rotate(Vec3::from(settings.local_offset));
+            let followed = Vec3::new(
                 settings.goals_follow_horizontal,
                 settings.goals_follow_vertical,
                 settings.goals_follow_horizontal,
             );
-            frame.state.goal_lag = edit.scaled(1.0 - follow);
+            // IK goals are left behind by the part that they do not follow, which bends the knees.
+            frame.state.goal_lag = departure.mul_components(1.0 - followed);
 
             let pose = &mut frame.state.pose;
-            pose.place(tree, &self.down_to_pelvis);
-            pose.put(tree, pelvis, scaled + edit - turn.rotate(self.to_hips));
-            pose.aim(tree, pelvis, turn);
-            pose.stale = Stale::TurnsAndPositions;
+            // The pelvis's parent must be current before the pelvis is placed in model space.
+            pose.update_joints(tree, &self.down_to_pelvis);
+            pose.set_position(tree, pelvis, scaled + departure - rotation.rotate(self.pelvis_to_hips));
+            pose.set_rotation(tree, pelvis, rotation);
+            pose.stale = Stale::RotationsAndPositions;
         })
     }
 }

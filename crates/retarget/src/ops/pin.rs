@@ -2,19 +2,19 @@
 
 use glam::{Quat, Vec3};
 use indexmap::IndexMap;
+use rigcast_math::geometry::from_degrees;
+use rigcast_math::simd::{SimdFloat, SimdQuat};
+use rigcast_rig::JointId;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::geometry::from_degrees;
-use crate::lanes::{Real, Turn};
-use crate::stack::Binder;
+use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Keeps IK, weapon and prop joints on other joints.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Pin {
+pub struct PinSettings {
     /// `joint = "leader"`. Unless given, the `[pins]` of the target's rig.
     joints: Option<IndexMap<String, String>>,
     /// Takes the leaders from the source's skeleton.
@@ -66,23 +66,25 @@ enum Rotation {
 }
 
 struct Pinned {
-    joint: usize,
-    leader: usize,
-    leader_parent: usize,
-    /// At rest: from the leader to the joint, the lengths of both their bones, and from the joint's axes to the leader's.
+    joint: JointId,
+    leader: JointId,
+    leader_parent: JointId,
+    /// From the leader to the joint, at rest.
     gap: Vec3,
+    /// The lengths of the leader's bone and of the joint's, at rest.
     lengths: [f32; 2],
+    /// From the joint's axes to the leader's, at rest.
     axes: Quat,
 }
 
-pub struct Bound {
-    settings: Pin,
-    nudge: Quat,
+pub struct PinOp {
+    settings: PinSettings,
+    rotation_offset: Quat,
     /// Each after the pins that move it or its leader.
     pins: Vec<Pinned>,
 }
 
-impl Settings for Pin {
+impl OpSettings for PinSettings {
     const NAME: &'static str = "pin";
     const STAGE: Stage = Stage::Finish;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -98,24 +100,23 @@ joints = { ik_hand_gun = "hand_r" }
 translation = "exact"
 rotation = "exact"
 "#;
-    type Op = Bound;
+    type Op = PinOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
-        let (rig, place) = (binder.target(), binder.place.at("joints"));
+    fn bind(self, binder: &mut Binder) -> Option<PinOp> {
+        let (rig, path) = (binder.target(), binder.path.at("joints"));
         let leaders = if self.from_source { &binder.pair.source.rig.tree } else { &rig.tree };
         let mut pins = Vec::new();
         for (name, leader_name) in self.joints.as_ref().unwrap_or(&rig.spec.pins) {
-            let joint = binder.joint(name, place.key(name));
+            let joint = binder.joint(name, path.key(name));
             let leader = if self.from_source {
-                binder.source_joint(leader_name, place.at(name))
+                binder.source_joint(leader_name, path.at(name))
             } else {
-                binder.joint(leader_name, place.at(name))
+                binder.joint(leader_name, path.at(name))
             };
             let (Some(joint), Some(leader)) = (joint, leader) else { continue };
-            if !self.from_source && !self.leave_children && rig.tree.holds(joint, leader) {
+            if !self.from_source && !self.leave_children && rig.tree.is_ancestor_or_self(joint, leader) {
                 binder.problems.push(
-                    place
-                        .at(name)
+                    path.at(name)
                         .error(format!("\"{name}\" cannot be pinned to \"{leader_name}\", which moves with it")),
                 );
             }
@@ -123,64 +124,74 @@ rotation = "exact"
                 joint,
                 leader,
                 leader_parent: leaders.parent[leader],
-                gap: rig.tree.at(joint) - leaders.at(leader),
-                lengths: [leaders.offset[leader].length(), rig.tree.offset[joint].length()],
-                axes: leaders.rest[leader].axes * rig.tree.rest[joint].axes.inverse(),
+                gap: rig.tree.rest_position(joint) - leaders.rest_position(leader),
+                lengths: [leaders.rest_offset[leader].length(), rig.tree.rest_offset[joint].length()],
+                axes: leaders.rest[leader].orientation * rig.tree.rest[joint].orientation.inverse(),
             }));
         }
         let moves = |first: &Pinned, then: &Pinned| {
-            let carries = |joint: usize| rig.tree.holds(first.joint, joint);
+            let carries = |joint: JointId| rig.tree.is_ancestor_or_self(first.joint, joint);
             first.joint != then.joint && (carries(then.joint) || !self.from_source && carries(then.leader))
         };
+        // Sorts the pins so that none is moved by a later one.
         for placed in 0..pins.len() {
             let waiting = &pins[placed..];
             let free = waiting.iter().position(|pin| !waiting.iter().any(|other| moves(other, pin)));
             pins.swap(placed, placed + free.unwrap_or(0));
         }
-        (!pins.is_empty()).then(|| Bound { nudge: from_degrees(self.rotation_offset), settings: self, pins })
+        (!pins.is_empty()).then(|| PinOp { rotation_offset: from_degrees(self.rotation_offset), settings: self, pins })
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for PinOp {
+    type LiveState = ();
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         let (settings, tree) = (&self.settings, &frame.pair.target.rig.tree);
         for &Pinned { joint, leader, leader_parent, gap, lengths: [leader_length, length], axes } in &self.pins {
             let pose = &frame.state.pose;
-            let (turn, at, from, growth) = if settings.from_source {
-                let growth = frame.source.growth(&frame.pair.source.rig.tree, leader);
-                (frame.source.turn[leader], frame.source_at(leader), frame.source_at(leader_parent), growth)
+            let (rotation, position, from, growth) = if settings.from_source {
+                let growth = frame.source.scale_from_rest(&frame.pair.source.rig.tree, leader);
+                (
+                    frame.source.rotation[leader],
+                    frame.scaled_source_position(leader),
+                    frame.scaled_source_position(leader_parent),
+                    growth,
+                )
             } else {
-                (pose.turn[leader], pose.at[leader], pose.at[leader_parent], pose.growth[leader])
+                (pose.rotation[leader], pose.position[leader], pose.position[leader_parent], pose.scale_factor[leader])
             };
-            let (bone, parent) = (at - from, pose.at[tree.parent[joint]]);
-            let at = match settings.translation {
-                Translation::KeepOffset => at + turn.rotate(gap),
-                Translation::Exact => at,
+            let (bone, parent) = (position - from, pose.position[tree.parent[joint]]);
+            let position = match settings.translation {
+                Translation::KeepOffset => position + rotation.rotate(gap),
+                Translation::Exact => position,
                 Translation::Bone => parent + bone,
-                Translation::BoneLengthened => parent + bone + bone.unit() * (length - leader_length),
+                Translation::BoneLengthened => parent + bone + bone.normalize_or_zero() * (length - leader_length),
                 Translation::BoneScaled => {
                     parent + bone * if leader_length > 1e-9 { length / leader_length } else { 1.0 }
                 }
-                Translation::None => pose.at[joint],
+                Translation::None => pose.position[joint],
             };
-            let turn: Turn<N> = match settings.rotation {
-                Rotation::KeepOffset => turn,
-                Rotation::Exact => turn * axes,
-                Rotation::None => pose.turn[joint],
-            } * self.nudge;
+            let rotation: SimdQuat<N> = match settings.rotation {
+                Rotation::KeepOffset => rotation,
+                Rotation::Exact => rotation * axes,
+                Rotation::None => pose.rotation[joint],
+            } * self.rotation_offset;
 
             let pose = &mut frame.state.pose;
-            pose.put(tree, joint, at + Vec3::from(settings.offset) + turn.rotate(Vec3::from(settings.local_offset)));
-            pose.aim(tree, joint, turn);
+            pose.set_position(
+                tree,
+                joint,
+                position + Vec3::from(settings.offset) + rotation.rotate(Vec3::from(settings.local_offset)),
+            );
+            pose.set_rotation(tree, joint, rotation);
             if settings.scale {
-                pose.growth[joint] = growth;
+                pose.scale_factor[joint] = growth;
             }
             if settings.leave_children {
                 pose.keep_children(tree, joint);
             } else {
-                pose.refresh(tree, joint);
+                pose.update_subtree(tree, joint);
             }
         }
     }

@@ -1,40 +1,39 @@
 //! The `reach` op.
 
 use glam::{Quat, Vec3};
+use rigcast_math::geometry::scaled_axis;
+use rigcast_math::signal::fill_gaps;
+use rigcast_math::simd::{LANES, SimdFloat, SimdQuat, SimdVec3};
+use rigcast_rig::ChainId;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Claim, Op, Settings, Stage};
-use crate::bake::{Ahead, Controls};
-use crate::debug::{Sketch, draw_goals};
-use crate::frame::{Frame, Moment};
-use crate::geometry::scaled_axis;
-use crate::lanes::{Real, Turn, Vector, WIDE};
-use crate::markers::{self, Mount};
-use crate::signal::bridge;
-use crate::stack::Binder;
+use crate::debug::{DebugDraw, draw_goals};
+use crate::frame::{Frame, FrameView};
+use crate::markers::{MarkerMount, MarkerReach};
+use crate::op::{Binder, ClipContext, Controls, GoalRole, Op, OpSettings, Stage};
 
 /// Puts palms on the markers that a clip's settings or its export rule name under `[[reach]]`, easing
 /// in and out. It does nothing on live input, which has no frames to name.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Reach {}
+pub struct ReachSettings {}
 
-/// Where each number is among a chain's controls.
-const SHIFT: usize = 0;
-const TURN: usize = 3;
-const HELD: usize = 6;
-const PAIRED: usize = 7;
-const PER_CHAIN: usize = 8;
+/// A chain's control channels: the goal's translation, its rotation as a scaled axis, and its two weights.
+const TRANSLATION: usize = 0;
+const ROTATION: usize = 3;
+const HOLD_WEIGHT: usize = 6;
+const PAIR_WEIGHT: usize = 7;
+const CHANNELS_PER_CHAIN: usize = 8;
 
-pub struct Bound {
-    chains: Vec<usize>,
-    reaches: Vec<markers::Reach>,
+pub struct ReachOp {
+    chains: Vec<ChainId>,
+    reaches: Vec<MarkerReach>,
 }
 
-impl Settings for Reach {
+impl OpSettings for ReachSettings {
     const NAME: &'static str = "reach";
-    const STAGE: Stage = Stage::Goal(Some(Claim::Marker));
+    const STAGE: Stage = Stage::Goal(Some(GoalRole::Marker));
     const EXAMPLE: &'static str = r#"[[op]]
 type = "pelvis"
 
@@ -52,88 +51,96 @@ type = "reach"
 type = "solve"
 full_body = true
 "#;
-    type Op = Bound;
+    type Op = ReachOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
-        let chains: Vec<usize> = binder.goals().into_iter().map(|(chain, _)| chain).collect();
+    fn bind(self, binder: &mut Binder) -> Option<ReachOp> {
+        let chains: Vec<ChainId> = binder.goals().into_iter().map(|(chain, _)| chain).collect();
         let mut reaches = binder.reaches.to_vec();
         reaches.retain(|reach| chains.contains(&reach.chain));
-        (!reaches.is_empty()).then_some(Bound { chains, reaches })
+        (!reaches.is_empty()).then_some(ReachOp { chains, reaches })
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for ReachOp {
+    type LiveState = ();
 
-    fn control_count(&self) -> usize {
-        PER_CHAIN * self.chains.len()
+    fn control_channels(&self) -> usize {
+        CHANNELS_PER_CHAIN * self.chains.len()
     }
 
-    fn prepare(&self, ahead: &Ahead) -> Controls {
-        let (rig, laps) = (&ahead.pair.target.rig, ahead.analysis.laps());
-        let mut controls = ahead.controls(self.control_count());
-        let slot = |chain: usize| self.chains.iter().position(|&known| known == chain).unwrap_or(0) * PER_CHAIN;
+    fn prepare_clip(&self, context: &ClipContext) -> Controls {
+        let (rig, padding) = (&context.pair.target.rig, context.analysis.padding());
+        let mut controls = context.empty_controls(self.control_channels());
+        let first_channel =
+            |chain: ChainId| self.chains.iter().position(|&known| known == chain).unwrap_or(0) * CHANNELS_PER_CHAIN;
         for reach in &self.reaches {
-            let carries = |chain: &usize| matches!(reach.mount, Mount::Target(joint) if rig.tree.holds(rig.chains[*chain].end(), joint));
+            let carries = |chain: &ChainId| matches!(reach.mount, MarkerMount::Target(joint) if rig.tree.is_ancestor_or_self(rig.chains[*chain].end(), joint));
             let carrier = self.chains.iter().copied().find(carries);
-            let mut changes = ahead.map(|frame, now| {
-                let so_far = |chain: usize| {
-                    let ((turn, at), own) = (now.goal(chain), &controls.frame(frame)[slot(chain)..]);
+            let changes = context.map_frames(|frame, view| {
+                let goal_so_far = |chain: ChainId| {
+                    let ((rotation, position), own) =
+                        (view.goal(chain), &controls.frame(frame)[first_channel(chain)..]);
                     (
-                        Quat::from_scaled_axis(Vec3::from_slice(&own[TURN..])) * turn,
-                        at + Vec3::from_slice(&own[SHIFT..]),
+                        Quat::from_scaled_axis(Vec3::from_slice(&own[ROTATION..])) * rotation,
+                        position + Vec3::from_slice(&own[TRANSLATION..]),
                     )
                 };
                 reach.frames.contains(&frame).then(|| {
                     let joint = |joint| {
-                        carrier.map_or(now.joint(joint), |chain| now.joint_at_goal(chain, so_far(chain), joint))
+                        carrier.map_or(view.joint(joint), |chain| view.joint_at_goal(chain, goal_so_far(chain), joint))
                     };
-                    let ((turn, at), (marker_turn, marker)) = (so_far(reach.chain), reach.marker(now, joint));
-                    let wanted = if reach.spec.orient { marker_turn } else { turn };
-                    [marker - wanted * reach.point - at, scaled_axis(wanted * turn.inverse()), Vec3::ONE]
+                    let ((rotation, position), (marker_turn, marker)) =
+                        (goal_so_far(reach.chain), reach.marker(view, joint));
+                    let wanted = if reach.spec.orient { marker_turn } else { rotation };
+                    [marker - wanted * reach.point - position, scaled_axis(wanted * rotation.inverse()), Vec3::ONE]
                 })
             });
             // The change at either end of the range fades out, so the hand keeps its own way there and back.
             let eased = [0, 1, 2].map(|part| {
                 let known: Vec<Option<Vec3>> = changes.iter().map(|change| change.map(|change| change[part])).collect();
                 let fade =
-                    |known: &[Option<Vec3>]| bridge(known, (reach.spec.ease * ahead.analysis.fps()).max(1.0), 0.0);
-                if reach.frames.len() == known.len() { fade(&known) } else { laps.filter(&known, fade) }
+                    |known: &[Option<Vec3>]| fill_gaps(known, (reach.spec.ease * context.analysis.fps()).max(1.0), 0.0);
+                if (reach.frames.end - reach.frames.start).index() == known.len() {
+                    fade(&known)
+                } else {
+                    padding.filter(&known, fade)
+                }
             });
-            for (frame, exact) in changes.drain(..).enumerate() {
-                let [shift, turn, strength] = exact.unwrap_or([0, 1, 2].map(|part| eased[part][frame]));
-                let own = &mut controls.frame_mut(frame)[slot(reach.chain)..];
+            for (frame, exact) in context.frame_ids().zip(changes) {
+                let [shift, rotation, strength] = exact.unwrap_or([0, 1, 2].map(|part| eased[part][frame.index()]));
+                let own = &mut controls.frame_mut(frame)[first_channel(reach.chain)..];
                 // An earlier reach of the same hand keeps its own frames.
-                let room = if exact.is_some() { 1.0 } else { 1.0 - own[HELD] };
-                (Vec3::from_slice(&own[SHIFT..]) + shift * room).write_to_slice(&mut own[SHIFT..]);
-                let turn = Quat::from_scaled_axis(turn * room) * Quat::from_scaled_axis(Vec3::from_slice(&own[TURN..]));
-                scaled_axis(turn).write_to_slice(&mut own[TURN..]);
+                let free_fraction = if exact.is_some() { 1.0 } else { 1.0 - own[HOLD_WEIGHT] };
+                (Vec3::from_slice(&own[TRANSLATION..]) + shift * free_fraction).write_to_slice(&mut own[TRANSLATION..]);
+                let rotation = Quat::from_scaled_axis(rotation * free_fraction)
+                    * Quat::from_scaled_axis(Vec3::from_slice(&own[ROTATION..]));
+                scaled_axis(rotation).write_to_slice(&mut own[ROTATION..]);
                 // A grip on the other hand may still move, as long as both do.
                 let (grip, chains) = if carrier.is_some() {
-                    (PAIRED, [Some(reach.chain), carrier])
+                    (PAIR_WEIGHT, [Some(reach.chain), carrier])
                 } else {
-                    (HELD, [Some(reach.chain), None])
+                    (HOLD_WEIGHT, [Some(reach.chain), None])
                 };
                 for chain in chains.into_iter().flatten() {
-                    let firm = &mut controls.frame_mut(frame)[slot(chain) + grip];
-                    *firm = firm.max(strength.x.min(1.0));
+                    let weight = &mut controls.frame_mut(frame)[first_channel(chain) + grip];
+                    *weight = weight.max(strength.x.min(1.0));
                 }
             }
         }
         controls
     }
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
-        for (&chain, controls) in self.chains.iter().zip(controls.chunks(PER_CHAIN)) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[SimdFloat<N>]) {
+        for (&chain, controls) in self.chains.iter().zip(controls.chunks(CHANNELS_PER_CHAIN)) {
             let goal = frame.goal(chain);
-            goal.at = goal.at + Vector::read(&controls[SHIFT..]);
-            goal.turn = Turn::from_scaled_axis(Vector::read(&controls[TURN..])) * goal.turn;
-            goal.held = goal.held.max(controls[HELD]);
-            goal.paired = (goal.paired * (-controls[HELD] + 1.0)).max(controls[PAIRED]);
+            goal.position = goal.position + SimdVec3::from_slice(&controls[TRANSLATION..]);
+            goal.rotation = SimdQuat::from_scaled_axis(SimdVec3::from_slice(&controls[ROTATION..])) * goal.rotation;
+            goal.hold_weight = goal.hold_weight.max(controls[HOLD_WEIGHT]);
+            goal.pair_weight = (goal.pair_weight * (-controls[HOLD_WEIGHT] + 1.0)).max(controls[PAIR_WEIGHT]);
         }
     }
 
-    fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {
-        draw_goals(after, self.reaches.iter().map(|reach| reach.chain), sketch);
+    fn draw(&self, after: FrameView<LANES>, _: &[f32], debug_draw: &mut DebugDraw) {
+        draw_goals(after, self.reaches.iter().map(|reach| reach.chain), debug_draw);
     }
 }

@@ -1,26 +1,34 @@
 //! The `root` op.
 
 use glam::{Quat, Vec3};
+use rigcast_math::geometry::{centroid, heading, horizontal};
+use rigcast_math::signal::{DampedSpring, Sample, smooth_path};
+use rigcast_math::simd::{LANES, SimdFloat, SimdQuat, SimdVec3, vectorised};
+use rigcast_rig::{JointId, Stale};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
-use crate::bake::{Ahead, Controls, RootLock};
-use crate::debug::{DebugGeometry, DebugKind, Sketch};
-use crate::frame::{Frame, Moment};
-use crate::geometry::{centroid, heading, level};
-use crate::lanes::{Real, Turn, Vector, WIDE, vectorised};
-use crate::pose::Stale;
-use crate::signal::{Follower, Sample, smooth_path};
-use crate::stack::{Binder, Resolved};
+use crate::debug::{DebugDraw, DebugGeometry, DebugKind};
+use crate::frame::{Frame, FrameView};
+use crate::op::{Binder, ClipContext, Controls, Op, OpSettings, RootLock, Stage};
+use crate::pair::RigPair;
+
+/// Leg lengths within which a body that stays counts as swaying in one spot.
+const STILL_RADIUS: f32 = 0.3;
+/// Leg lengths from first frame to last, under which it has not travelled.
+const STILL_TRAVEL: f32 = 0.1;
+/// Radians either side of its mean within which a heading only sways.
+const STILL_YAW_RANGE: f32 = 0.5;
+/// Radians from first frame to last, or from forward, under which it has not turned.
+const STILL_YAW: f32 = 0.3;
 
 /// Puts travel and heading on the target's root, leaving the body where it is in the world; or takes
 /// them out of the clip. The root never tilts.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Root {
+pub struct RootSettings {
     /// Where the root's motion comes from.
-    motion: Motion,
+    motion: MotionSource,
     /// Holds the root still, and keeps the body as it is relative to the root. It works with no root joint too.
     lock: RootLock,
     /// Lets the root turn.
@@ -34,15 +42,22 @@ pub struct Root {
     offset: [f32; 3],
 }
 
-impl Default for Root {
+impl Default for RootSettings {
     fn default() -> Self {
-        Self { motion: Motion::Auto, lock: RootLock::None, yaw: true, height: true, smoothing: 0.6, offset: [0.0; 3] }
+        Self {
+            motion: MotionSource::Auto,
+            lock: RootLock::None,
+            yaw: true,
+            height: true,
+            smoothing: 0.6,
+            offset: [0.0; 3],
+        }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Motion {
+enum MotionSource {
     /// `copy` where the source has a root, else `generate`.
     Auto,
     /// The source's root, scaled like the pelvis.
@@ -53,35 +68,31 @@ enum Motion {
     InPlace,
 }
 
+/// A position and a yaw. The controls hold the root's, and then the move of the whole character.
+const CHANNELS_PER_POSE: usize = 4;
+
 /// A place on the floor, relative to the root's rest, and a heading in radians.
 #[derive(Clone, Copy, Default)]
-struct Spot {
-    at: Vec3,
+struct RootPose {
+    position: Vec3,
     yaw: f32,
 }
 
-pub struct Bound {
-    settings: Root,
+pub struct RootOp {
+    settings: RootSettings,
     /// The source's root, if it is to be copied.
-    copied: Option<usize>,
-    down_to_pelvis: Vec<usize>,
+    copied: Option<JointId>,
+    down_to_pelvis: Vec<JointId>,
 }
 
 #[derive(Default)]
-pub struct Memory {
-    at: Follower<Vec3>,
-    facing: Follower<Vec3>,
-    first: Spot,
+pub struct LiveState {
+    position: DampedSpring<Vec3>,
+    facing: DampedSpring<Vec3>,
+    first: RootPose,
 }
 
-/// Ends a stack that has no `root` op with one, for a lock to work through.
-pub fn add_if_missing(ops: &mut Vec<Resolved>) {
-    if ops.iter().all(|op| op.kind.name != Root::NAME) {
-        ops.extend(Resolved::implied(Root::NAME));
-    }
-}
-
-impl Settings for Root {
+impl OpSettings for RootSettings {
     const NAME: &'static str = "root";
     const STAGE: Stage = Stage::Finish;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -95,29 +106,30 @@ type = "fk"
 type = "root"
 motion = "in_place"
 "#;
-    type Op = Bound;
+    type Op = RootOp;
 
-    fn bind(mut self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(mut self, binder: &mut Binder) -> Option<RootOp> {
         if binder.root_lock != RootLock::None {
             self.lock = binder.root_lock;
         }
         let (source_root, locked) = (binder.pair.source.rig.root, self.lock != RootLock::None);
-        if self.motion == Motion::Copy && source_root.is_none() && binder.knows_source() {
+        if self.motion == MotionSource::Copy && source_root.is_none() && binder.knows_source() {
             binder
                 .problems
-                .push(binder.place.at("motion").error("the source's rig has no `root` to copy; use \"generate\""));
+                .push(binder.path.at("motion").error("the source's rig has no `root` to copy; use \"generate\""));
         }
         // Locking a root that the source never moves would leave all the travel in.
-        let idle = |root: &usize| {
+        let idle = |root: &JointId| {
             binder.analysis.is_some_and(|analysis| {
-                let path = analysis.motion.path(*root, Vec3::Z * analysis.figure.leg);
-                path.iter().all(|at| at.distance(path[0]) < 1e-3 * analysis.figure.leg)
+                let path = analysis.motion.path(*root, Vec3::Z * analysis.calibrated.leg_length);
+                path.iter().all(|position| position.distance(path[0]) < 1e-3 * analysis.calibrated.leg_length)
             })
         };
-        let copied = source_root
-            .filter(|root| self.motion == Motion::Copy || self.motion == Motion::Auto && !(locked && idle(root)));
+        let copied = source_root.filter(|root| {
+            self.motion == MotionSource::Copy || self.motion == MotionSource::Auto && !(locked && idle(root))
+        });
         let rig = binder.target();
-        (rig.root.is_some() || locked || self.motion == Motion::InPlace).then_some(Bound {
+        (rig.root.is_some() || locked || self.motion == MotionSource::InPlace).then_some(RootOp {
             settings: self,
             copied,
             down_to_pelvis: rig.down_to_pelvis(),
@@ -125,77 +137,89 @@ motion = "in_place"
     }
 }
 
-/// Points the way that a turn faces, and shrinks as it tips over: so a backflip keeps its heading.
-fn facing(turn: Quat) -> Vec3 {
-    Vec3::new(2.0 * turn.w * turn.y, 0.0, turn.w * turn.w - turn.y * turn.y)
+/// Points the way that a rotation faces, and shrinks as it tips over: so a backflip keeps its heading.
+fn facing(rotation: Quat) -> Vec3 {
+    Vec3::new(2.0 * rotation.w * rotation.y, 0.0, rotation.w * rotation.w - rotation.y * rotation.y)
 }
 
-impl Bound {
+impl RootOp {
     /// The root's place and facing before any smoothing.
-    fn raw<const N: usize>(&self, now: Moment<N>) -> (Vec3, Vec3) {
-        let (pair, target) = (now.pair, &now.pair.target);
+    fn unsmoothed<const N: usize>(&self, view: FrameView<N>) -> (Vec3, Vec3) {
+        let (pair, target) = (view.pair, &view.pair.target);
         if let Some(root) = self.copied {
-            let (turn, at) = now.source_joint(root);
-            let at = (at - pair.source.rig.tree.at(root)) * pair.ratio;
-            return (if self.settings.height { at } else { level(at) }, facing(turn));
+            let (rotation, position) = view.source_joint(root);
+            let position = (position - pair.source.rig.tree.rest_position(root)) * pair.size_ratio;
+            return (if self.settings.height { position } else { horizontal(position) }, facing(rotation));
         }
         let pelvis = target.rig.pelvis;
-        let facing = facing(now.joint(pelvis).0 * target.standing.turn[pelvis].inverse());
-        let rest = target.rig.root.map_or(Vec3::ZERO, |root| level(target.rig.tree.at(root)));
-        let to_pelvis = Quat::from_rotation_y(heading(facing)) * (level(target.standing.at[pelvis]) - rest);
-        (level(now.at(pelvis)) - to_pelvis - rest, facing)
+        let facing = facing(view.joint(pelvis).0 * target.standing.rotation[pelvis].inverse());
+        let rest = target.rig.root.map_or(Vec3::ZERO, |root| horizontal(target.rig.tree.rest_position(root)));
+        let to_pelvis = Quat::from_rotation_y(heading(facing)) * (horizontal(target.standing.position[pelvis]) - rest);
+        (horizontal(view.position(pelvis)) - to_pelvis - rest, facing)
     }
 
-    /// The root's spot, then the move of the whole character, which turns about the root's rest.
-    fn write(&self, spot: Spot, first: Spot, travelled: Vec3, rest: Vec3, controls: &mut [f32]) {
-        let spot = Spot { yaw: if self.settings.yaw { spot.yaw } else { 0.0 }, ..spot };
-        let moved_to = |to: Spot| {
-            (to, Spot { at: to.at - Quat::from_rotation_y(to.yaw - spot.yaw) * spot.at, yaw: to.yaw - spot.yaw })
+    /// Writes the root's pose, and then the move of the whole character, which turns about the root's rest. `first` is
+    /// the root on the first frame, and `travelled` the clip's net travel so far.
+    fn write(&self, root_pose: RootPose, first: RootPose, travelled: Vec3, rest: Vec3, controls: &mut [f32]) {
+        let root_pose = RootPose { yaw: if self.settings.yaw { root_pose.yaw } else { 0.0 }, ..root_pose };
+        let moved_to = |to: RootPose| {
+            (
+                to,
+                RootPose {
+                    position: to.position - Quat::from_rotation_y(to.yaw - root_pose.yaw) * root_pose.position,
+                    yaw: to.yaw - root_pose.yaw,
+                },
+            )
         };
         let (root, body) = match self.settings.lock {
-            RootLock::None if self.settings.motion == Motion::InPlace => {
-                (Spot::default(), Spot { at: -travelled, yaw: 0.0 })
+            RootLock::None if self.settings.motion == MotionSource::InPlace => {
+                (RootPose::default(), RootPose { position: -travelled, yaw: 0.0 })
             }
-            RootLock::None => (spot, Spot::default()),
-            RootLock::Rest => moved_to(Spot::default()),
-            RootLock::FirstFrame => moved_to(Spot { yaw: if self.settings.yaw { first.yaw } else { 0.0 }, ..first }),
-            RootLock::Zero => moved_to(Spot { at: -rest, yaw: 0.0 }),
+            RootLock::None => (root_pose, RootPose::default()),
+            RootLock::Rest => moved_to(RootPose::default()),
+            RootLock::FirstFrame => {
+                moved_to(RootPose { yaw: if self.settings.yaw { first.yaw } else { 0.0 }, ..first })
+            }
+            RootLock::Zero => moved_to(RootPose { position: -rest, yaw: 0.0 }),
         };
-        for (spot, controls) in [root, body].into_iter().zip(controls.chunks_mut(4)) {
-            spot.at.extend(spot.yaw).write_to_slice(controls);
+        for (root_pose, controls) in [root, body].into_iter().zip(controls.chunks_mut(CHANNELS_PER_POSE)) {
+            root_pose.position.extend(root_pose.yaw).write_to_slice(controls);
         }
     }
 }
 
-fn root_rest(pair: &crate::pair::Pair) -> Vec3 {
-    pair.target.rig.root.map_or(Vec3::ZERO, |root| pair.target.rig.tree.at(root))
+fn root_rest(pair: &RigPair) -> Vec3 {
+    pair.target.rig.root.map_or(Vec3::ZERO, |root| pair.target.rig.tree.rest_position(root))
 }
 
 /// Smooths what is left of a path once its steady drift is out, so that a loop stays one.
-fn steadied<T: Sample>(values: &[T], ahead: &Ahead, seconds: f32) -> Vec<T> {
+fn smoothed_keeping_drift<T: Sample>(values: &[T], context: &ClipContext, seconds: f32) -> Vec<T> {
     let drift =
         |frame: usize| (values[values.len() - 1] - values[0]) * (frame as f32 / (values.len() - 1).max(1) as f32);
     let sway: Vec<T> = values.iter().enumerate().map(|(frame, &value)| value - drift(frame)).collect();
-    let sway = ahead.analysis.laps().filter(&sway, |sway| smooth_path(sway, ahead.analysis.frames_in(seconds)));
+    let sway = context.analysis.padding().filter(&sway, |sway| smooth_path(sway, context.analysis.frames_in(seconds)));
     sway.into_iter().enumerate().map(|(frame, sway)| sway + drift(frame)).collect()
 }
 
-impl Op for Bound {
-    type Memory = Memory;
+impl Op for RootOp {
+    type LiveState = LiveState;
 
-    fn control_count(&self) -> usize {
-        8
+    fn control_channels(&self) -> usize {
+        2 * CHANNELS_PER_POSE
     }
 
     fn holds_in_place(&self) -> bool {
-        self.settings.motion == Motion::InPlace || self.settings.lock != RootLock::None
+        self.settings.motion == MotionSource::InPlace || self.settings.lock != RootLock::None
     }
 
-    fn prepare(&self, ahead: &Ahead) -> Controls {
-        let (raw, mut facings): (Vec<Vec3>, Vec<Vec3>) = ahead.map(|_, now| self.raw(now)).into_iter().unzip();
-        let (last, leg, mut path) = (raw.len() - 1, ahead.pair.target.leg, raw.clone());
+    fn prepare_clip(&self, context: &ClipContext) -> Controls {
+        let (raw, mut facings): (Vec<Vec3>, Vec<Vec3>) =
+            context.map_frames(|_, view| self.unsmoothed(view)).into_iter().unzip();
+        let (last, leg, mut path) = (raw.len() - 1, context.pair.target.leg_length, raw.clone());
+        // The pelvis's facing is smoothed first, so that the heading can be unwrapped past a half turn.
         if self.copied.is_none() {
-            facings = ahead.analysis.laps().smooth(&facings, ahead.analysis.frames_in(0.2 * self.settings.smoothing));
+            facings =
+                context.analysis.padding().smooth(&facings, context.analysis.frames_in(0.2 * self.settings.smoothing));
         }
         let turned = |yaw: &mut f32, facing: &Vec3| {
             *yaw += heading(Quat::from_rotation_y(-*yaw) * *facing);
@@ -203,67 +227,99 @@ impl Op for Bound {
         };
         let mut yaws: Vec<f32> = facings.iter().scan(0.0, turned).collect();
         if self.copied.is_none() {
-            (path, yaws) =
-                (steadied(&raw, ahead, self.settings.smoothing), steadied(&yaws, ahead, self.settings.smoothing));
+            (path, yaws) = (
+                smoothed_keeping_drift(&raw, context, self.settings.smoothing),
+                smoothed_keeping_drift(&yaws, context, self.settings.smoothing),
+            );
             // A body that only sways leaves its root still, and at rest if that is about where it is.
             let (middle, mean) = (centroid(raw.iter().copied()), yaws.iter().sum::<f32>() / yaws.len() as f32);
-            if raw.iter().all(|at| at.distance(middle) < 0.3 * leg) && raw[0].distance(raw[last]) < 0.1 * leg {
-                path.fill(if middle.length() < 0.3 * leg { Vec3::ZERO } else { middle });
+            if raw.iter().all(|position| position.distance(middle) < STILL_RADIUS * leg)
+                && raw[0].distance(raw[last]) < STILL_TRAVEL * leg
+            {
+                path.fill(if middle.length() < STILL_RADIUS * leg { Vec3::ZERO } else { middle });
             }
-            if yaws.iter().all(|yaw| (yaw - mean).abs() < 0.5) && (yaws[0] - yaws[last]).abs() < 0.3 {
-                yaws.fill(if mean.abs() < 0.3 { 0.0 } else { mean });
+            if yaws.iter().all(|yaw| (yaw - mean).abs() < STILL_YAW_RANGE) && (yaws[0] - yaws[last]).abs() < STILL_YAW {
+                yaws.fill(if mean.abs() < STILL_YAW { 0.0 } else { mean });
             }
         }
-        let (mut controls, first) = (ahead.controls(self.control_count()), Spot { at: path[0], yaw: yaws[0] });
-        for (frame, (&at, &yaw)) in path.iter().zip(&yaws).enumerate() {
-            let travelled = level(raw[last] - raw[0]) * (frame as f32 / last.max(1) as f32);
-            self.write(Spot { at, yaw }, first, travelled, root_rest(ahead.pair), controls.frame_mut(frame));
+        let (mut controls, first) =
+            (context.empty_controls(self.control_channels()), RootPose { position: path[0], yaw: yaws[0] });
+        for (frame, (&position, &yaw)) in context.frame_ids().zip(path.iter().zip(&yaws)) {
+            let travelled = horizontal(raw[last] - raw[0]) * (frame.index() as f32 / last.max(1) as f32);
+            self.write(
+                RootPose { position, yaw },
+                first,
+                travelled,
+                root_rest(context.pair),
+                controls.frame_mut(frame),
+            );
         }
         controls
     }
 
-    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
-        let (at, facing) = self.raw(now);
-        match step.filter(|_| self.copied.is_none()) {
-            Some(step) => {
-                memory.at.follow(at, 0.3 * self.settings.smoothing, step);
-                memory.facing.follow(facing, self.settings.smoothing, step);
+    fn prepare_live(
+        &self,
+        view: FrameView<1>,
+        delta_time: Option<f32>,
+        live_state: &mut LiveState,
+        controls: &mut [f32],
+    ) {
+        let (position, facing) = self.unsmoothed(view);
+        match delta_time.filter(|_| self.copied.is_none()) {
+            Some(delta_time) => {
+                live_state.position.step_towards(position, 0.3 * self.settings.smoothing, delta_time);
+                live_state.facing.step_towards(facing, self.settings.smoothing, delta_time);
             }
             None => {
-                (memory.at, memory.facing) =
-                    (Follower { value: at, speed: Vec3::ZERO }, Follower { value: facing, speed: Vec3::ZERO })
+                (live_state.position, live_state.facing) = (
+                    DampedSpring { value: position, velocity: Vec3::ZERO },
+                    DampedSpring { value: facing, velocity: Vec3::ZERO },
+                )
             }
         }
-        let spot = Spot { at: memory.at.value, yaw: heading(memory.facing.value) };
-        if step.is_none() {
-            memory.first = spot;
+        let root_pose = RootPose { position: live_state.position.value, yaw: heading(live_state.facing.value) };
+        if delta_time.is_none() {
+            live_state.first = root_pose;
         }
-        self.write(spot, memory.first, level(spot.at - memory.first.at), root_rest(now.pair), controls);
+        self.write(
+            root_pose,
+            live_state.first,
+            horizontal(root_pose.position - live_state.first.position),
+            root_rest(view.pair),
+            controls,
+        );
     }
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[SimdFloat<N>]) {
         vectorised!(N, {
             let (rig, pose, rest) = (&frame.pair.target.rig, &mut frame.state.pose, root_rest(frame.pair));
-            let (root_at, root_turn) = (Vector::read(controls), Turn::about(Vec3::Y.into(), controls[3]));
-            let (body_at, body_turn) = (Vector::read(&controls[4..]), Turn::about(Vec3::Y.into(), controls[7]));
-            let pelvis =
-                (body_turn * pose.turn[rig.pelvis], body_turn.rotate(pose.at[rig.pelvis] - rest) + body_at + rest);
+            let (root_at, root_turn) =
+                (SimdVec3::from_slice(controls), SimdQuat::from_axis_angle(Vec3::Y.into(), controls[3]));
+            let (body_at, body_turn) =
+                (SimdVec3::from_slice(&controls[4..]), SimdQuat::from_axis_angle(Vec3::Y.into(), controls[7]));
+            let pelvis = (
+                body_turn * pose.rotation[rig.pelvis],
+                body_turn.rotate(pose.position[rig.pelvis] - rest) + body_at + rest,
+            );
             if let Some(root) = rig.root {
-                pose.put(&rig.tree, root, root_at + rest + root_turn.rotate(Vec3::from(self.settings.offset)));
-                pose.aim(&rig.tree, root, root_turn);
-                pose.place(&rig.tree, &self.down_to_pelvis);
+                pose.set_position(&rig.tree, root, root_at + rest + root_turn.rotate(Vec3::from(self.settings.offset)));
+                pose.set_rotation(&rig.tree, root, root_turn);
+                pose.update_joints(&rig.tree, &self.down_to_pelvis);
             }
-            pose.put(&rig.tree, rig.pelvis, pelvis.1);
-            pose.aim(&rig.tree, rig.pelvis, pelvis.0);
-            pose.stale = Stale::TurnsAndPositions;
+            pose.set_position(&rig.tree, rig.pelvis, pelvis.1);
+            pose.set_rotation(&rig.tree, rig.pelvis, pelvis.0);
+            pose.stale = Stale::RotationsAndPositions;
         })
     }
 
-    fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
-        let at = Vec3::from_slice(controls) + root_rest(after.pair);
-        sketch.push((
+    fn draw(&self, after: FrameView<LANES>, controls: &[f32], debug_draw: &mut DebugDraw) {
+        let position = Vec3::from_slice(controls) + root_rest(after.pair);
+        debug_draw.push((
             DebugKind::Root,
-            DebugGeometry::Line(at, at + Quat::from_rotation_y(controls[3]) * Vec3::Z * 0.4 * after.pair.target.leg),
+            DebugGeometry::Line(
+                position,
+                position + Quat::from_rotation_y(controls[3]) * Vec3::Z * 0.4 * after.pair.target.leg_length,
+            ),
         ));
     }
 }

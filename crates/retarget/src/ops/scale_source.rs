@@ -1,19 +1,19 @@
 //! The `scale_source` op.
 
 use glam::Vec3;
+use rigcast_math::simd::{SimdFloat, SimdVec3};
+use rigcast_rig::JointId;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::lanes::{Real, Vector};
-use crate::stack::Binder;
+use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Resizes the source, for the ops that read its positions unscaled: every `blend_to_source`, `floor`,
 /// `stretch`, `pin` and markers on its joints.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct ScaleSource {
+pub struct ScaleSourceSettings {
     /// The source's new size.
     #[schemars(range(min = 0.01, max = 100))]
     factor: f32,
@@ -23,19 +23,19 @@ pub struct ScaleSource {
     on_floor: bool,
 }
 
-impl Default for ScaleSource {
+impl Default for ScaleSourceSettings {
     fn default() -> Self {
         Self { factor: 1.0, pivot: None, on_floor: true }
     }
 }
 
-pub struct Bound {
+pub struct ScaleSourceOp {
     factor: f32,
-    pivot: Option<usize>,
+    pivot: Option<JointId>,
     on_floor: bool,
 }
 
-impl Settings for ScaleSource {
+impl OpSettings for ScaleSourceSettings {
     const NAME: &'static str = "scale_source";
     const STAGE: Stage = Stage::Source;
     const EXAMPLE: &'static str = r#"# The hands go where those of an actor of three quarters the size would.
@@ -54,20 +54,20 @@ type = "goals"
 chains = ["LeftArm", "RightArm"]
 blend_to_source = 1.0
 "#;
-    type Op = Bound;
+    type Op = ScaleSourceOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
-        let pivot = self.pivot.and_then(|name| binder.source_joint(&name, binder.place.at("pivot")));
-        Some(Bound { factor: self.factor, pivot, on_floor: self.on_floor })
+    fn bind(self, binder: &mut Binder) -> Option<ScaleSourceOp> {
+        let pivot = self.pivot.and_then(|name| binder.source_joint(&name, binder.path.at("pivot")));
+        Some(ScaleSourceOp { factor: self.factor, pivot, on_floor: self.on_floor })
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for ScaleSourceOp {
+    type LiveState = ();
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
-        let pivot = self.pivot.map_or(Vector::ZERO, |joint| frame.source_at(joint));
-        let pivot = if self.on_floor { pivot.level() + Vec3::Y * frame.pair.target_floor } else { pivot };
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
+        let pivot = self.pivot.map_or(SimdVec3::ZERO, |joint| frame.scaled_source_position(joint));
+        let pivot = if self.on_floor { pivot.horizontal() + Vec3::Y * frame.pair.target_floor } else { pivot };
         frame.state.source_scale = frame.state.source_scale * self.factor;
         frame.state.source_shift = pivot.lerp(frame.state.source_shift, self.factor);
     }

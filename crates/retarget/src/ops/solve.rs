@@ -1,23 +1,24 @@
 //! The `solve` op.
 
+use rigcast_math::simd::{LANES, SimdFloat, vectorised};
+use rigcast_rig::{Chain, ChainId, JointId, Part, Solver};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
-use crate::debug::{DebugGeometry, DebugKind, Sketch};
-use crate::frame::{Frame, Moment};
-use crate::lanes::{Real, WIDE, vectorised};
-use crate::part::Part;
-use crate::solvers::{Reacher, SOFTNESS, full_body};
-use crate::spec::Solver;
-use crate::stack::Binder;
+use crate::debug::{DebugDraw, DebugGeometry, DebugKind};
+use crate::frame::{Frame, FrameView};
+use crate::ik::{ChainSolver, SOFTNESS, full_body};
+use crate::op::{Binder, Op, OpSettings, Stage};
+
+/// The clavicle starts to help at this many times the arm's own soft zone, so before the arm is straight.
+const CLAVICLE_SOFTNESS_FACTOR: f32 = 4.0;
 
 /// Brings each chain's end to its goal, with the solver that the rig gives the chain. A goal that no
 /// op has moved is left alone.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Solve {
-    /// The share of a limb's length over which its reach softens, so that it never snaps straight.
+pub struct SolveSettings {
+    /// The fraction of a limb's length over which its reach softens, so that it never snaps straight.
     #[schemars(range(min = 0, max = 0.5))]
     softness: f32,
     /// How much of the goal's rotation the end takes; at 0 it turns with the limb.
@@ -30,28 +31,28 @@ pub struct Solve {
     full_body: bool,
 }
 
-impl Default for Solve {
+impl Default for SolveSettings {
     fn default() -> Self {
         Self { softness: SOFTNESS, rotation_weight: 1.0, clavicle: 25.0, full_body: false }
     }
 }
 
-struct Limb {
-    chain: usize,
-    reacher: Reacher,
-    clavicle: Option<usize>,
+struct SolvedLimb {
+    chain: ChainId,
+    solver: ChainSolver,
+    clavicle: Option<JointId>,
     full_body: bool,
-    leg: bool,
+    is_leg: bool,
 }
 
-pub struct Bound {
-    settings: Solve,
+pub struct SolveOp {
+    settings: SolveSettings,
     /// A limb comes before any that hangs from it.
-    limbs: Vec<Limb>,
-    spine: Vec<usize>,
+    limbs: Vec<SolvedLimb>,
+    spine: Vec<JointId>,
 }
 
-impl Settings for Solve {
+impl OpSettings for SolveSettings {
     const NAME: &'static str = "solve";
     const STAGE: Stage = Stage::Solve;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -73,26 +74,26 @@ blend_to_source = 1.0
 type = "solve"
 full_body = true
 "#;
-    type Op = Bound;
+    type Op = SolveOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
-        let (figure, rig) = (&binder.pair.target, binder.target());
+    fn bind(self, binder: &mut Binder) -> Option<SolveOp> {
+        let (calibrated, rig) = (&binder.pair.target, binder.target());
         let mut chains = binder.goals();
-        chains.sort_by_key(|(_, chain)| rig.tree.lineage(chain.start()).count());
-        let limb = |(index, chain): (usize, &crate::rig::Chain)| {
+        chains.sort_by_key(|(_, chain)| rig.tree.ancestors_and_self(chain.start()).count());
+        let limb = |(index, chain): (ChainId, &Chain)| {
             let clavicle = if let Some(Part::Arm(side)) = chain.part { rig.part(Part::Clavicle(side)) } else { None };
-            Limb {
+            SolvedLimb {
                 chain: index,
-                reacher: Reacher::new(figure, chain),
+                solver: ChainSolver::new(calibrated, chain),
                 clavicle: clavicle
                     .map(|clavicle| clavicle.start())
-                    .filter(|&joint| self.clavicle > 0.0 && rig.tree.holds(joint, chain.start())),
+                    .filter(|&joint| self.clavicle > 0.0 && rig.tree.is_ancestor_or_self(joint, chain.start())),
                 full_body: self.full_body || chain.solver == Solver::FullBody,
-                leg: figure.legs.contains(&index),
+                is_leg: calibrated.legs.contains(&index),
             }
         };
         let limbs = chains.into_iter().map(limb).collect();
-        Some(Bound {
+        Some(SolveOp {
             limbs,
             spine: rig.part(Part::Spine).map_or(Vec::new(), |chain| chain.joints.clone()),
             settings: self,
@@ -100,17 +101,17 @@ full_body = true
     }
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for SolveOp {
+    type LiveState = ();
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         let (rig, softness) = (&frame.pair.target.rig, self.settings.softness);
         if self.limbs.iter().any(|limb| limb.full_body && frame.state.goals[limb.chain].is_some()) {
             // Feet stay where they are while the body moves.
-            self.limbs.iter().filter(|limb| limb.leg).for_each(|limb| _ = frame.goal(limb.chain));
+            self.limbs.iter().filter(|limb| limb.is_leg).for_each(|limb| _ = frame.goal(limb.chain));
             let goals = &frame.state.goals;
             let pulls =
-                self.limbs.iter().filter_map(|limb| Some((&limb.reacher, goals[limb.chain]?.at, limb.full_body)));
+                self.limbs.iter().filter_map(|limb| Some((&limb.solver, goals[limb.chain]?.position, limb.full_body)));
             full_body::pull(&rig.tree, &mut frame.state.pose, (rig.pelvis, &self.spine), pulls, softness);
         }
         vectorised!(N, {
@@ -118,32 +119,37 @@ impl Op for Bound {
                 let Some(goal) = frame.state.goals[limb.chain].take() else { continue };
                 let (pose, end) = (&mut frame.state.pose, rig.chains[limb.chain].end());
                 if let Some(clavicle) = limb.clavicle {
-                    let shortfall = limb.reacher.shortfall(pose, goal.at, 4.0 * softness);
+                    let shortfall = limb.solver.shortfall(pose, goal.position, CLAVICLE_SOFTNESS_FACTOR * softness);
                     if !shortfall.is_zero() {
-                        full_body::lean(pose, clavicle, &limb.reacher, shortfall, self.settings.clavicle.to_radians());
-                        pose.refresh_up_to(&rig.tree, clavicle, end);
+                        full_body::lean(pose, clavicle, &limb.solver, shortfall, self.settings.clavicle.to_radians());
+                        pose.update_subtree_above(&rig.tree, clavicle, end);
                     }
                 }
-                limb.reacher.solve(&rig.tree, pose, goal.at, goal.swivel, softness);
+                // This leaves the end's own rotation, and all below it, to be set next.
+                limb.solver.solve(&rig.tree, pose, goal.position, goal.swivel, softness);
                 let weight = self.settings.rotation_weight;
-                pose.aim(
+                pose.set_rotation(
                     &rig.tree,
                     end,
-                    if weight < 1.0 { pose.turn[end].slerp(goal.turn, weight) } else { goal.turn },
+                    if weight < 1.0 { pose.rotation[end].slerp(goal.rotation, weight) } else { goal.rotation },
                 );
-                pose.place(&rig.tree, &rig.tree.subtree(end)[1..]);
+                pose.update_joints(&rig.tree, &rig.tree.subtree(end)[1..]);
             }
         });
     }
 
-    fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {
+    fn draw(&self, after: FrameView<LANES>, _: &[f32], debug_draw: &mut DebugDraw) {
         for [base, middle, end] in self.limbs.iter().filter_map(|limb| after.pair.target.rig.chains[limb.chain].limb())
         {
-            let out =
-                (after.at(middle) - after.at(base)).reject_from(after.at(end) - after.at(base)).normalize_or_zero();
-            sketch.push((
+            let out = (after.position(middle) - after.position(base))
+                .reject_from(after.position(end) - after.position(base))
+                .normalize_or_zero();
+            debug_draw.push((
                 DebugKind::Pole,
-                DebugGeometry::Line(after.at(middle), after.at(middle) + out * 0.2 * after.pair.target.leg),
+                DebugGeometry::Line(
+                    after.position(middle),
+                    after.position(middle) + out * 0.2 * after.pair.target.leg_length,
+                ),
             ));
         }
     }

@@ -1,17 +1,17 @@
 //! The `stretch` op.
 
+use rigcast_math::simd::{SimdFloat, SimdVec3};
+use rigcast_rig::{ChainId, JointId, JointSlice};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::lanes::{Real, Vector};
-use crate::stack::Binder;
+use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Changes the length of chains: to the source's, by a factor, or as far as a goal needs.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Stretch {
+pub struct StretchSettings {
     /// At 1 the chain is as long as the source's.
     #[schemars(range(min = 0, max = 1))]
     match_source: f32,
@@ -23,18 +23,18 @@ pub struct Stretch {
     to_goal: f32,
 }
 
-impl Default for Stretch {
+impl Default for StretchSettings {
     fn default() -> Self {
         Self { match_source: 0.0, scale: 1.0, to_goal: 1.0 }
     }
 }
 
-pub struct Bound {
-    settings: Stretch,
-    chains: Vec<usize>,
+pub struct StretchOp {
+    settings: StretchSettings,
+    chains: Vec<ChainId>,
 }
 
-impl Settings for Stretch {
+impl OpSettings for StretchSettings {
     const NAME: &'static str = "stretch";
     const STAGE: Stage = Stage::Pose;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -57,38 +57,40 @@ to_goal = 1.33
 [[op]]
 type = "solve"
 "#;
-    type Op = Bound;
+    type Op = StretchOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
-        Some(Bound { settings: self, chains: binder.chains().into_iter().map(|(index, _)| index).collect() })
+    fn bind(self, binder: &mut Binder) -> Option<StretchOp> {
+        Some(StretchOp { settings: self, chains: binder.chains().into_iter().map(|(index, _)| index).collect() })
     }
 }
 
-fn length<const N: usize>(joints: &[usize], at: &[Vector<N>]) -> Real<N> {
-    joints.windows(2).fold(Real::ZERO, |sum, bone| sum + (at[bone[1]] - at[bone[0]]).length())
+fn length<const N: usize>(joints: &[JointId], position: &JointSlice<SimdVec3<N>>) -> SimdFloat<N> {
+    joints.windows(2).fold(SimdFloat::ZERO, |sum, bone| sum + (position[bone[1]] - position[bone[0]]).length())
 }
 
-impl Op for Bound {
-    type Memory = ();
+impl Op for StretchOp {
+    type LiveState = ();
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         let (settings, rig, state) = (&self.settings, &frame.pair.target.rig, &mut *frame.state);
         for &index in &self.chains {
             let (chain, pose) = (&rig.chains[index], &mut state.pose);
-            let own = length(&chain.joints, &pose.at).max(1e-9);
-            let model = frame
+            let current_length = length(&chain.joints, &pose.position).max(1e-9);
+            let source_length = frame
                 .pair
                 .source_chain(index)
-                .map_or(own, |from| length(&from.joints, &frame.source.at) * state.source_scale);
-            let mut wanted = own.lerp(model, settings.match_source) * settings.scale;
+                .map_or(current_length, |from| length(&from.joints, &frame.source.position) * state.source_scale);
+            let mut wanted = current_length.lerp(source_length, settings.match_source) * settings.scale;
             if let Some(goal) = &state.goals[index] {
-                wanted = (goal.at - pose.at[chain.start()]).length().clamp(wanted, wanted * settings.to_goal);
+                wanted =
+                    (goal.position - pose.position[chain.start()]).length().clamp(wanted, wanted * settings.to_goal);
             }
-            for joint in rig.tree.lineage(chain.end()).take_while(|&joint| joint != chain.start()) {
-                pose.shift[joint] =
-                    pose.shift[joint] + (pose.shift[joint] + rig.tree.offset[joint]) * (wanted / own - 1.0);
+            // Every bone of the chain grows by the same factor.
+            for joint in rig.tree.ancestors_and_self(chain.end()).take_while(|&joint| joint != chain.start()) {
+                pose.translation_offset[joint] = pose.translation_offset[joint]
+                    + (pose.translation_offset[joint] + rig.tree.rest_offset[joint]) * (wanted / current_length - 1.0);
             }
-            pose.refresh(&rig.tree, chain.start());
+            pose.update_subtree(&rig.tree, chain.start());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::spec::{OpSpec, StackSpec};
+use super::{OpSpec, StackSpec};
 
 /// Each op's type, and the last LOD at which it runs.
 const DEFAULT: &[(&str, Option<u32>)] = &[

@@ -1,29 +1,17 @@
 //! A stack bound to a pair: ops that cannot fail, ready to run on any frames.
 
-use super::Binder;
-use super::resolve::Resolved;
-use crate::analysis::Analysis;
-use crate::bake::RootLock;
-use crate::frame::{Frame, State};
-use crate::lanes::Real;
-use crate::markers::{self, Reach};
-use crate::ops::{AnyOp, Apply, Stage};
-use crate::pair::Pair;
-use crate::pose::SourcePose;
-use crate::problem::Checked;
+use rigcast_rig::Checked;
 
-pub struct Step {
-    pub name: String,
-    pub op: Box<dyn AnyOp>,
-    pub weight: f32,
-    pub max_lod: u32,
-    pub solves: bool,
-}
+use super::resolve::ResolvedOp;
+use crate::analysis::Analysis;
+use crate::markers::{self, MarkerReach};
+use crate::op::{Binder, RootLock, Stage, Step};
+use crate::pair::RigPair;
 
 pub struct Plan {
-    pub pair: Pair,
+    pub pair: RigPair,
     pub steps: Vec<Step>,
-    pub reaches: Vec<Reach>,
+    pub reaches: Vec<MarkerReach>,
 }
 
 /// What is known of the motion that a plan will run on.
@@ -36,7 +24,7 @@ pub enum Input<'a> {
 }
 
 impl Plan {
-    pub fn bind(pair: Pair, ops: &[Resolved], input: Input, root_lock: RootLock) -> Checked<Self> {
+    pub fn bind(pair: RigPair, ops: &[ResolvedOp], input: Input, root_lock: RootLock) -> Checked<Self> {
         let (mut problems, mut steps) = (Vec::new(), Vec::new());
         let (rig, source_known) = (&pair.target.rig, !matches!(input, Input::Unknown));
         let analysis = if let Input::Clip(analysis) = input { Some(analysis) } else { None };
@@ -54,7 +42,7 @@ impl Plan {
                 analysis,
                 reaches: &reaches,
                 root_lock,
-                place: &op.place,
+                path: &op.path,
                 problems: &mut problems,
                 chains,
                 source_known,
@@ -70,28 +58,5 @@ impl Plan {
         }
         problems.extend(analysis.and_then(|analysis| super::dropped::stretch(&pair, ops, analysis)));
         Checked::new(Some(Self { pair, steps, reaches }), problems)
-    }
-}
-
-impl Step {
-    /// `spare` is scratch.
-    pub fn run<const N: usize>(
-        &self,
-        pair: &Pair,
-        source: &SourcePose<N>,
-        controls: &[Real<N>],
-        state: &mut State<N>,
-        spare: &mut State<N>,
-    ) where
-        dyn AnyOp: Apply<N>,
-    {
-        if self.weight < 1.0 {
-            state.pose.settle(&pair.target.rig.tree);
-            spare.copy_from(state);
-        }
-        Apply::<N>::run(&*self.op, &mut Frame { pair, source, state }, controls);
-        if self.weight < 1.0 {
-            state.fade(pair, spare, self.weight);
-        }
     }
 }

@@ -1,39 +1,39 @@
 //! Applies profiles to a stack, flattens its sub-stacks, and checks every key.
 
+use rigcast_rig::{Checked, Document, DocumentPath, Problem};
 use serde_json::{Map, Value};
 
-use super::catalog::{COMMON, Common, Kind, SUB_STACK};
-use super::order;
-use crate::ops::KINDS;
-use crate::problem::{Checked, Document, Place, Problem};
-use crate::spec::{ProfileSpec, StackSpec};
+use super::catalog::{COMMON, CommonSettings, SUB_STACK};
+use super::{ProfileSpec, StackSpec, order};
+use crate::op::OpType;
+use crate::ops::OP_TYPES;
 
-const MOST_DEPTH: usize = 8;
-const MOST_OPS: usize = 256;
+const MAX_DEPTH: usize = 8;
+const MAX_OPS: usize = 256;
 
 /// An op that is switched on, with all that its profiles and sub-stacks say of it.
 #[derive(Clone)]
-pub struct Resolved {
-    pub kind: &'static Kind,
+pub struct ResolvedOp {
+    pub kind: &'static OpType,
     pub name: String,
-    pub place: Place,
+    pub path: DocumentPath,
     pub weight: f32,
     pub max_lod: u32,
     /// Each name with the place that gave it.
-    pub chains: Option<Vec<(String, Place)>>,
+    pub chains: Option<Vec<(String, DocumentPath)>>,
     /// Every chain that it or a sub-stack around it names, even one that the other leaves out.
-    pub named: Vec<(String, Place)>,
+    pub named: Vec<(String, DocumentPath)>,
     pub settings: Map<String, Value>,
 }
 
-impl Resolved {
+impl ResolvedOp {
     /// An op that the stack implies, with its default settings.
     pub fn implied(name: &str) -> Option<Self> {
-        let (kind, place) = (KINDS.iter().find(|kind| kind.name == name)?, Place::root(Document::Stack));
+        let (kind, path) = (OP_TYPES.iter().find(|kind| kind.name == name)?, DocumentPath::root(Document::Stack));
         Some(Self {
             kind,
             name: name.to_owned(),
-            place,
+            path,
             weight: 1.0,
             max_lod: u32::MAX,
             chains: None,
@@ -43,9 +43,9 @@ impl Resolved {
     }
 }
 
-pub fn resolve(stack: &StackSpec, profiles: &[String]) -> Checked<Vec<Resolved>> {
+pub fn resolve(stack: &StackSpec, profiles: &[String]) -> Checked<Vec<ResolvedOp>> {
     let mut problems = Vec::new();
-    let mut ops = settle(stack, profiles, &mut problems);
+    let mut ops = flatten(stack, profiles, &mut problems);
     problems.extend(order::check(&ops));
     if !stack.op.iter().any(|op| holds_solve(&op.0)) {
         order::add_missing_solve(&mut ops);
@@ -60,23 +60,23 @@ fn holds_solve(table: &Map<String, Value>) -> bool {
 }
 
 /// The ops that can be made sense of, with their faulty keys left out.
-pub fn settle(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem>) -> Vec<Resolved> {
-    let top = Place::root(Document::Stack);
-    let layers = profiles.iter().flat_map(|name| ancestry(stack, name, &top.at("profiles"), problems)).collect();
+pub fn flatten(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem>) -> Vec<ResolvedOp> {
+    let document = DocumentPath::root(Document::Stack);
+    let layers = profiles.iter().flat_map(|name| ancestry(stack, name, &document.at("profiles"), problems)).collect();
     let mut walk = Walk { layers, names: Vec::new(), ops: Vec::new(), problems };
     let tables: Vec<&Map<String, Value>> = stack.op.iter().map(|op| &op.0).collect();
     walk.tables(
         &tables,
-        &top.at("op"),
+        &document.at("op"),
         &Scope { enabled: true, weight: 1.0, max_lod: u32::MAX, chains: None, named: Vec::new(), depth: 0 },
     );
-    for (profile, place) in &walk.layers {
+    for (profile, path) in &walk.layers {
         for name in profile.op.keys().filter(|name| !walk.names.contains(name)) {
-            walk.problems.push(place.key(name).unknown("op", name, walk.names.iter().map(String::as_str)));
+            walk.problems.push(path.key(name).unknown("op", name, walk.names.iter().map(String::as_str)));
         }
     }
     if stack.op.is_empty() {
-        walk.problems.push(top.error("the stack has no ops, so nothing would move; start with `pelvis` and `fk`"));
+        walk.problems.push(document.error("the stack has no ops, so nothing would move; start with `pelvis` and `fk`"));
     }
     walk.ops
 }
@@ -85,16 +85,16 @@ pub fn settle(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem
 fn ancestry<'a>(
     stack: &'a StackSpec,
     name: &str,
-    profiles: &Place,
+    profiles: &DocumentPath,
     problems: &mut Vec<Problem>,
-) -> Vec<(&'a ProfileSpec, Place)> {
+) -> Vec<(&'a ProfileSpec, DocumentPath)> {
     let mut line: Vec<(&String, &ProfileSpec)> = Vec::new();
     let mut next = Some((name, profiles.clone()));
-    while let Some((name, place)) = next.take() {
+    while let Some((name, path)) = next.take() {
         match stack.profiles.get_key_value(name) {
-            None => problems.push(place.unknown("profile", name, stack.profiles.keys().map(String::as_str))),
+            None => problems.push(path.unknown("profile", name, stack.profiles.keys().map(String::as_str))),
             Some(_) if line.iter().any(|(seen, _)| *seen == name) => {
-                problems.push(place.error(format!("\"{name}\" extends itself")))
+                problems.push(path.error(format!("\"{name}\" extends itself")))
             }
             Some((name, profile)) => {
                 line.push((name, profile));
@@ -109,71 +109,74 @@ struct Scope {
     enabled: bool,
     weight: f32,
     max_lod: u32,
-    chains: Option<Vec<(String, Place)>>,
-    named: Vec<(String, Place)>,
+    chains: Option<Vec<(String, DocumentPath)>>,
+    named: Vec<(String, DocumentPath)>,
     depth: usize,
 }
 
 struct Walk<'a> {
-    layers: Vec<(&'a ProfileSpec, Place)>,
+    layers: Vec<(&'a ProfileSpec, DocumentPath)>,
     names: Vec<String>,
-    ops: Vec<Resolved>,
+    ops: Vec<ResolvedOp>,
     problems: &'a mut Vec<Problem>,
 }
 
 impl Walk<'_> {
-    fn tables(&mut self, tables: &[&Map<String, Value>], place: &Place, scope: &Scope) {
+    fn tables(&mut self, tables: &[&Map<String, Value>], path: &DocumentPath, scope: &Scope) {
         for (index, table) in tables.iter().enumerate() {
-            if scope.depth > MOST_DEPTH || self.names.len() >= MOST_OPS {
-                let message = format!("a stack holds at most {MOST_OPS} ops, nested at most {MOST_DEPTH} deep");
-                return self.problems.push(place.at(index).error(message));
+            if scope.depth > MAX_DEPTH || self.names.len() >= MAX_OPS {
+                let message = format!("a stack holds at most {MAX_OPS} ops, nested at most {MAX_DEPTH} deep");
+                return self.problems.push(path.at(index).error(message));
             }
-            self.table(table, &place.at(index), scope);
+            self.table(table, &path.at(index), scope);
         }
     }
 
-    fn table(&mut self, table: &Map<String, Value>, place: &Place, outer: &Scope) {
+    fn table(&mut self, table: &Map<String, Value>, path: &DocumentPath, outer: &Scope) {
         let Some(type_name) = table.get("type").and_then(Value::as_str) else {
-            return self.problems.push(place.error("an op needs a `type`, such as \"pelvis\" or \"fk\""));
+            return self.problems.push(path.error("an op needs a `type`, such as \"pelvis\" or \"fk\""));
         };
-        let kind = KINDS.iter().find(|kind| kind.name == type_name);
+        let kind = OP_TYPES.iter().find(|kind| kind.name == type_name);
         let name = table.get("name").and_then(Value::as_str).unwrap_or(type_name).to_owned();
         self.names.push(name.clone());
         if kind.is_none() && type_name != SUB_STACK {
-            let known = KINDS.iter().map(|kind| kind.name).chain([SUB_STACK]);
-            return self.problems.push(place.at("type").unknown("op type", type_name, known));
+            let known = OP_TYPES.iter().map(|kind| kind.name).chain([SUB_STACK]);
+            return self.problems.push(path.at("type").unknown("op type", type_name, known));
         }
 
         let own = table
             .iter()
             .filter(|(key, _)| *key != "type" && (kind.is_some() || *key != "op"))
-            .map(|entry| (entry, place.clone()));
-        let overrides =
-            self.layers.iter().filter_map(|(profile, place)| Some((profile.op.get(&name)?, place.at(&name))));
-        let overrides = overrides.flat_map(|(table, place)| table.iter().map(move |entry| (entry, place.clone())));
-        let (mut common, mut settings, mut chains_place) = (Map::new(), Map::new(), place.clone());
-        for ((key, value), place) in own.chain(overrides) {
-            let forms = || [&COMMON].into_iter().chain(kind.map(|kind| &kind.form));
-            let Some(form) = forms().find(|form| form.keys().any(|known| known == key)) else {
-                self.problems.push(place.key(key).unknown("key", key, forms().flat_map(|form| form.keys())));
+            .map(|entry| (entry, path.clone()));
+        let overrides = self.layers.iter().filter_map(|(profile, path)| Some((profile.op.get(&name)?, path.at(&name))));
+        let overrides = overrides.flat_map(|(table, path)| table.iter().map(move |entry| (entry, path.clone())));
+        let (mut common, mut settings, mut chains_path) = (Map::new(), Map::new(), path.clone());
+        for ((key, value), path) in own.chain(overrides) {
+            let forms = || [&COMMON].into_iter().chain(kind.map(|kind| &kind.table_schema));
+            let Some(table_schema) = forms().find(|table_schema| table_schema.keys().any(|known| known == key)) else {
+                self.problems.push(path.key(key).unknown(
+                    "key",
+                    key,
+                    forms().flat_map(|table_schema| table_schema.keys()),
+                ));
                 continue;
             };
-            match form.check(key, value, &place.at(key)) {
+            match table_schema.check(key, value, &path.at(key)) {
                 Some(problem) => self.problems.push(problem),
-                None if std::ptr::eq(form, &COMMON) => _ = common.insert(key.clone(), value.clone()),
+                None if std::ptr::eq(table_schema, &COMMON) => _ = common.insert(key.clone(), value.clone()),
                 None => _ = settings.insert(key.clone(), value.clone()),
             }
             if key == "chains" {
-                chains_place = place.at(key);
+                chains_path = path.at(key);
             }
         }
 
-        let common: Common = serde_json::from_value(common.into()).unwrap_or_default();
+        let common: CommonSettings = serde_json::from_value(common.into()).unwrap_or_default();
         let allowed =
             |name: &String| outer.chains.as_ref().is_none_or(|outer| outer.iter().any(|(known, _)| known == name));
-        let listed: Option<Vec<(String, Place)>> =
-            common.chains.map(|names| names.into_iter().zip((0..).map(|index| chains_place.at(index))).collect());
-        let kept = |listed: Vec<(String, Place)>| listed.into_iter().filter(|(name, _)| allowed(name)).collect();
+        let listed: Option<Vec<(String, DocumentPath)>> =
+            common.chains.map(|names| names.into_iter().zip((0..).map(|index| chains_path.at(index))).collect());
+        let kept = |listed: Vec<(String, DocumentPath)>| listed.into_iter().filter(|(name, _)| allowed(name)).collect();
         let scope = Scope {
             enabled: outer.enabled && common.enabled,
             weight: outer.weight * common.weight,
@@ -188,13 +191,13 @@ impl Walk<'_> {
                 .and_then(Value::as_array)
                 .and_then(|ops| ops.iter().map(Value::as_object).collect::<Option<Vec<_>>>());
             return match inner {
-                Some(inner) => self.tables(&inner, &place.at("op"), &scope),
-                None => self.problems.push(place.error("a sub-stack needs ops of its own, each under [[op.op]]")),
+                Some(inner) => self.tables(&inner, &path.at("op"), &scope),
+                None => self.problems.push(path.error("a sub-stack needs ops of its own, each under [[op.op]]")),
             };
         };
         if scope.enabled && scope.weight > 0.0 {
             let Scope { weight, max_lod, chains, named, .. } = scope;
-            self.ops.push(Resolved { kind, name, place: place.clone(), weight, max_lod, chains, named, settings });
+            self.ops.push(ResolvedOp { kind, name, path: path.clone(), weight, max_lod, chains, named, settings });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Automatic retarget poses: any two rests give the same motion, down to the palms and fingers.
 
 use rigcast_anim::{Skeleton, Transform};
-use rigcast_retarget::tooling::Rest;
+use rigcast_rig::Rest;
 use rigcast_samples::Mannequin;
 
 use crate::kit::*;
@@ -92,7 +92,7 @@ fn rests_that_differ_in_palm_thumb_and_fingers_are_aligned() {
 }
 
 #[test]
-fn a_hand_with_only_a_thumb_has_its_roll_mended() {
+fn a_hand_with_only_a_thumb_has_its_roll_fixed() {
     let mitten = ACTOR
         .with_rig(|rig| {
             rig.chains.retain(|name, _| !["Index", "Middle", "Ring", "Pinky"].iter().any(|digit| name.ends_with(digit)))
@@ -265,5 +265,9 @@ fn a_characters_poses_can_be_made_matched_and_read_back() {
     let level = TALL.in_poses(&[tall.posed(&tall.t_pose())]);
     points(level.bone(0, "rightUpperArm", "rightHand"), Vec3::NEG_X, 0.05);
     same_motion(&TALL.in_poses(&[tall.posed(&tall.pose_from(&tall.posed(&tall.t_pose())))]), &level, 5.0 * EXACT);
-    same_directions(&SLIM.in_poses(&[slim.posed(&slim.pose_matching(tall, &Default::default()))]), &TALL, 0.5);
+    same_directions(
+        &SLIM.in_poses(&[slim.posed(&rigcast_retarget::matching::pose_matching(slim, tall, &Default::default()))]),
+        &TALL,
+        0.5,
+    );
 }

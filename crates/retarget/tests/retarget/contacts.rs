@@ -1,6 +1,6 @@
 //! Finding the floor, and when the source's feet are on it.
 
-use rigcast_retarget::tooling::{Analysis, ContactPoint, Cut};
+use rigcast_retarget::analysis::{Analysis, ClipEdit, ContactPoint};
 
 use crate::kit::*;
 
@@ -35,9 +35,9 @@ fn misjudged(analysis: &Analysis, slack: f64) -> Vec<(&'static str, usize)> {
 #[test]
 fn a_walks_contacts_are_found_at_any_frame_rate() {
     for fps in [15.0, 24.0, 30.0, 60.0, 120.0, 240.0] {
-        let analysis = analysed(Job::new(&WALK, &SLIM, "fk").cut(Cut { fps: Some(fps), ..Cut::default() }));
+        let analysis = analysed(Job::new(&WALK, &SLIM, "fk").cut(ClipEdit { fps: Some(fps), ..ClipEdit::default() }));
         check_stances(&analysis, 2.0);
-        assert!(analysis.loops() && analysis.belt() == Vec3::ZERO);
+        assert!(analysis.loops() && analysis.ground_velocity() == Vec3::ZERO);
         about(analysis.floor(), 0.0, 1e-3);
     }
 }
@@ -51,7 +51,7 @@ fn the_heel_lands_first_and_the_toe_leaves_last() {
         span.unwrap().frames.clone()
     });
     assert!(heel.start < toe.start && heel.end + 3 < toe.end, "{heel:?} {toe:?}");
-    assert!(contacts.iter().all(|span| span.point != ContactPoint::Hand));
+    assert!(!contacts.is_empty() && contacts.iter().all(|span| span.point != ContactPoint::Hand));
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn noise_at_30_frames_a_second_does_not_break_contacts_up() {
 #[test]
 fn a_clip_that_runs_in_place_has_a_moving_ground() {
     let analysis = analysed(Job::new(&walk_in_place(), &SLIM, "fk"));
-    near(analysis.belt(), -WALK.travel("hips") / WALK.clip.duration as f32, 0.01);
+    near(analysis.ground_velocity(), -WALK.travel("hips") / WALK.clip.duration as f32, 0.01);
     check_stances(&analysis, 2.5);
 }
 
@@ -115,9 +115,12 @@ fn given_contacts_replace_one_chains_and_follow_the_cut() {
     };
     assert_eq!(down(&job, "LeftLeg"), [12, 13, 14, 15, 40]);
     assert_eq!(down(&job, "RightLeg"), down(&Job::new(&WALK, &SLIM, "fk"), "RightLeg"));
-    let cut = job.clone().cut(Cut { frames: Some([10, 30]), fps: Some(60.0), ..Cut::default() });
+    let cut = job.clone().cut(ClipEdit { frames: Some([10, 30]), fps: Some(60.0), ..ClipEdit::default() });
     assert_eq!(down(&cut, "LeftLeg"), [4, 5, 6, 7, 8, 9, 10]);
-    assert_eq!(down(&job.clone().cut(Cut { mirror: true, ..Cut::default() }), "RightLeg"), [12, 13, 14, 15, 40]);
+    assert_eq!(
+        down(&job.clone().cut(ClipEdit { mirror: true, ..ClipEdit::default() }), "RightLeg"),
+        [12, 13, 14, 15, 40]
+    );
     job.clone().about("contacts.LeftLag = [[0, 1]]").is_refused("did you mean \"LeftLeg\"");
     job.about("contacts.LeftLeg = [[5, 1]]").is_refused("[first, last]");
 }

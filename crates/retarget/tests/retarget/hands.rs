@@ -37,7 +37,7 @@ fn a_palm_eases_onto_a_marker_in_the_world_and_takes_its_rotation() {
         }
         (0..14).chain(67..96).for_each(|frame| near(held[frame].1, free[frame].1, EXACT));
         let way = free[30].1.distance(place);
-        assert!(held.windows(2).all(|step| step[0].1.distance(step[1].1) < 0.2 * way));
+        assert!(held.len() > 1 && held.windows(2).all(|step| step[0].1.distance(step[1].1) < 0.2 * way));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Skeletons that differ in scale, joint count and parenting, and the maps between them.
 
 use rigcast_anim::{Joint, Transform};
-use rigcast_retarget::tooling::Character;
+use rigcast_rig::Character;
 use rigcast_samples::Mannequin;
 
 use crate::kit::*;

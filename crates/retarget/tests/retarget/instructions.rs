@@ -1,6 +1,8 @@
 //! The vector instructions that a processor has change the speed, and nothing else.
 
-use rigcast_retarget::tooling::{Cut, InstructionSet, op_catalog};
+use rigcast_math::simd::InstructionSet;
+use rigcast_retarget::analysis::ClipEdit;
+use rigcast_retarget::stack::op_catalog;
 
 use crate::kit::*;
 
@@ -13,7 +15,8 @@ fn every_instruction_set_gives_the_same_bits() {
     let sources = [noisy_walk(3), acting(Motion::Clap), acting(Motion::DeepCrouch)];
     let examples = op_catalog().into_iter().map(|op| Job::new(&WALK, &target, op.example));
     // Another rate has the source's keys blended too.
-    let resampled = |source| Job::new(source, &STOUT, "default").cut(Cut { fps: Some(24.0), ..Cut::default() });
+    let resampled =
+        |source| Job::new(source, &STOUT, "default").cut(ClipEdit { fps: Some(24.0), ..ClipEdit::default() });
     for job in examples.chain(sources.iter().map(resampled)) {
         // As text, which tells 0 from -0.
         let results: Vec<String> = sets.iter().map(|set| format!("{:?}", set.run(|| job.solved().clip))).collect();

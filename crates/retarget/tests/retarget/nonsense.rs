@@ -1,7 +1,10 @@
 //! Bad input gives an error or a sane pose, and never NaN.
 
 use rigcast_anim::{Track, Transform};
-use rigcast_retarget::tooling::{Character, Cut, OpSpec, SolveOptions, op_catalog};
+use rigcast_retarget::analysis::ClipEdit;
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::stack::{OpSpec, op_catalog};
+use rigcast_rig::Character;
 use serde_json::{Value, json};
 
 use crate::kit::*;
@@ -130,12 +133,12 @@ fn keys_that_are_no_numbers_are_refused_by_joint() {
 fn rates_and_clip_settings_that_make_no_sense_are_refused() {
     let job = Job::new(&WALK, &SLIM, "default");
     for fps in [0.0, -30.0, f64::NAN, f64::INFINITY, 1e9] {
-        job.clone().cut(Cut { fps: Some(fps), ..Cut::default() }).is_refused("frame rate");
+        job.clone().cut(ClipEdit { fps: Some(fps), ..ClipEdit::default() }).is_refused("frame rate");
     }
     for floor in ["nan", "inf", "1e38"] {
         job.clone().about(&format!("floor = {floor}")).is_refused("finite");
     }
-    assert!(is_sane_or_refused(&job.clone().cut(Cut { fps: Some(1e-3), ..Cut::default() })));
+    assert!(is_sane_or_refused(&job.clone().cut(ClipEdit { fps: Some(1e-3), ..ClipEdit::default() })));
     assert!(is_sane_or_refused(&job.about("floor = 1e6\ncontacts.LeftLeg = [[0, 1000000000]]")));
 }
 

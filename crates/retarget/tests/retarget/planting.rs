@@ -1,7 +1,8 @@
 //! The `plant` op, measured on the target's skin.
 
 use rigcast_puppet::Proportions;
-use rigcast_retarget::tooling::{Cut, SolveOptions};
+use rigcast_retarget::analysis::ClipEdit;
+use rigcast_retarget::bake::SolveOptions;
 use rigcast_samples::Mannequin;
 
 use crate::kit::*;
@@ -115,7 +116,7 @@ fn check_resting(target: &Actor) {
     let on_the_belly = [("hips", about_x(90.0)), ("leftLowerLeg", about_x(60.0)), ("rightLowerLeg", about_x(60.0))];
     let lowest = |pose| on_the_floor(pose).onto(target, "default").lowest("hips")[6];
     let heights = [&sitting[..], &on_the_back, &on_the_belly].map(lowest);
-    assert!(heights.iter().all(|height| height.abs() < 0.025), "off the floor by {heights:?}");
+    assert!(!heights.is_empty() && heights.iter().all(|height| height.abs() < 0.025), "off the floor by {heights:?}");
 }
 
 #[test]
@@ -127,7 +128,7 @@ fn sitting_and_lying_bodies_rest_on_the_floor() {
 #[test]
 fn a_loop_still_loops_at_any_rate() {
     for (target, fps) in [(&*TALL, 30.0), (&STOUT, 24.0), (&clown(), 60.0)] {
-        let result = Job::new(&WALK, target, "default").cut(Cut { fps: Some(fps), ..Cut::default() }).run();
+        let result = Job::new(&WALK, target, "default").cut(ClipEdit { fps: Some(fps), ..ClipEdit::default() }).run();
         for role in target.character().roles().keys() {
             near(result.travel(role), result.travel("hips").with_y(0.0), 2.0 * EXACT);
             turned(result.turn(result.last(), role), result.turn(0, role), 0.1);

@@ -1,7 +1,7 @@
 //! The ops that set the pose directly: `pelvis`, `base_pose`, `additive`, `filter`, `stretch`, `twist` and `curves`.
 
 use rigcast_anim::{Curve, CurveTarget, Track};
-use rigcast_retarget::tooling::SolveOptions;
+use rigcast_retarget::bake::SolveOptions;
 use rigcast_samples::Mannequin;
 
 use crate::kit::*;
@@ -142,7 +142,7 @@ fn an_upper_arms_twist_joint_lags_its_roll() {
 }
 
 #[test]
-fn a_wrist_with_no_twist_joint_is_kept_from_wringing() {
+fn a_wrist_with_no_twist_joint_is_kept_from_collapsing() {
     let source = ACTOR.posed(|pose| pose.turn("leftHand", about_x(120.0)));
     let result = source.onto(&SLIM, "pelvis; fk; twist wrist = 40, limit = 180");
     about(roll_between(&result, "leftLowerArm", "leftHand"), 40.0, 0.5);

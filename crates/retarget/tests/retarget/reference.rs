@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rigcast_retarget::tooling::{OpInfo, op_catalog};
+use rigcast_retarget::stack::{OpInfo, op_catalog};
 use serde_json::{Map, Value};
 
 use crate::kit::*;

@@ -1,6 +1,6 @@
 //! Root motion.
 
-use rigcast_retarget::tooling::{RootLock, SolveOptions};
+use rigcast_retarget::bake::{RootLock, SolveOptions};
 
 use crate::kit::*;
 

@@ -3,8 +3,11 @@
 use std::process::Command;
 
 use rigcast_anim::Transform;
-use rigcast_retarget::tooling::{MapSpec, SolveOptions, StackSpec, export_setup, op_catalog};
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::setup::export_setup;
+use rigcast_retarget::stack::{StackSpec, op_catalog};
 use rigcast_retarget::{Error, Instance, JointPose, Retargeter};
+use rigcast_rig::MapSpec;
 use serde_json::{Value, json};
 
 use crate::kit::*;
@@ -235,7 +238,8 @@ fn nothing_that_it_depends_on_is_for_async_or_io() {
         .unwrap();
     assert!(tree.status.success(), "{}", String::from_utf8_lossy(&tree.stderr));
     // Maths, collections and parsing. Check that a newcomer opens no file or socket and starts no thread.
-    let known = "rigcast_retarget rigcast_anim glam libm strsim indexmap hashbrown equivalent foldhash schemars dyn_clone \
+    let known = "rigcast_retarget rigcast_rig rigcast_math rigcast_anim index_vec \
+                 glam libm strsim indexmap hashbrown equivalent foldhash schemars dyn_clone \
                  ref_cast serde serde_core serde_json itoa memchr zmij ryu bytemuck fearless_simd";
     let text = String::from_utf8(tree.stdout).unwrap();
     let names: Vec<&str> = text.lines().filter_map(|line| line.split(' ').next()).collect();

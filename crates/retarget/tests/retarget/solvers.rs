@@ -1,6 +1,6 @@
 //! The two-bone, limb and full-body solvers.
 
-use rigcast_retarget::tooling::Solver;
+use rigcast_rig::Solver;
 
 use crate::kit::*;
 

@@ -2,7 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use rigcast_retarget::tooling::{DebugGeometry, DebugKind, Key, SolveOptions, StackSpec};
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::debug::{DebugGeometry, DebugKind};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::Key;
 
 use crate::kit::*;
 
@@ -200,7 +203,7 @@ fn costs_name_the_ops_that_ran_and_a_solve_can_stop_early() {
     let job = Job::new(&WALK, &STOUT, "pelvis; fk name = 'chains'; filter enabled = false; plant");
     let costs = job.clone().options(SolveOptions { time_ops: true, ..Default::default() }).solved().op_costs;
     assert_eq!(costs.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["pelvis", "chains", "plant", "solve"]);
-    assert!(costs.iter().all(|(_, cost)| !cost.is_zero()));
+    assert!(!costs.is_empty() && costs.iter().all(|(_, cost)| !cost.is_zero()));
     let early = job.options(SolveOptions { ops: Some(2), ..Default::default() }).run();
     same_motion(&early, &WALK.onto(&STOUT, "pelvis; fk"), 1e-6);
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rigcast_anim::Track;
-use rigcast_retarget::tooling::Cut;
+use rigcast_retarget::analysis::ClipEdit;
 
 use crate::kit::*;
 
@@ -11,14 +11,14 @@ fn raising() -> Actor {
     tail(&[0.2]).animated(31, |frame, pose| pose.turn("j0", about_z(3.0 * frame as f32)))
 }
 
-fn cut(source: &Actor, cut: Cut) -> Actor {
+fn cut(source: &Actor, cut: ClipEdit) -> Actor {
     Job::new(source, source, "pelvis; fk").cut(cut).run()
 }
 
 #[test]
 fn a_second_stays_a_second_with_both_ends_at_any_rate() {
     for (fps, frames) in [(None, 31), (Some(24.0), 25), (Some(60.0), 61), (Some(1.0), 2)] {
-        let result = cut(&raising(), Cut { fps, ..Cut::default() });
+        let result = cut(&raising(), ClipEdit { fps, ..ClipEdit::default() });
         assert_eq!((result.frames().len(), result.clip.duration), (frames, 1.0));
         for frame in result.frames() {
             turned(result.turn(frame, "j0"), about_z(90.0 * frame as f32 / result.last() as f32), 0.02);
@@ -28,12 +28,12 @@ fn a_second_stays_a_second_with_both_ends_at_any_rate() {
 
 #[test]
 fn a_cut_includes_both_its_frames_and_starts_at_zero() {
-    let result = cut(&raising(), Cut { frames: Some([10, 20]), ..Cut::default() });
+    let result = cut(&raising(), ClipEdit { frames: Some([10, 20]), ..ClipEdit::default() });
     assert_eq!(result.frames().len(), 11);
     turned(result.turn(0, "j0"), about_z(30.0), 0.01);
     turned(result.turn(10, "j0"), about_z(60.0), 0.01);
     for frames in [[20, 10], [0, 31]] {
-        let wrong = Cut { frames: Some(frames), ..Cut::default() };
+        let wrong = ClipEdit { frames: Some(frames), ..ClipEdit::default() };
         Job::new(&raising(), &raising(), "fk").cut(wrong).is_refused("which has 0 to 30");
     }
 }
@@ -42,7 +42,7 @@ fn a_cut_includes_both_its_frames_and_starts_at_zero() {
 fn a_channel_holds_its_ends_outside_its_keys() {
     let mut source = raising();
     source.clip.joints[1].rotation = Some(Track::linear(Arc::from([0.2, 0.6]), vec![about_z(10.0), about_z(50.0)]));
-    let result = cut(&source, Cut::default());
+    let result = cut(&source, ClipEdit::default());
     for (frame, degrees) in [(0, 10.0), (6, 10.0), (12, 30.0), (18, 50.0), (30, 50.0)] {
         turned(result.turn(frame, "j0"), about_z(degrees), 0.01);
     }
@@ -55,8 +55,9 @@ fn signs_of_keys_do_not_matter_and_none_jumps_in_the_result() {
     for track in flipped.clip.joints.iter_mut().flat_map(|tracks| &mut tracks.rotation) {
         track.values.iter_mut().step_by(2).for_each(|key| *key = -*key);
     }
-    let [plain, result] = [&spin, &flipped]
-        .map(|source| Job::new(source, &TALL, "default").cut(Cut { fps: Some(60.0), ..Cut::default() }).run());
+    let [plain, result] = [&spin, &flipped].map(|source| {
+        Job::new(source, &TALL, "default").cut(ClipEdit { fps: Some(60.0), ..ClipEdit::default() }).run()
+    });
     same_motion(&result, &plain, EXACT);
     for track in result.clip.joints.iter().flat_map(|tracks| &tracks.rotation) {
         assert!(track.values.iter().all(|key| (key.length() - 1.0).abs() < 1e-5));
@@ -92,7 +93,7 @@ fn the_shortest_clips_are_poses() {
 #[test]
 fn a_mirrored_clip_swaps_sides() {
     let wave = acting(Motion::Wave).edited(|frame, pose| pose.shift("hips", Vec3::X * 0.01 * frame as f32));
-    let mirrored = Job::new(&wave, &TALL, "pelvis; fk").cut(Cut { mirror: true, ..Cut::default() }).run();
+    let mirrored = Job::new(&wave, &TALL, "pelvis; fk").cut(ClipEdit { mirror: true, ..ClipEdit::default() }).run();
     let plain = wave.onto(&TALL, "pelvis; fk");
     for (joint, twin) in [("head", "head"), ("leftThumbDistal", "rightThumbDistal"), ("rightToes", "leftToes")] {
         near(mirrored.at(30, joint), plain.at(30, twin) * vec3(-1.0, 1.0, 1.0), EXACT);
@@ -102,7 +103,7 @@ fn a_mirrored_clip_swaps_sides() {
 #[test]
 fn closing_a_loop_spreads_the_gap_and_keeps_the_travel() {
     let source = WALK.edited(|frame, pose| pose.turn("leftUpperArm", about_x(0.3 * frame as f32)));
-    let closed = Job::new(&source, &SLIM, "pelvis; fk").cut(Cut { close_loop: true, ..Cut::default() }).run();
+    let closed = Job::new(&source, &SLIM, "pelvis; fk").cut(ClipEdit { close_loop: true, ..ClipEdit::default() }).run();
     near(closed.travel("hips"), WALK.travel("hips"), EXACT);
     near(closed.travel("leftHand"), closed.travel("hips"), EXACT);
     near(closed.at(34, "leftHand"), WALK.onto(&SLIM, "pelvis; fk").at(34, "leftHand"), 0.005);

@@ -1,11 +1,11 @@
-//! The likeliest cause of each figure, were it the only one over its limit.
+//! The likeliest cause of each failed check, taken by itself.
 
-use rigcast_retarget::tooling::{Document, Part, Side};
+use rigcast_rig::{Document, Part, Side};
 
 use super::{Cause, Fix, Setup};
 use crate::{Check, Layer, Measure, Measured};
 
-/// What is wrong with a stack or a map on the face of it.
+/// Mistakes in a stack or a map that need no measurement.
 pub(super) fn gaps(setup: &Setup) -> Vec<(&'static str, Cause)> {
     let pelvis = setup.lacking(Layer::Root, "pelvis", "nothing moves the character");
     let fk = setup.lacking(Layer::Chain, "fk", "nothing turns the limbs");
@@ -13,12 +13,12 @@ pub(super) fn gaps(setup: &Setup) -> Vec<(&'static str, Cause)> {
         setup.map.chains.keys().filter(|chain| setup.source.chains.contains_key(*chain)).filter_map(|chain| {
             let source = setup.map.source_of(chain)?;
             let [own, other] = [chain.as_str(), source].map(|name| Part::from_chain_name(name).and_then(side_of));
-            let says = format!("the map drives {chain} from the source's {source}");
+            let description = format!("the map drives {chain} from the source's {source}");
             let cause = Cause::new(
                 Layer::Chain,
                 Document::Map,
                 &["chains", chain],
-                says,
+                description,
                 "take the line out; to mirror a clip, set mirror = true in its export rule",
             );
             (own? != other?).then(|| ("sides", cause.fixed_by([Fix::Unmap { chain: chain.clone() }])))
@@ -49,11 +49,11 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             "try the op without its settings",
         ))
     };
-    let by_ops = |kinds: &[&str], outcome: &str, says: &str, cure: &str| {
+    let by_ops = |kinds: &[&str], outcome: &str, description: &str, advice: &str| {
         setup.lacking(Layer::Contact, kinds[0], outcome).or_else(|| by_setting(Layer::Contact, kinds)).unwrap_or_else(
             || {
                 let path = setup.op(kinds[0], "type").unwrap_or_default();
-                setup.in_stack(Layer::Contact, path, says.to_owned(), cure)
+                setup.in_stack(Layer::Contact, path, description.to_owned(), advice)
             },
         )
     };
@@ -61,8 +61,8 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
     let came_with_ik = early.is_some_and(|(_, value, _)| *value < 0.6 * measure.value());
     let pulled = || {
         by_setting(Layer::Contact, &[FEET, TOUCHES, CLEARANCE].concat()).unwrap_or_else(|| {
-            let cure = "find the op with `rigcast review --by-op`, and lower its weight";
-            setup.in_stack(Layer::Contact, vec!["op".into()], "an op after fk pulls the body hard".into(), cure)
+            let advice = "find the op with `rigcast review --by-op`, and lower its weight";
+            setup.in_stack(Layer::Contact, vec!["op".into()], "an op after fk pulls the body hard".into(), advice)
         })
     };
     match measure.check {
@@ -73,56 +73,57 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             Document::Clip,
             &[],
             "the capture has a glitch",
-            "mend those frames in the source, or trim them off",
+            "fix those frames in the source, or trim them off",
         ),
         Check::Stretch => setup.stretcher().or_else(|| by_setting(Layer::Chain, STRETCHERS)).unwrap_or_else(|| {
-            let says = "a joint above the limb is scaled unevenly, or the limb's joints do not hang from each other";
+            let description =
+                "a joint above the limb is scaled unevenly, or the limb's joints do not hang from each other";
             Cause::new(
                 Layer::Asset,
                 Document::Rig,
                 &["asset"],
-                says,
+                description,
                 "apply the scale in the asset, or list the loose joint under [follows]",
             )
         }),
         Check::Travel | Check::Height | Check::Heading => {
             let posed = || setup.picked_pose().filter(|_| measure.check != Check::Travel);
             by_setting(Layer::Root, MOVERS).or_else(posed).unwrap_or_else(|| {
-                let cure = "check `pelvis` and `root` in both rigs, and the clip's `floor`";
-                Cause::new(Layer::Root, Document::Rig, &["pelvis"], "the pelvis does not follow the source's", cure)
+                let advice = "check `pelvis` and `root` in both rigs, and the clip's `floor`";
+                Cause::new(Layer::Root, Document::Rig, &["pelvis"], "the pelvis does not follow the source's", advice)
             })
         }
         Check::Aim => {
-            let drift = measured.drifts.iter().find(|drift| drift.chain == chain);
-            let is_constant = drift.is_some_and(|drift| drift.spread < 3.0 + 0.25 * measure.mean);
+            let aim_error = measured.aim_errors.iter().find(|aim_error| aim_error.chain == chain);
+            let is_constant = aim_error.is_some_and(|aim_error| aim_error.spread < 3.0 + 0.25 * measure.mean);
             let posed = || setup.picked_pose().filter(|_| is_constant);
             misdriven(chain, setup).or_else(posed).or_else(|| by_setting(Layer::Chain, &["fk"])).unwrap_or_else(|| {
                 if is_constant {
-                    let cure = "give the rig a pose that matches the source's, and name it in a map";
+                    let advice = "give the rig a pose that matches the source's, and name it in a map";
                     return Cause::new(
                         Layer::Pose,
                         Document::Rig,
                         &["chains", chain],
                         "the automatic pose does not line this chain up",
-                        cure,
+                        advice,
                     );
                 }
-                let cure = "check the chain's `from`, `to` and twist joints, in both rigs";
+                let advice = "check the chain's `from`, `to` and twist joints, in both rigs";
                 Cause::new(
                     Layer::Chain,
                     Document::Rig,
                     &["chains", chain],
                     "the chain does not follow the source's",
-                    cure,
+                    advice,
                 )
             })
         }
         Check::WristTwist | Check::Shoulder => setup.picked_pose().unwrap_or_else(|| {
-            let cure = "give the rig a pose with the palm down and the elbow to the back, and name it in a map";
-            Cause::new(Layer::Pose, Document::Rig, &["chains", chain], "the arm is rolled against the source's", cure)
+            let advice = "give the rig a pose with the palm down and the elbow to the back, and name it in a map";
+            Cause::new(Layer::Pose, Document::Rig, &["chains", chain], "the arm is rolled against the source's", advice)
         }),
         Check::Slide | Check::Float | Check::Sink => {
-            let cure = "give the leg `goal = true` in its rig, and check the clip's `contacts` and `floor`";
+            let advice = "give the leg `goal = true` in its rig, and check the clip's `contacts` and `floor`";
             let no_goal =
                 setup.target.chains.get(chain).is_some_and(|chain| !chain.goal) && setup.op(FEET[0], "type").is_some();
             if no_goal {
@@ -138,7 +139,7 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
                 FEET,
                 "nothing holds the feet to the floor",
                 "a stance was missed, or is out of the leg's reach",
-                cure,
+                advice,
             )
         }
         Check::Marker => by_ops(
@@ -162,18 +163,18 @@ pub(super) fn cause(measure: &Measure, measured: &Measured, setup: &Setup) -> Ca
             )
         }),
         Check::SeamPose | Check::SeamSpeed => {
-            let says = "contacts are solved differently on the two sides of the seam".into();
+            let description = "contacts are solved differently on the two sides of the seam".into();
             setup.in_stack(
                 Layer::Contact,
                 vec!["op".into()],
-                says,
+                description,
                 "cut where both feet stand, or for a loop set close_loop = true",
             )
         }
     }
 }
 
-/// The ops that answer for each kind of figure; the first does the work.
+/// The ops that are responsible for each kind of check. The first is the main one.
 const FEET: &[&str] = &["plant", "solve"];
 const MARKERS: &[&str] = &["reach", "solve"];
 const TOUCHES: &[&str] = &["self_contact", "solve"];
@@ -183,7 +184,7 @@ const STRETCHERS: &[&str] = &["solve", "fk"];
 
 /// A chain that the map holds still, or drives from another.
 fn misdriven(chain: &str, setup: &Setup) -> Option<Cause> {
-    let says = match setup.map.source_of(chain) {
+    let description = match setup.map.source_of(chain) {
         None => format!("the map holds {chain} still"),
         Some(source) if source != chain => format!("the map drives {chain} from the source's {source}"),
         Some(_) => return None,
@@ -192,7 +193,7 @@ fn misdriven(chain: &str, setup: &Setup) -> Option<Cause> {
         Layer::Chain,
         Document::Map,
         &["chains", chain],
-        says,
+        description,
         "take the line out, so that the chain pairs by name",
     );
     Some(cause.fixed_by([Fix::Unmap { chain: chain.to_owned() }]))

@@ -1,17 +1,16 @@
-//! From figures over their limits to the layer at fault, and the key to edit.
+//! Traces each failed check to the layer at fault, and to the key to edit.
 //!
-//! A fault shows in every later layer, so a symptom is put down to the earliest cause that can
-//! account for it.
+//! A fault shows in every later layer, so a symptom is attributed to the earliest cause that can account for it.
 
 mod blame;
-mod flaw;
+mod rig_defects;
 mod suspects;
 
-use rigcast_retarget::tooling::{Document, Key, MapSpec, Part, RigSpec, StackSpec};
-
-pub(crate) use flaw::{Flaw, inspect};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{Document, Key, MapSpec, Part, RigSpec};
 
 use crate::{Check, Layer, Limits, Measure, Measured};
+pub(crate) use rig_defects::{RigDefect, inspect};
 
 /// Findings that have no figure, by the names that they are reported and waived under.
 pub const UNMEASURED: [&str; 6] = ["facing", "scale", "hierarchy", "sides", "chain", "stack"];
@@ -26,7 +25,7 @@ pub struct Setup<'a> {
     pub profiles: &'a [String],
 }
 
-/// An edit that is known to cure.
+/// An edit that is known to fix a finding.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fix {
     /// Sets a top-level key.
@@ -45,15 +44,21 @@ pub struct Cause {
     /// [`Document::Clip`] with no path is the source file itself.
     pub document: Document,
     pub path: Vec<Key>,
-    pub says: String,
-    pub cure: String,
+    pub description: String,
+    pub advice: String,
     pub fixes: Vec<Fix>,
 }
 
 impl Cause {
-    fn new(layer: Layer, document: Document, path: &[&str], says: impl Into<String>, cure: impl Into<String>) -> Self {
+    fn new(
+        layer: Layer,
+        document: Document,
+        path: &[&str],
+        description: impl Into<String>,
+        advice: impl Into<String>,
+    ) -> Self {
         let path = path.iter().map(|&key| key.into()).collect();
-        Self { layer, document, path, says: says.into(), cure: cure.into(), fixes: Vec::new() }
+        Self { layer, document, path, description: description.into(), advice: advice.into(), fixes: Vec::new() }
     }
 
     fn fixed_by(self, fixes: impl IntoIterator<Item = Fix>) -> Self {
@@ -62,7 +67,7 @@ impl Cause {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Verdict {
+pub struct Diagnosis {
     /// A [`Check`]'s name, or one of [`UNMEASURED`].
     pub check: &'static str,
     pub part: String,
@@ -74,27 +79,27 @@ pub struct Verdict {
 }
 
 /// Earliest layer first. `more` are figures that involve another clip.
-pub fn diagnose(measured: &Measured, more: &[Measure], limits: &Limits, setup: &Setup) -> Vec<Verdict> {
+pub fn diagnose(measured: &Measured, more: &[Measure], limits: &Limits, setup: &Setup) -> Vec<Diagnosis> {
     let whole = vec![[0, measured.sampling.frames - 1]];
-    let plain = |(check, cause): (&'static str, Cause)| Verdict {
+    let plain = |(check, cause): (&'static str, Cause)| Diagnosis {
         check,
         part: String::new(),
         frames: whole.clone(),
         figure: None,
-        message: cause.says.clone(),
+        message: cause.description.clone(),
         cause,
     };
-    let flaws = measured.flaws.iter().map(|flaw| (flaw.check(), flaw.cause(setup)));
-    let mut verdicts: Vec<Verdict> = flaws.chain(blame::gaps(setup)).map(plain).collect();
-    verdicts.sort_by_key(|verdict| verdict.cause.layer);
+    let defects = measured.defects.iter().map(|defect| (defect.check(), defect.cause(setup)));
+    let mut diagnoses: Vec<Diagnosis> = defects.chain(blame::gaps(setup)).map(plain).collect();
+    diagnoses.sort_by_key(|diagnosis| diagnosis.cause.layer);
     for measure in measured.measures.iter().chain(more).filter(|measure| measure.value() > limits.of(measure.check)) {
         let (check, limit) = (measure.check, limits.of(measure.check));
         let frames = measure.frames_over(limit, measured.sampling);
         let own = blame::cause(measure, measured, setup);
-        let earlier = verdicts.iter().filter(|earlier| accounts_for(earlier, measure, &frames, own.layer));
+        let earlier = diagnoses.iter().filter(|earlier| accounts_for(earlier, measure, &frames, own.layer));
         let cause = earlier.min_by_key(|earlier| earlier.cause.layer).map_or(own, |earlier| earlier.cause.clone());
-        let message = format!("{} {} {}", measure.part, check.complaint(), check.show(measure.value()));
-        verdicts.push(Verdict {
+        let message = format!("{} {} {}", measure.part, check.symptom(), check.show(measure.value()));
+        diagnoses.push(Diagnosis {
             check: check.name(),
             part: measure.part.clone(),
             frames,
@@ -103,16 +108,16 @@ pub fn diagnose(measured: &Measured, more: &[Measure], limits: &Limits, setup: &
             cause,
         });
     }
-    // Whatever a glitch causes is told once, against the source.
+    // Whatever a glitch causes is reported once, against the source.
     let glitch = Check::Glitch.name();
-    verdicts.retain(|verdict| {
-        verdict.check == glitch || (verdict.cause.layer, verdict.cause.document) != (Layer::Asset, Document::Clip)
+    diagnoses.retain(|diagnosis| {
+        diagnosis.check == glitch || (diagnosis.cause.layer, diagnosis.cause.document) != (Layer::Asset, Document::Clip)
     });
-    verdicts.sort_by_key(|verdict| verdict.cause.layer);
-    verdicts
+    diagnoses.sort_by_key(|diagnosis| diagnosis.cause.layer);
+    diagnoses
 }
 
-fn accounts_for(earlier: &Verdict, measure: &Measure, frames: &[[usize; 2]], own: Layer) -> bool {
+fn accounts_for(earlier: &Diagnosis, measure: &Measure, frames: &[[usize; 2]], own: Layer) -> bool {
     const NEAR: usize = 8;
     if earlier.check == Check::Glitch.name() {
         let near = |&[first, last]: &[usize; 2]| {

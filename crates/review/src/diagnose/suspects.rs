@@ -1,6 +1,6 @@
 //! What a stack or a map says that could be the cause of a fault.
 
-use rigcast_retarget::tooling::{Document, Key, MapSpec};
+use rigcast_rig::{Document, Key, MapSpec};
 
 use super::{Cause, Fix, Setup};
 use crate::Layer;
@@ -21,17 +21,18 @@ impl Setup<'_> {
         })
     }
 
-    pub(super) fn in_stack(&self, layer: Layer, path: Vec<Key>, says: String, cure: &str) -> Cause {
-        Cause { path, ..Cause::new(layer, Document::Stack, &[], says, cure) }
+    pub(super) fn in_stack(&self, layer: Layer, path: Vec<Key>, description: String, advice: &str) -> Cause {
+        Cause { path, ..Cause::new(layer, Document::Stack, &[], description, advice) }
     }
 
     /// An op that the stack lacks, or has switched off.
     pub(super) fn lacking(&self, layer: Layer, kind: &str, outcome: &str) -> Option<Cause> {
         let Some(switch) = self.op(kind, "enabled") else {
-            let (says, cure) =
+            let (description, advice) =
                 (format!("the stack has no {kind} op, so {outcome}"), format!("add an [[op]] with type = \"{kind}\""));
             return Some(
-                self.in_stack(layer, vec!["op".into()], says, &cure).fixed_by([Fix::AddOp { kind: kind.into() }]),
+                self.in_stack(layer, vec!["op".into()], description, &advice)
+                    .fixed_by([Fix::AddOp { kind: kind.into() }]),
             );
         };
         // A profile may switch it on again.
@@ -48,12 +49,12 @@ impl Setup<'_> {
     }
 
     pub(super) fn stretcher(&self) -> Option<Cause> {
-        let cure = "lower the op's stretch, or raise the `stretch` limit";
+        let advice = "lower the op's stretch, or raise the `stretch` limit";
         Some(self.in_stack(
             Layer::Contact,
             self.op("stretch", "type")?,
             "the stretch op lengthens the limb".into(),
-            cure,
+            advice,
         ))
     }
 
@@ -64,17 +65,17 @@ impl Setup<'_> {
         let cause = match name.as_str() {
             MapSpec::AUTO => return None,
             MapSpec::REST => {
-                let says = "the target's rest pose is not the source's pose, as an A is not a T";
-                Cause::new(Layer::Pose, Document::Map, &["target_pose"], says, "set target_pose = \"auto\"")
+                let description = "the target's rest pose is not the source's pose, as an A is not a T";
+                Cause::new(Layer::Pose, Document::Map, &["target_pose"], description, "set target_pose = \"auto\"")
             }
             _ => {
-                let says = format!("the pose \"{name}\" is not the source's pose");
+                let description = format!("the pose \"{name}\" is not the source's pose");
                 Cause::new(
                     Layer::Pose,
                     Document::Rig,
                     &["poses", name],
-                    says,
-                    "mend the pose, or set target_pose = \"auto\" in the map",
+                    description,
+                    "fix the pose, or set target_pose = \"auto\" in the map",
                 )
             }
         };
@@ -88,9 +89,9 @@ impl Setup<'_> {
         let limit = op.get("limit").and_then(serde_json::Value::as_f64);
         let has_other_settings = op.keys().any(|key| is_setting(key) && key != "limit");
         (limit.is_none_or(|limit| limit < AMPLE) && !has_other_settings).then(|| {
-            let says = "the avoid op may not turn an arm far enough to clear this body".into();
-            let cure = format!("raise its `limit` to {AMPLE} or so, which changes the gesture; or waive it");
-            self.in_stack(Layer::Contact, [path, vec!["limit".into()]].concat(), says, &cure)
+            let description = "the avoid op may not turn an arm far enough to clear this body".into();
+            let advice = format!("raise its `limit` to {AMPLE} or so, which changes the gesture; or waive it");
+            self.in_stack(Layer::Contact, [path, vec!["limit".into()]].concat(), description, &advice)
         })
     }
 }

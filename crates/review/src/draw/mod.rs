@@ -1,13 +1,13 @@
 //! Pictures of characters in motion, drawn with no GPU: contact sheets as PNG, clips as GIF.
 
-mod figure;
+mod model;
 mod picture;
 mod raster;
 mod stage;
 
 use rigcast_anim::Clip;
 
-pub use figure::Figure;
+pub use model::Model;
 pub use picture::Picture;
 use stage::Stage;
 
@@ -37,8 +37,8 @@ impl std::str::FromStr for View {
 }
 
 /// A figure playing a clip, or standing at rest.
-pub struct Actor<'a> {
-    pub figure: &'a Figure<'a>,
+pub struct AnimatedModel<'a> {
+    pub model: &'a Model<'a>,
     pub clip: Option<&'a Clip>,
     pub label: String,
     /// A joint for the camera to stay close to.
@@ -61,21 +61,21 @@ impl Default for Shot {
 
 /// A moment of a clip, and the frame number that captions it.
 #[derive(Clone, Copy, Debug)]
-pub struct Moment {
+pub struct SheetFrame {
     pub frame: usize,
     pub seconds: f64,
 }
 
 /// A row for each actor and a column for each moment. With one moment, the actors stand in a row.
-pub fn contact_sheet(actors: &[Actor], moments: &[Moment], shot: Shot) -> Picture {
-    let stages: Vec<Stage> = actors.iter().map(|actor| Stage::new(actor, moments, shot)).collect();
-    if let [moment] = moments {
-        return side_by_side(&stages, *moment, shot);
+pub fn contact_sheet(actors: &[AnimatedModel], sheet_frames: &[SheetFrame], shot: Shot) -> Picture {
+    let stages: Vec<Stage> = actors.iter().map(|actor| Stage::new(actor, sheet_frames, shot)).collect();
+    if let [sheet_frame] = sheet_frames {
+        return side_by_side(&stages, *sheet_frame, shot);
     }
-    let mut sheet = Picture::new(shot.width * moments.len(), shot.height * actors.len());
+    let mut sheet = Picture::new(shot.width * sheet_frames.len(), shot.height * actors.len());
     for (row, stage) in stages.iter().enumerate() {
-        for (column, &moment) in moments.iter().enumerate() {
-            sheet.paste(&stage.panel(moment), column * shot.width, row * shot.height);
+        for (column, &sheet_frame) in sheet_frames.iter().enumerate() {
+            sheet.paste(&stage.panel(sheet_frame), column * shot.width, row * shot.height);
         }
         sheet.write(&actors[row].label, 6, row * shot.height + 4);
     }
@@ -83,17 +83,18 @@ pub fn contact_sheet(actors: &[Actor], moments: &[Moment], shot: Shot) -> Pictur
 }
 
 /// A looping GIF of the actors side by side. The moments are evenly spaced.
-pub fn film(actors: &[Actor], moments: &[Moment], shot: Shot) -> Result<Vec<u8>, gif::EncodingError> {
-    let stages: Vec<Stage> = actors.iter().map(|actor| Stage::new(actor, moments, shot)).collect();
-    let frames: Vec<Picture> = moments.iter().map(|&moment| side_by_side(&stages, moment, shot)).collect();
-    let step = moments.get(1).map_or(1.0, |second| second.seconds - moments[0].seconds);
+pub fn film(actors: &[AnimatedModel], sheet_frames: &[SheetFrame], shot: Shot) -> Result<Vec<u8>, gif::EncodingError> {
+    let stages: Vec<Stage> = actors.iter().map(|actor| Stage::new(actor, sheet_frames, shot)).collect();
+    let frames: Vec<Picture> =
+        sheet_frames.iter().map(|&sheet_frame| side_by_side(&stages, sheet_frame, shot)).collect();
+    let step = sheet_frames.get(1).map_or(1.0, |second| second.seconds - sheet_frames[0].seconds);
     picture::gif(&frames, step)
 }
 
-fn side_by_side(stages: &[Stage], moment: Moment, shot: Shot) -> Picture {
+fn side_by_side(stages: &[Stage], sheet_frame: SheetFrame, shot: Shot) -> Picture {
     let mut row = Picture::new(shot.width * stages.len(), shot.height);
     for (column, stage) in stages.iter().enumerate() {
-        let mut panel = stage.panel(moment);
+        let mut panel = stage.panel(sheet_frame);
         panel.write(stage.label(), 6, 4);
         row.paste(&panel, column * shot.width, 0);
     }

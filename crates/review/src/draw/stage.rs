@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec3Swizzles};
 
-use super::figure::{Surface, bounds};
+use super::model::{Surface, bounds};
 use super::raster::fill;
-use super::{Actor, Moment, Picture, Shot, View};
+use super::{AnimatedModel, Picture, SheetFrame, Shot, View};
 
 /// Panels are drawn this many times too large, then shrunk, to smooth their edges.
 const OVERSAMPLE: usize = 2;
@@ -15,7 +15,7 @@ const TILES: [Vec3; 2] = [Vec3::new(0.74, 0.76, 0.80), Vec3::new(0.63, 0.66, 0.7
 const SUNK: Vec3 = Vec3::new(0.85, 0.04, 0.04);
 
 pub(super) struct Stage<'a> {
-    actor: &'a Actor<'a>,
+    actor: &'a AnimatedModel<'a>,
     shot: Shot,
     /// The camera is orthographic: X to the right, Y up, Z towards it.
     stage_to_camera: Mat3,
@@ -27,7 +27,7 @@ pub(super) struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn new(actor: &'a Actor<'a>, moments: &[Moment], shot: Shot) -> Self {
+    pub fn new(actor: &'a AnimatedModel<'a>, sheet_frames: &[SheetFrame], shot: Shot) -> Self {
         let (yaw, pitch): (f32, f32) = match shot.view {
             View::Front => (0.0, 7.0),
             View::Side => (90.0, 7.0),
@@ -37,9 +37,9 @@ impl<'a> Stage<'a> {
         let stage_to_camera = Mat3::from_rotation_x(pitch.to_radians()) * Mat3::from_rotation_y(-yaw.to_radians());
         let mut stage = Self { actor, shot, stage_to_camera, center: Vec2::ZERO, pixels_a_unit: 1.0, size: 0.0 };
         let mut corners = Vec::new();
-        for moment in moments.iter().step_by(moments.len().div_ceil(16).max(1)) {
-            let world = actor.figure.world(actor.clip, moment.seconds);
-            let surfaces = actor.figure.surfaces(&world);
+        for sheet_frame in sheet_frames.iter().step_by(sheet_frames.len().div_ceil(16).max(1)) {
+            let world = actor.model.world(actor.clip, sheet_frame.seconds);
+            let surfaces = actor.model.surfaces(&world);
             let (low, high) = bounds(points(&surfaces));
             stage.size = stage.size.max((high - low).max_element());
             let followed = stage.followed(&world, &surfaces);
@@ -61,10 +61,10 @@ impl<'a> Stage<'a> {
         &self.actor.label
     }
 
-    pub fn panel(&self, moment: Moment) -> Picture {
+    pub fn panel(&self, sheet_frame: SheetFrame) -> Picture {
         let (width, height) = (self.shot.width * OVERSAMPLE, self.shot.height * OVERSAMPLE);
-        let world = self.actor.figure.world(self.actor.clip, moment.seconds);
-        let surfaces = self.actor.figure.surfaces(&world);
+        let world = self.actor.model.world(self.actor.clip, sheet_frame.seconds);
+        let surfaces = self.actor.model.surfaces(&world);
         let followed = self.followed(&world, &surfaces);
         let stage_to_panel = Affine3A::from_translation(Vec3::new(width as f32, height as f32, 0.0) / 2.0)
             * Affine3A::from_scale(Vec3::new(1.0, -1.0, 1.0) * self.pixels_a_unit)
@@ -89,7 +89,7 @@ impl<'a> Stage<'a> {
             }
         }
         let mut panel = self.shrink(&colors);
-        panel.write(&moment.frame.to_string(), 6, self.shot.height.saturating_sub(19));
+        panel.write(&sheet_frame.frame.to_string(), 6, self.shot.height.saturating_sub(19));
         panel
     }
 

@@ -15,7 +15,7 @@ use glam::Vec3;
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use rigcast_anim::{Clip, Curve, CurveTarget};
-use rigcast_retarget::tooling::Character;
+use rigcast_rig::Character;
 use serde::{Deserialize, Serialize};
 
 use self::summary::{Summary, SummaryBuilder};
@@ -24,11 +24,11 @@ use crate::Sampling;
 use crate::body::model_world;
 
 /// A joint is watched this far off its origin, in legs, where skin would be: so its turns show.
-pub(crate) const SKIN: f32 = 0.06;
+pub(crate) const SKIN_OFFSET: f32 = 0.06;
 /// Starts the text of a trace. That of a summary is plain Base64, which has no colon.
 const TRACE_MARK: &str = "2:";
 /// Far more than the longest clip's trace unpacks to.
-const MOST_TRACE_BYTES: usize = 1 << 30;
+const MAX_TRACE_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -70,7 +70,7 @@ pub enum Change {
 /// The point at which a joint's motion is watched.
 pub(crate) fn skin_point(joint: &glam::Affine3A, index: usize, leg: f32) -> Vec3 {
     let off = [Vec3::new(1.0, 1.0, -1.0), Vec3::new(1.0, -1.0, 1.0), Vec3::new(-1.0, 1.0, 1.0), Vec3::ONE][index % 4];
-    Vec3::from(joint.translation) + joint.transform_vector3(off).normalize_or_zero() * SKIN * leg
+    Vec3::from(joint.translation) + joint.transform_vector3(off).normalize_or_zero() * SKIN_OFFSET * leg
 }
 
 /// Curves of different kinds may share a name.
@@ -107,7 +107,7 @@ impl Fingerprint {
 
     pub fn change_since(&self, stored: &str) -> Change {
         let unpack = |packed: &[u8]| -> Option<Trace> {
-            postcard::from_bytes(&decompress_to_vec_with_limit(packed, MOST_TRACE_BYTES).ok()?).ok()
+            postcard::from_bytes(&decompress_to_vec_with_limit(packed, MAX_TRACE_BYTES).ok()?).ok()
         };
         let change = BASE64.decode(stored.strip_prefix(TRACE_MARK).unwrap_or(stored)).ok().and_then(|bytes| {
             if Self::is_summary(stored) {

@@ -95,13 +95,13 @@ mod tests {
     fn every_value_is_close_to_its_line_and_a_smooth_motion_needs_few() {
         let wave = |frame: usize| 300.0 * (frame as f32 / 60.0).sin() - 40.3;
         let spiked = |frame: usize| wave(frame) + if frame % 97 == 5 { 25.0 } else { 0.0 };
-        for (signal, most_lines) in [(&wave as &dyn Fn(usize) -> f32, 90), (&spiked, 120), (&|_| 7.4, 0)] {
+        for (signal, max_lines) in [(&wave as &dyn Fn(usize) -> f32, 90), (&spiked, 120), (&|_| 7.4, 0)] {
             let mut builder = PolylineBuilder::default();
             (0..600).for_each(|frame| builder.push(signal(frame)));
             let polyline = builder.finish();
             let errors = polyline.values().zip(0..600).map(|(value, frame)| (value - signal(frame)).abs());
             assert!(errors.fold(0.0, f32::max) <= MAX_ERROR + 1e-3);
-            assert!(polyline.lines.len() <= most_lines, "{}", polyline.lines.len());
+            assert!(polyline.lines.len() <= max_lines, "{}", polyline.lines.len());
         }
     }
 }

@@ -5,13 +5,13 @@
 
 use glam::Affine3A;
 use rigcast_anim::JointKind;
-use rigcast_retarget::tooling::Character;
+use rigcast_rig::Character;
 use serde::{Deserialize, Serialize};
 
 use super::skin_point;
 
 const STRETCHES: usize = 6;
-const MOST_JOINTS: usize = 128;
+const MAX_JOINTS: usize = 128;
 /// Metres in one step.
 const QUANTUM: f32 = 0.0005;
 
@@ -40,8 +40,8 @@ impl SummaryBuilder {
         let joints = character.skeleton().joints();
         let mut bones: Vec<usize> = (0..joints.len()).filter(|&joint| joints[joint].kind == JointKind::Bone).collect();
         // Of a rig with a face or hair, the joints nearest the root are kept.
-        bones.sort_by_cached_key(|&joint| character.skeleton().lineage(joint).count());
-        bones.truncate(MOST_JOINTS);
+        bones.sort_by_cached_key(|&joint| character.skeleton().ancestors_and_self(joint).count());
+        bones.truncate(MAX_JOINTS);
         bones.sort_unstable();
         let sums = std::array::from_fn(|_| vec![(f32::MAX, 0.0, f32::MIN); bones.len()]);
         Self { frames, leg: character.leg_length(), bones, sums }
@@ -69,7 +69,7 @@ impl SummaryBuilder {
 }
 
 impl Summary {
-    /// Millimetres that some joint has moved, at the least; nothing if the two differ in frames or joints.
+    /// Millimetres that some joint has moved, at the least; `None` if the two differ in frames or joints.
     pub fn distance(&self, other: &Self) -> Option<f32> {
         let spread = |&(mean, below, above): &(i32, u32, u32)| {
             [0, -i64::from(below), i64::from(above)].map(|off| i64::from(mean) + off)

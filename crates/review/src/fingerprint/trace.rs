@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use glam::{Affine3A, Quat, Vec3};
 use rigcast_anim::{Clip, JointKind, Transform};
-use rigcast_retarget::tooling::{Character, joint_labels};
+use rigcast_rig::{Character, joint_labels};
 use serde::{Deserialize, Serialize};
 
 use super::polyline::{MAX_ERROR, MEAN_STEP, Polyline, PolylineBuilder};
-use super::{Change, Channel, SKIN, curve_label};
+use super::{Change, Channel, SKIN_OFFSET, curve_label};
 use crate::body::model_world;
 
 /// A curve's whole range counts as so many millimetres, so that the usual tolerance of 5 is 2% of it.
@@ -41,7 +41,7 @@ pub(super) struct TraceBuilder<'a> {
     builders: Vec<Vec<PolylineBuilder>>,
     rest: Vec<Transform>,
     /// Each joint's turn from rest on the last frame, whose sign the next one keeps.
-    turns: Vec<Quat>,
+    rotations: Vec<Quat>,
 }
 
 impl<'a> TraceBuilder<'a> {
@@ -63,7 +63,7 @@ impl<'a> TraceBuilder<'a> {
         for joint in (0..skeleton.len()).filter(|&joint| skeleton.joints()[joint].kind != JointKind::EndSite) {
             let to_parent = skeleton.parent(joint).map_or(character.spec().space().file_to_model(), |up| world[up]);
             let bones = children[joint].iter().map(|&child| apart(joint, child));
-            let reach_mm = bones.fold(SKIN * leg, f32::max).min(leg) * 1000.0;
+            let reach_mm = bones.fold(SKIN_OFFSET * leg, f32::max).min(leg) * 1000.0;
             // A quaternion changes by half of the angle.
             add(Channel::Rotation, joint, 2.0 * reach_mm);
             add(Channel::Translation, joint, to_parent.x_axis.length() * 1000.0);
@@ -80,17 +80,18 @@ impl<'a> TraceBuilder<'a> {
         let is_bone = skeleton.joints().iter().map(|joint| joint.kind == JointKind::Bone);
         let (nodes, curves) =
             (joint_labels(skeleton).into_iter().zip(is_bone).collect(), clip.curves.iter().map(curve_label).collect());
-        let turns = vec![Quat::IDENTITY; rest.len()];
-        Self { clip, trace: Trace { frames, nodes, curves, signals }, builders, rest, turns }
+        let rotations = vec![Quat::IDENTITY; rest.len()];
+        Self { clip, trace: Trace { frames, nodes, curves, signals }, builders, rest, rotations }
     }
 
     pub fn push(&mut self, time: f64, locals: &[Transform], world: &[Affine3A]) {
         for (&Signal { channel, owner, gain, .. }, builders) in self.trace.signals.iter().zip(&mut self.builders) {
             let values = match channel {
                 Channel::Rotation => {
-                    let turn = self.rest[owner].rotation.inverse() * locals[owner].rotation;
-                    self.turns[owner] = if turn.dot(self.turns[owner]) < 0.0 { -turn } else { turn };
-                    self.turns[owner].into()
+                    let rotation = self.rest[owner].rotation.inverse() * locals[owner].rotation;
+                    self.rotations[owner] =
+                        if rotation.dot(self.rotations[owner]) < 0.0 { -rotation } else { rotation };
+                    self.rotations[owner].into()
                 }
                 Channel::Translation => locals[owner].translation.extend(0.0),
                 Channel::Scale => (locals[owner].scale - Vec3::ONE).extend(0.0),

@@ -3,18 +3,18 @@
 use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
+use super::contacts::{FootContacts, contacts, median};
 use super::series::sustained;
-use super::stance::{Stances, median, stances};
 use super::{Measure, Pairing};
-use crate::body::{Limb, Played};
+use crate::body::{Limb, SampledBody};
 use crate::skin::Patch;
 use crate::{Check, Skin};
 
 /// Centimetres. Skin this near a sole's lowest point bears on the floor.
-const BEARING: f32 = 0.85;
+const CONTACT_BAND_CM: f32 = 0.85;
 /// A source whose foot is this deep is swimming, and the target may follow it.
-const SUBMERGED: f32 = 12.0;
-/// Keys further apart than this rate's are also looked between.
+const SWIMMING_DEPTH_CM: f32 = 12.0;
+/// Below this rate, the poses between keys are measured too.
 const SMOOTH_FPS: f64 = 29.0;
 
 /// One foot over time, for plots: centimetres, and centimetres a second, a sample.
@@ -29,52 +29,54 @@ pub struct FootTrace {
 
 /// A foot's skin, or its joints where it has none.
 struct Sole<'a> {
-    played: &'a Played<'a>,
+    sampled: &'a SampledBody<'a>,
     leg: &'a Limb,
     skin: Option<&'a Patch>,
 }
 
 impl<'a> Sole<'a> {
-    fn new(played: &'a Played<'a>, leg: &'a Limb, skin: Option<&'a Skin>) -> Self {
+    fn new(sampled: &'a SampledBody<'a>, leg: &'a Limb, skin: Option<&'a Skin>) -> Self {
         let patch =
-            played.body.legs.iter().position(|other| other.chain == leg.chain).and_then(|index| skin?.feet.get(index));
-        Self { played, leg, skin: patch.filter(|patch| !patch.is_empty()) }
+            sampled.body.legs.iter().position(|other| other.chain == leg.chain).and_then(|index| skin?.feet.get(index));
+        Self { sampled, leg, skin: patch.filter(|patch| !patch.is_empty()) }
     }
 
     /// Centimetres, with height zero where each point is on the floor.
     fn points(&self, world: &[Affine3A]) -> Vec<Vec3> {
-        let Self { played, leg, skin } = self;
-        let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * played.to_cm();
+        let Self { sampled, leg, skin } = self;
+        let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * sampled.to_cm();
         match skin {
-            Some(skin) => skin.points(world).into_iter().map(|point| above(point, played.floor)).collect(),
-            None => {
-                leg.foot().map(|joint| above(world[joint].translation.into(), played.standing(leg, joint))).collect()
-            }
+            Some(skin) => skin.points(world).into_iter().map(|point| above(point, sampled.floor)).collect(),
+            None => leg
+                .foot()
+                .map(|joint| above(world[joint].translation.into(), sampled.standing_height(leg, joint)))
+                .collect(),
         }
     }
 
     /// For each sample, the height of the lowest point, and what `reduce` makes of the velocities of
     /// the points that bear on the floor.
     fn follow<T>(&self, reduce: impl Fn(Vec<Vec3>) -> T) -> (Vec<f32>, Vec<T>) {
-        let played = self.played;
-        let mut before = self.points(&played.world(1.min(played.samples().end - 1)));
+        let sampled = self.sampled;
+        let mut before = self.points(&sampled.world(1.min(sampled.samples().end - 1)));
         let step = |sample: usize| {
             let (now, rate) =
-                (self.points(&played.world(sample)), played.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
+                (self.points(&sampled.world(sample)), sampled.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
             let level = |(a, b): (&Vec3, &Vec3)| (a.y + b.y) / 2.0;
             let least = now.iter().zip(&before).map(level).fold(f32::MAX, f32::min);
-            let bearing = now.iter().zip(&before).filter(|&pair| self.skin.is_none() || level(pair) < least + BEARING);
+            let bearing =
+                now.iter().zip(&before).filter(|&pair| self.skin.is_none() || level(pair) < least + CONTACT_BAND_CM);
             let result = (lowest(&now), reduce(bearing.map(|(a, b)| ((*a - *b) * rate).with_y(0.0)).collect()));
             before = now;
             result
         };
-        played.samples().map(step).unzip()
+        sampled.samples().map(step).unzip()
     }
 
-    /// The lowest that it gets on the way from the sample before.
+    /// The sole's lowest height between the previous sample and this one.
     fn dip(&self, sample: usize) -> f32 {
-        let at = |share: f64| lowest(&self.points(&self.played.world_at_frame((sample as f64 - share).max(0.0))));
-        if self.played.sampling.fps < SMOOTH_FPS { at(0.33).min(at(0.67)) } else { f32::MAX }
+        let at = |share: f64| lowest(&self.points(&self.sampled.world_at_frame((sample as f64 - share).max(0.0))));
+        if self.sampled.sampling.fps < SMOOTH_FPS { at(0.33).min(at(0.67)) } else { f32::MAX }
     }
 }
 
@@ -83,7 +85,7 @@ fn lowest(points: &[Vec3]) -> f32 {
 }
 
 /// Each sole's heights, and the speeds over the ground of its stillest bearing point.
-fn trace(soles: &[Sole], stances: &Stances) -> Vec<(Vec<f32>, Vec<f32>)> {
+fn trace(soles: &[Sole], contacts: &FootContacts) -> Vec<(Vec<f32>, Vec<f32>)> {
     let carried = |(sole, planted): (&Sole, &Vec<bool>)| {
         let velocities = sole.follow(|velocities| velocities).1;
         velocities
@@ -92,8 +94,8 @@ fn trace(soles: &[Sole], stances: &Stances) -> Vec<(Vec<f32>, Vec<f32>)> {
             .filter(|(_, planted)| *planted)
             .flat_map(|(velocities, _)| velocities)
     };
-    let ground = if stances.on_treadmill {
-        median(&soles.iter().zip(&stances.planted).flat_map(carried).collect::<Vec<_>>())
+    let ground = if contacts.on_treadmill {
+        median(&soles.iter().zip(&contacts.planted).flat_map(carried).collect::<Vec<_>>())
     } else {
         Vec3::ZERO
     };
@@ -108,16 +110,17 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) -> Vec<FootTr
         Some((source.body.limb(pair.source_chain(&leg.chain)?)?, Sole::new(target, leg, Some(skin))))
     });
     let (source_legs, soles): (Vec<&Limb>, Vec<Sole>) = paired.unzip();
-    let mut stances = stances(source, &source_legs);
-    for (leg, planted) in source_legs.iter().zip(&mut stances.planted) {
+    let mut contacts = contacts(source, &source_legs);
+    for (leg, planted) in source_legs.iter().zip(&mut contacts.planted) {
         pair.given_contacts(&leg.chain).into_iter().for_each(|given| *planted = given);
     }
-    let source_skin = stances.on_treadmill.then(|| Skin::new(case.trial.source, case.trial.source_meshes));
+    let source_skin = contacts.on_treadmill.then(|| Skin::new(case.trial.source, case.trial.source_meshes));
     let source_soles: Vec<Sole> = source_legs.iter().map(|leg| Sole::new(source, leg, source_skin.as_ref())).collect();
-    let traces = trace(&source_soles, &stances).into_iter().zip(trace(&soles, &stances));
+    let traces = trace(&source_soles, &contacts).into_iter().zip(trace(&soles, &contacts));
 
     let mut plots = Vec::new();
-    for ((sole, planted), ((own_height, own_speed), (height, speed))) in soles.iter().zip(stances.planted).zip(traces) {
+    for ((sole, planted), ((own_height, own_speed), (height, speed))) in soles.iter().zip(contacts.planted).zip(traces)
+    {
         let chain = &sole.leg.chain;
         let in_stance = |value: &dyn Fn(usize) -> f32| -> Vec<Option<f32>> {
             target.samples().map(|n| planted[n].then(|| value(n))).collect()
@@ -131,15 +134,15 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) -> Vec<FootTr
             }
         };
         if !case.in_place {
-            // Nothing says how fast a treadmill runs, so the source's own unevenness is let off.
+            // A treadmill's speed is unknown, so the source's own slide is subtracted.
             measures.push(held(
                 Check::Slide,
-                in_stance(&|n| speed[n] - if stances.on_treadmill { own_speed[n] } else { 0.0 }),
+                in_stance(&|n| speed[n] - if contacts.on_treadmill { own_speed[n] } else { 0.0 }),
             ));
         }
         measures.push(held(Check::Float, in_stance(&|n| height[n].max(0.0))));
         let Measure { mean, count, .. } = Measure::new(Check::Sink, chain, in_stance(&|n| -height[n]));
-        let sunk = target.samples().map(|n| (own_height[n] > -SUBMERGED).then(|| -height[n].min(sole.dip(n))));
+        let sunk = target.samples().map(|n| (own_height[n] > -SWIMMING_DEPTH_CM).then(|| -height[n].min(sole.dip(n))));
         measures.push(Measure { mean, count, ..Measure::new(Check::Sink, chain, sunk) });
         plots.push(FootTrace {
             chain: chain.clone(),

@@ -1,25 +1,24 @@
-//! Every figure of one clip on one target. Limits play no part here, so the result can be cached.
+//! Every measurement of one clip on one target. Limits play no part here, so the result can be cached.
 
+mod contacts;
 mod feet;
 mod hands;
 mod limbs;
 mod path;
 mod seam;
 mod series;
-mod stance;
 
 use rigcast_anim::Clip;
-use rigcast_retarget::tooling::HandTarget;
+use rigcast_retarget::bake::HandTarget;
 use serde::{Deserialize, Serialize};
 
+use crate::body::{Body, SampledBody, model_world};
+use crate::diagnose::{RigDefect, inspect};
+use crate::{Check, Fingerprint, Sampling, Skin, Trial};
 pub use feet::FootTrace;
-pub(crate) use limbs::Drift;
+pub(crate) use limbs::AimError;
 pub use series::Measure;
 pub(crate) use series::runs;
-
-use crate::body::{Body, Played, model_world};
-use crate::diagnose::{Flaw, inspect};
-use crate::{Check, Fingerprint, Sampling, Skin, Trial};
 
 pub(crate) struct Case<'a> {
     pub trial: &'a Trial<'a>,
@@ -38,18 +37,18 @@ pub struct Measured {
     pub measures: Vec<Measure>,
     pub feet: Vec<FootTrace>,
     pub fingerprint: Fingerprint,
-    pub(crate) drifts: Vec<Drift>,
+    pub(crate) aim_errors: Vec<AimError>,
     /// The figures of pelvis and limbs before any IK, each with its part.
     pub(crate) before_ik: Vec<(Check, f32, String)>,
-    pub(crate) flaws: Vec<Flaw>,
+    pub(crate) defects: Vec<RigDefect>,
     /// The source's, then the target's.
     ends: [seam::Ends; 2],
 }
 
 struct Pairing<'a> {
     case: &'a Case<'a>,
-    source: &'a Played<'a>,
-    target: &'a Played<'a>,
+    source: &'a SampledBody<'a>,
+    target: &'a SampledBody<'a>,
     skin: &'a Skin,
 }
 
@@ -60,8 +59,8 @@ impl Pairing<'_> {
 
     /// The stances that the clip's author gave, which stand in for those that would be found.
     fn given_contacts(&self, source_chain: &str) -> Option<Vec<bool>> {
-        let Trial { about, analysis, .. } = self.case.trial;
-        if about.contacts.is_empty() {
+        let Trial { clip_spec, analysis, .. } = self.case.trial;
+        if clip_spec.contacts.is_empty() {
             return None;
         }
         let (step, mut planted) = (self.target.sampling.step(), vec![false; self.target.samples().end]);
@@ -80,25 +79,25 @@ pub(crate) fn measure(case: &Case) -> Measured {
     let sampling = Sampling { fps: timeline.fps, frames: timeline.frames };
     let (source_body, target_body) = (Body::new(case.trial.source), Body::new(case.trial.target));
     let (mut source, target) =
-        (Played::new(&source_body, &motion, sampling), Played::new(&target_body, case.result, sampling));
+        (SampledBody::new(&source_body, &motion, sampling), SampledBody::new(&target_body, case.result, sampling));
     source.neutral = model_world(case.trial.source, &analysis.t_pose());
     (source.floor, source.leg) = (analysis.floor(), analysis.leg_length());
     let pair = Pairing { case, source: &source, target: &target, skin };
 
-    let (mut measures, mut drifts, mut early) = (Vec::new(), Vec::new(), Vec::new());
-    if let Some(played) = case.before_ik.map(|clip| Played::new(&target_body, clip, sampling)) {
-        (measures, drifts) = limbs::directions(Check::Aim, &source, &played, case.in_place).into_iter().unzip();
-        path::measure(&Pairing { target: &played, ..pair }, &mut early);
-        limbs::measure(&Pairing { target: &played, ..pair }, &mut early);
+    let (mut measures, mut aim_errors, mut early) = (Vec::new(), Vec::new(), Vec::new());
+    if let Some(sampled) = case.before_ik.map(|clip| SampledBody::new(&target_body, clip, sampling)) {
+        (measures, aim_errors) = limbs::directions(Check::Aim, &source, &sampled, case.in_place).into_iter().unzip();
+        path::measure(&Pairing { target: &sampled, ..pair }, &mut early);
+        limbs::measure(&Pairing { target: &sampled, ..pair }, &mut early);
     }
     let before_ik = early.into_iter().map(|measure| (measure.check, measure.value(), measure.part)).collect();
     path::measure(&pair, &mut measures);
     limbs::measure(&pair, &mut measures);
     hands::measure(&pair, &mut measures);
     let feet = feet::measure(&pair, &mut measures);
-    let (flaws, ends) = (inspect(&source, &target, skin), [&source, &target].map(seam::Ends::of));
+    let (defects, ends) = (inspect(&source, &target, skin), [&source, &target].map(seam::Ends::of));
     let fingerprint = Fingerprint::of(case.trial.target, case.result, sampling);
-    let mut measured = Measured { sampling, measures, feet, fingerprint, drifts, before_ik, flaws, ends };
+    let mut measured = Measured { sampling, measures, feet, fingerprint, aim_errors, before_ik, defects, ends };
     if analysis.loops() && sampling.frames > 2 {
         measured.measures.extend(measured.seam_into(&measured, "the loop"));
     }

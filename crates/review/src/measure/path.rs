@@ -4,39 +4,41 @@ use glam::Vec3;
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Played, degrees};
+use crate::body::{SampledBody, degrees};
 
 /// Centimetres. A source that covers less stays on the spot, and its sway is not judged as travel.
-const JOURNEY: f32 = 85.0;
+const MIN_TRAVEL_CM: f32 = 85.0;
 const PELVIS: &str = "pelvis";
 
 pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let Pairing { source, target, .. } = pair;
-    let [own, made] = [distance(source), distance(target)];
-    if own > JOURNEY && !pair.case.in_place {
-        let percent = ((own / made).max(made / own) - 1.0).min(9.99) * 100.0;
+    let [own, result] = [distance(source), distance(target)];
+    if own > MIN_TRAVEL_CM && !pair.case.in_place {
+        let percent = ((own / result).max(result / own) - 1.0).min(9.99) * 100.0;
         measures.push(Measure::new(Check::Travel, PELVIS, target.samples().map(|_| Some(percent))));
     }
     let (Some([own_legs, _]), Some([legs, _])) = (source.body.humanoid(), target.body.humanoid()) else { return };
 
     // Hips are measured from where the ankles are when standing, since feet differ so much in size.
-    let (own_ankle, ankle) = (source.standing(own_legs[0], own_legs[0].end), target.standing(legs[0], legs[0].end));
+    let (own_ankle, ankle) =
+        (source.standing_height(own_legs[0], own_legs[0].end), target.standing_height(legs[0], legs[0].end));
     let height = |n: usize| {
         let own = (source.hips(n).y - own_ankle) * source.to_cm();
         // A body that sits or lies rests on its own bulk, and not on its legs.
-        (own > 0.4 * JOURNEY).then(|| ((target.hips(n).y - ankle) * target.to_cm() - own).abs())
+        (own > 0.4 * MIN_TRAVEL_CM).then(|| ((target.hips(n).y - ankle) * target.to_cm() - own).abs())
     };
     measures.push(Measure::new(Check::Height, PELVIS, target.samples().map(height)));
     if !pair.case.in_place {
-        let across = |played: &Played, legs: [&crate::body::Limb; 2], n| played.bone([legs[1].base, legs[0].base], n);
+        let across =
+            |sampled: &SampledBody, legs: [&crate::body::Limb; 2], n| sampled.bone([legs[1].base, legs[0].base], n);
         let heading = |n: usize| Some(degrees(across(source, own_legs, n), across(target, legs, n)));
         measures.push(Measure::new(Check::Heading, PELVIS, target.samples().map(heading)));
     }
 }
 
 /// Centimetres over the ground, in steps long enough to pass over jitter.
-fn distance(played: &Played) -> f32 {
+fn distance(sampled: &SampledBody) -> f32 {
     let path: Vec<Vec3> =
-        played.samples().step_by(played.sampling.samples_in(0.17)).map(|n| played.hips(n).with_y(0.0)).collect();
-    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * played.to_cm()
+        sampled.samples().step_by(sampled.sampling.samples_in(0.17)).map(|n| sampled.hips(n).with_y(0.0)).collect();
+    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * sampled.to_cm()
 }

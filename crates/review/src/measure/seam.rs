@@ -5,38 +5,40 @@ use serde::{Deserialize, Serialize};
 
 use super::{Measure, Measured};
 use crate::Check;
-use crate::body::{Played, turn_between};
+use crate::body::{SampledBody, rotation_between};
 
 /// The first and last frame of a clip.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ends([Instant; 2]);
+pub(crate) struct Ends([PoseSample; 2]);
 
 /// The limbs' joints from the hips, in centimetres and centimetres a second. They are seen from
 /// the pelvis, so that a loop may travel and turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Instant {
+struct PoseSample {
     places: Vec<Vec3>,
     velocities: Vec<Vec3>,
 }
 
 impl Ends {
-    pub fn of(played: &Played) -> Self {
-        let (pelvis, last) = (played.body.character.pelvis(), played.sampling.frames - 1);
+    pub fn of(sampled: &SampledBody) -> Self {
+        let (pelvis, last) = (sampled.body.character.pelvis(), sampled.sampling.frames - 1);
         let places = |frame: usize| -> Vec<Vec3> {
-            let world = played.world_at_frame(frame as f64);
-            let (hips, undo) =
-                (Vec3::from(world[pelvis].translation), turn_between(played.neutral[pelvis], world[pelvis]).inverse());
-            let joints = played.body.limbs().flat_map(|limb| [limb.middle, limb.end]);
+            let world = sampled.world_at_frame(frame as f64);
+            let (hips, undo) = (
+                Vec3::from(world[pelvis].translation),
+                rotation_between(sampled.neutral[pelvis], world[pelvis]).inverse(),
+            );
+            let joints = sampled.body.limbs().flat_map(|limb| [limb.middle, limb.end]);
             let seen = joints.map(|joint| undo * (Vec3::from(world[joint].translation) - hips));
-            seen.chain([Vec3::Y * hips.y]).map(|place| place * played.to_cm()).collect()
+            seen.chain([Vec3::Y * hips.y]).map(|place| place * sampled.to_cm()).collect()
         };
-        let step = played.sampling.step().min(last);
-        let instant = |frame: usize, from: usize| {
+        let step = sampled.sampling.step().min(last);
+        let pose_sample = |frame: usize, from: usize| {
             let velocities =
-                places(from + step).iter().zip(places(from)).map(|(b, a)| (*b - a) * played.sampling.rate()).collect();
-            Instant { places: places(frame), velocities }
+                places(from + step).iter().zip(places(from)).map(|(b, a)| (*b - a) * sampled.sampling.rate()).collect();
+            PoseSample { places: places(frame), velocities }
         };
-        Self([instant(0, 0), instant(last, last - step)])
+        Self([pose_sample(0, 0), pose_sample(last, last - step)])
     }
 
     /// The jumps in pose and in speed from this clip's end to the start of `next`.
@@ -50,10 +52,10 @@ impl Ends {
 impl Measured {
     /// The seam from this clip into `next`, beyond what the source has there. `part` names it.
     pub fn seam_into(&self, next: &Self, part: &str) -> [Measure; 2] {
-        let [own, made] = [0, 1].map(|side| self.ends[side].jumps(&next.ends[side]));
+        let [own, result] = [0, 1].map(|side| self.ends[side].jumps(&next.ends[side]));
         let last = self.sampling.samples() - 1;
-        // Longer arms on the same legs make more of whatever the source has.
-        let at_end = |figure: usize| (0..=last).map(move |n| (n == last).then_some(made[figure] - 2.0 * own[figure]));
+        // Longer arms magnify any jump in the source, so twice that is allowed.
+        let at_end = |figure: usize| (0..=last).map(move |n| (n == last).then_some(result[figure] - 2.0 * own[figure]));
         [Measure::new(Check::SeamPose, part, at_end(0)), Measure::new(Check::SeamSpeed, part, at_end(1))]
     }
 }

@@ -1,4 +1,4 @@
-//! One figure over time, and the arithmetic on such.
+//! One measured value over time, and statistics of such series.
 
 use std::ops::Range;
 

@@ -1,11 +1,11 @@
 //! Measures taken on a character's real skinned mesh, and not on the shapes that the solver fits to it.
 
+mod collider;
 mod patch;
-mod solid;
 
 use glam::{Affine3A, Vec3};
 use rigcast_anim::Mesh;
-use rigcast_retarget::tooling::{Character, Digit, Part, Side, find_joint};
+use rigcast_rig::{Character, Digit, Part, Side, find_joint};
 
 use crate::body::model_world;
 pub(crate) use patch::Patch;
@@ -37,7 +37,7 @@ pub struct Skin {
     rest: Vec<Affine3A>,
 }
 
-/// The arms' vertices that are inside torso, head or thighs, less those that are inside at rest.
+/// The arms' vertices that are inside torso, head or thighs, without those that are inside at rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Inside {
     pub upper_arms: usize,
@@ -83,24 +83,24 @@ impl Skin {
         let free = patches.map(|patch| self.free_at_rest(patch, usize::MAX));
         let of = patches.iter().map(|patch| patch.points(&self.rest).len()).sum();
         let count = |world: Vec<Affine3A>| {
-            let trunk = self.trunk.solid(&world);
+            let trunk = self.trunk.collider(&world);
             let [a, b, c, d] = [0, 1, 2, 3].map(|n| {
                 let points = patches[n].points(&world);
-                free[n].iter().filter(|&&vertex| trunk.holds(points[vertex])).count()
+                free[n].iter().filter(|&&vertex| trunk.contains(points[vertex])).count()
             });
             Inside { upper_arms: a + b, lower_arms: c + d, of }
         };
         poses.into_iter().map(count).collect()
     }
 
-    /// Metres between the skins of the two hands, less their fingers. Where they overlap it is the
+    /// Metres between the skins of the two hands, without their fingers. Where they overlap it is the
     /// depth of that, with a minus.
     pub fn palm_gap(&self, world: &[Affine3A]) -> Option<f32> {
         let [left, right] = &self.palms;
         let depth = |palm: &Patch, hand: &Patch| {
-            let solid = hand.solid(world);
-            let inside = palm.points(world).into_iter().filter(|&point| solid.holds(point));
-            inside.map(|point| solid.distance(point, f32::MAX)).fold(0.0, f32::max)
+            let collider = hand.collider(world);
+            let inside = palm.points(world).into_iter().filter(|&point| collider.contains(point));
+            inside.map(|point| collider.distance(point, f32::MAX)).fold(0.0, f32::max)
         };
         let overlap = depth(left, &self.hands[1]).max(depth(right, &self.hands[0]));
         gap(left, right, world).map(|gap| if overlap > 0.0 { -overlap } else { gap })
@@ -113,9 +113,9 @@ impl Skin {
 
     /// Metres from a hand to torso, head or thighs.
     pub fn body_gap(&self, side: Side, world: &[Affine3A]) -> Option<f32> {
-        let (hand, trunk) = (&self.hands[side as usize], self.trunk.solid(world));
+        let (hand, trunk) = (&self.hands[side as usize], self.trunk.collider(world));
         let points = hand.points(world);
-        let touches = points.iter().step_by(16).any(|&point| trunk.holds(point));
+        let touches = points.iter().step_by(16).any(|&point| trunk.contains(point));
         (!hand.is_empty() && !self.trunk.is_empty()).then(|| if touches { 0.0 } else { nearest(&points, &trunk) })
     }
 
@@ -125,10 +125,10 @@ impl Skin {
         const SAMPLE: usize = 96;
         let free = self.lower_arms.each_ref().map(|arm| self.free_at_rest(arm, SAMPLE));
         let depths = |world: Vec<Affine3A>| {
-            let trunk = self.trunk.solid(&world);
+            let trunk = self.trunk.collider(&world);
             [0, 1].map(|side| {
                 let points = self.lower_arms[side].points(&world);
-                let inside = free[side].iter().map(|&vertex| points[vertex]).filter(|&point| trunk.holds(point));
+                let inside = free[side].iter().map(|&vertex| points[vertex]).filter(|&point| trunk.contains(point));
                 inside.map(|point| trunk.distance(point, f32::MAX)).fold(0.0, f32::max)
             })
         };
@@ -136,18 +136,18 @@ impl Skin {
     }
 
     fn free_at_rest(&self, patch: &Patch, most: usize) -> Vec<usize> {
-        let (points, trunk) = (patch.points(&self.rest), self.trunk.solid(&self.rest));
+        let (points, trunk) = (patch.points(&self.rest), self.trunk.collider(&self.rest));
         let sample = (0..points.len()).step_by(points.len().div_ceil(most).max(1));
-        sample.filter(|&vertex| !trunk.holds(points[vertex])).collect()
+        sample.filter(|&vertex| !trunk.contains(points[vertex])).collect()
     }
 }
 
-fn nearest(points: &[Vec3], solid: &solid::Solid) -> f32 {
-    points.iter().fold(f32::MAX, |limit, &point| solid.distance(point, limit))
+fn nearest(points: &[Vec3], collider: &collider::SkinCollider) -> f32 {
+    points.iter().fold(f32::MAX, |limit, &point| collider.distance(point, limit))
 }
 
 fn gap(a: &Patch, b: &Patch, world: &[Affine3A]) -> Option<f32> {
-    let gap = nearest(&a.points(world), &b.solid(world)).min(nearest(&b.points(world), &a.solid(world)));
+    let gap = nearest(&a.points(world), &b.collider(world)).min(nearest(&b.points(world), &a.collider(world)));
     (gap < f32::MAX).then_some(gap)
 }
 
@@ -160,7 +160,7 @@ fn regions(character: &Character) -> Vec<Region> {
     let trunk = [Part::Spine, Part::Neck, Part::Head].into_iter().chain(Side::BOTH.map(Part::Clavicle)).flat_map(chain);
     let above_thighs = Side::BOTH.into_iter().filter_map(|side| chain(Part::Leg(side)).first().copied());
     for joint in trunk.chain(above_thighs).chain([character.pelvis()]) {
-        mark(&skeleton.lineage(joint).collect::<Vec<_>>(), Region::Trunk);
+        mark(&skeleton.ancestors_and_self(joint).collect::<Vec<_>>(), Region::Trunk);
     }
     for (index, leg) in character.legs().into_iter().filter_map(|name| character.chain_joints(name)).enumerate() {
         mark(&leg[1..], Region::Other);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{Affine3A, Vec3};
 use rigcast_anim::Mesh;
 
-use super::solid::{Solid, sort_into_clusters};
+use super::collider::{SkinCollider, sort_into_clusters};
 
 #[derive(Default)]
 pub(crate) struct Patch {
@@ -50,7 +50,7 @@ impl Patch {
         self.pieces.iter().flat_map(|piece| piece.posed_positions(world)).collect()
     }
 
-    pub(super) fn solid(&self, world: &[Affine3A]) -> Solid {
-        Solid::new(&self.triangles, &self.points(world))
+    pub(super) fn collider(&self, world: &[Affine3A]) -> SkinCollider {
+        SkinCollider::new(&self.triangles, &self.points(world))
     }
 }

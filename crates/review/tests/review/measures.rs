@@ -2,8 +2,8 @@
 
 use glam::{Quat, Vec3};
 use rigcast_anim::{Clip, JointKind, Track};
-use rigcast_retarget::tooling::{Character, Document, MarkerSpec, ReachSpec};
 use rigcast_review::{Change, Check, Fingerprint, Layer, Measured, Sampling, movement};
+use rigcast_rig::{Character, Document, MarkerSpec, ReachSpec};
 use rigcast_samples::{Mannequin, Motion};
 
 use crate::setup::{Case, bind};
@@ -27,7 +27,7 @@ fn shift(clip: &mut Clip, who: &Character, joint: &str, by: impl Fn(usize) -> Ve
     clip.joints[joint].translation = Some(Track::linear(timeline.key_times(), moved.collect()));
 }
 
-fn turn(clip: &mut Clip, who: &Character, joint: &str, axis: Vec3, degrees: impl Fn(usize) -> f32) {
+fn rotate(clip: &mut Clip, who: &Character, joint: &str, axis: Vec3, degrees: impl Fn(usize) -> f32) {
     let (joint, timeline) = (who.skeleton().find(joint).unwrap(), clip.timeline());
     let rest = who.skeleton().joints()[joint].rest;
     let key = |(n, time)| {
@@ -85,7 +85,7 @@ fn a_walk_that_goes_twice_as_far_or_faces_aside() {
         100.0,
         2.0,
     );
-    assert_figure(&walk.measure(|clip, who| turn(clip, who, "Hips", Vec3::Y, |_| 30.0)), Check::Heading, 30.0, 0.5);
+    assert_figure(&walk.measure(|clip, who| rotate(clip, who, "Hips", Vec3::Y, |_| 30.0)), Check::Heading, 30.0, 0.5);
 }
 
 #[test]
@@ -98,26 +98,26 @@ fn limbs_that_stretch_point_away_jolt_and_twist() {
         0.1,
     );
     assert_figure(
-        &idle.measure(|clip, who| turn(clip, who, "LeftUpperArm", Vec3::Y, |_| 40.0)),
+        &idle.measure(|clip, who| rotate(clip, who, "LeftUpperArm", Vec3::Y, |_| 40.0)),
         Check::Limb,
         40.0,
         1.0,
     );
     assert_figure(
-        &idle.measure(|clip, who| turn(clip, who, "RightHand", Vec3::X, |_| 100.0)),
+        &idle.measure(|clip, who| rotate(clip, who, "RightHand", Vec3::X, |_| 100.0)),
         Check::WristTwist,
         100.0,
         3.0,
     );
     assert_figure(
-        &idle.measure(|clip, who| turn(clip, who, "LeftUpperArm", Vec3::X, |_| 90.0)),
+        &idle.measure(|clip, who| rotate(clip, who, "LeftUpperArm", Vec3::X, |_| 90.0)),
         Check::Shoulder,
         90.0,
         10.0,
     );
 
     let jolted =
-        idle.measure(|clip, who| turn(clip, who, "LeftUpperLeg", Vec3::X, |n| if n == 50 { 15.0 } else { 0.0 }));
+        idle.measure(|clip, who| rotate(clip, who, "LeftUpperLeg", Vec3::X, |n| if n == 50 { 15.0 } else { 0.0 }));
     assert_figure(&jolted, Check::Pop, 30.0, 1.0);
     assert_eq!(jolted.worst(Check::Pop).unwrap().worst_frame(jolted.sampling), 50);
 }
@@ -137,8 +137,8 @@ fn hands_that_miss_a_marker_each_other_or_go_into_the_body() {
     let mut reach = perfect(Motion::Reach);
     let button =
         MarkerSpec { source_joint: Some("Button".into()), position: [0.0, 0.05, 0.0], ..MarkerSpec::default() };
-    reach.about.markers.insert("button".into(), button);
-    reach.about.reach.push(ReachSpec {
+    reach.clip_spec.markers.insert("button".into(), button);
+    reach.clip_spec.reach.push(ReachSpec {
         chain: "RightArm".into(),
         marker: "button".into(),
         frames: Some([30, 54]),
@@ -162,9 +162,9 @@ fn hands_that_miss_a_marker_each_other_or_go_into_the_body() {
 fn a_glitch_is_told_once_against_the_source() {
     let mut case = Case::sample(Motion::Walk, Mannequin::STOUT);
     let actor = bind(&case.source_rig, &case.source);
-    turn(&mut case.source.clips[0], &actor, "LeftUpperLeg", Vec3::X, |n| if n == 26 { 80.0 } else { 0.0 });
+    rotate(&mut case.source.clips[0], &actor, "LeftUpperLeg", Vec3::X, |n| if n == 26 { 80.0 } else { 0.0 });
     let told: Vec<_> =
-        case.verdicts().unwrap().into_iter().map(|v| (v.check, v.cause.layer, v.cause.document, v.frames)).collect();
+        case.diagnoses().unwrap().into_iter().map(|v| (v.check, v.cause.layer, v.cause.document, v.frames)).collect();
     assert_eq!(told, [("glitch", Layer::Asset, Document::Clip, vec![[26, 26]])]);
 }
 
@@ -189,7 +189,7 @@ fn a_fingerprint_never_overstates_a_change_and_sees_a_brief_one_of_any_joint() {
     for (number, joint) in bones.enumerate() {
         let (frame, axis) = (3 + number, Vec3::AXES[number % 3]);
         let (millimetres, at) =
-            moved(&|clip| turn(clip, &who, &joint.name, axis, |n| if n == frame { 15.0 } else { 0.0 }));
+            moved(&|clip| rotate(clip, &who, &joint.name, axis, |n| if n == frame { 15.0 } else { 0.0 }));
         assert!(millimetres > 5.0 && at == Some(frame), "{}: {millimetres} mm at {at:?}", joint.name);
     }
     assert_eq!(print(&Mannequin::ACTOR.clip(Motion::Idle)).change_since(&stored), Change::Length);

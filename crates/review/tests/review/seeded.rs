@@ -2,9 +2,9 @@
 
 use glam::{Quat, Vec3};
 use rigcast_anim::{Axis, Joint, JointKind, Scene, Skeleton, Transform};
-use rigcast_retarget::tooling::{ChainSource, RigSpec, joint_labels};
 use rigcast_review::Layer::{self, Asset, Chain, Contact, Pose, Root};
 use rigcast_review::{model_world, op_type};
+use rigcast_rig::{ChainSource, RigSpec, joint_labels};
 use rigcast_samples::{CLIPS, Mannequin, Motion, Proportions};
 use serde_json::json;
 
@@ -84,11 +84,11 @@ fn scale_all(scene: &mut Scene, scale: Vec3) {
 }
 
 /// Names a pose that is the T-pose with some chains turned about axes of model space.
-fn pose(case: &mut Case, turns: &[(&str, Vec3, f32)]) {
+fn pose(case: &mut Case, rotations: &[(&str, Vec3, f32)]) {
     let who = bind(&case.rig, &case.target);
     let mut locals = who.posed(&who.t_pose());
     let world = model_world(&who, &locals);
-    for &(chain, axis, degrees) in turns {
+    for &(chain, axis, degrees) in rotations {
         let joint = who.chain_joints(chain).unwrap()[0];
         locals[joint].rotation *=
             Quat::from_axis_angle(world[joint].inverse().transform_vector3(axis).normalize(), degrees.to_radians());
@@ -98,7 +98,7 @@ fn pose(case: &mut Case, turns: &[(&str, Vec3, f32)]) {
 }
 
 fn complaints(case: &Case) -> Vec<String> {
-    case.verdicts().unwrap().into_iter().map(|verdict| verdict.message).collect()
+    case.diagnoses().unwrap().into_iter().map(|diagnosis| diagnosis.message).collect()
 }
 
 /// A mistake that raises nothing, or stops the build, counts as a miss.
@@ -110,8 +110,8 @@ fn prove(good: &[(&str, Case)]) {
             let mut seeded = case.clone();
             seed(&mut seeded);
             let first = seeded
-                .verdicts()
-                .map(|verdicts| verdicts.into_iter().next().map(|first| (first.cause.layer, first.message)));
+                .diagnoses()
+                .map(|diagnoses| diagnoses.into_iter().next().map(|first| (first.cause.layer, first.message)));
             if !matches!(first, Ok(Some((found, _))) if found == layer) {
                 misses.push(format!("{name}, {mistake}: {first:?}"));
             }
@@ -134,11 +134,12 @@ fn the_right_layer_comes_first_on_the_samples() {
 }
 
 #[test]
+#[ignore = "needs RIGCAST_CORPUS"]
 fn the_right_layer_comes_first_on_real_rigs() {
-    let Some(mut walk) = from_corpus("motion/cmu_12_01_walk.bvh") else { return };
+    let mut walk = from_corpus("motion/cmu_12_01_walk.bvh");
     walk.0.clips[0].duration = 2.0;
     let files = ["cesium_man.glb", "mannequiny.glb", "cool_loops.vrm", "rocketbox_male.fbx"];
-    prove(&files.map(|file| (file, Case::new(walk.clone(), from_corpus(&format!("characters/{file}")).unwrap()))));
+    prove(&files.map(|file| (file, Case::new(walk.clone(), from_corpus(&format!("characters/{file}"))))));
 }
 
 #[test]

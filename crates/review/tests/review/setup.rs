@@ -4,8 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rigcast_anim::{Clip, Scene};
-use rigcast_retarget::tooling::*;
-use rigcast_review::{Limits, Measured, Setup, Skin, Trial, Verdict, diagnose, op_type};
+use rigcast_retarget::analysis::{ClipEdit, analyse};
+use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::stack::StackSpec;
+use rigcast_review::{Diagnosis, Limits, Measured, Setup, Skin, Trial, diagnose, op_type};
+use rigcast_rig::{Character, ClipSpec, MapSpec, Problem, RigSpec};
 use rigcast_samples::{Mannequin, Motion};
 
 #[derive(Clone)]
@@ -16,7 +19,7 @@ pub struct Case {
     pub rig: RigSpec,
     pub map: MapSpec,
     pub stack: StackSpec,
-    pub about: ClipSpec,
+    pub clip_spec: ClipSpec,
 }
 
 pub fn rig_of(who: Mannequin) -> RigSpec {
@@ -27,22 +30,20 @@ pub fn bind(rig: &RigSpec, scene: &Scene) -> Character {
     Character::bind(rig, &scene.skeleton, &scene.meshes).into_result().unwrap()
 }
 
-/// A file of the corpus with the rig that is found in it. Says so where there is no corpus.
-pub fn from_corpus(file: &str) -> Option<(Scene, RigSpec)> {
-    let Some(folder) = std::env::var_os("RIGCAST_CORPUS").map(PathBuf::from) else {
-        std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: RIGCAST_CORPUS is not set\n").unwrap();
-        return None;
-    };
+/// A file of the corpus with the rig that is found in it.
+pub fn from_corpus(file: &str) -> (Scene, RigSpec) {
+    let folder: PathBuf =
+        std::env::var_os("RIGCAST_CORPUS").expect("RIGCAST_CORPUS names the folder of real files").into();
     let scene = rigcast_formats::read(&folder.join(file), &Default::default()).unwrap().scene;
     let rig = rigcast_autorig::detect(&scene).unwrap().rig;
-    Some((scene, rig))
+    (scene, rig)
 }
 
 impl Case {
     pub fn new((source, source_rig): (Scene, RigSpec), (target, rig): (Scene, RigSpec)) -> Self {
         let (map, stack) =
             (rigcast_autorig::auto_map(&source_rig, &rig).unwrap(), StackSpec::built_in("default").unwrap());
-        Self { source, source_rig, target, rig, map, stack, about: ClipSpec::default() }
+        Self { source, source_rig, target, rig, map, stack, clip_spec: ClipSpec::default() }
     }
 
     pub fn sample(motion: Motion, who: Mannequin) -> Self {
@@ -60,15 +61,15 @@ impl Case {
     pub fn trial<T>(&self, work: impl FnOnce(&Trial) -> Result<T, Vec<Problem>>) -> Result<T, Vec<Problem>> {
         let source =
             Arc::new(Character::bind(&self.source_rig, &self.source.skeleton, &self.source.meshes).into_result()?);
-        let analysis = analyse(&source, &self.source.clips[0], &self.about, &Cut::default()).into_result()?;
+        let analysis = analyse(&source, &self.source.clips[0], &self.clip_spec, &ClipEdit::default()).into_result()?;
         let target = Character::bind(&self.rig, &self.target.skeleton, &self.target.meshes).into_result()?;
         let (skin, options) = (&Skin::new(&target, &self.target.meshes), &SolveOptions::default());
-        let Self { about, map, stack, .. } = self;
+        let Self { clip_spec, map, stack, .. } = self;
         work(&Trial {
             source: &source,
             source_meshes: &self.source.meshes,
             analysis: &analysis,
-            about,
+            clip_spec,
             target: &target,
             skin,
             map,
@@ -87,7 +88,7 @@ impl Case {
         self.trial(measure).unwrap()
     }
 
-    pub fn verdicts(&self) -> Result<Vec<Verdict>, Vec<Problem>> {
+    pub fn diagnoses(&self) -> Result<Vec<Diagnosis>, Vec<Problem>> {
         let measured = self.trial(|trial| trial.measure(&trial.solve()?.clip))?;
         let setup =
             Setup { source: &self.source_rig, target: &self.rig, map: &self.map, stack: &self.stack, profiles: &[] };

@@ -8,7 +8,7 @@ use std::path::Path;
 use rigcast_anim::Skeleton;
 use rigcast_autorig::{match_joints, mentioned_joints};
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_retarget::tooling::{ChainSpec, RigSpec, joint_labels};
+use rigcast_rig::{ChainSpec, RigSpec, joint_labels};
 use serde_json::json;
 
 pub(crate) use self::roles::HIPS;
@@ -19,7 +19,7 @@ use crate::text::TomlFile;
 use crate::{Edits, Project, assets};
 
 /// A rig under edit, on a skeleton that it need not fit yet.
-struct Rigging<'a> {
+struct ChainEditor<'a> {
     rig: &'a RigFile,
     spec: &'a RigSpec,
     toml: TomlFile,
@@ -32,7 +32,7 @@ struct Rigging<'a> {
     summary: Vec<String>,
 }
 
-impl<'a> Rigging<'a> {
+impl<'a> ChainEditor<'a> {
     fn new(rig: &'a RigFile, skeleton: &'a Skeleton) -> Result<Self, Diagnostics> {
         let document = &rig.document;
         let spec = &document.value.as_ref().ok_or_else(|| Diagnostics(document.diagnostics.clone()))?.spec;
@@ -58,7 +58,7 @@ impl<'a> Rigging<'a> {
     }
 
     /// The joint, then its parent, and so on up.
-    fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> {
+    fn ancestors_and_self(&self, joint: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(joint), |&joint| self.parents[joint])
     }
 
@@ -66,19 +66,19 @@ impl<'a> Rigging<'a> {
         self.spec.twist.iter().any(|name| self.mentioned.get(name) == Some(&joint))
     }
 
-    /// From one joint down to another, less the twist joints between. Nothing, unless it is below.
-    fn way(&self, from: usize, to: usize) -> Option<Vec<usize>> {
-        let steps = self.lineage(to).position(|above| above == from)?;
-        let mut way: Vec<usize> = self.lineage(to).take(steps + 1).collect();
-        way.retain(|&joint| joint == from || joint == to || !self.is_twist(joint));
-        way.reverse();
-        Some(way)
+    /// The joints from one down to another, without the twist joints between. `None` unless `to` is below `from`.
+    fn path(&self, from: usize, to: usize) -> Option<Vec<usize>> {
+        let steps = self.ancestors_and_self(to).position(|above| above == from)?;
+        let mut path: Vec<usize> = self.ancestors_and_self(to).take(steps + 1).collect();
+        path.retain(|&joint| joint == from || joint == to || !self.is_twist(joint));
+        path.reverse();
+        Some(path)
     }
 
-    /// Less those that it skips. Empty, if it does not fit the skeleton.
+    /// A chain's joints, without those that it skips. Empty if it does not fit the skeleton.
     fn joints_of(&self, chain: &ChainSpec) -> Vec<usize> {
         let ends = self.mentioned.get(&chain.from).zip(self.mentioned.get(&chain.to));
-        let mut joints = ends.and_then(|(&from, &to)| self.way(from, to)).unwrap_or_default();
+        let mut joints = ends.and_then(|(&from, &to)| self.path(from, to)).unwrap_or_default();
         joints.retain(|joint| chain.skip.iter().all(|name| self.mentioned.get(name) != Some(joint)));
         joints
     }
@@ -94,7 +94,7 @@ impl<'a> Rigging<'a> {
             self.summary.push(format!("removed the chain {name}"));
             return self.patch(&["chains", name], Patch::Remove);
         };
-        let skipped = self.way(from, to).into_iter().flatten().filter(|joint| !joints.contains(joint));
+        let skipped = self.path(from, to).into_iter().flatten().filter(|joint| !joints.contains(joint));
         let mut chain = ChainSpec {
             tip: None,
             from: self.spell(from),
@@ -138,40 +138,40 @@ pub fn add_chain(
     let rig = project.rig_file(rig)?;
     let (path, options) = project.skeleton_file(&rig, asset)?;
     let asset = project.read(&path, &options)?;
-    let mut rigging = Rigging::new(&rig, &asset.scene.skeleton)?;
-    let mut picked: Vec<usize> = joints.iter().map(|name| rigging.find(name)).collect::<Result<_, _>>()?;
-    picked.sort_by_cached_key(|&joint| rigging.lineage(joint).count());
+    let mut editor = ChainEditor::new(&rig, &asset.scene.skeleton)?;
+    let mut picked: Vec<usize> = joints.iter().map(|name| editor.find(name)).collect::<Result<_, _>>()?;
+    picked.sort_by_cached_key(|&joint| editor.ancestors_and_self(joint).count());
     let (&from, &to) = picked.first().zip(picked.last()).ok_or_else(|| Diagnostic::error("pick a joint first"))?;
-    if let Some(&stray) = picked.iter().find(|&&joint| rigging.way(joint, to).is_none()) {
-        let message = format!("\"{}\" is not above \"{}\"", rigging.labels[stray], rigging.labels[to]);
+    if let Some(&stray) = picked.iter().find(|&&joint| editor.path(joint, to).is_none()) {
+        let message = format!("\"{}\" is not above \"{}\"", editor.labels[stray], editor.labels[to]);
         return Err(Diagnostic::error(message)
             .with_help("a chain has no branches; pick its first and last joint")
             .into());
     }
-    let (way, chains) = (rigging.way(from, to).unwrap_or_default(), &rigging.spec.chains);
+    let (path, chains) = (editor.path(from, to).unwrap_or_default(), &editor.spec.chains);
     for (other, chain) in chains {
-        if let Some(&shared) = rigging.joints_of(chain).iter().find(|joint| way.contains(joint)) {
-            let message = format!("\"{}\" is in the chain {other}, and a joint has one chain", rigging.labels[shared]);
+        if let Some(&shared) = editor.joints_of(chain).iter().find(|joint| path.contains(joint)) {
+            let message = format!("\"{}\" is in the chain {other}, and a joint has one chain", editor.labels[shared]);
             return Err(Diagnostic::error(message).into());
         }
     }
 
     let detected = rigcast_autorig::detect(&asset.scene).map(|found| found.rig.chains).unwrap_or_default();
-    let is_on_the_way = |label: &&String| way.iter().any(|&joint| rigging.labels[joint] == **label);
-    let likeness = |chain: &ChainSpec| [&chain.from, &chain.to].into_iter().filter(is_on_the_way).count();
-    let free = detected.iter().filter(|(name, chain)| !chains.contains_key(*name) && likeness(chain) > 0);
-    let part = free.max_by_key(|(_, chain)| (likeness(chain), chain.goal));
+    let is_on_path = |label: &&String| path.iter().any(|&joint| editor.labels[joint] == **label);
+    let match_quality = |chain: &ChainSpec| [&chain.from, &chain.to].into_iter().filter(is_on_path).count();
+    let free = detected.iter().filter(|(name, chain)| !chains.contains_key(*name) && match_quality(chain) > 0);
+    let part = free.max_by_key(|(_, chain)| (match_quality(chain), chain.goal));
     let name = match name.map(str::trim) {
         Some(name) if chains.contains_key(name) => {
             return Err(Diagnostic::error(format!("there is a chain {name} already")).into());
         }
         Some(name) if !name.is_empty() => name.to_owned(),
         _ => {
-            let own = rigging.labels[from].rsplit([':', '|']).next().filter(|name| !name.is_empty()).unwrap_or("Chain");
+            let own = editor.labels[from].rsplit([':', '|']).next().filter(|name| !name.is_empty()).unwrap_or("Chain");
             let stem = part.map_or(own, |(name, _)| name);
             assets::numbered(stem).find(|name| !chains.contains_key(name)).unwrap_or_default()
         }
     };
-    rigging.write_chain(&name, &way, part.is_some_and(|(_, chain)| chain.goal))?;
-    rigging.finish()
+    editor.write_chain(&name, &path, part.is_some_and(|(_, chain)| chain.goal))?;
+    editor.finish()
 }

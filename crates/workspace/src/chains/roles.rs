@@ -5,10 +5,10 @@ use std::path::Path;
 use rigcast_anim::JointKind;
 use rigcast_autorig::roles_of;
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_retarget::tooling::Part;
+use rigcast_rig::Part;
 use serde_json::json;
 
-use super::Rigging;
+use super::ChainEditor;
 use crate::patch::Patch;
 use crate::{Edits, Project};
 
@@ -24,49 +24,49 @@ pub fn assign_role(
 ) -> Result<Edits, Diagnostics> {
     let rig = project.rig_file(rig)?;
     let (_, asset) = project.skeleton_of(&rig, asset)?;
-    let mut rigging = Rigging::new(&rig, &asset.scene.skeleton)?;
-    let (spec, joint) = (rigging.spec, joint.map(|name| rigging.find(name)).transpose()?);
+    let mut editor = ChainEditor::new(&rig, &asset.scene.skeleton)?;
+    let (spec, joint) = (editor.spec, joint.map(|name| editor.find(name)).transpose()?);
     if role == HIPS {
-        let pelvis = rigging.spell(joint.ok_or_else(|| Diagnostic::error("a rig cannot do without its pelvis"))?);
+        let pelvis = editor.spell(joint.ok_or_else(|| Diagnostic::error("a rig cannot do without its pelvis"))?);
         if spec.root.as_ref() == Some(&pelvis) {
-            rigging.patch(&["root"], Patch::Remove)?;
+            editor.patch(&["root"], Patch::Remove)?;
         }
-        rigging.patch(&["pelvis"], Patch::Set(json!(pelvis)))?;
-        rigging.summary.push(format!("the pelvis is \"{pelvis}\""));
-        return rigging.finish();
+        editor.patch(&["pelvis"], Patch::Set(json!(pelvis)))?;
+        editor.summary.push(format!("the pelvis is \"{pelvis}\""));
+        return editor.finish();
     }
     let slots = Part::all().flat_map(|part| roles_of(part).into_iter().enumerate().map(move |slot| (part, slot)));
     let slots: Vec<(Part, (usize, String))> = slots.collect();
     let unknown = || Diagnostic::unknown("role", role, slots.iter().map(|(_, (_, name))| name.as_str()));
     let &(part, (slot, _)) = slots.iter().find(|(_, (_, name))| name == role).ok_or_else(unknown)?;
     let (name, is_limb) = (part.chain_name(), matches!(part, Part::Arm(_) | Part::Leg(_)));
-    let old = spec.chains.get(&name).map(|chain| rigging.joints_of(chain)).unwrap_or_default();
+    let old = spec.chains.get(&name).map(|chain| editor.joints_of(chain)).unwrap_or_default();
 
     let joints = match joint {
-        Some(joint) => rigging.reshaped(&old, part, slot, joint).ok_or_else(|| {
-            let label = &rigging.labels[joint];
+        Some(joint) => editor.reshaped(&old, part, slot, joint).ok_or_else(|| {
+            let label = &editor.labels[joint];
             Diagnostic::error(format!("\"{label}\" has too few joints above or below it to be the {role}"))
         })?,
         None if spec.chains.contains_key(&name) => old[..if is_limb { 0 } else { slot.min(old.len()) }].to_vec(),
-        None => return rigging.finish(),
+        None => return editor.finish(),
     };
     for (other, chain) in spec.chains.iter().filter(|(other, _)| **other != name) {
-        let own = rigging.joints_of(chain);
+        let own = editor.joints_of(chain);
         if own.iter().any(|joint| joints.contains(joint)) {
             let left = own.split(|joint| joints.contains(joint)).find(|run| !run.is_empty());
-            rigging.write_chain(other, left.unwrap_or_default(), false)?;
+            editor.write_chain(other, left.unwrap_or_default(), false)?;
         }
     }
-    rigging.write_chain(&name, &joints, is_limb)?;
-    rigging.finish()
+    editor.write_chain(&name, &joints, is_limb)?;
+    editor.finish()
 }
 
-impl Rigging<'_> {
+impl ChainEditor<'_> {
     /// The joints of a chain that has `joint` in the place of its part's role number `slot`. As many
     /// of the `old` ones stay as can, and the hierarchy fills the gaps.
     fn reshaped(&self, old: &[usize], part: Part, slot: usize, joint: usize) -> Option<Vec<usize>> {
         let is_limb = matches!(part, Part::Arm(_) | Part::Leg(_));
-        let is_above = |upper: usize, lower: usize| upper != lower && self.way(upper, lower).is_some();
+        let is_above = |upper: usize, lower: usize| upper != lower && self.path(upper, lower).is_some();
         let mut above: Vec<usize> = old.iter().copied().filter(|&other| is_above(other, joint)).collect();
         let mut below: Vec<usize> = old.iter().copied().filter(|&other| is_above(joint, other)).collect();
 
@@ -76,13 +76,13 @@ impl Rigging<'_> {
             below.clear();
         }
         if above.len() < slot || is_end {
-            let between = above.first().and_then(|&first| self.way(first, joint)).unwrap_or_default();
+            let between = above.first().and_then(|&first| self.path(first, joint)).unwrap_or_default();
             let is_new = |other: &usize| old.last().is_some_and(|&last| is_above(last, *other)) && *other != joint;
             above.extend(between.into_iter().filter(is_new));
         }
         if above.len() < slot {
             let pelvis = self.mentioned.get(&self.spec.pelvis).copied();
-            let ancestors = self.lineage(joint).skip(1).take_while(|&other| Some(other) != pelvis);
+            let ancestors = self.ancestors_and_self(joint).skip(1).take_while(|&other| Some(other) != pelvis);
             above = ancestors.filter(|&other| !self.is_twist(other)).take(slot).collect();
             above.reverse();
         }
@@ -101,7 +101,7 @@ impl Rigging<'_> {
     /// The next bone on the way to the deepest one below, twist joints aside.
     fn next_down(&self, joint: usize) -> Option<usize> {
         let is_bone = |&other: &usize| self.skeleton.joints()[other].kind == JointKind::Bone && !self.is_twist(other);
-        let ways = (0..self.parents.len()).rev().filter(is_bone).filter_map(|other| self.way(joint, other));
-        ways.max_by_key(Vec::len)?.get(1).copied()
+        let paths = (0..self.parents.len()).rev().filter(is_bone).filter_map(|other| self.path(joint, other));
+        paths.max_by_key(Vec::len)?.get(1).copied()
     }
 }

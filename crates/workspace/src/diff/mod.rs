@@ -1,6 +1,6 @@
 //! What has changed in the motion since a git revision. Neither side's outputs are written.
 
-mod aside;
+mod checkout;
 mod git;
 
 use std::collections::BTreeMap;
@@ -55,8 +55,8 @@ pub fn diff(
     selection: &Selection,
     revision: &str,
 ) -> Result<Diff, Diagnostic> {
-    let aside = aside::lay_out(plan, revision)?;
-    let old_engine = Engine::open(&aside.root);
+    let checkout = checkout::check_out(plan, revision)?;
+    let old_engine = Engine::open(&checkout.root);
     let old_plan = old_engine.plan(Changes::Scan);
     let reviewers = [Reviewer::new(&old_engine, &old_plan), Reviewer::new(engine, plan)];
     let change = |job: &Arc<Job>| match old_plan.job(&job.output) {
@@ -71,7 +71,7 @@ pub fn diff(
         old_plan.jobs.iter().filter(|old| !selection.failed && matcher.matches(old) && plan.job(&old.output).is_none());
     outputs.extend(gone.map(|old| (old.output.clone(), OutputChange::Removed)));
     let old_errors = old_plan.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
-    let notes = aside
+    let notes = checkout
         .notes
         .iter()
         .cloned()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use rigcast_config::{Diagnostic, Diagnostics, Document, Workspace};
-use rigcast_retarget::tooling::find_joint;
+use rigcast_rig::find_joint;
 use toml_edit::TableLike;
 
 use super::mentions::{Rename, RigRole, rewrite_markers, rewrite_stack, tables};
@@ -25,7 +25,7 @@ struct Dependant<'a> {
     file: &'a str,
     toml: TomlFile,
     is_stack: bool,
-    /// The rigs that it serves, in the role that the mended rig has.
+    /// The rigs that it serves, in the role that the fixed rig has.
     rigs: BTreeSet<&'a str>,
 }
 

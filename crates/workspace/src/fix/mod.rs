@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use rigcast_anim::{Skeleton, Space};
 use rigcast_autorig::renamed_joints;
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc};
-use rigcast_retarget::tooling::{Character, RigSpec, joint_labels};
+use rigcast_rig::{Character, RigSpec, joint_labels};
 use toml_edit::{DocumentMut, Item};
 
 use self::documents::Dependants;
@@ -55,7 +55,7 @@ pub fn fix_rig(project: &Project, rig: &str, asset: Option<&Path>) -> Result<Edi
     if edits.files.is_empty() {
         edits.summary = vec![format!("{file}: nothing to fix")];
     } else {
-        edits.diagnostics.extend(assets::remarks(&found, file));
+        edits.diagnostics.extend(assets::diagnostics_of(&found, file));
     }
     let fixed = parsed(&toml)?;
     edits.diagnostics.extend(fixed.diagnostics.iter().cloned());
@@ -129,8 +129,8 @@ fn fill_chains(
             Some(leader) => index.get(&**leader).copied(),
             None => skeleton.parent(joint),
         };
-        let way: Vec<usize> = std::iter::successors(index.get(to).copied(), parent).take(labels.len()).collect();
-        way.iter().position(|&joint| labels[joint] == from).map_or(Vec::new(), |top| way[..=top].to_vec())
+        let path: Vec<usize> = std::iter::successors(index.get(to).copied(), parent).take(labels.len()).collect();
+        path.iter().position(|&joint| labels[joint] == from).map_or(Vec::new(), |top| path[..=top].to_vec())
     };
     let mut taken: HashSet<usize> = stated.chains.values().flat_map(|c| joints(stated, &c.from, &c.to)).collect();
     taken.extend(index.get(&*stated.pelvis));

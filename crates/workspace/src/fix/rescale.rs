@@ -2,14 +2,14 @@
 
 use rigcast_anim::Scene;
 use rigcast_config::RigDoc;
-use rigcast_retarget::tooling::{Character, RigSpec};
+use rigcast_rig::{Character, RigSpec};
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::mentions::tables;
 use crate::text::{number, replace, set};
 
 /// A smaller change of size is an edit of proportions, or rounding.
-const LEAST_CHANGE: f32 = 0.01;
+const MIN_CHANGE: f32 = 0.01;
 
 /// Metres. A leg outside this range is in the wrong unit.
 const LIKELY_LEG: std::ops::Range<f32> = 0.04..6.0;
@@ -37,7 +37,7 @@ pub(super) fn follow_size(
     bare.shapes.clear();
     let (now, unit) = (leg_length(&bare, scene)?, stated.spec.unit);
     let in_file_units = stated.leg_length.filter(|&before| before > 0.0).map(|before| now / before);
-    if in_file_units.is_some_and(|factor| (factor - 1.0).abs() < LEAST_CHANGE) {
+    if in_file_units.is_some_and(|factor| (factor - 1.0).abs() < MIN_CHANGE) {
         return None;
     }
     // A unit that the user chose stays, unless the file's numbers changed by about as much as its unit did.
@@ -61,7 +61,7 @@ pub(super) fn follow_size(
         return None;
     };
     let growth = in_file_units * if is_new_unit { found_unit / unit } else { 1.0 };
-    if (growth - 1.0).abs() < LEAST_CHANGE {
+    if (growth - 1.0).abs() < MIN_CHANGE {
         return None;
     }
     for (list, keys) in [("shapes", &["center", "radii"][..]), ("chains", &["tip"])] {

@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Diagnostics, Kind, MANIFEST, Overlay, Workspace, read_text, safe_name, slashed};
 use rigcast_formats::{Format, ReadOptions, read_character};
-use rigcast_retarget::tooling::{RigSpec, StackSpec};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::RigSpec;
 
 pub use self::sample::init_sample;
 use self::sources::{Batch, Hierarchy, Sources};
-use crate::compose::{self, Page};
+use crate::compose::{self, DocumentWriter};
 use crate::new_rig::{CHARACTERS, describe, rig_text};
 use crate::{Change, Edits, assets};
 
@@ -68,7 +69,7 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
         let file = Kind::Export.file(batch.subfolder.as_deref().unwrap_or("clips"));
         edits.write(root.join(file), export_rule(batch, &sources, &names, request));
     }
-    edits.write(root.join(MANIFEST), Page::new("Marks the root of a rigcast workspace.").finish());
+    edits.write(root.join(MANIFEST), DocumentWriter::new("Marks the root of a rigcast workspace.").finish());
     refuse_overwrites(&edits)?;
     refuse_links_out(&root, &edits)?;
     add_ignores(&root, &mut edits);
@@ -131,7 +132,7 @@ fn add_target(root: &Path, path: &Path, shown: &str, rigs: &mut Rigs, edits: &mu
         let (file, place) = (Kind::Rig.file(&name), slashed(place.strip_prefix(root).unwrap_or(&place)));
         edits.write(root.join(&file), rig_text(&detection, path, Some((&place, &asset.scene)), character.as_deref()));
         edits.summary.push(format!("{file}: target, {}", describe(&detection)));
-        edits.diagnostics.extend(assets::remarks(&detection, &file));
+        edits.diagnostics.extend(assets::diagnostics_of(&detection, &file));
         rigs.push((name, detection.rig));
     }
     Ok(())
@@ -147,9 +148,10 @@ fn add_clip_files(root: &Path, sources: &Sources, edits: &mut Edits) {
     for (path, character) in &sources.performers {
         let wanted = safe_name(&name_with_character(path, Some(character)));
         let name = assets::numbered(&wanted).find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
-        let mut page = Page::new("One of the characters of this file. Without this, its clips are not built.");
-        page.set("file", slashed(path.strip_prefix(root).unwrap_or(path))).set("character", character);
-        edits.write(root.join(Kind::Clip.file(&name)), page.finish());
+        let mut writer =
+            DocumentWriter::new("One of the characters of this file. Without this, its clips are not built.");
+        writer.set("file", slashed(path.strip_prefix(root).unwrap_or(path))).set("character", character);
+        edits.write(root.join(Kind::Clip.file(&name)), writer.finish());
     }
 }
 
@@ -166,7 +168,7 @@ fn add_source(root: &Path, hierarchy: &Hierarchy, rigs: &mut Rigs, edits: &mut E
         if *files == 1 { "" } else { "s" },
         describe(detection)
     ));
-    edits.diagnostics.extend(assets::remarks(detection, &file));
+    edits.diagnostics.extend(assets::diagnostics_of(detection, &file));
     rigs.push((name, detection.rig.clone()));
 }
 
@@ -196,17 +198,17 @@ fn add_maps(
 
 fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], request: &InitRequest) -> String {
     let InitRequest { format, mesh, .. } = *request;
-    let mut page = Page::new(match batch.subfolder {
+    let mut writer = DocumentWriter::new(match batch.subfolder {
         None => "Every clip on every character. A new file in these folders is picked up by itself.",
         Some(_) => "These clips share their names with others, so their outputs have a folder of their own.",
     });
     let subfolder = batch.subfolder.as_ref().map_or(String::new(), |name| format!("{name}/"));
-    page.list("clips", &batch.globs).list("exclude", &sources.exclude).list("targets", targets).set("stack", STACK);
-    page.set("to", format!("out/{{target}}/{subfolder}{{clip}}.{}", format.extension()));
+    writer.list("clips", &batch.globs).list("exclude", &sources.exclude).list("targets", targets).set("stack", STACK);
+    writer.set("to", format!("out/{{target}}/{subfolder}{{clip}}.{}", format.extension()));
     if format.holds_meshes() {
-        page.set_with("mesh", mesh, "true puts the character's mesh into each file, so that it plays in a viewer");
+        writer.set_with("mesh", mesh, "true puts the character's mesh into each file, so that it plays in a viewer");
     }
-    page.finish()
+    writer.finish()
 }
 
 fn refuse_overwrites(edits: &Edits) -> Result<(), Diagnostics> {

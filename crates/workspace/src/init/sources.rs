@@ -105,7 +105,7 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
         let files = if is_folder { files_in(path, root) } else { vec![path.clone()] };
         let options = ReadOptions { folders: vec![path.clone(), root.to_owned()], ..ReadOptions::default() };
         let surveys: Vec<_> = files.par_iter().map(|file| survey(file, &options)).collect();
-        let home = match path.starts_with(root) {
+        let destination = match path.starts_with(root) {
             true => path.clone(),
             false if is_folder => free_folder(root, path, &groups),
             false => root.join(LOOSE_CLIPS),
@@ -129,8 +129,8 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
             match (!characters.is_empty(), file.strip_prefix(root)) {
                 (false, inside) => sources.exclude.extend(inside.map(slashed)),
                 (true, Ok(_)) => placed.push(file.clone()),
-                (true, Err(_)) if is_folder => placed.push(copy_below(edits, path, &home, file, &side_files)),
-                (true, Err(_)) => placed.push(assets::copy_in(edits, file, &side_files, &home)),
+                (true, Err(_)) if is_folder => placed.push(copy_below(edits, path, &destination, file, &side_files)),
+                (true, Err(_)) => placed.push(assets::copy_in(edits, file, &side_files, &destination)),
             }
             let performer = |character| Some((placed.last()?.clone(), character?));
             sources.performers.extend(characters.into_iter().filter_map(performer));
@@ -140,9 +140,11 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
             let help = "a source is a glTF, GLB, FBX, BVH, VRMA, USD or SMPL (.npz) file with motion in it, or a folder of them";
             return Err(Diagnostic::error(what).in_file(slashed(path)).with_help(help));
         }
-        match groups.iter_mut().find(|group| group.path == home) {
+        match groups.iter_mut().find(|group| group.path == destination) {
             Some(group) => group.files.extend(placed),
-            None => groups.push(Group { is_folder: is_folder || home != *path, path: home, files: placed }),
+            None => {
+                groups.push(Group { is_folder: is_folder || destination != *path, path: destination, files: placed })
+            }
         }
     }
     if groups.iter().any(|group| group.path == root) {
@@ -154,23 +156,25 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
 
 fn free_folder(root: &Path, from: &Path, groups: &[Group]) -> PathBuf {
     let name = safe_name(&from.file_name().unwrap_or_default().to_string_lossy());
-    let is_free = |home: &PathBuf| {
-        !home.exists() && !home.ends_with("characters") && groups.iter().all(|group| group.path != *home)
+    let is_free = |destination: &PathBuf| {
+        !destination.exists()
+            && !destination.ends_with("characters")
+            && groups.iter().all(|group| group.path != *destination)
     };
     assets::numbered(&name).map(|name| root.join("assets").join(name)).find(is_free).unwrap_or_default()
 }
 
-/// Plans the copy of one file of a folder, which keeps its place below `home`.
-fn copy_below(edits: &mut Edits, folder: &Path, home: &Path, file: &Path, side_files: &[PathBuf]) -> PathBuf {
+/// Plans the copy of one file of a folder, which keeps its place below `destination`.
+fn copy_below(edits: &mut Edits, folder: &Path, destination: &Path, file: &Path, side_files: &[PathBuf]) -> PathBuf {
     let sides: Vec<PathBuf> = side_files.iter().filter_map(|side| assets::absolute(side).ok()).collect();
-    let place = |file: &Path| file.strip_prefix(folder).ok().map(|below| home.join(below));
+    let place = |file: &Path| file.strip_prefix(folder).ok().map(|below| destination.join(below));
     match place(file).filter(|_| sides.iter().all(|side| side.starts_with(folder))) {
         Some(copy) => {
             let files = sides.into_iter().chain([file.to_owned()]);
             edits.files.extend(files.filter_map(|file| Some((place(&file)?, Change::CopyFrom(file)))));
             copy
         }
-        None => assets::copy_in(edits, file, side_files, home),
+        None => assets::copy_in(edits, file, side_files, destination),
     }
 }
 

@@ -3,13 +3,13 @@
 use serde_json::Value as Json;
 use toml_edit::{Array, ArrayOfTables, Item, RawString, Table, Value};
 
-use super::remarks::{Remarks, each_table, prefix, split_loose};
+use super::comments::{Comments, each_table, prefix, split_loose};
 use super::value::{inline, section};
 
 /// An item outside a list, in both forms.
 pub struct Entry {
     line: Line,
-    /// Nothing, unless it is a table.
+    /// `None` unless it is a table.
     table: Option<Table>,
 }
 
@@ -19,7 +19,7 @@ struct Line {
     /// What comes before it, from the first line break on: its own comments and its indent.
     lead: String,
     /// The comment after its comma.
-    remark: String,
+    comment_text: String,
 }
 
 impl Entry {
@@ -30,7 +30,7 @@ impl Entry {
 
 impl Line {
     fn bare(value: Value) -> Self {
-        Self { value, lead: String::new(), remark: String::new() }
+        Self { value, lead: String::new(), comment_text: String::new() }
     }
 }
 
@@ -42,8 +42,8 @@ pub fn from_lone_value(item: &mut Item) {
     }
 }
 
-/// Nothing, if there is no such item.
-pub fn take(list: &mut Item, index: &str, remarks: &mut Remarks) -> Option<Entry> {
+/// `None` if there is no such item.
+pub fn take(list: &mut Item, index: &str, comments: &mut Comments) -> Option<Entry> {
     let index: usize = index.parse().ok()?;
     if index == 0 {
         from_lone_value(list);
@@ -51,7 +51,7 @@ pub fn take(list: &mut Item, index: &str, remarks: &mut Remarks) -> Option<Entry
     list.get(index)?;
     if let Some(tables) = list.as_array_of_tables_mut() {
         let mut table = tables.remove(index);
-        remarks.rescue_table(&mut table);
+        comments.rescue_table(&mut table);
         each_table(&mut table, &mut |table| table.set_position(None));
         return Some(Entry { line: Line::bare(table.clone().into_inline_table().into()), table: Some(table) });
     }
@@ -60,7 +60,7 @@ pub fn take(list: &mut Item, index: &str, remarks: &mut Remarks) -> Option<Entry
         let mut table = table.clone().into_table();
         let comments = line.lead.lines().map(str::trim).filter(|line| !line.is_empty());
         let above: String = comments.flat_map(|comment| [comment, "\n"]).collect();
-        *table.decor_mut() = toml_edit::Decor::new(format!("\n{above}"), line.remark.as_str());
+        *table.decor_mut() = toml_edit::Decor::new(format!("\n{above}"), line.comment_text.as_str());
         table
     });
     Some(Entry { line, table })
@@ -113,30 +113,31 @@ fn edit_lines<T>(array: &mut Array, edit: impl FnOnce(&mut Vec<Line>) -> T) -> T
         }
     }
     let parted = |gap: &String| {
-        let (remark, lead) = gap.split_at(gap.find('\n').unwrap_or(0));
-        (remark.trim_end().to_owned(), lead.to_owned())
+        let (comment_text, lead) = gap.split_at(gap.find('\n').unwrap_or(0));
+        (comment_text.trim_end().to_owned(), lead.to_owned())
     };
-    let (mut remarks, mut leads): (Vec<String>, Vec<String>) = gaps.iter().map(parted).unzip();
-    let (mut remark, closing) = (remarks.remove(0), leads.pop().unwrap_or_default());
+    let (mut comments, mut leads): (Vec<String>, Vec<String>) = gaps.iter().map(parted).unzip();
+    let (mut comment_text, closing) = (comments.remove(0), leads.pop().unwrap_or_default());
     let indent = leads.iter().rev().find_map(|lead| Some(lead[lead.rfind('\n')?..].to_owned()));
     let indent = indent.or_else(|| closing.contains('\n').then(|| "\n    ".to_owned()));
-    let line = |((value, lead), remark): ((&Value, String), String)| Line { value: value.clone(), lead, remark };
-    let mut lines: Vec<Line> = array.iter().zip(leads).zip(remarks).map(line).collect();
+    let line =
+        |((value, lead), comment_text): ((&Value, String), String)| Line { value: value.clone(), lead, comment_text };
+    let mut lines: Vec<Line> = array.iter().zip(leads).zip(comments).map(line).collect();
 
     let result = edit(&mut lines);
 
-    let has_comments = lines.iter().any(|line| line.lead.contains('#') || !line.remark.is_empty());
+    let has_comments = lines.iter().any(|line| line.lead.contains('#') || !line.comment_text.is_empty());
     let indent = indent.or_else(|| has_comments.then(|| "\n    ".to_owned()));
     array.clear();
     for (index, line) in lines.into_iter().enumerate() {
         let lead = match &indent {
             None => " ".repeat(index.min(1)),
             Some(_) if line.lead.contains('\n') => line.lead,
-            Some(indent) if index == 0 || line.lead.is_empty() || !remark.is_empty() => indent.clone(),
+            Some(indent) if index == 0 || line.lead.is_empty() || !comment_text.is_empty() => indent.clone(),
             Some(_) => line.lead,
         };
-        array.push_formatted(line.value.decorated(format!("{remark}{lead}"), ""));
-        remark = line.remark;
+        array.push_formatted(line.value.decorated(format!("{comment_text}{lead}"), ""));
+        comment_text = line.comment_text;
     }
     let closing = if indent.is_none() {
         ""
@@ -145,7 +146,7 @@ fn edit_lines<T>(array: &mut Array, edit: impl FnOnce(&mut Vec<Line>) -> T) -> T
     } else {
         "\n"
     };
-    array.set_trailing(format!("{remark}{closing}"));
+    array.set_trailing(format!("{comment_text}{closing}"));
     array.set_trailing_comma(indent.is_some() && array.trailing_comma());
     result
 }

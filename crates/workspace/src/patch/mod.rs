@@ -1,21 +1,21 @@
 //! Changes one value of a TOML document, and as little of its text as can be.
 
+mod comments;
 mod list;
-mod remarks;
 #[cfg(test)]
 mod tests;
 mod value;
 
 use rigcast_config::{Diagnostic, FORMAT, Kind};
-use rigcast_retarget::tooling::StackSpec;
+use rigcast_retarget::stack::StackSpec;
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, Item};
 
-use self::remarks::Remarks;
+use self::comments::Comments;
 use crate::text::{TomlFile, rename_keys};
 use crate::{Edits, Project, compose};
 
-const MOST_KEYS: usize = 32;
+const MAX_KEYS: usize = 32;
 
 /// In a list, a key is an index from zero.
 #[derive(Clone, Debug)]
@@ -61,24 +61,24 @@ pub(crate) fn apply(document: &mut DocumentMut, keys: &[impl AsRef<str>], change
     let absent = || format!("there is no `{}`", keys.join("."));
     // So that the top table can be told from the others.
     document.set_position(Some(0));
-    let (root, mut remarks) = (document.as_item_mut(), Remarks::default());
+    let (root, mut comments) = (document.as_item_mut(), Comments::default());
     match change {
-        Patch::Set(json) => value::set(root, &keys, json, &mut remarks)?,
+        Patch::Set(json) => value::set(root, &keys, json, &mut comments)?,
         Patch::Insert(json) => match find(root, above) {
             Some(list) => list::insert(list, last, list::Entry::new(json)?)?,
-            None if last == "0" => value::set(root, above, &Json::Array(vec![json.clone()]), &mut remarks)?,
+            None if last == "0" => value::set(root, above, &Json::Array(vec![json.clone()]), &mut comments)?,
             None => return Err(absent()),
         },
         Patch::Remove => match find(root, above) {
-            Some(table) if table.is_table_like() => value::remove(table, last, &mut remarks),
-            Some(list) => _ = list::take(list, last, &mut remarks),
+            Some(table) if table.is_table_like() => value::remove(table, last, &mut comments),
+            Some(list) => _ = list::take(list, last, &mut comments),
             None => {}
         },
         Patch::Move(to) if *to == keys => _ = find(root, &keys).ok_or_else(absent)?,
         Patch::Move(to) => {
             let list = find(root, above).filter(|list| !list.is_table_like());
-            let entry = list.and_then(|list| list::take(list, last, &mut remarks)).ok_or_else(absent)?;
-            std::mem::take(&mut remarks).put_back(document);
+            let entry = list.and_then(|list| list::take(list, last, &mut comments)).ok_or_else(absent)?;
+            std::mem::take(&mut comments).put_back(document);
             let to: Vec<&str> = to.iter().map(String::as_str).collect();
             let (list, index) = split(&to)?;
             list::insert(list_at(document.as_item_mut(), list)?, index, entry)?;
@@ -92,14 +92,14 @@ pub(crate) fn apply(document: &mut DocumentMut, keys: &[impl AsRef<str>], change
             rename_keys(table, |key| Some(if key == last { name.as_str() } else { key }.to_owned()));
         }
     }
-    remarks.put_back(document);
+    comments.put_back(document);
     Ok(())
 }
 
 fn split<'a>(keys: &'a [&'a str]) -> Result<(&'a [&'a str], &'a str), String> {
-    match keys.split_last().filter(|_| keys.len() <= MOST_KEYS) {
+    match keys.split_last().filter(|_| keys.len() <= MAX_KEYS) {
         Some((last, above)) => Ok((above, *last)),
-        None => Err(format!("give from 1 to {MOST_KEYS} keys")),
+        None => Err(format!("give from 1 to {MAX_KEYS} keys")),
     }
 }
 

@@ -164,9 +164,9 @@ fn random_edits_of_nested_lists_say_what_they_should() {
                 }
             };
             text = patched(&text, &format!("{at}.{index}"), change).unwrap();
-            let mut said: Json = toml::from_str(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-            [&mut said, &mut expected].into_iter().for_each(without_empty_lists);
-            assert_eq!(said, expected, "{text}");
+            let mut document: Json = toml::from_str(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+            [&mut document, &mut expected].into_iter().for_each(without_empty_lists);
+            assert_eq!(document, expected, "{text}");
         }
         assert!(!start.contains("# loose\n\n") || text.contains("# loose\n"), "{text}");
     }

@@ -5,7 +5,7 @@ use serde::de::IntoDeserializer;
 use serde_json::{Map, Value as Json};
 use toml_edit::{InlineTable, Item, Table, Value};
 
-use super::remarks::Remarks;
+use super::comments::Comments;
 use super::{child, list};
 use crate::text::replace;
 
@@ -40,13 +40,13 @@ pub fn takes_headers(item: &Item) -> bool {
 }
 
 /// `keys` may lead beyond what is there.
-pub fn set(item: &mut Item, keys: &[&str], json: &Json, remarks: &mut Remarks) -> Result<(), String> {
-    let Some((key, rest)) = keys.split_first() else { return become_like(item, json, remarks) };
+pub fn set(item: &mut Item, keys: &[&str], json: &Json, comments: &mut Comments) -> Result<(), String> {
+    let Some((key, rest)) = keys.split_first() else { return become_like(item, json, comments) };
     if *key == "0" {
         list::from_lone_value(item);
     }
     if let Some(below) = child(item, key) {
-        return set(below, rest, json, remarks);
+        return set(below, rest, json, comments);
     }
     if !item.is_table_like() {
         return Err(format!("this {} has no `{key}`", item.type_name()));
@@ -56,26 +56,26 @@ pub fn set(item: &mut Item, keys: &[&str], json: &Json, remarks: &mut Remarks) -
 }
 
 /// What is so already keeps its text.
-fn become_like(item: &mut Item, json: &Json, remarks: &mut Remarks) -> Result<(), String> {
+fn become_like(item: &mut Item, json: &Json, comments: &mut Comments) -> Result<(), String> {
     let old = json_of(item);
     match (&old, json) {
         (Json::Number(old), Json::Number(new)) if old.as_f64() == new.as_f64() => {}
         _ if old == *json => {}
         (Json::Object(old), Json::Object(new)) => {
-            old.keys().filter(|key| !new.contains_key(*key)).for_each(|key| remove(item, key, remarks));
-            new.iter().try_for_each(|(key, json)| set(item, &[key], json, remarks))?;
+            old.keys().filter(|key| !new.contains_key(*key)).for_each(|key| remove(item, key, comments));
+            new.iter().try_for_each(|(key, json)| set(item, &[key], json, comments))?;
         }
         (Json::Array(old), Json::Array(new)) => {
             let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
             let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
             let (old_end, new_end) = (old.len() - tail, new.len() - tail);
             for index in (new_end..old_end).rev() {
-                list::take(item, &index.to_string(), remarks);
+                list::take(item, &index.to_string(), comments);
             }
             for (index, json) in new.iter().enumerate().take(new_end).skip(head) {
                 match index.to_string() {
                     key if index < old_end && (item.is_array() || json.is_object()) => {
-                        set(item, &[&key], json, remarks)?
+                        set(item, &[&key], json, comments)?
                     }
                     key => list::insert(item, &key, list::Entry::new(json)?)?,
                 }
@@ -116,9 +116,9 @@ pub fn add(item: &mut Item, key: &str, new: Item) {
     respace(item);
 }
 
-pub fn remove(item: &mut Item, key: &str, remarks: &mut Remarks) {
+pub fn remove(item: &mut Item, key: &str, comments: &mut Comments) {
     if let Some(table) = item.as_table_mut() {
-        remarks.rescue_key(table, key);
+        comments.rescue_key(table, key);
     }
     item.as_table_like_mut().map(|table| table.remove(key));
     respace(item);

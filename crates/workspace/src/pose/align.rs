@@ -1,7 +1,7 @@
 //! Turns one character's joints to lie as another's do.
 
 use glam::{Mat3, Quat, Vec3};
-use rigcast_retarget::tooling::{Digit, Part};
+use rigcast_rig::{Digit, Part};
 
 use super::posed::{Posed, rotation};
 
@@ -36,11 +36,11 @@ pub(super) fn align(
     by: AlignBy,
     chosen: impl Fn(usize) -> bool,
 ) -> usize {
-    let pelvises = (posed.subject.character.pelvis(), other.subject.character.pelvis());
+    let pelvises = (posed.loaded.character.pelvis(), other.loaded.character.pelvis());
     let mut links = vec![Link { joint: pelvises.0, other: pelvises.1, ends: None, is_foot: false }];
     links.extend(chains.iter().flat_map(|(own, others)| chain_links(posed, other, own, others)));
     links.retain(|link| chosen(link.joint));
-    links.sort_by_cached_key(|link| posed.lineage(link.joint).count());
+    links.sort_by_cached_key(|link| posed.ancestors_and_self(link.joint).count());
     let skins = (by == AlignBy::Mesh).then(|| (long_axes(posed), long_axes(other)));
 
     let mut count = 0;
@@ -90,9 +90,9 @@ fn sequels(chain: &str) -> Vec<String> {
 
 /// Chains of one count pair joint to joint, and others by their share of the length.
 fn chain_links(posed: &Posed<'_>, other: &Posed<'_>, own_name: &str, other_name: &str) -> Vec<Link> {
-    let (mut own, mut others) = (posed.subject.chain(own_name), other.subject.chain(other_name));
+    let (mut own, mut others) = (posed.loaded.chain(own_name), other.loaded.chain(other_name));
     let (count, last_twin) = (own.len(), others.last().copied());
-    let starts = |name: &String| Some((*posed.subject.chain(name).first()?, *other.subject.chain(name).first()?));
+    let starts = |name: &String| Some((*posed.loaded.chain(name).first()?, *other.loaded.chain(name).first()?));
     if let Some((end, others_end)) = sequels(own_name).iter().filter(|_| own_name == other_name).find_map(starts) {
         own.push(end);
         others.push(others_end);
@@ -103,7 +103,7 @@ fn chain_links(posed: &Posed<'_>, other: &Posed<'_>, own_name: &str, other_name:
         (0..=lengths.len()).map(|place| lengths[..place].iter().sum::<f32>() / total).collect::<Vec<f32>>()
     };
     let (own_shares, other_shares) = (shares(posed, &own), shares(other, &others));
-    let is_leg = posed.subject.character.legs().contains(&own_name);
+    let is_leg = posed.loaded.character.legs().contains(&own_name);
     let link = |place: usize| {
         let is_foot = is_leg && place + 1 == count;
         let Some(&end) = own.get(place + 1).filter(|_| others.len() > 1) else {
@@ -120,13 +120,13 @@ fn chain_links(posed: &Posed<'_>, other: &Posed<'_>, own_name: &str, other_name:
 /// For each joint, the direction at rest in which the skin that it mostly moves is longest,
 /// pointing away from the joint.
 fn long_axes(posed: &Posed<'_>) -> Vec<Option<Vec3>> {
-    let rest = Posed::new(posed.subject, Default::default());
+    let rest = Posed::new(posed.loaded, Default::default());
     let mut skins: Vec<Vec<Vec3>> = vec![Vec::new(); rest.world.len()];
-    for mesh in &posed.subject.asset.scene.meshes {
+    for mesh in &posed.loaded.asset.scene.meshes {
         for (vertex, place) in mesh.posed_positions(&rest.world).into_iter().enumerate() {
             let heaviest = mesh.joints_of(vertex).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(joint, _)| joint);
-            let is_twist = |joint: &usize| posed.subject.spec.twist.contains(&rest.labels[*joint]);
-            let owner = heaviest.and_then(|joint| rest.lineage(joint).find(|joint| !is_twist(joint)));
+            let is_twist = |joint: &usize| posed.loaded.spec.twist.contains(&rest.labels[*joint]);
+            let owner = heaviest.and_then(|joint| rest.ancestors_and_self(joint).find(|joint| !is_twist(joint)));
             owner.into_iter().for_each(|joint| skins[joint].push(place));
         }
     }

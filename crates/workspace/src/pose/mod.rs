@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{Quat, Vec3};
 use rigcast_config::{Diagnostic, Diagnostics, slashed};
-use rigcast_retarget::tooling::{MapSpec, PoseSpec, RigSpec};
+use rigcast_rig::{MapSpec, PoseSpec, RigSpec};
 
 pub use self::align::AlignBy;
 pub(crate) use self::maps::maps_using;
@@ -108,10 +108,10 @@ pub fn export_pose(
     let bytes = if transfer::is_pose_file(out) {
         transfer::pose_file(&file.document.name, name, &stated, out)?
     } else {
-        let subject = project.subject(rig, asset)?;
+        let loaded = project.load_rig(rig, asset)?;
         edits.inputs.push(project.skeleton_file(&file, asset)?.0);
-        edits.inputs.extend_from_slice(&subject.asset.side_files);
-        transfer::still(&subject, name, &pose_of(&subject.spec, name)?, out)?
+        edits.inputs.extend_from_slice(&loaded.asset.side_files);
+        transfer::still(&loaded, name, &pose_of(&loaded.spec, name)?, out)?
     };
     let path = std::path::absolute(out).map_err(|error| Diagnostic::error(error.to_string()))?;
     edits.files.insert(path, crate::Change::Export(bytes));
@@ -171,13 +171,17 @@ pub fn edit_pose(
             } else if !spec.poses.contains_key(name) {
                 new_name(spec, name)?;
             }
-            let subject = project.subject(rig, asset)?;
-            edits.diagnostics.clone_from(&subject.diagnostics);
-            let pose = reposed(project, &subject, name, action, &mut edits)?;
-            write_pose(poses, name, &as_rig_spells(spec, &subject, name, &pose));
+            let loaded = project.load_rig(rig, asset)?;
+            edits.diagnostics.clone_from(&loaded.diagnostics);
+            let pose = reposed(project, &loaded, name, action, &mut edits)?;
+            write_pose(poses, name, &as_rig_spells(spec, &loaded, name, &pose));
             format!("the pose \"{name}\" now changes {} joint{}", pose.len(), if pose.len() == 1 { "" } else { "s" })
         }
     };
+    if poses.contains_key(name) && maps_using(project, &file, name).is_empty() {
+        let note = Diagnostic::note(format!("no map uses the pose \"{name}\" yet"));
+        edits.diagnostics.push(note.with_help("name it as `target_pose` or `source_pose` in a file of configs/maps"));
+    }
     toml.save(&mut edits)?;
     edits.summary.insert(0, format!("{}: {done}", file.document.file));
     Ok(edits)

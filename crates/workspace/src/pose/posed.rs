@@ -1,14 +1,14 @@
 //! A character in a pose that is being edited.
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
-use rigcast_retarget::tooling::{JointPose, PoseSpec, joint_labels};
+use rigcast_rig::{JointPose, PoseSpec, joint_labels};
 
 use super::Placement;
-use crate::project::Subject;
+use crate::project::LoadedRig;
 
 /// Positions and turns are in model space.
 pub(super) struct Posed<'a> {
-    pub subject: &'a Subject,
+    pub loaded: &'a LoadedRig,
     pub labels: Vec<String>,
     pub pose: PoseSpec,
     /// As the rig parents them.
@@ -22,21 +22,21 @@ pub(super) fn rotation(matrix: Affine3A) -> Quat {
     rigcast_anim::Transform::from_affine(matrix).rotation
 }
 
-fn world(subject: &Subject, pose: &PoseSpec) -> Vec<Affine3A> {
-    let (character, to_model) = (&subject.character, subject.spec.space().file_to_model());
+fn world(loaded: &LoadedRig, pose: &PoseSpec) -> Vec<Affine3A> {
+    let (character, to_model) = (&loaded.character, loaded.spec.space().file_to_model());
     character.skeleton().world(&character.posed(pose)).into_iter().map(|matrix| to_model * matrix).collect()
 }
 
 impl<'a> Posed<'a> {
-    pub fn new(subject: &'a Subject, pose: PoseSpec) -> Self {
-        let skeleton = subject.character.skeleton();
+    pub fn new(loaded: &'a LoadedRig, pose: PoseSpec) -> Self {
+        let skeleton = loaded.character.skeleton();
         let labels = joint_labels(skeleton);
-        let parent = |joint: usize| match subject.spec.follows.get(&labels[joint]) {
+        let parent = |joint: usize| match loaded.spec.follows.get(&labels[joint]) {
             Some(leader) => labels.iter().position(|label| label == leader),
             None => skeleton.parent(joint),
         };
         let parents = (0..skeleton.len()).map(parent).collect();
-        Self { subject, labels, parents, rest: world(subject, &PoseSpec::new()), world: world(subject, &pose), pose }
+        Self { loaded, labels, parents, rest: world(loaded, &PoseSpec::new()), world: world(loaded, &pose), pose }
     }
 
     pub fn at(&self, joint: usize) -> Vec3 {
@@ -49,7 +49,7 @@ impl<'a> Posed<'a> {
     }
 
     /// The joint, then its parent, and so on up.
-    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+    pub fn ancestors_and_self(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&joint| self.parents[joint])
     }
 
@@ -58,13 +58,13 @@ impl<'a> Posed<'a> {
             Some(change) => _ = self.pose.insert(self.labels[joint].clone(), change),
             None => _ = self.pose.shift_remove(&self.labels[joint]),
         }
-        self.world = world(self.subject, &self.pose);
+        self.world = world(self.loaded, &self.pose);
     }
 
     /// Turns a joint about itself, then shifts it. All below it come along.
     fn adjust(&mut self, joint: usize, turn: Quat, shift: Vec3) {
-        let character = &self.subject.character;
-        let to_model = self.subject.spec.space().file_to_model();
+        let character = &self.loaded.character;
+        let to_model = self.loaded.spec.space().file_to_model();
         let parent = character.skeleton().parent(joint).map_or(to_model, |parent| self.world[parent]);
         let parent = Mat3::from(parent.matrix3);
         let mut locals = character.posed(&self.pose);
@@ -76,7 +76,7 @@ impl<'a> Posed<'a> {
 
     /// Gives each of `joints` its placement. The other joints' lines stay as they are.
     pub fn place(&mut self, joints: &[usize], placements: &[Placement]) {
-        let character = &self.subject.character;
+        let character = &self.loaded.character;
         let mut locals = character.posed(&self.pose);
         for (&joint, placed) in joints.iter().zip(placements) {
             locals[joint].rotation = placed.rotation;
@@ -89,7 +89,7 @@ impl<'a> Posed<'a> {
                 None => _ = self.pose.shift_remove(label),
             }
         }
-        self.world = world(self.subject, &self.pose);
+        self.world = world(self.loaded, &self.pose);
     }
 
     pub fn rotate(&mut self, joint: usize, by: Quat) {
@@ -103,9 +103,9 @@ impl<'a> Posed<'a> {
     /// Raises or lowers the pelvis until `joint` is as high as at rest; with none, until the
     /// lowest joint of the body is as high as the lowest at rest.
     pub fn snap_to_ground(&mut self, joint: Option<usize>) {
-        let subject = self.subject;
-        let pelvis = subject.character.pelvis();
-        let body = || subject.spec.chains.keys().flat_map(|name| subject.chain(name)).chain([pelvis]).collect();
+        let loaded = self.loaded;
+        let pelvis = loaded.character.pelvis();
+        let body = || loaded.spec.chains.keys().flat_map(|name| loaded.chain(name)).chain([pelvis]).collect();
         let joints: Vec<usize> = joint.map_or_else(body, |joint| vec![joint]);
         let lowest =
             |world: &[Affine3A]| joints.iter().map(|&joint| world[joint].translation.y).fold(f32::MAX, f32::min);

@@ -5,23 +5,23 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use rigcast_autorig::{match_joints, mentioned_joints};
 use rigcast_config::{Diagnostic, Diagnostics, Document, slashed};
-use rigcast_retarget::tooling::{MapSpec, PoseSpec, RigSpec};
+use rigcast_rig::{MapSpec, PoseSpec, RigSpec};
 
 use super::posed::Posed;
 use super::{AlignBy, PoseAction, Reference, Selection, align, pose_of, transfer};
-use crate::project::Subject;
+use crate::project::LoadedRig;
 use crate::{Edits, Project, assets};
 
 pub(super) fn reposed(
     project: &Project,
-    subject: &Subject,
+    loaded: &LoadedRig,
     name: &str,
     action: &PoseAction,
     edits: &mut Edits,
 ) -> Result<PoseSpec, Diagnostics> {
-    let mut posed = Posed::new(subject, subject.spec.poses.get(name).cloned().unwrap_or_default());
-    let reference = |reference: &Reference| -> Result<(Subject, PoseSpec), Diagnostics> {
-        let other = project.subject(&reference.rig, None)?;
+    let mut posed = Posed::new(loaded, loaded.spec.poses.get(name).cloned().unwrap_or_default());
+    let reference = |reference: &Reference| -> Result<(LoadedRig, PoseSpec), Diagnostics> {
+        let other = project.load_rig(&reference.rig, None)?;
         let pose = match reference.pose.as_deref().unwrap_or(MapSpec::REST) {
             MapSpec::AUTO => other.character.t_pose(),
             name => pose_of(&other.spec, name)?,
@@ -30,10 +30,10 @@ pub(super) fn reposed(
     };
     match action {
         PoseAction::Import { file, .. } if transfer::is_pose_file(file) => {
-            return transfer::from_pose_file(subject, &Document::load(file, &slashed(file)), edits);
+            return transfer::from_pose_file(loaded, &Document::load(file, &slashed(file)), edits);
         }
         PoseAction::Paste { text } => {
-            return transfer::from_pose_file(subject, &Document::parse("the pose file", text), edits);
+            return transfer::from_pose_file(loaded, &Document::parse("the pose file", text), edits);
         }
         PoseAction::Place(placements) => {
             let index =
@@ -42,13 +42,13 @@ pub(super) fn reposed(
             posed.place(&joints, placements);
         }
         PoseAction::Import { file, clip, frame } => {
-            return Ok(transfer::from_frame(project, subject, file, clip.as_deref(), *frame)?);
+            return Ok(transfer::from_frame(project, loaded, file, clip.as_deref(), *frame)?);
         }
-        PoseAction::TPose => return Ok(subject.character.t_pose()),
+        PoseAction::TPose => return Ok(loaded.character.t_pose()),
         PoseAction::Match(with) => {
             let (other, pose) = reference(with)?;
-            paired_chains(project, subject, &other)?;
-            return Ok(subject.character.pose_matching(&other.character, &pose));
+            paired_chains(project, loaded, &other)?;
+            return Ok(rigcast_retarget::matching::pose_matching(&loaded.character, &other.character, &pose));
         }
         PoseAction::Reset(selection) => {
             let chosen: HashSet<String> =
@@ -57,10 +57,10 @@ pub(super) fn reposed(
         }
         PoseAction::Align { with, by, joints } => {
             let ((other, pose), chosen) = (reference(with)?, choose(&posed, joints)?);
-            if *by == AlignBy::Mesh && subject.asset.scene.meshes.is_empty() && other.asset.scene.meshes.is_empty() {
+            if *by == AlignBy::Mesh && loaded.asset.scene.meshes.is_empty() && other.asset.scene.meshes.is_empty() {
                 return Err(Diagnostic::error("neither character has a mesh to align by").into());
             }
-            let chains = paired_chains(project, subject, &other)?;
+            let chains = paired_chains(project, loaded, &other)?;
             if align::align(&mut posed, &Posed::new(&other, pose), &chains, *by, |joint| chosen.contains(&joint)) == 0 {
                 let help = "only joints in paired chains can be, and by direction only those with a bone";
                 return Err(Diagnostic::error("none of the chosen joints can be aligned").with_help(help).into());
@@ -68,7 +68,9 @@ pub(super) fn reposed(
         }
         PoseAction::SnapToGround { joint } => {
             let joint = joint.as_ref().map(|name| find(&posed, name)).transpose()?;
-            if joint.is_some_and(|joint| posed.lineage(joint).all(|above| above != subject.character.pelvis())) {
+            if joint
+                .is_some_and(|joint| posed.ancestors_and_self(joint).all(|above| above != loaded.character.pelvis()))
+            {
                 return Err(Diagnostic::error("that joint does not move with the pelvis").into());
             }
             posed.snap_to_ground(joint);
@@ -79,7 +81,7 @@ pub(super) fn reposed(
 }
 
 /// Each of `own`'s chains with `other`'s, whichever of the two is the source.
-fn paired_chains(project: &Project, own: &Subject, other: &Subject) -> Result<Vec<(String, String)>, Diagnostics> {
+fn paired_chains(project: &Project, own: &LoadedRig, other: &LoadedRig) -> Result<Vec<(String, String)>, Diagnostics> {
     let is_source = project.maps(other, own).is_empty() && !project.maps(own, other).is_empty();
     let (source, target) = if is_source { (own, other) } else { (other, own) };
     let (map, _) = project.map(source, target)?;
@@ -94,22 +96,22 @@ fn paired_chains(project: &Project, own: &Subject, other: &Subject) -> Result<Ve
 }
 
 fn find(posed: &Posed<'_>, name: &str) -> Result<usize, Diagnostic> {
-    assets::find_joint(posed.subject.character.skeleton(), name)
+    assets::find_joint(posed.loaded.character.skeleton(), name)
 }
 
 fn choose(posed: &Posed<'_>, selection: &Selection) -> Result<HashSet<usize>, Diagnostic> {
     let named: HashSet<usize> = selection.joints.iter().map(|name| find(posed, name)).collect::<Result<_, _>>()?;
     let reach = if selection.children { usize::MAX } else { 1 };
-    let is_chosen = |&joint: &usize| named.is_empty() || posed.lineage(joint).take(reach).any(|up| named.contains(&up));
+    let is_chosen =
+        |&joint: &usize| named.is_empty() || posed.ancestors_and_self(joint).take(reach).any(|up| named.contains(&up));
     Ok((0..posed.labels.len()).filter(is_chosen).collect())
 }
 
 /// A source rig may spell its joints without a clip's prefix, and pose some that the clip lacks.
-pub(super) fn as_rig_spells(rig: &RigSpec, subject: &Subject, name: &str, pose: &PoseSpec) -> PoseSpec {
-    let skeleton = subject.character.skeleton();
+pub(super) fn as_rig_spells(rig: &RigSpec, loaded: &LoadedRig, name: &str, pose: &PoseSpec) -> PoseSpec {
+    let skeleton = loaded.character.skeleton();
     let old = rig.poses.get(name).cloned().unwrap_or_default();
-    let (found, labels) =
-        (match_joints(&mentioned_joints(rig), skeleton), rigcast_retarget::tooling::joint_labels(skeleton));
+    let (found, labels) = (match_joints(&mentioned_joints(rig), skeleton), rigcast_rig::joint_labels(skeleton));
     let spellings: HashMap<&String, &String> = found.iter().map(|(spelt, found)| (&labels[found.0], spelt)).collect();
     let changed =
         pose.iter().map(|(label, change)| (spellings.get(label).map_or(label, |spelt| *spelt).clone(), *change));

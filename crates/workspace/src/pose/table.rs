@@ -1,6 +1,6 @@
 //! A pose as a table of a TOML file.
 
-use rigcast_retarget::tooling::{JointPose, PoseSpec};
+use rigcast_rig::{JointPose, PoseSpec};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml_edit::{InlineTable, Item, TableLike, Value};

@@ -8,14 +8,14 @@ use rigcast_anim::{Clip, JointTracks, Scene, Track, Transform};
 use rigcast_autorig::match_joints;
 use rigcast_config::{Diagnostic, Diagnostics, Document, slashed};
 use rigcast_formats::{Format, Humanoid, ReadOptions, WriteOptions};
-use rigcast_retarget::tooling::{JointPose, PoseSpec, joint_labels};
+use rigcast_rig::{JointPose, PoseSpec, joint_labels};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::posed::Posed;
 use super::table::write_pose;
-use crate::compose::Page;
-use crate::project::{Subject, valid};
+use crate::compose::DocumentWriter;
+use crate::project::{LoadedRig, valid};
 use crate::text::TomlFile;
 use crate::{Edits, Project};
 
@@ -30,14 +30,14 @@ pub(super) fn is_pose_file(path: &Path) -> bool {
 }
 
 pub(super) fn from_pose_file(
-    subject: &Subject,
+    loaded: &LoadedRig,
     document: &Document<PoseFile>,
     edits: &mut Edits,
 ) -> Result<PoseSpec, Diagnostics> {
-    let (stated, skeleton) = (&valid(document)?.pose, subject.character.skeleton());
+    let (stated, skeleton) = (&valid(document)?.pose, loaded.character.skeleton());
     let (found, labels) = (match_joints(&stated.keys().cloned().collect(), skeleton), joint_labels(skeleton));
     let unknown = stated.keys().filter(|name| !found.contains_key(*name)).map(|name| {
-        let message = format!("{} has no joint \"{name}\"", subject.title);
+        let message = format!("{} has no joint \"{name}\"", loaded.title);
         let problem = if found.is_empty() { Diagnostic::error(message) } else { Diagnostic::warning(message) };
         problem.at(document.locate(&["pose".into(), name.into()], true))
     });
@@ -73,7 +73,7 @@ fn frame_of(scene: &Scene, clip: Option<&str>, frame: usize) -> Result<Vec<Trans
 /// The frame's rotations, with the character put back on its spot, facing forward.
 pub(super) fn from_frame(
     project: &Project,
-    subject: &Subject,
+    loaded: &LoadedRig,
     path: &Path,
     clip: Option<&str>,
     frame: usize,
@@ -81,21 +81,21 @@ pub(super) fn from_frame(
     let (scene, file) =
         (project.read(path, &ReadOptions { meshes: false, ..ReadOptions::default() })?.scene, slashed(path));
     let sampled = frame_of(&scene, clip, frame).map_err(|error| error.in_file(&file))?;
-    let character = &subject.character;
+    let character = &loaded.character;
     let labels: IndexSet<String> = joint_labels(character.skeleton()).into_iter().collect();
     let found = match_joints(&labels, &scene.skeleton);
     let twin = |joint: usize| found.get(labels.get_index(joint)?).map(|found| sampled[found.0]);
 
     let mut locals = character.posed(&PoseSpec::new());
-    let limbs = subject.spec.chains.iter().filter(|(_, chain)| chain.goal).map(|(name, _)| subject.chain(name));
+    let limbs = loaded.spec.chains.iter().filter(|(_, chain)| chain.goal).map(|(name, _)| loaded.chain(name));
     let is_alike = |joint: usize| {
         let lies_alike = |twin: Transform| {
             twin.translation.normalize_or_zero().dot(locals[joint].translation.normalize_or_zero()) > 0.8
         };
-        subject.spec.follows.contains_key(&labels[joint]) || twin(joint).is_some_and(lies_alike)
+        loaded.spec.follows.contains_key(&labels[joint]) || twin(joint).is_some_and(lies_alike)
     };
     if twin(character.pelvis()).is_none() || !limbs.flat_map(|limb| limb.into_iter().skip(1)).all(is_alike) {
-        let message = format!("its joints have other names or axes than those of {}", subject.title);
+        let message = format!("its joints have other names or axes than those of {}", loaded.title);
         return Err(Diagnostic::error(message)
             .in_file(file)
             .with_help("retarget it first, or use `rigcast pose match`"));
@@ -104,9 +104,9 @@ pub(super) fn from_frame(
         local.rotation = twin(joint).map_or(local.rotation, |twin| twin.rotation);
     }
     let turns = character.pose_from(&locals).into_iter().map(|(joint, change)| (joint, JointPose::Turn(change.turn())));
-    let mut posed = Posed::new(subject, turns.collect());
+    let mut posed = Posed::new(loaded, turns.collect());
     let (pelvis, turn) = (character.pelvis(), posed.turn(character.pelvis()));
-    let is_body = |posed: &Posed<'_>, joint: usize| posed.lineage(joint).any(|above| above == pelvis);
+    let is_body = |posed: &Posed<'_>, joint: usize| posed.ancestors_and_self(joint).any(|above| above == pelvis);
     for joint in (0..labels.len()).filter(|&joint| !is_body(&posed, joint)).collect::<Vec<_>>() {
         posed.pose.shift_remove(&labels[joint]);
     }
@@ -120,20 +120,21 @@ pub(super) fn from_frame(
 
 pub(super) fn pose_file(rig: &str, name: &str, pose: &PoseSpec, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let head =
-        Page::new(&format!("The pose \"{name}\" of {rig}: degrees about each joint's X, Y and Z at rest.")).finish();
+        DocumentWriter::new(&format!("The pose \"{name}\" of {rig}: degrees about each joint's X, Y and Z at rest."))
+            .finish();
     let mut toml = TomlFile::parse(path.to_owned(), &slashed(path), &head)?;
     write_pose(toml.document.as_table_mut(), "pose", pose);
     Ok(toml.text()?.into_bytes())
 }
 
 /// The character with one clip, of one frame.
-pub(super) fn still(subject: &Subject, name: &str, pose: &PoseSpec, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+pub(super) fn still(loaded: &LoadedRig, name: &str, pose: &PoseSpec, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let failed = |why: String| Diagnostic::error(why).in_file(slashed(path));
     let format = Format::from_path(path).ok_or_else(|| {
         let endings = Format::ALL.map(Format::extension).join(", ");
         failed("cannot tell the format from its ending".into()).with_help(format!("use toml, {endings}"))
     })?;
-    let character = &subject.character;
+    let character = &loaded.character;
     let tracks = |(local, joint): (Transform, &rigcast_anim::Joint)| JointTracks {
         translation: (!local.translation.abs_diff_eq(joint.rest.translation, 1e-5))
             .then(|| Track::constant(local.translation)),
@@ -146,10 +147,10 @@ pub(super) fn still(subject: &Subject, name: &str, pose: &PoseSpec, path: &Path)
         Humanoid { roles: character.roles(), t_pose: character.posed(&character.t_pose()), floor: character.floor() };
     let options = WriteOptions {
         mesh: true,
-        space: subject.spec.space().into(),
+        space: loaded.spec.space().into(),
         humanoid: Some(humanoid),
         ..WriteOptions::default()
     };
-    let written = rigcast_formats::write(format, &subject.asset, &[clip], &options);
+    let written = rigcast_formats::write(format, &loaded.asset, &[clip], &options);
     Ok(written.map_err(|error| failed(error.to_string()))?.bytes)
 }

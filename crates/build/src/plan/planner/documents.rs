@@ -5,19 +5,23 @@ use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Kind, Workspace};
 
-use super::{Planner, Stores};
-use crate::facts::Reading;
-use crate::index::Doubt;
+use super::{Planner, PlanningState};
+use crate::asset_info::AssetRef;
+use crate::index::Validation;
 use crate::plan::context::Context;
-use crate::plan::exports::{Outlets, compile, target_rig};
+use crate::plan::exports::{RuleTargets, compile, target_rig};
 use crate::plan::{Plan, Rig};
 
 impl Planner {
     /// With no sources and no jobs yet.
-    pub(super) fn of_documents(workspace: Workspace, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) -> Self {
+    pub(super) fn of_documents(
+        workspace: Workspace,
+        validation: &dyn Fn(&AssetRef) -> Validation,
+        state: &mut PlanningState,
+    ) -> Self {
         let workspace = Arc::new(workspace);
         let memory_mb = workspace.manifest.value.clone().unwrap_or_default().memory_mb;
-        stores.assets.set_cap((memory_mb as usize) << 20);
+        state.assets.set_cap((memory_mb as usize) << 20);
         let (mut rules, mut broken) = (Vec::new(), BTreeMap::new());
         for document in workspace.exports.values() {
             match compile(&workspace, document) {
@@ -25,7 +29,7 @@ impl Planner {
                 Err(errors) => _ = broken.insert(document.file.clone(), errors),
             }
         }
-        let rigs = Self::rigs(&workspace, doubt, stores);
+        let rigs = Self::rigs(&workspace, validation, state);
         let mut diagnostics = workspace.diagnostics();
         for error in diagnostics
             .iter()
@@ -44,34 +48,42 @@ impl Planner {
             let help = format!("write one in {}", Kind::Export.folder());
             diagnostics.push(Diagnostic::warning("there is no export rule, so nothing is built").with_help(help));
         }
-        diagnostics.extend(Self::cross_check(&workspace, &rigs, stores));
+        diagnostics.extend(Self::cross_check(&workspace, &rigs, state));
 
-        let outlets = rules.iter().map(|rule| Outlets::new(&workspace, &rigs, rule)).collect();
-        let context = Context::new(workspace.clone(), rigs, outlets, diagnostics);
+        let rule_targets = rules.iter().map(|rule| RuleTargets::new(&workspace, &rigs, rule)).collect();
+        let context = Context::new(workspace.clone(), rigs, rule_targets, diagnostics);
         let (jobs, diagnostics, inputs, listing, sources) = Default::default();
-        let plan = Plan { workspace, jobs, diagnostics, rigs: context.rigs.clone(), rules, inputs, surprises: 0 };
+        let plan =
+            Plan { workspace, jobs, diagnostics, rigs: context.rigs.clone(), rules, inputs, external_changes: 0 };
         Self { context, listing, sources, broken, plan: Arc::new(plan), is_plain: false }
     }
 
     fn rigs(
         workspace: &Workspace,
-        doubt: &dyn Fn(&Reading) -> Doubt,
-        stores: &mut Stores,
+        validation: &dyn Fn(&AssetRef) -> Validation,
+        state: &mut PlanningState,
     ) -> BTreeMap<String, Arc<Rig>> {
-        let readings: Vec<Option<Reading>> =
-            workspace.rigs.values().map(|document| Rig::reading(workspace, document)).collect();
-        let wanted: Vec<_> =
-            readings.iter().flatten().map(|reading| (reading.clone(), doubt(reading).max(Doubt::Stat))).collect();
-        let mut facts = stores.index.facts(stores.assets, workspace, &wanted).into_iter();
-        let rigs = workspace.rigs.iter().zip(readings).map(|((name, document), reading)| {
-            let asset = reading.and_then(|reading| Some((reading, facts.next()?)));
-            (name.clone(), Arc::new(Rig::new(workspace, document, asset, stores)))
+        let asset_refs: Vec<Option<AssetRef>> =
+            workspace.rigs.values().map(|document| Rig::asset_ref(workspace, document)).collect();
+        let wanted: Vec<_> = asset_refs
+            .iter()
+            .flatten()
+            .map(|asset_ref| (asset_ref.clone(), validation(asset_ref).max(Validation::Stat)))
+            .collect();
+        let mut info = state.index.info(state.assets, workspace, &wanted).into_iter();
+        let rigs = workspace.rigs.iter().zip(asset_refs).map(|((name, document), asset_ref)| {
+            let asset = asset_ref.and_then(|asset_ref| Some((asset_ref, info.next()?)));
+            (name.clone(), Arc::new(Rig::new(workspace, document, asset, state)))
         });
         rigs.collect()
     }
 
-    /// What would otherwise show only once a rule is mended and has clips.
-    fn cross_check(workspace: &Workspace, rigs: &BTreeMap<String, Arc<Rig>>, stores: &mut Stores) -> Vec<Diagnostic> {
+    /// Checks each rule's targets and stack, so that their errors show even while the rule has no clips.
+    fn cross_check(
+        workspace: &Workspace,
+        rigs: &BTreeMap<String, Arc<Rig>>,
+        state: &mut PlanningState,
+    ) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         for (document, rule) in
             workspace.exports.values().filter_map(|document| Some((document, document.value.as_ref()?)))
@@ -86,7 +98,7 @@ impl Planner {
                 });
                 match (target_rig(workspace, rigs, document, index), &stack) {
                     (Ok(rig), Ok(stack)) if !stack.spec.op.is_empty() && !is_overridden => {
-                        found.extend(rig.check_stack(stack, profiles, rule.add_root, workspace, stores))
+                        found.extend(rig.check_stack(stack, profiles, rule.add_root, workspace, state))
                     }
                     (rig, _) => found.extend(rig.err().into_iter().flatten()),
                 }

@@ -9,20 +9,20 @@ use std::sync::{Arc, Mutex};
 
 use rigcast_config::{ClipDoc, Diagnostic, Document, Overlay, Workspace};
 
-use super::assemble::{Unknowns, assemble};
+use super::assemble::{PlanningErrors, assemble};
 use super::context::Context;
-use super::exports::Outlets;
+use super::exports::RuleTargets;
 use super::listing::{Listing, is_source, no_such_file};
-use super::parts::Parts;
+use super::source_jobs::SourceJobs;
 use super::{Job, Plan};
+use crate::asset_info::{AssetInfo, AssetRef};
 use crate::assets::Assets;
-use crate::facts::{Facts, Reading};
-use crate::index::{Doubt, Index};
+use crate::index::{Index, Validation};
 use crate::memory::lock;
 use crate::outputs::Outputs;
 
-/// What outlives any one plan.
-pub(crate) struct Stores<'a> {
+/// The engine's state that outlives any one plan.
+pub(crate) struct PlanningState<'a> {
     pub assets: &'a Assets,
     pub index: &'a mut Index,
     pub outputs: &'a Mutex<Outputs>,
@@ -31,77 +31,83 @@ pub(crate) struct Stores<'a> {
 pub(crate) struct Planner {
     context: Context,
     listing: Listing,
-    sources: BTreeMap<String, Parts>,
+    sources: BTreeMap<String, SourceJobs>,
     /// Errors by document, for those whose jobs only the ledger can name.
     broken: BTreeMap<String, Vec<Diagnostic>>,
     pub plan: Arc<Plan>,
-    /// Whether each job of the plan is one part, as it came.
+    /// Whether assembly merged or failed no job, so that jobs can be replaced in place.
     is_plain: bool,
 }
 
 impl Planner {
-    /// Looks at every file. The work on the outputs goes on beside that on the sources.
-    pub fn scan(root: &Path, doubt: Doubt, stores: &mut Stores) -> Self {
-        let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| doubt, stores);
+    /// Plans from scratch. The outputs are checked in parallel with the sources.
+    pub fn scan(root: &Path, validation: Validation, state: &mut PlanningState) -> Self {
+        let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| validation, state);
         let plan = planner.plan.clone();
         {
-            let (listing, outputs) = (&mut planner.listing, &mut *lock(stores.outputs));
+            let (listing, outputs) = (&mut planner.listing, &mut *lock(state.outputs));
             rayon::join(|| listing.scan(&plan.workspace, &plan.rules, None), || outputs.read_lists(&plan.workspace));
             listing.leave_out(outputs);
         }
-        let read = planner.read(planner.listing.files.iter(), &|_| doubt, stores);
+        let read = planner.read(planner.listing.files.iter(), &|_| validation, state);
         {
-            let outputs = &mut *lock(stores.outputs);
+            let outputs = &mut *lock(state.outputs);
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| _ = outputs.look_at_all(&plan.workspace, doubt == Doubt::Reread, |_| true));
-                planner.sources = planner.parts(read, stores).into_iter().collect();
+                scope.spawn(|_| _ = outputs.check_files(&plan.workspace, validation == Validation::Reread, |_| true));
+                planner.sources = planner.plan_sources(read, state).into_iter().collect();
             });
         }
-        planner.assemble(stores);
+        planner.assemble(state);
         planner
     }
 
-    /// Of these source files alone.
-    pub fn only(root: &Path, files: Vec<String>, stores: &mut Stores) -> Self {
-        let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| Doubt::Stat, stores);
+    /// Plans these source files alone.
+    pub fn only(root: &Path, files: Vec<String>, state: &mut PlanningState) -> Self {
+        let mut planner = Self::of_documents(Workspace::load(root, &Overlay::new()), &|_| Validation::Stat, state);
         planner.listing.files = files.into_iter().filter(|file| is_source(&planner.plan.rules, file)).collect();
-        planner.plan_listed(&|_| Doubt::Stat, stores);
+        planner.plan_listed(&|_| Validation::Stat, state);
         planner
     }
 
-    fn plan_listed(&mut self, doubt: &dyn Fn(&Reading) -> Doubt, stores: &mut Stores) {
-        let read = self.read(self.listing.files.iter(), doubt, stores);
-        self.sources = self.parts(read, stores).into_iter().collect();
-        self.assemble(stores);
+    fn plan_listed(&mut self, validation: &dyn Fn(&AssetRef) -> Validation, state: &mut PlanningState) {
+        let read = self.read(self.listing.files.iter(), validation, state);
+        self.sources = self.plan_sources(read, state).into_iter().collect();
+        self.assemble(state);
     }
 
-    /// Each file has one reading or more, and they stay together.
+    /// A file that holds several characters has several entries, which stay adjacent.
     fn read<'a>(
         &self,
         files: impl Iterator<Item = &'a String>,
-        doubt: &dyn Fn(&Reading) -> Doubt,
-        stores: &mut Stores,
-    ) -> Vec<(Reading, Arc<Facts>)> {
-        let readings = files.flat_map(|file| self.context.clip_documents.readings(file));
-        let wanted: Vec<(Reading, Doubt)> =
-            readings.map(|reading| (doubt(&reading), reading)).map(|(doubt, reading)| (reading, doubt)).collect();
-        let facts = stores.index.facts(stores.assets, &self.context.workspace, &wanted);
-        wanted.into_iter().map(|(reading, _)| reading).zip(facts).collect()
+        validation: &dyn Fn(&AssetRef) -> Validation,
+        state: &mut PlanningState,
+    ) -> Vec<(AssetRef, Arc<AssetInfo>)> {
+        let asset_refs = files.flat_map(|file| self.context.clip_documents.asset_refs(file));
+        let wanted: Vec<(AssetRef, Validation)> = asset_refs
+            .map(|asset_ref| (validation(&asset_ref), asset_ref))
+            .map(|(validation, asset_ref)| (asset_ref, validation))
+            .collect();
+        let info = state.index.info(state.assets, &self.context.workspace, &wanted);
+        wanted.into_iter().map(|(asset_ref, _)| asset_ref).zip(info).collect()
     }
 
     /// It leaves the outputs alone, so the caller may hold their lock.
-    fn parts(&mut self, read: Vec<(Reading, Arc<Facts>)>, stores: &mut Stores) -> Vec<(String, Parts)> {
+    fn plan_sources(
+        &mut self,
+        read: Vec<(AssetRef, Arc<AssetInfo>)>,
+        state: &mut PlanningState,
+    ) -> Vec<(String, SourceJobs)> {
         let (mut parts, mut read) = (Vec::with_capacity(read.len()), read.into_iter().peekable());
         while let Some(first) = read.next() {
             let (file, mut own) = (first.0.file.clone(), vec![first]);
-            own.extend(std::iter::from_fn(|| read.next_if(|(reading, _)| reading.file == file)));
-            let of_file = Parts::new(&file, own, &mut self.context, stores);
+            own.extend(std::iter::from_fn(|| read.next_if(|(asset_ref, _)| asset_ref.file == file)));
+            let of_file = SourceJobs::new(&file, own, &mut self.context, state);
             parts.push((file, of_file));
         }
         parts
     }
 
-    fn assemble(&mut self, stores: &Stores) {
+    fn assemble(&mut self, state: &PlanningState) {
         let workspace = &self.context.workspace;
         let read = self
             .sources
@@ -109,17 +115,17 @@ impl Planner {
             .flat_map(|parts| &parts.read)
             .chain(self.context.rigs.values().flat_map(|rig| &rig.asset));
         let mut inputs: BTreeSet<String> = read
-            .flat_map(|(reading, facts)| facts.side_files.iter().map(|(file, _)| file).chain([&reading.file]))
+            .flat_map(|(asset_ref, info)| info.side_files.iter().map(|(file, _)| file).chain([&asset_ref.file]))
             .cloned()
             .collect();
 
         let mut parts: Vec<Arc<Job>> = self.sources.values().flat_map(|parts| &parts.jobs).cloned().collect();
-        parts.extend(self.context.rules.iter().flat_map(Outlets::character_jobs));
+        parts.extend(self.context.rules.iter().flat_map(RuleTargets::character_jobs));
         let (count, mut is_plain) = (parts.len(), true);
         let (broken, sources, listing, rules) = (&self.broken, &self.sources, &self.listing, &self.plan.rules);
-        let (unknowns, outputs) = (Unknowns { workspace, broken, sources, listing, rules }, lock(stores.outputs));
-        if unknowns.exist(&outputs) {
-            unknowns.hold(&mut parts, &outputs);
+        let (errors, outputs) = (PlanningErrors { workspace, broken, sources, listing, rules }, lock(state.outputs));
+        if errors.exist(&outputs) {
+            errors.fail_affected_jobs(&mut parts, &outputs);
             is_plain = false;
         }
         // A broken rule lists no files, and yet those that it last read must not be written over.
@@ -155,6 +161,7 @@ impl Planner {
         diagnostics.extend(self.sources.values().flat_map(|parts| &parts.diagnostics).cloned());
         diagnostics.extend(dangling_clip_documents(workspace, &inputs));
         Diagnostic::tidy(&mut diagnostics);
+        debug_assert!(jobs.is_sorted_by_key(|job| &job.folded), "jobs are looked up by binary search");
         let Plan { workspace, rigs, rules, .. } = &*self.plan;
         self.plan = Arc::new(Plan {
             workspace: workspace.clone(),
@@ -163,7 +170,7 @@ impl Planner {
             rigs: rigs.clone(),
             rules: rules.clone(),
             inputs: Arc::new(inputs),
-            surprises: lock(stores.outputs).surprises,
+            external_changes: lock(state.outputs).external_changes,
         });
         self.is_plain = is_plain;
     }
@@ -171,7 +178,7 @@ impl Planner {
     /// Drops from the index what no plan is likely to ask for again.
     pub fn prune(&self, index: &mut Index) {
         if self.broken.is_empty() {
-            index.forget_unless(|reading| self.plan.inputs.contains(&reading.file));
+            index.forget_unless(|asset_ref| self.plan.inputs.contains(&asset_ref.file));
         }
     }
 }
@@ -179,13 +186,13 @@ impl Planner {
 /// Only warnings: a clip may be gone for good.
 fn dangling_clip_documents(workspace: &Workspace, inputs: &BTreeSet<String>) -> Vec<Diagnostic> {
     // Each suggestion lists a folder.
-    const MOST_SUGGESTIONS: usize = 20;
-    let subjects = workspace.clips.values().filter_map(|clip| Some((clip, workspace.subject_of(clip)?.ok()?)));
+    const MAX_SUGGESTIONS: usize = 20;
+    let subjects = workspace.clips.values().filter_map(|clip| Some((clip, workspace.source_file_of(clip)?.ok()?)));
     let dangling = subjects
         .filter(|(_, file)| !inputs.contains(file) && workspace.path(file).try_exists().is_ok_and(|is| !is))
         .enumerate();
     let warning = |(index, (clip, file)): (usize, (&Arc<Document<ClipDoc>>, String))| {
-        let help = (index < MOST_SUGGESTIONS).then(|| no_such_file(workspace, &file).help).flatten();
+        let help = (index < MAX_SUGGESTIONS).then(|| no_such_file(workspace, &file).help).flatten();
         Diagnostic {
             help,
             ..Diagnostic::warning(format!("there is no {file}")).at(clip.locate(&["file".into()], false))

@@ -1,4 +1,4 @@
-//! `review --fix`: cures, and the figures before and after them.
+//! `review --fix`: fixes, and the figures before and after them.
 
 use std::sync::Arc;
 
@@ -14,16 +14,17 @@ use crate::render::{plain, table};
 /// A rig or a stack serves more than the chosen jobs, so all are weighed.
 pub fn run(engine: &Engine, plan: &Plan, chosen: &[Arc<Job>], context: &Context) -> anyhow::Result<Value> {
     let before = Reviewer::new(engine, plan).all(&plan.jobs);
-    let cured = rigcast_workspace::cure(engine, plan, &before, |output| chosen.iter().any(|job| job.output == output));
-    for cure in &cured.dropped {
-        context.say(plain(&format!("left alone, since its cure does not help all clips: {cure}")));
+    let applied =
+        rigcast_workspace::apply_fixes(engine, plan, &before, |output| chosen.iter().any(|job| job.output == output));
+    for fix in &applied.dropped {
+        context.say(plain(&format!("left alone, since its fix does not help all clips: {fix}")));
     }
-    if cured.edits.files.is_empty() {
-        context.say("no cure is certain, so nothing was changed\n");
-        return Ok(json!({ "applied": [], "dropped": cured.dropped, "figures": [] }));
+    if applied.edits.files.is_empty() {
+        context.say("no fix is certain, so nothing was changed\n");
+        return Ok(json!({ "applied": [], "dropped": applied.dropped, "figures": [] }));
     }
-    cured.edits.apply(Some(&plan.workspace))?;
-    cured.edits.summary.iter().for_each(|cure| context.say(plain(&format!("cured {cure}"))));
+    applied.edits.apply(Some(&plan.workspace))?;
+    applied.edits.summary.iter().for_each(|fix| context.say(plain(&format!("fixed {fix}"))));
     let plan = engine.plan(Changes::Scan);
     super::build(engine, &plan.jobs);
     let after = Reviewer::new(engine, &plan).all(&plan.jobs);
@@ -46,7 +47,7 @@ pub fn run(engine: &Engine, plan: &Plan, chosen: &[Arc<Job>], context: &Context)
     rows.push(vec!["outputs failed".into(), failed[0].to_string(), failed[1].to_string()]);
     context.say(format!("\n{}\n", table(&rows)));
     Ok(
-        json!({ "applied": cured.edits.summary, "dropped": cured.dropped, "figures": figures, "failed": { "before": failed[0], "after": failed[1] } }),
+        json!({ "applied": applied.edits.summary, "dropped": applied.dropped, "figures": figures, "failed": { "before": failed[0], "after": failed[1] } }),
     )
 }
 

@@ -3,11 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use rayon::prelude::*;
-use rigcast_build::review::{ClipReview, JobReview, Reviewer, Row};
+use rigcast_build::review::{CauseGroup, ClipReview, JobReview, Reviewer};
 use rigcast_review::draw::Shot;
 
 use super::plot::plot;
-use super::text::{example, markup, sighting, summary};
+use super::text::{example, markup, summary, symptom};
 
 /// The worst outputs get the most room, so that a library's report stays a few megabytes.
 const FILMED: usize = 6;
@@ -24,11 +24,11 @@ pub fn render(reviewer: &Reviewer, reviews: &[JobReview], shot: Shot) -> String 
     });
     let jobs: Vec<String> =
         order.par_iter().enumerate().map(|(rank, review)| job(reviewer, review, rank, shot)).collect();
-    let causes: String = Row::gather(reviews).iter().map(cause).collect();
+    let causes: String = CauseGroup::gather(reviews).iter().map(cause).collect();
     let causes = if causes.is_empty() {
         causes
     } else {
-        format!("<h2>Causes</h2><table><tr><th>Layer<th>Outputs<th>Edit<th>Cause<th>Cure</tr>{causes}</table>")
+        format!("<h2>Causes</h2><table><tr><th>Layer<th>Outputs<th>Edit<th>Cause<th>Fix</tr>{causes}</table>")
     };
     format!(
         r#"<!doctype html>
@@ -49,14 +49,12 @@ fn tag(class: &str, text: &str) -> String {
     format!(r#"<span class="tag {class}">{}</span>"#, markup(text))
 }
 
-fn cause(row: &Row) -> String {
+fn cause(row: &CauseGroup) -> String {
     let worst = row.worst();
-    let [place, cause, example, cure] =
-        [&worst.location.to_string(), &worst.cause, &example(row), &worst.cure].map(|text| markup(text));
+    let [place, cause, example, fix] =
+        [&worst.location.to_string(), &worst.cause, &example(row), &worst.advice].map(|text| markup(text));
     let (layer, outputs) = (tag("failed", worst.layer.name()), row.outputs().len());
-    format!(
-        "<tr><td>{layer}<td>{outputs}<td><code>{place}</code><td>{cause}<br><small>{example}</small><td>{cure}</tr>"
-    )
+    format!("<tr><td>{layer}<td>{outputs}<td><code>{place}</code><td>{cause}<br><small>{example}</small><td>{fix}</tr>")
 }
 
 fn job(reviewer: &Reviewer, review: &JobReview, rank: usize, shot: Shot) -> String {
@@ -70,7 +68,7 @@ fn job(reviewer: &Reviewer, review: &JobReview, rank: usize, shot: Shot) -> Stri
         format!(
             "<tr><td>{}<td>{}<br><small>{}</small></tr>",
             tag(class, finding.layer.name()),
-            markup(&sighting(finding)),
+            markup(&symptom(finding)),
             markup(&note)
         )
     });

@@ -3,7 +3,7 @@
 use rigcast_build::review::JobReview;
 
 use super::Gate;
-use super::text::{markup, sighting};
+use super::text::{markup, symptom};
 
 pub fn render(reviews: &[JobReview], gate: Gate) -> String {
     let failures = reviews.iter().filter(|review| gate.fails(review)).count();
@@ -25,7 +25,7 @@ fn case(review: &JobReview, gate: Gate) -> String {
         None => (review.standing.name(), review.standing.to_string()),
     };
     let lines = review.failures().map(|found| {
-        format!("{}: {}. {}: {}; {}", found.layer.name(), sighting(found), found.location, found.cause, found.cure)
+        format!("{}: {}. {}: {}; {}", found.layer.name(), symptom(found), found.location, found.cause, found.advice)
     });
     let lines: Vec<String> =
         lines.chain(review.standing.concern().map(|_| review.standing.to_string())).map(|line| markup(&line)).collect();

@@ -1,13 +1,13 @@
 //! The review as Markdown, short enough for a comment on a pull request.
 
-use rigcast_build::review::{JobReview, Row};
+use rigcast_build::review::{CauseGroup, JobReview};
 
 use super::Gate;
 use super::text::{example, summary};
 use crate::render::plain;
 
 /// Of each table. GitHub takes 65,536 characters in a comment.
-const MOST_ROWS: usize = 30;
+const MAX_ROWS: usize = 30;
 
 /// As a code span, in which no link, mention or tag is made. In a table a pipe still needs its backslash.
 fn literal(text: &str) -> String {
@@ -20,15 +20,15 @@ fn table(heading: &[&str], rows: Vec<Vec<String>>) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    let lines: String = rows.iter().take(MOST_ROWS).map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
-    let more = if rows.len() > MOST_ROWS { format!("\nAnd {} more.\n", rows.len() - MOST_ROWS) } else { String::new() };
+    let lines: String = rows.iter().take(MAX_ROWS).map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
+    let more = if rows.len() > MAX_ROWS { format!("\nAnd {} more.\n", rows.len() - MAX_ROWS) } else { String::new() };
     format!("\n| {} |\n|{}\n{lines}{more}", heading.join(" | "), "---|".repeat(heading.len()))
 }
 
 pub fn render(reviews: &[JobReview], gate: Gate) -> String {
-    let cause = |row: &Row| {
+    let cause = |row: &CauseGroup| {
         let worst = row.worst();
-        let texts = [worst.location.to_string(), worst.cause.clone(), example(row), worst.cure.clone()]
+        let texts = [worst.location.to_string(), worst.cause.clone(), example(row), worst.advice.clone()]
             .map(|text| literal(&text));
         [worst.layer.name().to_owned(), row.outputs().len().to_string()].into_iter().chain(texts).collect()
     };
@@ -43,8 +43,8 @@ pub fn render(reviews: &[JobReview], gate: Gate) -> String {
     [
         format!("### rigcast review\n\n{}.\n", summary(reviews)),
         table(
-            &["Layer", "Outputs", "Edit", "Cause", "Worst", "Cure"],
-            Row::gather(reviews).iter().map(cause).collect(),
+            &["Layer", "Outputs", "Edit", "Cause", "Worst", "Fix"],
+            CauseGroup::gather(reviews).iter().map(cause).collect(),
         ),
         table(&["Output", "Approval", "Why"], concerns.collect()),
         table(&["Output", "Waived", "Reason"], waivers.collect()),

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rigcast_build::review::{JobReview, Reviewer, Rules, Standing};
+use rigcast_build::review::{ApprovalStatus, JobReview, Reviewer, Rules};
 use rigcast_build::{Changes, Engine, Job, Plan, RunOptions, Selection, inputs_around};
 use rigcast_config::{Diagnostic, Diagnostics, REVIEW_FILE, safe_name};
 use rigcast_files::Writer;
@@ -22,7 +22,7 @@ use rigcast_review::draw::{Shot, View};
 use crate::context::{Context, Outcome, write};
 use crate::digest::brief;
 use crate::select::SelectArgs;
-
+use crate::traffic::TrafficReport;
 pub use terminal::rounded;
 
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ pub struct Args {
     /// As --locked, and fail on outputs that nobody has reviewed too
     #[arg(long)]
     strict: bool,
-    /// Apply the cures that are certain, and show the figures before and after
+    /// Apply the fixes that are certain, and show the figures before and after
     #[arg(long, conflicts_with_all = ["by_op", "runtime"])]
     fix: bool,
     /// Show the figures after each op of the stack
@@ -77,7 +77,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
-    let engine = Engine::open(&context.root()?).sharing(rigcast_store::connect);
+    let engine = context.engine_with_shared_cache()?;
     let mut plan = engine.plan(Changes::Scan);
     let (rules, selection) = (rules(&plan)?, args.select.selection());
     let chosen = |plan: &Plan| -> Result<Vec<Arc<Job>>, Diagnostic> {
@@ -120,20 +120,21 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     } else {
         Gate::Checks
     };
-    let mut strays = Vec::new();
+    let mut orphaned = Vec::new();
     if gate == Gate::Checks {
         let findings = unmade.iter().flat_map(|review| &review.findings);
-        strays.extend(
-            findings.map(|found| Diagnostic::warning(&found.message).at(found.location.clone()).with_help(&found.cure)),
+        orphaned.extend(
+            findings
+                .map(|found| Diagnostic::warning(&found.message).at(found.location.clone()).with_help(&found.advice)),
         );
     } else {
         reviews.extend(unmade);
     }
-    let traffic = engine.cache().finish();
+    let traffic = TrafficReport::finish(&engine);
     let mistake = plan.workspace.shared_cache().err();
-    let warnings = traffic.iter().flat_map(|traffic| &traffic.warnings).chain(&mistake).chain(&strays);
+    let warnings = traffic.warnings().iter().chain(&mistake).chain(&orphaned);
     let diagnostics: Vec<&Diagnostic> = errors.iter().copied().chain(warnings).collect();
-    extra.extend(traffic.iter().map(|traffic| ("shared_cache".into(), serde_json::json!(traffic))));
+    traffic.show(context, &mut extra);
     context.report(&brief(diagnostics.iter().copied()));
     context.say(terminal::text(&reviews, gate));
     extra.insert("diagnostics".into(), crate::render::json(diagnostics));
@@ -179,9 +180,9 @@ impl Gate {
         !review.passed || self.concern(review).is_some() && self != Self::Checks
     }
 
-    /// What to tell of an output's standing, if anything.
+    /// What to report about an output's approval, if anything.
     fn concern(self, review: &JobReview) -> Option<&str> {
-        let is_due = self == Self::Strict && review.standing == Standing::Unreviewed;
+        let is_due = self == Self::Strict && review.standing == ApprovalStatus::Unreviewed;
         review.standing.concern().or(is_due.then_some("it has a clip that nobody has accepted"))
     }
 }

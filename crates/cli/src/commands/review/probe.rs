@@ -38,8 +38,8 @@ fn comparison(columns: &[(&str, &Measured)], clip: &ClipReview) -> String {
             |value: f32| format!("{}{}", check.show(value), if value > clip.limits.of(check) { " *" } else { "" });
         let cells: Vec<String> =
             columns.iter().map(|(_, measured)| figure(measured, check).map_or("-".into(), cell)).collect();
-        let tells = cells.iter().any(|cell| *cell != cells[0] || cell.ends_with('*'));
-        tells.then(|| [format!("  {}", check.name())].into_iter().chain(cells).collect())
+        let differs = cells.iter().any(|cell| *cell != cells[0] || cell.ends_with('*'));
+        differs.then(|| [format!("  {}", check.name())].into_iter().chain(cells).collect())
     };
     table(&[heading].into_iter().chain(Check::ALL.iter().filter_map(row)).collect::<Vec<_>>())
 }
@@ -70,7 +70,7 @@ pub fn runtime(
     let mut all = Vec::new();
     for (review, clip, (live, gap)) in each_clip(reviews, |review, clip| reviewer.live(review, clip, lod, profiles))? {
         let furthest = gap.joints.first();
-        let told = furthest.map_or("live is as baked".to_owned(), |joint| {
+        let shown = furthest.map_or("live is as baked".to_owned(), |joint| {
             format!(
                 "live is up to {:.0} mm from baked ({} at frame {}), on frames {}",
                 joint.millimetres,
@@ -82,7 +82,7 @@ pub fn runtime(
         context.say(format!(
             "{}: {}\n{}\n",
             title(review, clip),
-            plain(&told),
+            plain(&shown),
             comparison(&[("baked", &clip.measured), ("live", &live)], clip)
         ));
         all.push(json!({

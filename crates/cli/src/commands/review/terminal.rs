@@ -1,18 +1,18 @@
 //! The review as a short table, and as JSON.
 
-use rigcast_build::review::{ClipReview, Finding, JobReview, Row};
+use rigcast_build::review::{CauseGroup, ClipReview, Finding, JobReview};
 use serde_json::{Map, Value, json};
 
 use super::Gate;
 use super::text::{example, summary};
 use crate::render::{plain, table};
 
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 
 pub fn text(reviews: &[JobReview], gate: Gate) -> String {
-    let rows = Row::gather(reviews);
+    let rows = CauseGroup::gather(reviews);
     let mut cells = vec![["layer", "outputs", "edit"].map(String::from).to_vec()];
-    for row in rows.iter().take(MOST_ROWS) {
+    for row in rows.iter().take(MAX_ROWS) {
         let worst = row.worst();
         let fixable = if worst.fixes.is_empty() { "" } else { " (--fix does it)" };
         cells.push(vec![
@@ -23,21 +23,21 @@ pub fn text(reviews: &[JobReview], gate: Gate) -> String {
         let details = [
             format!("fails: {}", row.checks().join(", ")),
             format!("worst: {}", example(row)),
-            format!("cure:  {}{fixable}", worst.cure),
+            format!("fix:   {}{fixable}", worst.advice),
         ];
         cells.extend(details.map(|detail| vec![String::new(), String::new(), format!("  {detail}")]));
     }
     let mut lines = Vec::from_iter((!rows.is_empty()).then(|| table(&cells)));
     lines.extend(
-        (rows.len() > MOST_ROWS)
-            .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MOST_ROWS)),
+        (rows.len() > MAX_ROWS)
+            .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MAX_ROWS)),
     );
     let concerns: Vec<&JobReview> = reviews.iter().filter(|review| gate.concern(review).is_some()).collect();
     lines.extend(
-        concerns.iter().take(MOST_ROWS).map(|review| plain(&format!("{} is {}", review.output, review.standing))),
+        concerns.iter().take(MAX_ROWS).map(|review| plain(&format!("{} is {}", review.output, review.standing))),
     );
     lines.extend(
-        (concerns.len() > MOST_ROWS).then(|| format!("and {} more that need a look", concerns.len() - MOST_ROWS)),
+        (concerns.len() > MAX_ROWS).then(|| format!("and {} more that need a look", concerns.len() - MAX_ROWS)),
     );
     lines.push(summary(reviews));
     lines.join("\n")
@@ -60,7 +60,7 @@ pub fn json(reviews: &[JobReview], gate: Gate) -> Map<String, Value> {
             "limit": finding.limit.map(rounded),
             "message": finding.message,
             "cause": finding.cause,
-            "cure": finding.cure,
+            "cure": finding.advice,
             "file": finding.location.file,
             "line": finding.location.span.as_ref().map(|span| span.start.line),
             "waived": finding.waived,

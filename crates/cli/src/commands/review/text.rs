@@ -1,6 +1,6 @@
-//! Words that the reports share.
+//! Text that the reports share.
 
-use rigcast_build::review::{Finding, JobReview, Row};
+use rigcast_build::review::{CauseGroup, Finding, JobReview};
 
 use crate::render::{count, plain};
 
@@ -20,17 +20,17 @@ pub fn frames(ranges: &[[usize; 2]]) -> String {
 }
 
 /// What was seen, its limit and its frames.
-pub fn sighting(finding: &Finding) -> String {
+pub fn symptom(finding: &Finding) -> String {
     let limit = rigcast_review::Check::from_name(&finding.check).zip(finding.limit);
     let Some((check, limit)) = limit else { return finding.message.clone() };
     format!("{} (limit {}), frames {}", finding.message, check.show(limit), frames(&finding.frames))
 }
 
 /// The worst finding of a row that has a figure, and where it is.
-pub fn example(row: &Row) -> String {
+pub fn example(row: &CauseGroup) -> String {
     match row.findings.iter().find(|(_, finding)| finding.worst.is_some()) {
-        Some((_, finding)) if finding.check == rigcast_review::Check::Glitch.name() => sighting(finding),
-        Some((output, finding)) => format!("{output}: {}", sighting(finding)),
+        Some((_, finding)) if finding.check == rigcast_review::Check::Glitch.name() => symptom(finding),
+        Some((output, finding)) => format!("{output}: {}", symptom(finding)),
         None => row.findings[0].0.to_owned(),
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
-use rigcast_daemon::Client;
+use rigcast_client::Client;
 use rigcast_proto::v1::subscribe_response::Event;
 use rigcast_proto::v1::{
     Job, JobState, ListOrphansRequest, Page, Selection, Snapshot, SubscribeRequest, SubscribeResponse,
@@ -42,7 +42,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         let client = connect(&root, args.wait || args.follow).await?;
         ask(client, &args, context).await.map_err(|status| match status.code() {
             Code::InvalidArgument | Code::ResourceExhausted => anyhow!("{}", status.message()),
-            _ if !rigcast_daemon::is_running(&root) || status.code() == Code::Unavailable => {
+            _ if !rigcast_client::is_running(&root) || status.code() == Code::Unavailable => {
                 anyhow!("the daemon has stopped")
             }
             _ => anyhow!("the daemon failed: {}", status.message()),
@@ -50,11 +50,11 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     })
 }
 
-async fn connect(root: &Path, patient: bool) -> Result<Client, rigcast_daemon::Error> {
-    let deadline = Instant::now() + if patient { TIME_TO_START } else { Duration::ZERO };
+async fn connect(root: &Path, may_wait: bool) -> Result<Client, rigcast_client::Error> {
+    let deadline = Instant::now() + if may_wait { TIME_TO_START } else { Duration::ZERO };
     loop {
-        match rigcast_daemon::connect(root).await {
-            Err(rigcast_daemon::Error::NotRunning(_)) if Instant::now() < deadline => {
+        match rigcast_client::connect(root).await {
+            Err(rigcast_client::Error::NotRunning(_)) if Instant::now() < deadline => {
                 tokio::time::sleep(Duration::from_millis(20)).await
             }
             connected => return connected,

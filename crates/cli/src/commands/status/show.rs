@@ -40,7 +40,7 @@ pub fn event(event: &Event) -> String {
                 .chain(problems(change.jobs.iter().flat_map(errors)))
                 .collect()
         }
-        Event::Diagnostics(change) if change.diagnostics.is_empty() => vec![format!("mended   {}", change.file)],
+        Event::Diagnostics(change) if change.diagnostics.is_empty() => vec![format!("fixed    {}", change.file)],
         Event::Diagnostics(change) => problems(&change.diagnostics).collect(),
         Event::Files(change) => change.paths.iter().map(|file| format!("changed  {file}")).collect(),
         // Once the build and its reviews are done.
@@ -83,11 +83,11 @@ fn errors(job: &Job) -> impl Iterator<Item = &Diagnostic> {
 /// Errors and warnings, each once.
 fn problems<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) -> impl Iterator<Item = String> {
     let mut seen = HashSet::new();
-    let told = all.into_iter().filter(|diagnostic| diagnostic.severity() != Severity::Note);
+    let shown = all.into_iter().filter(|diagnostic| diagnostic.severity() != Severity::Note);
     let line = |found: &Diagnostic| {
         format!("{}: {}", word(found.severity().as_str_name()).unwrap_or_default(), describe(found))
     };
-    told.map(line).filter(move |line| seen.insert(line.clone()))
+    shown.map(line).filter(move |line| seen.insert(line.clone()))
 }
 
 pub fn state_json(state: &Snapshot, orphans: &[String]) -> Value {

@@ -6,17 +6,17 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use rigcast_daemon::Contact;
+use rigcast_client::DaemonInfo;
 use rigcast_files::{STATE_FOLDER, StateFolder};
 
 use super::Args;
 
 const LOG: &str = "daemon.log";
 const OLD_LOG: &str = "daemon.log.old";
-const LARGEST_LOG: u64 = 8 << 20;
+const MAX_LOG: u64 = 8 << 20;
 
 /// Returns once the daemon is serving.
-pub fn start(root: &Path, args: &Args) -> anyhow::Result<Contact> {
+pub fn start(root: &Path, args: &Args) -> anyhow::Result<DaemonInfo> {
     let state = StateFolder::of_workspace(root);
     let log = state.open(LOG).with_context(|| format!("cannot write {STATE_FOLDER}/{LOG}"))?;
     let logged_before = log.metadata()?.len() as usize;
@@ -35,14 +35,14 @@ pub fn start(root: &Path, args: &Args) -> anyhow::Result<Contact> {
     }
     let mut child = command.spawn().context("cannot start the daemon")?;
     while child.try_wait()?.is_none() {
-        if let Some(contact) = Contact::find(root).ok().filter(|contact| contact.pid == child.id()) {
-            return Ok(contact);
+        if let Some(info) = DaemonInfo::find(root).ok().filter(|info| info.pid == child.id()) {
+            return Ok(info);
         }
         std::thread::sleep(Duration::from_millis(10));
     }
     let logged = state.read(LOG)?;
-    let said = String::from_utf8_lossy(logged.get(logged_before..).unwrap_or_default());
-    bail!("the daemon did not start: {}", said.trim().trim_start_matches("error: "))
+    let logged_text = String::from_utf8_lossy(logged.get(logged_before..).unwrap_or_default());
+    bail!("the daemon did not start: {}", logged_text.trim().trim_start_matches("error: "))
 }
 
 fn flags(args: &Args) -> impl Iterator<Item = OsString> {
@@ -62,7 +62,7 @@ fn flags(args: &Args) -> impl Iterator<Item = OsString> {
 pub async fn keep_log_small(root: PathBuf) {
     let state = StateFolder::of_workspace(&root);
     loop {
-        if state.find(LOG).and_then(|log| log.metadata().ok()).is_some_and(|log| log.len() > LARGEST_LOG) {
+        if state.find(LOG).and_then(|log| log.metadata().ok()).is_some_and(|log| log.len() > MAX_LOG) {
             _ = state.read(LOG).map(|log| state.write(OLD_LOG, &log));
             _ = state.truncate(LOG);
         }

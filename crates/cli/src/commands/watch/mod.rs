@@ -9,7 +9,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rigcast_daemon::{Contact, Daemon, Options, Remote};
+use rigcast_client::DaemonInfo;
+use rigcast_daemon::{Daemon, Options, Remote};
 use tracing_subscriber::EnvFilter;
 
 use crate::context::{Context, Outcome};
@@ -50,9 +51,9 @@ fn interval(text: &str) -> Result<Duration, String> {
 pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let root = context.root()?;
     if args.detach {
-        let contact = detach::start(&root, &args)?;
-        context.say(format_args!("watching in the background (pid {}); end it with `rigcast stop`", contact.pid));
-        announce(&contact, context);
+        let info = detach::start(&root, &args)?;
+        context.say(format_args!("watching in the background (pid {}); end it with `rigcast stop`", info.pid));
+        announce(&info, context);
         return Ok(Outcome::Done);
     }
     // Lines are dropped, rather than builds held up, when nobody reads them.
@@ -80,13 +81,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     let served = runtime.block_on(async {
         let signal = stop_signal(args.detached)?;
         let daemon = Daemon::start(options).await?;
-        tracing::info!("watching {}; gRPC at {}", root.display(), daemon.contact.address);
-        daemon
-            .contact
-            .remote_address
-            .iter()
-            .for_each(|address| tracing::info!("other machines are served at {address}"));
-        announce(&daemon.contact, context);
+        tracing::info!("watching {}; gRPC at {}", root.display(), daemon.info.address);
+        daemon.info.remote_address.iter().for_each(|address| tracing::info!("other machines are served at {address}"));
+        announce(&daemon.info, context);
         if args.detached {
             tokio::spawn(detach::keep_log_small(root.clone()));
         }
@@ -101,9 +98,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
 }
 
 /// On standard output, so that the page's token stays out of the log. That of other clients stays in its file.
-fn announce(contact: &Contact, context: &Context) {
-    context.say(format_args!("see and edit it at {}", contact.page));
-    context.emit(&serde_json::json!({ "address": contact.address, "pid": contact.pid, "page": contact.page }));
+fn announce(info: &DaemonInfo, context: &Context) {
+    context.say(format_args!("see and edit it at {}", info.page));
+    context.emit(&serde_json::json!({ "address": info.address, "pid": info.pid, "page": info.page }));
 }
 
 #[cfg(unix)]

@@ -5,23 +5,22 @@ mod pairing;
 mod translation;
 
 use glam::Quat;
+use rigcast_math::simd::{SimdFloat, SimdQuat, vectorised};
+use rigcast_rig::{ByJoint, JointId, SourcePose, Stale};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Op, Settings, Stage};
 use crate::frame::Frame;
-use crate::lanes::{Real, Turn, vectorised};
-use crate::pose::{SourcePose, Stale};
-use crate::stack::Binder;
-use folding::Fold;
+use crate::op::{Binder, Op, OpSettings, Stage};
+use folding::LimbFold;
 pub use pairing::local_copy;
-use pairing::{Drive, Link};
-use translation::Mover;
+use pairing::{ChainPair, Drive};
+use translation::TranslationCopy;
 
-/// Turns each chain's joints as the source's turn from their retarget pose.
+/// Rotates each chain's joints as the source's are rotated from their retarget pose.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Fk {
+pub struct FkSettings {
     /// How the joints of two chains pair up.
     rotation: Rotation,
     /// 0 keeps the pose so far, and above 1 exaggerates.
@@ -34,7 +33,7 @@ pub struct Fk {
     scale: bool,
 }
 
-impl Default for Fk {
+impl Default for FkSettings {
     fn default() -> Self {
         Self {
             rotation: Rotation::Auto,
@@ -84,23 +83,23 @@ pub enum Translation {
     OrientAndScale,
 }
 
-/// A joint that is not only turned.
-struct Moved {
-    joint: usize,
-    mover: Option<Mover>,
+/// A joint that takes translation or scale from the source too.
+struct MovedJoint {
+    joint: JointId,
+    translation_copy: Option<TranslationCopy>,
     /// The source joint whose scale it takes.
-    grows_like: Option<usize>,
+    scale_source: Option<JointId>,
 }
 
-pub struct Bound {
-    /// By joint.
-    drives: Vec<Option<Drive>>,
-    moved: Vec<Moved>,
-    folds: Vec<Fold>,
+pub struct FkOp {
+    /// How each joint gets its rotation; `None` for one that keeps its local rotation.
+    drives: ByJoint<Option<Drive>>,
+    moved: Vec<MovedJoint>,
+    folds: Vec<LimbFold>,
     rotation_weight: f32,
 }
 
-impl Settings for Fk {
+impl OpSettings for FkSettings {
     const NAME: &'static str = "fk";
     const STAGE: Stage = Stage::Chains;
     const EXAMPLE: &'static str = r#"[[op]]
@@ -116,76 +115,82 @@ name = "stretchy-arms"
 chains = ["LeftArm", "RightArm"]
 translation = "stretch_per_bone"
 "#;
-    type Op = Bound;
+    type Op = FkOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(self, binder: &mut Binder) -> Option<FkOp> {
         let (pair, tree) = (binder.pair, &binder.target().tree);
-        let (mut drives, mut moved): (Vec<_>, _) = ((0..tree.world()).map(|_| None).collect(), Vec::new());
+        let (mut drives, mut moved): (ByJoint<_>, _) = (tree.joints().map(|_| None).collect(), Vec::new());
         let mut folds = Vec::new();
-        for (index, onto) in binder.chains() {
+        for (index, target_chain) in binder.chains() {
             let Some(from) = pair.source_chain(index) else { continue };
-            let link = Link::new(pair, from, onto);
-            folds.extend(Fold::new(&link).filter(|_| self.rotation == Rotation::Auto));
-            for (place, (&joint, drive)) in onto.joints.iter().zip(link.drives(self.rotation)).enumerate() {
-                let mover = Mover::new(&link, place, self.translation, self.translation_weight);
-                let grows_like = self.scale.then(|| link.counterpart(place));
-                moved.retain(|earlier: &Moved| earlier.joint != joint);
-                moved.extend((mover.is_some() || self.scale).then_some(Moved { joint, mover, grows_like }));
+            let chains = ChainPair::new(pair, from, target_chain);
+            folds.extend(LimbFold::new(&chains).filter(|_| self.rotation == Rotation::Auto));
+            for (place, (&joint, drive)) in target_chain.joints.iter().zip(chains.drives(self.rotation)).enumerate() {
+                let translation_copy = TranslationCopy::new(&chains, place, self.translation, self.translation_weight);
+                let scale_source = self.scale.then(|| chains.counterpart(place));
+                moved.retain(|earlier: &MovedJoint| earlier.joint != joint);
+                moved.extend((translation_copy.is_some() || self.scale).then_some(MovedJoint {
+                    joint,
+                    translation_copy,
+                    scale_source,
+                }));
                 drives[joint] = drive;
             }
         }
-        Some(Bound { drives, moved, folds, rotation_weight: self.rotation_weight })
+        Some(FkOp { drives, moved, folds, rotation_weight: self.rotation_weight })
     }
 }
 
 #[inline(always)]
-fn carried<const N: usize>(source: &SourcePose<N>, (joint, transfer): (usize, Quat)) -> Turn<N> {
-    source.turn[joint] * transfer
+fn retargeted<const N: usize>(source: &SourcePose<N>, (joint, retarget_offset): (JointId, Quat)) -> SimdQuat<N> {
+    source.rotation[joint] * retarget_offset
 }
 
-impl Op for Bound {
-    type Memory = ();
-    const NEEDS_SETTLED: bool = false;
+impl Op for FkOp {
+    type LiveState = ();
+    const NEEDS_CURRENT_FK: bool = false;
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, _: &[SimdFloat<N>]) {
         let (source, pose) = (frame.source, &mut frame.state.pose);
         let (source_tree, tree) = (&frame.pair.source.rig.tree, &frame.pair.target.rig.tree);
-        for &Moved { joint, ref mover, grows_like } in &self.moved {
-            if let Some(mover) = mover {
-                pose.shift[joint] = mover.shift(source, pose.shift[joint]);
+        for &MovedJoint { joint, ref translation_copy, scale_source } in &self.moved {
+            if let Some(translation_copy) = translation_copy {
+                pose.translation_offset[joint] = translation_copy.shift(source, pose.translation_offset[joint]);
             }
-            if let Some(model) = grows_like {
-                pose.growth[joint] = source.growth(source_tree, model);
+            if let Some(source_joint) = scale_source {
+                pose.scale_factor[joint] = source.scale_from_rest(source_tree, source_joint);
             }
         }
         let weighted = self.rotation_weight != 1.0;
-        let (turns, locals) = (&mut pose.turn[..], &mut pose.local);
+        let (rotations, locals) = (&mut pose.rotation[..], &mut pose.local_rotation);
         vectorised!(N, {
             for &joint in tree.order() {
                 let parent = tree.parent[joint];
                 let Some(drive) = &self.drives[joint] else {
-                    turns[joint] = if locals.is_touched(joint) { turns[parent] * locals[joint] } else { turns[parent] };
+                    rotations[joint] =
+                        if locals.is_touched(joint) { rotations[parent] * locals[joint] } else { rotations[parent] };
                     continue;
                 };
-                drive.turn(source, turns, (parent, joint));
-                let local = (turns[parent].inverse() * turns[joint]).renormalized();
+                drive.apply(source, rotations, (parent, joint));
+                let local = (rotations[parent].inverse() * rotations[joint]).renormalized();
                 if weighted {
-                    // Children are aimed from the full turn, so that each joint is weighted alone.
+                    // Children are aimed from the full rotation, so that each joint is weighted alone.
                     blend(&mut locals[joint], local, self.rotation_weight);
                 } else {
                     locals[joint] = local;
                 }
             }
         });
-        pose.stale = if weighted { Stale::TurnsAndPositions } else { Stale::Positions };
+        // Rotations were updated on the way, unless they were weighted.
+        pose.stale = if weighted { Stale::RotationsAndPositions } else { Stale::Positions };
         for fold in &self.folds {
-            pose.settle(tree);
+            pose.update_fk(tree);
             fold.apply(tree, source, pose, self.rotation_weight);
         }
     }
 }
 
 #[inline(never)]
-fn blend<const N: usize>(turn: &mut Turn<N>, toward: Turn<N>, weight: f32) {
-    *turn = turn.slerp(toward, weight);
+fn blend<const N: usize>(rotation: &mut SimdQuat<N>, toward: SimdQuat<N>, weight: f32) {
+    *rotation = rotation.slerp(toward, weight);
 }

@@ -1,39 +1,39 @@
 //! How a joint's offset from its parent follows the source's.
 
 use glam::{Quat, Vec3};
+use rigcast_math::geometry::rotation_arc;
+use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3};
+use rigcast_rig::{JointId, SourcePose};
 
 use super::Translation;
-use super::pairing::Link;
-use crate::geometry::swing;
-use crate::lanes::{Real, Turn, Vector};
-use crate::pose::SourcePose;
+use super::pairing::ChainPair;
 
 enum Rule {
     /// The offset of a source joint from its parent, turned and scaled, plus a constant.
-    Offset { parent: usize, joint: usize, turn: Quat, scale: f32, plus: Vec3 },
+    Offset { parent: JointId, joint: JointId, rotation: Quat, scale: f32, plus: Vec3 },
     /// The offset at rest, stretched as a run of source joints is from its `length`.
-    Stretch { run: Vec<usize>, length: f32, offset: Vec3 },
+    Stretch { run: Vec<JointId>, length: f32, offset: Vec3 },
 }
 
-pub struct Mover {
+pub struct TranslationCopy {
     rule: Rule,
     weight: f32,
 }
 
-impl Mover {
-    pub fn new(link: &Link, place: usize, mode: Translation, weight: f32) -> Option<Self> {
-        let (pair, own) = (link.pair, link.onto.joints[place]);
-        let (source, tree, joint) = (&pair.source, &pair.target.rig.tree, link.counterpart(place));
+impl TranslationCopy {
+    pub fn new(chains: &ChainPair, place: usize, mode: Translation, weight: f32) -> Option<Self> {
+        let (pair, own) = (chains.pair, chains.target_chain.joints[place]);
+        let (source, tree, joint) = (&pair.source, &pair.target.rig.tree, chains.counterpart(place));
         let parent = source.rig.tree.parent[joint];
-        let (offset, model) = (tree.offset[own], source.standing.offset(&source.rig.tree, joint));
+        let (offset, source_joint) = (tree.rest_offset[own], source.standing.offset(&source.rig.tree, joint));
         let copied = |scale| Rule::Offset {
             parent,
             joint,
-            turn: pair.transfer(parent, tree.parent[own]).inverse(),
+            rotation: pair.retarget_offset(parent, tree.parent[own]).inverse(),
             scale,
             plus: -offset,
         };
-        let stretch = |run: Vec<usize>| {
+        let stretch = |run: Vec<JointId>| {
             Some(source.standing.length(&run)).filter(|length| *length > 1e-9).map(|length| Rule::Stretch {
                 run,
                 length,
@@ -42,30 +42,34 @@ impl Mover {
         };
         let rule = match mode {
             Translation::None => return None,
-            Translation::GloballyScaled => copied(pair.ratio),
+            Translation::GloballyScaled => copied(pair.size_ratio),
             Translation::Absolute => copied(1.0),
             Translation::StretchUniformly if place == 0 => return None,
-            Translation::StretchUniformly => stretch(link.from.joints.clone())?,
+            Translation::StretchUniformly => stretch(chains.source_chain.joints.clone())?,
             Translation::StretchPerBone => stretch(vec![parent, joint])?,
             Translation::OrientAndScale => {
-                let turn = swing(model, offset);
-                let scale = if model.length() > 1e-9 { offset.length() / model.length() } else { pair.ratio };
-                Rule::Offset { parent, joint, turn, scale, plus: turn * model * -scale }
+                let rotation = rotation_arc(source_joint, offset);
+                let scale = if source_joint.length() > 1e-9 {
+                    offset.length() / source_joint.length()
+                } else {
+                    pair.size_ratio
+                };
+                Rule::Offset { parent, joint, rotation, scale, plus: rotation * source_joint * -scale }
             }
         };
         Some(Self { rule, weight })
     }
 
-    pub fn shift<const N: usize>(&self, source: &SourcePose<N>, before: Vector<N>) -> Vector<N> {
+    pub fn shift<const N: usize>(&self, source: &SourcePose<N>, before: SimdVec3<N>) -> SimdVec3<N> {
         let shift = match self.rule {
-            Rule::Offset { parent, joint, turn, scale, plus } => {
-                Turn::from(turn).rotate(source.relative(parent, joint).1) * scale + plus
+            Rule::Offset { parent, joint, rotation, scale, plus } => {
+                SimdQuat::from(rotation).rotate(source.relative(parent, joint).1) * scale + plus
             }
             Rule::Stretch { ref run, length, offset } => {
-                let now = run
-                    .windows(2)
-                    .fold(Real::ZERO, |sum, bone| sum + (source.at[bone[1]] - source.at[bone[0]]).length());
-                Vector::from(offset) * (now / length - 1.0)
+                let now = run.windows(2).fold(SimdFloat::ZERO, |sum, bone| {
+                    sum + (source.position[bone[1]] - source.position[bone[0]]).length()
+                });
+                SimdVec3::from(offset) * (now / length - 1.0)
             }
         };
         before.lerp(shift, self.weight)

@@ -1,124 +1,131 @@
 //! What planting measures on one leg or arm in a frame, baked or live.
 
 use glam::Vec3;
+use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
+use rigcast_rig::{ChainId, JointId, Sole};
 
-use crate::analysis::Tread;
-use crate::frame::{AtGoal, Goal, View};
-use crate::lanes::{Real, Turn, Vector, vectorised};
-use crate::pair::Pair;
-use crate::solvers::{Hinged, SOFTNESS, soft_zone};
-use crate::surface::Sole;
+use crate::analysis::FootPoints;
+use crate::frame::{BlockView, Goal, LimbAtGoal};
+use crate::ik::{Hinge, SOFTNESS, soft_zone};
+use crate::pair::RigPair;
 
 /// Radians that toes bend up at most.
-const MOST_TOE_LIFT: f32 = 1.0;
+const MAX_TOE_LIFT: f32 = 1.0;
+/// Leg lengths above a sole's lowest point within which other points bear weight with it.
+const CONTACT_PATCH: f32 = 0.006;
+/// The most that the body sinks for one limb, as a fraction of its length.
+const MAX_DROP: f32 = 0.3;
 
 #[derive(Clone, Copy)]
 pub struct Toe {
-    pub joint: usize,
+    pub joint: JointId,
     /// As at rest: where the toes point, and the axis that lifts them.
-    ahead: Vec3,
+    facing: Vec3,
     pub lift_axis: Vec3,
 }
 
-pub struct Limb {
-    pub chain: usize,
-    pub source_chain: usize,
+pub struct PlantedLimb {
+    pub chain: ChainId,
+    pub source_chain: ChainId,
     /// The source's foot; a hand has none.
-    pub tread: Option<Tread>,
+    pub foot_points: Option<FootPoints>,
     pub toe: Option<Toe>,
     /// Where some of the sole follows the bones above it.
-    pub knee: Option<Hinged>,
+    pub knee: Option<Hinge>,
     /// As at rest, the direction that points up when the foot is flat.
     pub up: Vec3,
     /// Points this near the lowest bear weight with it.
-    pub patch: f32,
+    pub contact_patch: f32,
     pub sole: Sole,
     /// No point of the sole is farther than this from the chain's end.
     pub size: f32,
 }
 
-/// How a limb is stretched before planting.
+/// How far a limb is extended before planting. Lengths are in metres.
 #[derive(Clone, Copy)]
-pub struct Reach<const N: usize> {
+pub struct LimbExtension<const N: usize> {
     /// From its base to its goal.
-    pub span: Vector<N>,
+    pub span: SimdVec3<N>,
     /// From its base to its end, in the pose so far.
-    pub now: Real<N>,
+    pub current: SimdFloat<N>,
     /// The length up to which the solver follows a goal closely.
-    pub comfortable: Real<N>,
-    pub longest: Real<N>,
+    pub max_unsoftened: SimdFloat<N>,
+    pub longest: SimdFloat<N>,
 }
 
-impl<const N: usize> Reach<N> {
+impl<const N: usize> LimbExtension<N> {
     /// The angle at the knee for a length, were both bones alike.
     #[inline(always)]
-    pub fn bend(&self, length: Real<N>) -> Real<N> {
+    pub fn bend(&self, length: SimdFloat<N>) -> SimdFloat<N> {
         (length / self.longest).acos() * 2.0
     }
 
     #[inline(always)]
-    pub fn length(&self, bend: Real<N>) -> Real<N> {
+    pub fn length(&self, bend: SimdFloat<N>) -> SimdFloat<N> {
         self.longest * (bend * 0.5).sin_cos().1
     }
 
     /// How far the base must come down for the limb to reach a goal that has moved by `shift`. A limb
     /// that does not point down gains nothing by it.
     #[inline(always)]
-    pub fn drop(&self, shift: Vector<N>) -> Real<N> {
-        let (span, square) = (self.span + shift, self.comfortable * self.comfortable);
+    pub fn needed_drop(&self, shift: SimdVec3<N>) -> SimdFloat<N> {
+        let (span, square) = (self.span + shift, self.max_unsoftened * self.max_unsoftened);
         let height = (square - span.x * span.x - span.z * span.z).max(square * 0.25).sqrt();
-        (-span.y - height).clamp(0.0, self.comfortable * 0.3) * (-span.unit().y).ease(0.3, 0.6)
+        (-span.y - height).clamp(0.0, self.max_unsoftened * MAX_DROP)
+            * (-span.normalize_or_zero().y).smoothstep_between(0.3, 0.6)
     }
 }
 
-impl Limb {
-    pub fn new(pair: &Pair, chain: usize, source_chain: usize, toes: bool) -> Option<Self> {
+impl PlantedLimb {
+    pub fn new(pair: &RigPair, chain: ChainId, source_chain: ChainId, toes: bool) -> Option<Self> {
         let (target, rig) = (&pair.target, &pair.target.rig);
         let is_leg = target.legs.contains(&chain);
-        pair.source.skin(source_chain).filter(|_| is_leg == pair.source.legs.contains(&source_chain))?;
-        let undo = |joint: usize| target.t_pose.turn[joint].inverse();
-        let sole = target.skin(chain)?.sole.clone();
-        let above_end =
-            |(joint, weight): (usize, f32)| weight > 0.01 && !rig.tree.holds(rig.chains[chain].end(), joint);
+        pair.source.limb_skin(source_chain).filter(|_| is_leg == pair.source.legs.contains(&source_chain))?;
+        let undo = |joint: JointId| target.t_pose.rotation[joint].inverse();
+        let sole = target.limb_skin(chain)?.sole.clone();
+        let above_end = |(joint, weight): (JointId, f32)| {
+            weight > 0.01 && !rig.tree.is_ancestor_or_self(rig.chains[chain].end(), joint)
+        };
         let toe = rig.toe(&rig.chains[chain]).filter(|_| toes);
         Some(Self {
             chain,
             source_chain,
-            tread: is_leg.then(|| Tread::new(&pair.source, source_chain)),
-            toe: toe.map(|joint| Toe { joint, ahead: undo(joint) * Vec3::Z, lift_axis: undo(joint) * Vec3::NEG_X }),
+            foot_points: is_leg.then(|| FootPoints::new(&pair.source, source_chain)),
+            toe: toe.map(|joint| Toe { joint, facing: undo(joint) * Vec3::Z, lift_axis: undo(joint) * Vec3::NEG_X }),
             up: undo(rig.chains[chain].end()) * Vec3::Y,
-            knee: Hinged::of(target, &rig.chains[chain])
+            knee: Hinge::of(target, &rig.chains[chain])
                 .filter(|_| is_leg && sole.points.iter().flat_map(|point| point.weights).any(above_end)),
-            patch: 0.006 * target.leg,
+            contact_patch: CONTACT_PATCH * target.leg_length,
             size: sole
                 .points
                 .iter()
-                .map(|point| point.at.distance(rig.tree.at(rig.chains[chain].end())))
+                .map(|point| point.position.distance(rig.tree.rest_position(rig.chains[chain].end())))
                 .fold(0.0, f32::max),
             sole,
         })
     }
 
-    /// The limb with its end at `goal`, and the angle by which its toes are lifted there: `share` of the one that
+    /// The limb with its end at `goal`, and the angle by which its toes are lifted there: `fraction` of the one that
     /// brings toes that point into the floor level.
-    pub fn placed<'a, const N: usize>(
+    pub fn pose_at_goal<'a, const N: usize>(
         &self,
-        now: View<'a, N>,
+        view: BlockView<'a, N>,
         goal: &Goal<N>,
-        share: Real<N>,
-    ) -> (AtGoal<'a, N>, Real<N>) {
+        fraction: SimdFloat<N>,
+    ) -> (LimbAtGoal<'a, N>, SimdFloat<N>) {
         vectorised!(N, {
-            let (mut placed, mut lift) = (now.at_goal(self.chain, goal), Real::ZERO);
+            let (mut placed, mut lift) = (view.at_goal(self.chain, goal), SimdFloat::ZERO);
             if let Some(toe) = self.toe
-                && share.any_positive()
+                && fraction.any_positive()
             {
-                let turn = placed.joint(toe.joint).0;
-                let (ahead, up) = (turn.rotate(toe.ahead), turn.rotate(toe.lift_axis.cross(toe.ahead)));
-                let pitch = (-ahead.y).atan2(up.y).max(0.0);
+                let rotation = placed.joint(toe.joint).0;
+                let (facing, up) = (rotation.rotate(toe.facing), rotation.rotate(toe.lift_axis.cross(toe.facing)));
+                let pitch = (-facing.y).atan2(up.y).max(0.0);
                 // Past upright the foot lies on its instep, and the toes point along it.
-                lift = (pitch * pitch / (pitch + 0.03)).min(MOST_TOE_LIFT) * pitch.ease(1.9, 1.4) * share;
+                lift =
+                    (pitch * pitch / (pitch + 0.03)).min(MAX_TOE_LIFT) * pitch.smoothstep_between(1.9, 1.4) * fraction;
                 if lift.any_positive() {
-                    placed.bend = Some((toe.joint, Turn::about(turn.rotate(toe.lift_axis), lift)));
+                    placed.bend = Some((toe.joint, SimdQuat::from_axis_angle(rotation.rotate(toe.lift_axis), lift)));
                 }
             }
             (placed, lift)
@@ -127,22 +134,22 @@ impl Limb {
 
     /// Above zero if any point of the sole may be as low as the floor, with the end at that height above it.
     #[inline(always)]
-    pub fn may_touch<const N: usize>(&self, pair: &Pair, height: Real<N>) -> Real<N> {
-        -height + (self.size + 0.3 * pair.target.leg)
+    pub fn may_touch<const N: usize>(&self, pair: &RigPair, height: SimdFloat<N>) -> SimdFloat<N> {
+        -height + (self.size + 0.3 * pair.target.leg_length)
     }
 
-    pub fn reach<const N: usize>(&self, now: View<N>) -> Reach<N> {
-        let chain = &now.pair.target.rig.chains[self.chain];
+    pub fn extension<const N: usize>(&self, view: BlockView<N>) -> LimbExtension<N> {
+        let chain = &view.pair.target.rig.chains[self.chain];
         vectorised!(N, {
-            let (base, mut longest) = (now.at(chain.start()), Real::ZERO);
+            let (base, mut longest) = (view.position(chain.start()), SimdFloat::ZERO);
             for bone in chain.joints.windows(2) {
-                longest = longest + (now.at(bone[1]) - now.at(bone[0])).length();
+                longest = longest + (view.position(bone[1]) - view.position(bone[0])).length();
             }
-            let length = (now.at(chain.end()) - base).length();
-            Reach {
-                span: now.goal(self.chain).at - base,
-                now: length,
-                comfortable: longest - soft_zone(length, longest, SOFTNESS),
+            let length = (view.position(chain.end()) - base).length();
+            LimbExtension {
+                span: view.goal(self.chain).position - base,
+                current: length,
+                max_unsoftened: longest - soft_zone(length, longest, SOFTNESS),
                 longest: longest.max(1e-9),
             }
         })

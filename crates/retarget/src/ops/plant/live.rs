@@ -2,96 +2,118 @@
 //! needs no foresight; a foot is held from the frame it stops, and eased back once it lifts.
 
 use glam::Vec3;
+use rigcast_math::geometry::horizontal;
+use rigcast_math::signal::{DampedSpring, smoothstep};
+use rigcast_math::simd::SimdFloat;
 
-use super::body::seat;
-use super::limb::Limb;
-use super::{Bound, HELD, PER_LIMB, SHIFT, TOE};
-use crate::frame::Moment;
-use crate::geometry::level;
-use crate::lanes::Real;
-use crate::signal::{Follower, ease};
-use crate::surface::PosedSole;
+use super::body::{MAX_SINK, trunk_support};
+use super::limb::PlantedLimb;
+use super::{CHANNELS_PER_LIMB, HOLD_WEIGHT, PlantOp, TOE_LIFT, TRANSLATION};
+use crate::frame::FrameView;
+use crate::posed_sole::PosedSole;
+
+/// The pelvis follows its wanted height within about this long.
+const PELVIS_SECONDS: f32 = 0.12;
 
 #[derive(Default)]
-pub struct Memory {
-    tread: [Vec3; 2],
+pub struct LiveState {
+    foot_points: [Vec3; 2],
     before: PosedSole<1>,
     sole: PosedSole<1>,
-    hold: Follower<Vec3>,
+    hold: DampedSpring<Vec3>,
     /// The pelvis's rise, which the first limb's memory keeps for all.
-    rise: Follower<f32>,
+    rise: DampedSpring<f32>,
 }
 
-impl Memory {
-    pub fn new(limb: &Limb) -> Self {
-        let room = || PosedSole::with_room(limb.sole.points.len());
+impl LiveState {
+    pub fn new(limb: &PlantedLimb) -> Self {
+        let room = || PosedSole::with_capacity(limb.sole.points.len());
         Self { before: room(), sole: room(), ..Self::default() }
     }
 }
 
-pub fn follow(plant: &Bound, now: Moment<1>, step: Option<f32>, memories: &mut [Memory], controls: &mut [f32]) {
-    let (pair, settings, view) = (now.pair, &plant.settings, now.view());
-    let last_rise = if step.is_some() { memories[0].rise.value } else { 0.0 };
-    let (mut stood, mut bearing, mut highest) = (0.0, 0.0_f32, f32::MAX);
-    for ((limb, memory), controls) in plant.limbs.iter().zip(&mut *memories).zip(controls.chunks_mut(PER_LIMB)) {
-        let goal = view.goal(limb.chain);
-        let Some(tread) = limb.tread else {
-            controls[SHIFT + 1] = last_rise;
-            if limb.may_touch(pair, goal.at.y + last_rise - pair.target_floor).any_positive() {
-                let least = pair.target_floor - memory.sole.pose(&limb.sole, &view.at_goal(limb.chain, &goal)).0[0];
-                controls[SHIFT + 1] = last_rise.max(least.min(0.3 * pair.target.leg));
+pub fn prepare(
+    plant: &PlantOp,
+    view: FrameView<1>,
+    delta_time: Option<f32>,
+    live_states: &mut [LiveState],
+    controls: &mut [f32],
+) {
+    let (pair, settings, block) = (view.pair, &plant.settings, view.block());
+    let last_rise = if delta_time.is_some() { live_states[0].rise.value } else { 0.0 };
+    let (mut stood, mut total_contact, mut highest) = (0.0, 0.0_f32, f32::MAX);
+    for ((limb, live_state), controls) in
+        plant.limbs.iter().zip(&mut *live_states).zip(controls.chunks_mut(CHANNELS_PER_LIMB))
+    {
+        let goal = block.goal(limb.chain);
+        let Some(foot_points) = limb.foot_points else {
+            controls[TRANSLATION + 1] = last_rise;
+            if limb.may_touch(pair, goal.position.y + last_rise - pair.target_floor).any_positive() {
+                let min_rise =
+                    pair.target_floor - live_state.sole.pose(&limb.sole, &block.at_goal(limb.chain, &goal)).0[0];
+                controls[TRANSLATION + 1] = last_rise.max(min_rise.min(0.3 * pair.target.leg_length));
             }
             continue;
         };
-        let points = tread.posed(now.source_joint(tread.foot));
-        let bearer = usize::from(points[1].y < points[0].y);
-        let clearance = (points[bearer].y - pair.source_floor) / pair.source.leg;
-        let (near, down) = (ease(clearance, 0.12, 0.04), ease(clearance, 0.045, 0.015));
-        let (placed, toe) = limb.placed(view, &goal, Real([ease(clearance, 0.09, 0.02)]));
-        let lowest = memory.sole.pose(&limb.sole, &placed).0[0] - pair.target_floor;
-        controls[TOE] = toe.0[0];
+        let points = foot_points.posed(view.source_joint(foot_points.foot));
+        let lower_point = usize::from(points[1].y < points[0].y);
+        let clearance = (points[lower_point].y - pair.source_floor) / pair.source.leg_length;
+        let (near, down) = (smoothstep(clearance, 0.12, 0.04), smoothstep(clearance, 0.045, 0.015));
+        let (placed, toe) = limb.pose_at_goal(block, &goal, SimdFloat([smoothstep(clearance, 0.09, 0.02)]));
+        let lowest = live_state.sole.pose(&limb.sole, &placed).0[0] - pair.target_floor;
+        controls[TOE_LIFT] = toe.0[0];
 
-        match step {
-            Some(step) if step > 0.0 => {
+        match delta_time {
+            Some(delta_time) if delta_time > 0.0 => {
                 // A foot that is down and moving is on a treadmill or sliding, and should go on doing so.
-                let moved = level(points[bearer] - memory.tread[bearer]);
-                let meant = moved * pair.ratio * ease(moved.length() / step / pair.source.leg, 0.25, 0.45);
-                let slip =
-                    (down > 0.0).then(|| memory.sole.slip(&limb.sole, &mut memory.before, meant.into(), limb.patch));
-                let held = (memory.hold.value - slip.map_or(Vec3::ZERO, |slip| level(slip.lane(0))))
-                    .clamp_length_max(settings.max_hold * pair.target.leg);
-                let mut released = memory.hold;
-                let hold = released.follow(Vec3::ZERO, settings.ease, step).lerp(held, down);
-                memory.hold = Follower { value: hold, speed: released.speed * (1.0 - down) };
+                let moved = horizontal(points[lower_point] - live_state.foot_points[lower_point]);
+                let meant = moved
+                    * pair.size_ratio
+                    * smoothstep(moved.length() / delta_time / pair.source.leg_length, 0.25, 0.45);
+                let slip = (down > 0.0).then(|| {
+                    live_state.sole.slip(&limb.sole, &mut live_state.before, meant.into(), limb.contact_patch)
+                });
+                let held = (live_state.hold.value - slip.map_or(Vec3::ZERO, |slip| horizontal(slip.lane(0))))
+                    .clamp_length_max(settings.max_hold * pair.target.leg_length);
+                let mut released = live_state.hold;
+                let hold = released.step_towards(Vec3::ZERO, settings.ease, delta_time).lerp(held, down);
+                live_state.hold = DampedSpring { value: hold, velocity: released.velocity * (1.0 - down) };
             }
             Some(_) => {}
-            None => memory.hold = Follower::default(),
+            None => live_state.hold = DampedSpring::default(),
         }
-        memory.tread = points;
-        std::mem::swap(&mut memory.before, &mut memory.sole);
+        live_state.foot_points = points;
+        std::mem::swap(&mut live_state.before, &mut live_state.sole);
 
-        let under = (clearance + 0.1).min(0.0) * pair.target.leg;
-        let matched = clearance * (1.0 - down) * pair.target.leg + under - lowest;
-        let shift = memory.hold.value.with_y((last_rise + (matched - last_rise) * near).max(under - lowest));
-        controls[SHIFT..SHIFT + 3].copy_from_slice(&shift.to_array());
-        controls[HELD] = down;
-        (stood, bearing) = (stood + shift.y * down, bearing + down);
-        let drop = limb.reach(view).drop((shift - Vec3::Y * last_rise).into()).0[0];
-        highest = highest.min(last_rise - near * drop + (1.0 - near + 0.01) * pair.target.leg);
+        let under = (clearance + MAX_SINK).min(0.0) * pair.target.leg_length;
+        let matched = clearance * (1.0 - down) * pair.target.leg_length + under - lowest;
+        let shift = live_state.hold.value.with_y((last_rise + (matched - last_rise) * near).max(under - lowest));
+        controls[TRANSLATION..TRANSLATION + 3].copy_from_slice(&shift.to_array());
+        controls[HOLD_WEIGHT] = down;
+        (stood, total_contact) = (stood + shift.y * down, total_contact + down);
+        let drop = limb.extension(block).needed_drop((shift - Vec3::Y * last_rise).into()).0[0];
+        highest = highest.min(last_rise - near * drop + (1.0 - near + 0.01) * pair.target.leg_length);
     }
     if settings.pelvis {
-        let (seat, rise) = (seat(view), &mut memories[0].rise);
-        let stood = (stood + last_rise * (1.0 - bearing).max(0.0)) / bearing.max(1.0);
-        let wanted = Real([stood]).lerp(seat.to_floor, seat.resting).min(highest).max(seat.least).0[0];
-        match step {
-            Some(step) => _ = rise.follow(wanted, 0.12, step),
-            None => *rise = Follower { value: wanted, speed: 0.0 },
+        let (trunk_support, rise) = (trunk_support(block), &mut live_states[0].rise);
+        let stood = (stood + last_rise * (1.0 - total_contact).max(0.0)) / total_contact.max(1.0);
+        let wanted = SimdFloat([stood])
+            .lerp(trunk_support.rise_to_floor, trunk_support.resting)
+            .min(highest)
+            .max(trunk_support.min_rise)
+            .0[0];
+        match delta_time {
+            Some(delta_time) => _ = rise.step_towards(wanted, PELVIS_SECONDS, delta_time),
+            None => *rise = DampedSpring { value: wanted, velocity: 0.0 },
         }
         controls[controls.len() - 1] = rise.value;
-        for (_, controls) in
-            plant.limbs.iter().zip(controls.chunks_mut(PER_LIMB)).filter(|(limb, _)| limb.tread.is_none())
+        for (_, controls) in plant
+            .limbs
+            .iter()
+            .zip(controls.chunks_mut(CHANNELS_PER_LIMB))
+            .filter(|(limb, _)| limb.foot_points.is_none())
         {
-            controls[SHIFT + 1] += rise.value - last_rise;
+            controls[TRANSLATION + 1] += rise.value - last_rise;
         }
     }
 }

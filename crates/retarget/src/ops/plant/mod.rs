@@ -7,27 +7,23 @@ mod limb;
 mod live;
 mod rigid;
 
+use rigcast_math::simd::{LANES, SimdFloat, SimdQuat, SimdVec3, vectorised};
+use rigcast_rig::{Chain, JointId, Part, Stale};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Claim, Op, Settings, Stage};
-use crate::bake::{Ahead, Controls};
-use crate::debug::{DebugGeometry, DebugKind, Sketch, draw_goals};
-use crate::frame::{Frame, Moment};
-use crate::lanes::{Real, Turn, Vector, WIDE, vectorised};
-use crate::part::Part;
-use crate::pose::Stale;
-use crate::rig::Chain;
-use crate::stack::Binder;
-use crate::surface::PosedSole;
-use limb::Limb;
+use crate::debug::{DebugDraw, DebugGeometry, DebugKind, draw_goals};
+use crate::frame::{Frame, FrameView};
+use crate::op::{Binder, ClipContext, Controls, GoalRole, Op, OpSettings, Stage};
+use crate::posed_sole::PosedSole;
+use limb::PlantedLimb;
 
 /// Keeps soles on the floor wherever the source's feet are down: they roll from heel to toe without
 /// sliding, floating or sinking, and the pelvis gives way before a leg overstretches. Hands that
 /// rest on the floor or hold still on something are planted too, and a body that sits or lies rests on the floor.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Plant {
+pub struct PlantSettings {
     /// Seconds over which a correction fades before and after a contact.
     #[schemars(range(min = 0.02, max = 5))]
     ease: f32,
@@ -35,39 +31,42 @@ pub struct Plant {
     pelvis: bool,
     /// Bends the toes up where they would go through the floor.
     toes: bool,
-    /// How far a foot is held from where `fk` has it, in legs, before it is let slide.
+    /// How far a foot is held from where `fk` has it, in leg lengths, before it is let slide.
     #[schemars(range(min = 0, max = 2))]
     max_hold: f32,
 }
 
-impl Default for Plant {
+impl Default for PlantSettings {
     fn default() -> Self {
         Self { ease: 0.35, pelvis: true, toes: true, max_hold: 0.45 }
     }
 }
 
-/// Where each number is among a limb's controls. The pelvis's turn and rise come after the last limb's.
-const SHIFT: usize = 0;
-const TURN: usize = 3;
-const TOE: usize = 6;
-const HELD: usize = 7;
-const PER_LIMB: usize = 8;
+/// A limb's control channels: its goal's translation and rotation (a scaled axis), the toe's lift, and how firmly it is
+/// held.
+const TRANSLATION: usize = 0;
+const ROTATION: usize = 3;
+const TOE_LIFT: usize = 6;
+const HOLD_WEIGHT: usize = 7;
+const CHANNELS_PER_LIMB: usize = 8;
+/// After the last limb's come the pelvis's rotation, as a scaled axis, and its rise.
+const PELVIS_CHANNELS: usize = 4;
 
-pub struct Bound {
-    settings: Plant,
+pub struct PlantOp {
+    settings: PlantSettings,
     /// Legs first.
-    limbs: Vec<Limb>,
+    limbs: Vec<PlantedLimb>,
     /// Whether no leg has a knee. `limbs` then holds the legs alone, and there are no controls.
-    is_on_stilts: bool,
-    /// The joint that keeps its turn when the hips are levelled.
-    spine: Option<usize>,
+    has_rigid_legs: bool,
+    /// The joint that keeps its rotation when the hips are levelled.
+    spine: Option<JointId>,
     /// Whether every toe is placed along with the hips, as on all but odd rigs.
-    stays_settled: bool,
+    keeps_fk_current: bool,
 }
 
-impl Settings for Plant {
+impl OpSettings for PlantSettings {
     const NAME: &'static str = "plant";
-    const STAGE: Stage = Stage::Goal(Some(Claim::Planting));
+    const STAGE: Stage = Stage::Goal(Some(GoalRole::Planting));
     const EXAMPLE: &'static str = r#"[[op]]
 type = "pelvis"
 
@@ -83,101 +82,118 @@ max_lod = 1
 [[op]]
 type = "solve"
 "#;
-    type Op = Bound;
+    type Op = PlantOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
+    fn bind(self, binder: &mut Binder) -> Option<PlantOp> {
         let pair = binder.pair;
-        let mut limbs: Vec<Limb> = binder
+        let mut limbs: Vec<PlantedLimb> = binder
             .driven_goals()
             .into_iter()
-            .filter_map(|(chain, from)| Limb::new(pair, chain, from, self.toes))
+            .filter_map(|(chain, from)| PlantedLimb::new(pair, chain, from, self.toes))
             .collect();
-        limbs.sort_by_key(|limb| limb.tread.is_none());
+        limbs.sort_by_key(|limb| limb.foot_points.is_none());
         let (rig, tree) = (binder.target(), &binder.target().tree);
-        let is_rigid = |limb: &Limb| limb.tread.is_none() || rig.chains[limb.chain].middle.is_none();
-        let is_on_stilts =
-            pair.joins_humanoids() && limbs.iter().all(is_rigid) && limbs.iter().any(|limb| limb.tread.is_some());
-        limbs.retain(|limb| !is_on_stilts || limb.tread.is_some() && self.pelvis);
-        let spine = rig.part(Part::Spine).map(Chain::start).filter(|&spine| tree.holds(rig.pelvis, spine));
-        let stays_settled = spine.is_some_and(|spine| {
+        let is_rigid = |limb: &PlantedLimb| limb.foot_points.is_none() || rig.chains[limb.chain].middle.is_none();
+        let has_rigid_legs =
+            pair.joins_humanoids() && limbs.iter().all(is_rigid) && limbs.iter().any(|limb| limb.foot_points.is_some());
+        limbs.retain(|limb| !has_rigid_legs || limb.foot_points.is_some() && self.pelvis);
+        let spine =
+            rig.part(Part::Spine).map(Chain::start).filter(|&spine| tree.is_ancestor_or_self(rig.pelvis, spine));
+        let keeps_fk_current = spine.is_some_and(|spine| {
             let mut toes = limbs.iter().filter_map(|limb| limb.toe);
-            toes.all(|toe| tree.holds(rig.pelvis, toe.joint) && !tree.holds(spine, toe.joint))
+            toes.all(|toe| {
+                tree.is_ancestor_or_self(rig.pelvis, toe.joint) && !tree.is_ancestor_or_self(spine, toe.joint)
+            })
         });
-        (!limbs.is_empty()).then_some(Bound { settings: self, limbs, is_on_stilts, spine, stays_settled })
+        (!limbs.is_empty()).then_some(PlantOp { settings: self, limbs, has_rigid_legs, spine, keeps_fk_current })
     }
 }
 
-impl Op for Bound {
-    type Memory = Vec<live::Memory>;
+impl Op for PlantOp {
+    type LiveState = Vec<live::LiveState>;
 
-    fn control_count(&self) -> usize {
-        if self.is_on_stilts { 0 } else { PER_LIMB * self.limbs.len() + 4 }
+    fn control_channels(&self) -> usize {
+        if self.has_rigid_legs { 0 } else { CHANNELS_PER_LIMB * self.limbs.len() + PELVIS_CHANNELS }
     }
 
-    fn prepare(&self, ahead: &Ahead) -> Controls {
-        if self.is_on_stilts { ahead.controls(0) } else { baked::prepare(self, ahead) }
+    fn prepare_clip(&self, context: &ClipContext) -> Controls {
+        if self.has_rigid_legs { context.empty_controls(0) } else { baked::prepare(self, context) }
     }
 
-    fn memory(&self) -> Self::Memory {
-        self.limbs.iter().map(live::Memory::new).collect()
+    fn new_live_state(&self) -> Self::LiveState {
+        self.limbs.iter().map(live::LiveState::new).collect()
     }
 
-    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Self::Memory, controls: &mut [f32]) {
-        live::follow(self, now, step, memory, controls);
+    fn prepare_live(
+        &self,
+        view: FrameView<1>,
+        delta_time: Option<f32>,
+        live_state: &mut Self::LiveState,
+        controls: &mut [f32],
+    ) {
+        live::prepare(self, view, delta_time, live_state, controls);
     }
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
-        if self.is_on_stilts {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[SimdFloat<N>]) {
+        if self.has_rigid_legs {
             return rigid::stand(&self.limbs, frame);
         }
         let rig = &frame.pair.target.rig;
-        let rise = Vector { y: controls[controls.len() - 1], ..Vector::ZERO };
-        for (chain, goal) in frame.state.goals.iter_mut().enumerate() {
+        let rise = SimdVec3 { y: controls[controls.len() - 1], ..SimdVec3::ZERO };
+        // Goals that are not planted here rise with the body, as far as nothing holds them.
+        for (chain, goal) in frame.state.goals.iter_mut_enumerated() {
             if let Some(goal) = goal.as_mut().filter(|_| self.limbs.iter().all(|limb| limb.chain != chain)) {
-                goal.at = goal.at + rise * (-goal.held + 1.0);
+                goal.position = goal.position + rise * (-goal.hold_weight + 1.0);
             }
         }
         vectorised!(N, {
-            for (limb, controls) in self.limbs.iter().zip(controls.chunks(PER_LIMB)) {
-                let (goal, turn) = (frame.goal(limb.chain), Vector::read(&controls[TURN..]));
-                goal.at = goal.at + Vector::read(&controls[SHIFT..])
-                    - if limb.tread.is_some() { Vector::ZERO } else { rise * goal.held };
-                if !turn.is_zero() {
-                    goal.turn = Turn::from_scaled_axis(turn) * goal.turn;
+            for (limb, controls) in self.limbs.iter().zip(controls.chunks(CHANNELS_PER_LIMB)) {
+                let (goal, rotation) = (frame.goal(limb.chain), SimdVec3::from_slice(&controls[ROTATION..]));
+                goal.position = goal.position + SimdVec3::from_slice(&controls[TRANSLATION..])
+                    - if limb.foot_points.is_some() { SimdVec3::ZERO } else { rise * goal.hold_weight };
+                if !rotation.is_zero() {
+                    goal.rotation = SimdQuat::from_scaled_axis(rotation) * goal.rotation;
                 }
-                goal.held = goal.held.max(controls[HELD]);
+                goal.hold_weight = goal.hold_weight.max(controls[HOLD_WEIGHT]);
                 if let Some(toe) = limb.toe {
-                    let local = &mut frame.state.pose.local[toe.joint];
-                    *local = *local * Turn::about(toe.lift_axis.into(), controls[TOE]);
+                    let local = &mut frame.state.pose.local_rotation[toe.joint];
+                    *local = *local * SimdQuat::from_axis_angle(toe.lift_axis.into(), controls[TOE_LIFT]);
                 }
             }
             let (pose, tree) = (&mut frame.state.pose, &rig.tree);
-            let ([left, right], levelling) =
-                (frame.pair.target.hips, Turn::from_scaled_axis(Vector::read(&controls[controls.len() - 4..])));
-            let hips = (pose.at[left] + pose.at[right]) * 0.5;
-            pose.put(tree, rig.pelvis, hips + rise + levelling.rotate(pose.at[rig.pelvis] - hips));
-            pose.aim(tree, rig.pelvis, levelling * pose.turn[rig.pelvis]);
+            let ([left, right], levelling) = (
+                frame.pair.target.hips,
+                SimdQuat::from_scaled_axis(SimdVec3::from_slice(&controls[controls.len() - PELVIS_CHANNELS..])),
+            );
+            // The pelvis rises, and is levelled about the point between the hips. The spine keeps its rotation.
+            let hips = (pose.position[left] + pose.position[right]) * 0.5;
+            pose.set_position(tree, rig.pelvis, hips + rise + levelling.rotate(pose.position[rig.pelvis] - hips));
+            pose.set_rotation(tree, rig.pelvis, levelling * pose.rotation[rig.pelvis]);
             if let Some(spine) = self.spine {
-                let (turn, at) = (pose.turn[spine], pose.at[spine]);
-                pose.refresh_up_to(tree, rig.pelvis, spine);
-                pose.aim(tree, spine, turn);
-                pose.carry(&tree.subtree(spine)[1..], pose.at[spine] - at);
+                let (rotation, position) = (pose.rotation[spine], pose.position[spine]);
+                pose.update_subtree_above(tree, rig.pelvis, spine);
+                pose.set_rotation(tree, spine, rotation);
+                pose.offset_positions(&tree.subtree(spine)[1..], pose.position[spine] - position);
             }
-            if !self.stays_settled {
-                pose.stale = Stale::TurnsAndPositions;
+            if !self.keeps_fk_current {
+                pose.stale = Stale::RotationsAndPositions;
             }
         });
     }
 
-    fn draw(&self, after: Moment<WIDE>, controls: &[f32], sketch: &mut Sketch) {
-        draw_goals(after, self.limbs.iter().map(|limb| limb.chain), sketch);
-        let (now, mut sole) = (after.view(), PosedSole::default());
-        for (limb, _) in self.limbs.iter().zip(controls.chunks(PER_LIMB)).filter(|(_, controls)| controls[HELD] > 0.99)
+    fn draw(&self, after: FrameView<LANES>, controls: &[f32], debug_draw: &mut DebugDraw) {
+        draw_goals(after, self.limbs.iter().map(|limb| limb.chain), debug_draw);
+        let (view, mut sole) = (after.block(), PosedSole::default());
+        for (limb, _) in self
+            .limbs
+            .iter()
+            .zip(controls.chunks(CHANNELS_PER_LIMB))
+            .filter(|(_, controls)| controls[HOLD_WEIGHT] > 0.99)
         {
-            let lowest = sole.pose(&limb.sole, &now.at_goal(limb.chain, &now.goal(limb.chain))).0[after.lane];
+            let lowest = sole.pose(&limb.sole, &view.at_goal(limb.chain, &view.goal(limb.chain))).0[after.lane];
             let points = (0..limb.sole.points.len()).map(|index| sole.point(&limb.sole, index).lane(after.lane));
-            let touching = points.filter(|point| point.y < lowest + limb.patch);
-            sketch.extend(touching.map(|point| (DebugKind::Contact, DebugGeometry::Point(point))));
+            let touching = points.filter(|point| point.y < lowest + limb.contact_patch);
+            debug_draw.extend(touching.map(|point| (DebugKind::Contact, DebugGeometry::Point(point))));
         }
     }
 }

@@ -1,44 +1,48 @@
 //! Legs with no knee. They cannot hold a foot still, so the body rides over them as on stilts.
 
-use super::body::seat;
-use super::limb::Limb;
-use crate::frame::{Frame, View};
-use crate::lanes::{Real, Vector};
-use crate::pose::Pose;
-use crate::rig::tree::Tree;
+use rigcast_math::simd::{SimdFloat, SimdVec3};
+use rigcast_rig::{JointId, JointTree, TargetPose};
 
-/// A source's foot is taken to be down under the first of these heights, in legs, and is followed over the second.
+use super::body::{MAX_SINK, trunk_support};
+use super::limb::PlantedLimb;
+use crate::frame::{BlockView, Frame};
+
+/// A source's foot is taken to be down under the first of these heights, in leg lengths, and is followed over the second.
 const NOISE_OF_FLOOR: [f32; 2] = [0.03, 0.1];
 /// The body is drawn down to the floor while a source's foot is under the second of these heights.
 const NEAR_FLOOR: [f32; 2] = [0.25, 0.1];
 
-fn lowest_point<const N: usize>(leg: &Limb, tree: &Tree, pose: &Pose<N>) -> Real<N> {
-    leg.sole.points.iter().fold(Real::from(f32::MAX), |lowest, point| {
-        let height = |&(joint, weight): &(usize, f32)| {
-            (pose.at[joint] + pose.turn[joint].rotate(point.at - tree.at(joint))).y * weight
+fn lowest_point<const N: usize>(leg: &PlantedLimb, tree: &JointTree, pose: &TargetPose<N>) -> SimdFloat<N> {
+    leg.sole.points.iter().fold(SimdFloat::from(f32::MAX), |lowest, point| {
+        let height = |&(joint, weight): &(JointId, f32)| {
+            (pose.position[joint] + pose.rotation[joint].rotate(point.position - tree.rest_position(joint))).y * weight
         };
-        lowest.min(point.weights.iter().filter(|(_, weight)| *weight > 0.0).map(height).fold(Real::ZERO, |a, b| a + b))
+        lowest.min(
+            point.weights.iter().filter(|(_, weight)| *weight > 0.0).map(height).fold(SimdFloat::ZERO, |a, b| a + b),
+        )
     })
 }
 
 /// Raises or lowers the body until its lowest sole is as far from the floor as the source's.
-pub fn stand<const N: usize>(legs: &[Limb], frame: &mut Frame<N>) {
+pub fn stand<const N: usize>(legs: &[PlantedLimb], frame: &mut Frame<N>) {
     let (pair, source, rig) = (frame.pair, frame.source, &frame.pair.target.rig);
-    let (mut lowest, mut source_lowest) = (Real::from(f32::MAX), Real::from(f32::MAX));
-    for (leg, tread) in legs.iter().filter_map(|leg| Some((leg, leg.tread?))) {
+    let (mut lowest, mut source_lowest) = (SimdFloat::from(f32::MAX), SimdFloat::from(f32::MAX));
+    for (leg, foot_points) in legs.iter().filter_map(|leg| Some((leg, leg.foot_points?))) {
         lowest = lowest.min(lowest_point(leg, &rig.tree, &frame.state.pose) - pair.target_floor);
-        for point in tread.points {
-            source_lowest = source_lowest.min((source.at[tread.foot] + source.turn[tread.foot].rotate(point)).y);
+        for point in foot_points.points {
+            source_lowest = source_lowest
+                .min((source.position[foot_points.foot] + source.rotation[foot_points.foot].rotate(point)).y);
         }
     }
-    let clearance = (source_lowest - pair.source_floor) * pair.source.leg.recip();
-    // A source well under its floor is swimming or falling, and is followed there.
-    let under = (clearance + 0.1).min(0.0) * pair.target.leg;
-    let matched = clearance * clearance.ease(NOISE_OF_FLOOR[0], NOISE_OF_FLOOR[1]) * pair.target.leg + under - lowest;
-    let seated = seat(View { pair, source, state: frame.state });
-    let rise = (matched * clearance.ease(NEAR_FLOOR[0], NEAR_FLOOR[1]))
-        .lerp(seated.to_floor, seated.resting)
-        .max(seated.least)
+    let clearance = (source_lowest - pair.source_floor) * pair.source.leg_length.recip();
+    let under = (clearance + MAX_SINK).min(0.0) * pair.target.leg_length;
+    let matched =
+        clearance * clearance.smoothstep_between(NOISE_OF_FLOOR[0], NOISE_OF_FLOOR[1]) * pair.target.leg_length + under
+            - lowest;
+    let support = trunk_support(BlockView { pair, source, state: frame.state });
+    let rise = (matched * clearance.smoothstep_between(NEAR_FLOOR[0], NEAR_FLOOR[1]))
+        .lerp(support.rise_to_floor, support.resting)
+        .max(support.min_rise)
         .max(under - lowest);
-    frame.state.pose.translate(&rig.tree, rig.pelvis, Vector { y: rise, ..Vector::ZERO });
+    frame.state.pose.translate(&rig.tree, rig.pelvis, SimdVec3 { y: rise, ..SimdVec3::ZERO });
 }

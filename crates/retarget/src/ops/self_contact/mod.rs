@@ -3,26 +3,24 @@
 mod relation;
 
 use glam::Vec3;
+use rigcast_math::signal::{DampedSpring, smoothstep, upper_envelope};
+use rigcast_math::simd::{LANES, SimdFloat, SimdVec3};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arms::Arm;
-use super::{Op, Settings, Stage};
-use crate::bake::{Ahead, Controls};
-use crate::debug::{Sketch, draw_goals};
-use crate::frame::{Frame, Moment};
-use crate::lanes::{Real, Vector, WIDE};
-use crate::signal::{Follower, ease, envelope};
-use crate::stack::Binder;
-use crate::surface::Solid;
-use relation::Relation;
+use crate::collider::Collider;
+use crate::debug::{DebugDraw, draw_goals};
+use crate::frame::{Frame, FrameView};
+use crate::op::{Binder, ClipContext, Controls, Op, OpSettings, Stage};
+use relation::HandRelations;
 
 /// Where the source's hands come near each other or the head, torso and thighs, keeps that relation
 /// on the target's own surface. It fades with distance, so free motion stays as `fk` left it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct SelfContact {
-    /// The gap between palm and body at which the pull has faded out, in legs.
+pub struct SelfContactSettings {
+    /// The gap between palm and body at which the pull has faded out, in leg lengths.
     #[schemars(range(min = 0, max = 1))]
     body_range: f32,
     /// The same for the gap between the two palms.
@@ -35,7 +33,7 @@ pub struct SelfContact {
     grip: bool,
 }
 
-impl Default for SelfContact {
+impl Default for SelfContactSettings {
     fn default() -> Self {
         Self { body_range: 0.08, hand_range: 0.22, body_limit: 0.3, grip: true }
     }
@@ -46,59 +44,61 @@ const PER_HAND: usize = 4;
 /// Seconds over which a contact comes and goes.
 const EASE: f32 = 0.25;
 
-pub struct Bound {
-    settings: SelfContact,
+pub struct SelfContactOp {
+    settings: SelfContactSettings,
     arms: Vec<[Arm; 2]>,
-    most_shapes: usize,
+    max_shapes: usize,
 }
 
 /// What one frame asks for, at full strength.
 #[derive(Clone, Copy, Default)]
-struct Wish {
+struct ContactTarget {
     /// For each hand: the shift to its place by the body, and how near the body the source's is.
     to_body: [(Vec3, f32); 2],
     /// From the left palm to the right: as they should be, less as they are.
     closing: Vec3,
     together: f32,
-    /// For each hand: from the shoulder to the wrist, and the share of it that no earlier op holds.
+    /// For each hand: from the shoulder to the wrist, and the fraction of it that no earlier op holds.
     spans: [(Vec3, f32); 2],
 }
 
 #[derive(Default)]
-struct Stillness {
+struct SpeedTracker {
     last: Vec3,
-    speed: Follower<f32>,
+    speed: DampedSpring<f32>,
     seen: bool,
 }
 
-impl Stillness {
+impl SpeedTracker {
     /// From 0 for a point that has lately moved at the first of `speeds`, to 1 at the second.
-    fn calm(&mut self, at: Vec3, step: Option<f32>, speeds: [f32; 2]) -> f32 {
-        let moved = at.distance(std::mem::replace(&mut self.last, at));
-        match (step, std::mem::replace(&mut self.seen, step.is_some())) {
+    fn stillness(&mut self, position: Vec3, delta_time: Option<f32>, speeds: [f32; 2]) -> f32 {
+        let moved = position.distance(std::mem::replace(&mut self.last, position));
+        match (delta_time, std::mem::replace(&mut self.seen, delta_time.is_some())) {
             (None, _) => return 0.0,
-            (Some(step), false) => self.speed = Follower { value: moved / step.max(1e-6), speed: 0.0 },
-            (Some(step), true) => _ = self.speed.follow(moved / step.max(1e-6), EASE, step),
+            (Some(delta_time), false) => {
+                self.speed = DampedSpring { value: moved / delta_time.max(1e-6), velocity: 0.0 }
+            }
+            (Some(delta_time), true) => _ = self.speed.step_towards(moved / delta_time.max(1e-6), EASE, delta_time),
         }
-        ease(self.speed.value, speeds[0], speeds[1])
+        smoothstep(self.speed.value, speeds[0], speeds[1])
     }
 }
 
 #[derive(Default)]
-struct Calm {
-    grip: Stillness,
-    palms: [Stillness; 2],
+struct SpeedTrackers {
+    grip: SpeedTracker,
+    palms: [SpeedTracker; 2],
 }
 
 #[derive(Default)]
-pub struct Memory {
-    solids: [Vec<Solid<1>>; 2],
-    calm: Calm,
+pub struct LiveState {
+    colliders: [Vec<Collider<1>>; 2],
+    trackers: SpeedTrackers,
     /// The strengths of the two body contacts, and of the pair.
-    strengths: Follower<Vec3>,
+    strengths: DampedSpring<Vec3>,
 }
 
-impl Settings for SelfContact {
+impl OpSettings for SelfContactSettings {
     const NAME: &'static str = "self_contact";
     const STAGE: Stage = Stage::Goal(None);
     const EXAMPLE: &'static str = r#"[[op]]
@@ -115,50 +115,58 @@ body_range = 0.08
 [[op]]
 type = "solve"
 "#;
-    type Op = Bound;
+    type Op = SelfContactOp;
 
-    fn bind(self, binder: &mut Binder) -> Option<Bound> {
-        let most_shapes = binder.pair.source.surface.shapes.len().max(binder.pair.target.surface.shapes.len());
-        Some(Bound { settings: self, arms: Arm::pairs(binder), most_shapes }).filter(|bound| !bound.arms.is_empty())
+    fn bind(self, binder: &mut Binder) -> Option<SelfContactOp> {
+        let max_shapes = binder.pair.source.surface.shapes.len().max(binder.pair.target.surface.shapes.len());
+        Some(SelfContactOp { settings: self, arms: Arm::pairs(binder), max_shapes })
+            .filter(|bound| !bound.arms.is_empty())
     }
 }
 
-impl Bound {
+impl SelfContactOp {
     /// Frames come in order.
-    fn wish<const N: usize>(&self, relation: &Relation<N>, lane: usize, step: Option<f32>, calm: &mut Calm) -> Wish {
-        let mut wish = Wish::default();
+    fn contact<const N: usize>(
+        &self,
+        relation: &HandRelations<N>,
+        lane: usize,
+        delta_time: Option<f32>,
+        trackers: &mut SpeedTrackers,
+    ) -> ContactTarget {
+        let mut contact = ContactTarget::default();
         for (index, hand) in relation.hands.iter().enumerate().take(self.arms.len()) {
             // A hand that swings past is not touching.
-            let calm = calm.palms[index].calm(hand.from_pelvis.lane(lane), step, [0.7, 0.3]);
-            wish.to_body[index] = (hand.to_body.lane(lane), hand.nearness.0[lane] * calm);
-            wish.spans[index] = (hand.span.lane(lane), hand.free.0[lane]);
+            let trackers = trackers.palms[index].stillness(hand.from_pelvis.lane(lane), delta_time, [0.7, 0.3]);
+            contact.to_body[index] = (hand.to_body.lane(lane), hand.nearness.0[lane] * trackers);
+            contact.spans[index] = (hand.span.lane(lane), hand.free.0[lane]);
         }
-        if let Some(both) = &relation.both {
-            let rigid = calm.grip.calm(both.grip.lane(lane), step, [0.12, 0.04]) * both.may_grip.0[lane];
-            wish.closing = both.closing.lane(lane);
-            wish.together = both.nearness.0[lane].max(if self.settings.grip { rigid } else { 0.0 });
+        if let Some(hand_pair) = &relation.hand_pair {
+            let rigid = trackers.grip.stillness(hand_pair.grip.lane(lane), delta_time, [0.12, 0.04])
+                * hand_pair.may_grip.0[lane];
+            contact.closing = hand_pair.closing.lane(lane);
+            contact.together = hand_pair.nearness.0[lane].max(if self.settings.grip { rigid } else { 0.0 });
         }
-        wish
+        contact
     }
 
     /// `strengths` are of the two body contacts, and of the pair.
-    fn write(&self, wish: &Wish, strengths: Vec3, controls: &mut [f32]) {
-        let free = wish.spans.map(|(_, free)| free);
-        let mut shifts = [0, 1].map(|hand| wish.to_body[hand].0 * strengths[hand] * free[hand]);
+    fn write(&self, contact: &ContactTarget, strengths: Vec3, controls: &mut [f32]) {
+        let free = contact.spans.map(|(_, free)| free);
+        let mut shifts = [0, 1].map(|hand| contact.to_body[hand].0 * strengths[hand] * free[hand]);
         if let [[_, left], [_, right]] = &self.arms[..]
             && strengths.z > 0.0
         {
-            let closing = (wish.closing - (shifts[1] - shifts[0])) * strengths.z / (free[0] + free[1]).max(1.0);
+            let closing = (contact.closing - (shifts[1] - shifts[0])) * strengths.z / (free[0] + free[1]).max(1.0);
             shifts = [shifts[0] - closing * free[0], shifts[1] + closing * free[1]];
             // Short arms meet nearer the chest.
             for (hand, arm) in [left, right].into_iter().enumerate().cycle().take(8) {
-                let (before, span) = (wish.spans[hand].0, wish.spans[hand].0 + shifts[hand]);
+                let (before, span) = (contact.spans[hand].0, contact.spans[hand].0 + shifts[hand]);
                 let back = (span.clamp_length_max(before.length().max(0.97 * arm.length)) - span) * strengths.z;
                 shifts = [shifts[0] + back * free[0], shifts[1] + back * free[1]];
             }
         }
         for (hand, controls) in controls.chunks_exact_mut(PER_HAND).enumerate() {
-            let (before, longest) = (wish.spans[hand].0, 0.97 * self.arms[hand][1].length);
+            let (before, longest) = (contact.spans[hand].0, 0.97 * self.arms[hand][1].length);
             let shift = (before + shifts[hand]).clamp_length_max(before.length().max(longest)) - before;
             // Half held: `avoid` swings the elbow first, but may still lift fingers out of the skin.
             shift.extend(0.5 * strengths[hand] * (1.0 - strengths.z)).write_to_slice(controls);
@@ -167,67 +175,83 @@ impl Bound {
     }
 }
 
-impl Op for Bound {
-    type Memory = Memory;
+impl Op for SelfContactOp {
+    type LiveState = LiveState;
 
-    fn control_count(&self) -> usize {
+    fn control_channels(&self) -> usize {
         PER_HAND * self.arms.len() + 1
     }
 
-    fn memory(&self) -> Memory {
-        Memory { solids: [0, 1].map(|_| Vec::with_capacity(self.most_shapes)), ..Memory::default() }
+    fn new_live_state(&self) -> LiveState {
+        LiveState { colliders: [0, 1].map(|_| Vec::with_capacity(self.max_shapes)), ..LiveState::default() }
     }
 
-    fn follow(&self, now: Moment<1>, step: Option<f32>, memory: &mut Memory, controls: &mut [f32]) {
-        let wish = self.wish(&Relation::find(self, now.view(), &mut memory.solids), 0, step, &mut memory.calm);
-        let wanted = Vec3::new(wish.to_body[0].1, wish.to_body[1].1, wish.together);
-        match step {
-            Some(step) => _ = memory.strengths.follow(wanted, 0.6 * EASE, step),
-            None => memory.strengths = Follower { value: wanted, speed: Vec3::ZERO },
+    fn prepare_live(
+        &self,
+        view: FrameView<1>,
+        delta_time: Option<f32>,
+        live_state: &mut LiveState,
+        controls: &mut [f32],
+    ) {
+        let contact = self.contact(
+            &HandRelations::find(self, view.block(), &mut live_state.colliders),
+            0,
+            delta_time,
+            &mut live_state.trackers,
+        );
+        let wanted = Vec3::new(contact.to_body[0].1, contact.to_body[1].1, contact.together);
+        match delta_time {
+            Some(delta_time) => _ = live_state.strengths.step_towards(wanted, 0.6 * EASE, delta_time),
+            None => live_state.strengths = DampedSpring { value: wanted, velocity: Vec3::ZERO },
         }
-        self.write(&wish, memory.strengths.value.clamp(Vec3::ZERO, Vec3::ONE), controls);
+        self.write(&contact, live_state.strengths.value.clamp(Vec3::ZERO, Vec3::ONE), controls);
     }
 
-    fn prepare(&self, ahead: &Ahead) -> Controls {
-        let (analysis, laps) = (ahead.analysis, ahead.analysis.laps());
-        let (mut wishes, mut solids, mut calm) =
-            (Vec::with_capacity(ahead.frames()), Default::default(), Calm::default());
-        ahead.each_block(|block, now| {
-            let relation = Relation::find(self, now, &mut solids);
-            for (lane, frame) in ahead.lanes(block) {
-                wishes.push(self.wish(&relation, lane, (frame > 0).then(|| 1.0 / analysis.fps()), &mut calm));
+    fn prepare_clip(&self, context: &ClipContext) -> Controls {
+        let (analysis, padding) = (context.analysis, context.analysis.padding());
+        let (mut contacts, mut colliders, mut trackers) =
+            (Vec::with_capacity(context.frames()), Default::default(), SpeedTrackers::default());
+        context.for_each_block(|block, view| {
+            let relation = HandRelations::find(self, view, &mut colliders);
+            for (lane, frame) in context.frames_of_block(block) {
+                contacts.push(self.contact(&relation, lane, (frame > 0).then(|| 1.0 / analysis.fps()), &mut trackers));
             }
         });
-        let eased = |strength: fn(&Wish) -> f32| {
-            laps.filter(&wishes.iter().map(strength).collect::<Vec<_>>(), |strengths| {
-                envelope(strengths, analysis.frames_in(EASE))
+        let eased = |strength: fn(&ContactTarget) -> f32| {
+            padding.filter(&contacts.iter().map(strength).collect::<Vec<_>>(), |strengths| {
+                upper_envelope(strengths, analysis.frames_in(EASE))
             })
         };
-        let strengths = [eased(|wish| wish.to_body[0].1), eased(|wish| wish.to_body[1].1), eased(|wish| wish.together)];
+        let strengths = [
+            eased(|contact| contact.to_body[0].1),
+            eased(|contact| contact.to_body[1].1),
+            eased(|contact| contact.together),
+        ];
         for hand in 0..self.arms.len() {
-            let shifts: Vec<Vec3> = wishes.iter().map(|wish| wish.to_body[hand].0).collect();
-            wishes
+            let shifts: Vec<Vec3> = contacts.iter().map(|contact| contact.to_body[hand].0).collect();
+            contacts
                 .iter_mut()
-                .zip(laps.smooth(&shifts, analysis.frames_in(0.14)))
-                .for_each(|(wish, shift)| wish.to_body[hand].0 = shift);
+                .zip(padding.smooth(&shifts, analysis.frames_in(0.14)))
+                .for_each(|(contact, shift)| contact.to_body[hand].0 = shift);
         }
-        let mut controls = ahead.controls(self.control_count());
-        for (frame, wish) in wishes.iter().enumerate() {
-            let strengths = Vec3::from(strengths.each_ref().map(|strengths| strengths[frame].clamp(0.0, 1.0)));
-            self.write(wish, strengths, controls.frame_mut(frame));
+        let mut controls = context.empty_controls(self.control_channels());
+        for (frame, contact) in context.frame_ids().zip(&contacts) {
+            let strengths = Vec3::from(strengths.each_ref().map(|strengths| strengths[frame.index()].clamp(0.0, 1.0)));
+            self.write(contact, strengths, controls.frame_mut(frame));
         }
         controls
     }
 
-    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[Real<N>]) {
+    fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[SimdFloat<N>]) {
         for ([_, arm], own) in self.arms.iter().zip(controls.chunks(PER_HAND)) {
             let goal = frame.goal(arm.chain);
-            goal.at = goal.at + Vector::read(own);
-            (goal.held, goal.paired) = (goal.held.max(own[3]), goal.paired.max(controls[controls.len() - 1]));
+            goal.position = goal.position + SimdVec3::from_slice(own);
+            (goal.hold_weight, goal.pair_weight) =
+                (goal.hold_weight.max(own[3]), goal.pair_weight.max(controls[controls.len() - 1]));
         }
     }
 
-    fn draw(&self, after: Moment<WIDE>, _: &[f32], sketch: &mut Sketch) {
-        draw_goals(after, self.arms.iter().map(|[_, arm]| arm.chain), sketch);
+    fn draw(&self, after: FrameView<LANES>, _: &[f32], debug_draw: &mut DebugDraw) {
+        draw_goals(after, self.arms.iter().map(|[_, arm]| arm.chain), debug_draw);
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{Affine3A, Quat, Vec3};
 use rigcast_anim::{Clip, Mesh, Skeleton, Space, Transform};
 use rigcast_puppet::{clip_of, skeleton_of};
-use rigcast_retarget::tooling::{Character, RigSpec};
+use rigcast_rig::{Character, RigSpec};
 
 use super::least;
 use super::poser::Poser;
@@ -210,7 +210,8 @@ impl Actor {
     /// By frame, the vertices that mostly move with a joint or those below it.
     pub fn skin(&self, joint: &str) -> Vec<Vec<Vec3>> {
         let top = self.joint(joint);
-        let below: Vec<bool> = (0..self.rest.len()).map(|own| self.skeleton.lineage(own).any(|j| j == top)).collect();
+        let below: Vec<bool> =
+            (0..self.rest.len()).map(|own| self.skeleton.ancestors_and_self(own).any(|j| j == top)).collect();
         let mut skin = vec![Vec::new(); self.frames.len()];
         for mesh in self.meshes.iter() {
             let share = |vertex| mesh.joints_of(vertex).filter(|(own, _)| below[*own]).map(|(_, w)| w).sum::<f32>();

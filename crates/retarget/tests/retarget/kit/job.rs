@@ -1,8 +1,9 @@
 //! One retargeting, with every input open to change.
 
-use rigcast_retarget::tooling::{
-    Analysis, Checked, ClipSpec, Cut, MapSpec, Problem, Severity, SolveOptions, Solved, StackSpec, analyse, solve,
-};
+use rigcast_retarget::analysis::{Analysis, ClipEdit, analyse};
+use rigcast_retarget::bake::{SolveOptions, Solved, solve};
+use rigcast_retarget::stack::StackSpec;
+use rigcast_rig::{Checked, ClipSpec, MapSpec, Problem, Severity};
 
 use super::Actor;
 
@@ -31,7 +32,7 @@ pub struct Job<'a> {
     pub stack: StackSpec,
     pub map: MapSpec,
     pub about: ClipSpec,
-    pub cut: Cut,
+    pub cut: ClipEdit,
     pub options: SolveOptions<'a>,
 }
 
@@ -49,7 +50,7 @@ impl<'a> Job<'a> {
         Self { about: toml::from_str(toml).unwrap(), ..self }
     }
 
-    pub fn cut(self, cut: Cut) -> Self {
+    pub fn cut(self, cut: ClipEdit) -> Self {
         Self { cut, ..self }
     }
 

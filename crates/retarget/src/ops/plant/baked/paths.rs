@@ -1,46 +1,47 @@
 //! How far a limb's end is moved in each frame, on and between its contacts.
 
 use glam::Vec3;
+use rigcast_math::geometry::{centroid, horizontal};
+use rigcast_math::signal::{fill_gaps, smooth, true_runs, upper_envelope};
 
-use super::{Samples, Timing, Track, firmness};
-use crate::geometry::{centroid, level};
-use crate::signal::{bridge, envelope, smooth, spans};
+use super::{LimbTrack, Samples, Timing, contact_firmness};
 
-/// How far a foot's path may stray from a smooth one and be left as it is, in legs.
+/// How far a foot's path may stray from a smooth one and be left as it is, in leg lengths.
 const MILD_CORNER: f32 = 0.007;
 
 /// While planted, the shift that keeps the contact still and on its support, as near FK as can be.
-pub fn holds(samples: &Samples, most: f32, timing: &Timing) -> Vec<Option<Vec3>> {
-    let mut holds = vec![None; samples.planted.len()];
-    for span in spans(&samples.planted) {
+pub fn planted_offsets(samples: &Samples, max: f32, timing: &Timing) -> Vec<Option<Vec3>> {
+    let mut planted_offsets = vec![None; samples.planted.len()];
+    for span in true_runs(&samples.planted) {
         let mut path = vec![Vec3::ZERO; span.len()];
         (1..span.len()).for_each(|step| path[step] = path[step - 1] - samples.slip[span.start + step]);
         let middle = centroid(path.iter().copied());
         path.iter_mut().for_each(|shift| *shift -= middle);
         let mut excess: Vec<Vec3> =
-            path.iter().map(|&shift| level(shift) - level(shift).clamp_length_max(most)).collect();
+            path.iter().map(|&shift| horizontal(shift) - horizontal(shift).clamp_length_max(max)).collect();
         if excess.iter().any(|excess| *excess != Vec3::ZERO) {
             excess = smooth(&excess, timing.body);
         }
         for ((frame, shift), excess) in span.zip(path).zip(excess) {
             let shift = shift - excess;
-            holds[frame] = Some(if samples.aloft[frame] { shift } else { shift.with_y(samples.to_support[frame]) });
+            planted_offsets[frame] =
+                Some(if samples.in_air[frame] { shift } else { shift.with_y(samples.rise_to_support[frame]) });
         }
     }
-    holds
+    planted_offsets
 }
 
 /// A limb's shift in every frame: held while planted, carried with the body between, and clear of the floor.
-pub fn shifts(track: &Track, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
-    let Samples { planted, least, wished, carried, .. } = &track.samples;
+pub fn shifts(track: &LimbTrack, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
+    let Samples { planted, min_rise, preferred_rise, carried, .. } = &track.samples;
     let body = |frame: usize| carried[frame] + Vec3::Y * rise[frame];
     let from_body: Vec<Option<Vec3>> =
-        track.holds.iter().enumerate().map(|(frame, hold)| Some((*hold)? - body(frame))).collect();
-    let mut shifts = bridge(&from_body, timing.ease, timing.coast);
+        track.planted_offsets.iter().enumerate().map(|(frame, hold)| Some((*hold)? - body(frame))).collect();
+    let mut shifts = fill_gaps(&from_body, timing.ease, timing.coast);
     shifts.iter_mut().enumerate().for_each(|(frame, shift)| *shift += body(frame));
 
     let lack = |(frame, shift): (usize, &Vec3)| {
-        let wanted = least[frame] + (wished[frame] - least[frame]) * (1.0 - track.held[frame]);
+        let wanted = min_rise[frame] + (preferred_rise[frame] - min_rise[frame]) * (1.0 - track.held[frame]);
         if planted[frame] { 0.0 } else { (wanted - shift.y).max(0.0) }
     };
     let needed: Vec<f32> = shifts.iter().enumerate().map(lack).collect();
@@ -56,7 +57,7 @@ pub fn shifts(track: &Track, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
             }
         }
     } else {
-        lifts = envelope(&needed, timing.body)
+        lifts = upper_envelope(&needed, timing.body)
             .into_iter()
             .zip(&track.held)
             .map(|(lift, held)| lift * (1.0 - held))
@@ -68,13 +69,13 @@ pub fn shifts(track: &Track, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
 
 /// Rounds off the sharp corners that a long foot's path has where it lands and leaves. A mild corner, and
 /// the middle of a contact, stay exact.
-pub fn round_off(foot: &mut Track, radius: usize, leg: f32) {
-    let Samples { planted, least, .. } = &foot.samples;
-    let firm = firmness(planted, radius * 2 / 3);
+pub fn round_corners(foot: &mut LimbTrack, radius: usize, leg: f32) {
+    let Samples { planted, min_rise, .. } = &foot.samples;
+    let firm = contact_firmness(planted, radius * 2 / 3);
     for _ in 0..2 {
         for (frame, rounded) in smooth(&foot.shifts, radius).into_iter().enumerate() {
             let shift = &mut foot.shifts[frame];
-            let lowest = if planted[frame] { shift.y } else { least[frame].min(shift.y) };
+            let lowest = if planted[frame] { shift.y } else { min_rise[frame].min(shift.y) };
             let change = rounded.with_y(rounded.y.max(lowest)) - *shift;
             *shift += (change - change.clamp_length_max(MILD_CORNER * leg)) * (1.0 - firm[frame]);
         }

@@ -1,0 +1,128 @@
+//! What an op sees of a whole clip: the source's analysis, and the target as the ops before it leave it.
+//!
+//! The target's poses are never kept: each pass runs the earlier ops again, a block at a time. One block stays in the
+//! processor's cache, so that costs about what storing them would, and the same per frame however long the clip is.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rigcast_math::simd::{LANES, SimdFloat};
+use rigcast_rig::{FrameId, TargetPose};
+
+use super::{Controls, Step};
+use crate::analysis::Analysis;
+use crate::frame::{BlockView, FrameState, FrameView};
+use crate::pair::RigPair;
+
+struct PreparedStep<'a> {
+    step: &'a Step,
+    controls: Controls,
+    /// The same controls, laid out in blocks for `apply`.
+    lanes: Vec<SimdFloat<LANES>>,
+}
+
+pub struct ClipContext<'a> {
+    pub analysis: &'a Analysis,
+    pub pair: &'a RigPair,
+    prepared: Vec<PreparedStep<'a>>,
+    start: FrameState<LANES>,
+    cancel: Option<&'a AtomicBool>,
+}
+
+impl<'a> ClipContext<'a> {
+    pub fn new(analysis: &'a Analysis, pair: &'a RigPair, cancel: Option<&'a AtomicBool>) -> Self {
+        Self { analysis, pair, prepared: Vec::new(), start: FrameState::new(pair), cancel }
+    }
+
+    pub fn frames(&self) -> usize {
+        self.analysis.motion.frames
+    }
+
+    pub fn frame_ids(&self) -> impl Iterator<Item = FrameId> + use<> {
+        self.analysis.motion.frame_ids()
+    }
+
+    /// Tracks of zeros.
+    pub fn empty_controls(&self, channels: usize) -> Controls {
+        Controls::new(channels, self.frames())
+    }
+
+    fn check_cancelled(&self) -> Option<()> {
+        self.cancel.is_none_or(|cancel| !cancel.load(Ordering::Relaxed)).then_some(())
+    }
+
+    /// Prepares the next op. `None` if cancelled.
+    pub fn prepare_step(&mut self, step: &'a Step) -> Option<&Controls> {
+        self.check_cancelled()?;
+        let controls = step.op.prepare_clip(self);
+        self.prepared.push(PreparedStep { step, lanes: controls.to_blocks(), controls });
+        self.prepared.last().map(|prepared| &prepared.controls)
+    }
+
+    pub fn into_control_tracks(self) -> Vec<Controls> {
+        self.prepared.into_iter().map(|prepared| prepared.controls).collect()
+    }
+
+    /// Runs the ops so far on each block, for as long as `visit` gives something. Each op's time is added to its cost.
+    fn replay(
+        &self,
+        mut costs: Option<&mut [Duration]>,
+        visit: &mut dyn FnMut(usize, &mut FrameState<LANES>) -> Option<()>,
+    ) -> Option<()> {
+        let (mut state, mut scratch) = (self.start.clone(), self.start.clone());
+        for (block, source) in self.analysis.motion.blocks.iter().enumerate() {
+            state.restore(&self.start);
+            for (index, PreparedStep { step, controls, lanes }) in self.prepared.iter().enumerate() {
+                let timed = costs.as_mut().map(|costs| (&mut costs[index], Instant::now()));
+                let lanes = &lanes[block * controls.channels()..][..controls.channels()];
+                step.run(self.pair, source, lanes, &mut state, &mut scratch);
+                timed.into_iter().for_each(|(cost, began)| *cost += began.elapsed());
+            }
+            visit(block, &mut state)?;
+        }
+        Some(())
+    }
+
+    /// Visits each block of the result, ready to be written. `None` if cancelled.
+    pub fn finish(
+        &self,
+        costs: Option<&mut [Duration]>,
+        mut visit: impl FnMut(usize, &TargetPose<LANES>),
+    ) -> Option<()> {
+        let tree = &self.pair.target.rig.tree;
+        self.replay(costs, &mut |block, state| {
+            if tree.reparents {
+                state.pose.update_fk(tree);
+            }
+            visit(block, &state.pose);
+            self.check_cancelled()
+        })
+    }
+
+    /// Visits each block as the ops so far leave it.
+    pub fn for_each_block(&self, mut visit: impl FnMut(usize, BlockView<LANES>)) {
+        self.replay(None, &mut |block, state| {
+            state.pose.update_fk(&self.pair.target.rig.tree);
+            visit(block, BlockView { pair: self.pair, source: &self.analysis.motion.blocks[block], state });
+            Some(())
+        });
+    }
+
+    /// Each lane of a block that holds a frame, with that frame.
+    pub fn frames_of_block(&self, block: usize) -> impl Iterator<Item = (usize, FrameId)> + use<> {
+        (block * LANES..self.frames()).take(LANES).map(FrameId::new).enumerate()
+    }
+
+    /// Visits each frame, in order.
+    pub fn for_each_frame(&self, mut visit: impl FnMut(FrameId, FrameView<LANES>)) {
+        self.for_each_block(|block, view| {
+            self.frames_of_block(block).for_each(|(lane, frame)| visit(frame, view.frame(lane)))
+        });
+    }
+
+    pub fn map_frames<T>(&self, mut measure: impl FnMut(FrameId, FrameView<LANES>) -> T) -> Vec<T> {
+        let mut values = Vec::with_capacity(self.frames());
+        self.for_each_frame(|frame, view| values.push(measure(frame, view)));
+        values
+    }
+}

@@ -1,0 +1,59 @@
+//! What an op has decided for each frame of a clip.
+
+use std::array::from_fn;
+
+use rigcast_math::simd::{LANES, SimdFloat};
+use rigcast_rig::FrameId;
+
+/// An op's control tracks: `channels` numbers for each frame.
+#[derive(Clone, Debug, Default)]
+pub struct Controls {
+    channels: usize,
+    values: Vec<f32>,
+}
+
+impl Controls {
+    pub fn new(channels: usize, frames: usize) -> Self {
+        Self { channels, values: vec![0.0; channels * frames] }
+    }
+
+    pub fn channels(&self) -> usize {
+        self.channels
+    }
+
+    pub fn frame(&self, frame: FrameId) -> &[f32] {
+        &self.values[frame.index() * self.channels..][..self.channels]
+    }
+
+    pub fn frame_mut(&mut self, frame: FrameId) -> &mut [f32] {
+        &mut self.values[frame.index() * self.channels..][..self.channels]
+    }
+
+    /// Fills `K` channels from `first_channel` on, in every frame.
+    pub fn set<const K: usize>(&mut self, first_channel: usize, track: impl IntoIterator<Item = impl Into<[f32; K]>>) {
+        for (frame, values) in self.values.chunks_mut(self.channels).zip(track) {
+            frame[first_channel..first_channel + K].copy_from_slice(&values.into());
+        }
+    }
+
+    /// Fills the channels from `first_channel` on, in the frames of one block.
+    pub fn set_block(&mut self, block: usize, first_channel: usize, values: &[SimdFloat<LANES>]) {
+        debug_assert!(first_channel + values.len() <= self.channels, "the op has fewer control channels");
+        for (lane, frame) in
+            self.values[block * LANES * self.channels..].chunks_mut(self.channels).take(LANES).enumerate()
+        {
+            frame[first_channel..].iter_mut().zip(values).for_each(|(own, value)| *own = value.0[lane]);
+        }
+    }
+
+    /// `channels` values for each block. The last frame fills the lanes past it.
+    pub fn to_blocks(&self) -> Vec<SimdFloat<LANES>> {
+        let frames = self.values.len().checked_div(self.channels).unwrap_or(0);
+        let mut blocks = Vec::with_capacity(frames.div_ceil(LANES) * self.channels);
+        for first in (0..frames).step_by(LANES) {
+            let lanes: [&[f32]; LANES] = from_fn(|lane| self.frame(FrameId::new((first + lane).min(frames - 1))));
+            blocks.extend((0..self.channels).map(|channel| SimdFloat(from_fn(|lane| lanes[lane][channel]))));
+        }
+        blocks
+    }
+}

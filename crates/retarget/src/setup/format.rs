@@ -1,0 +1,242 @@
+//! Format 1 of the set-up file. Games keep these files, so the types here change only with a new format.
+//!
+//! The rig, map and stack are stored as their documents are, which have the same promise.
+
+use glam::{Quat, Vec3};
+use rigcast_anim::{Joint, JointKind, Skeleton, Transform};
+use rigcast_rig::{
+    Character, JointId, LimbSkin, MapSpec, ModelPose, Problem, Region, Rig, RigSpec, Shape, Side, SkinnedPoint, Surface,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::stack::StackSpec;
+
+pub const FORMAT: u32 = 1;
+
+/// The documents and what was measured on the assets, so that a later release can bind them in its own way.
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub format: u32,
+    pub source: StoredCharacter,
+    pub target: StoredCharacter,
+    /// How the source stands, where its rest pose does not say.
+    pub calibration: Option<StoredCalibration>,
+    pub map: MapSpec,
+    pub stack: StackSpec,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredCharacter {
+    rig: RigSpec,
+    skeleton: Vec<StoredJoint>,
+    /// The rest pose that the rig chose, which may be the skin's bind pose.
+    rest: Vec<StoredTransform>,
+    surface: StoredSurface,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredJoint {
+    name: String,
+    parent: Option<usize>,
+    rest: StoredTransform,
+    kind: StoredJointKind,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum StoredJointKind {
+    Bone,
+    EndSite,
+    Other,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct StoredTransform {
+    translation: Vec3,
+    rotation: Quat,
+    scale: Vec3,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSurface {
+    limbs: Vec<Option<StoredLimbSkin>>,
+    shapes: Vec<StoredShape>,
+    measured: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredLimbSkin {
+    sole: Vec<StoredPoint>,
+    radii: [f32; 4],
+    palm: Vec3,
+    measured: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredPoint {
+    #[serde(rename = "at")]
+    position: Vec3,
+    weights: [(usize, f32); 4],
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredShape {
+    joint: usize,
+    region: StoredRegion,
+    center: Vec3,
+    axes: Quat,
+    radii: Vec3,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum StoredRegion {
+    Torso,
+    Head,
+    Thigh(StoredSide),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum StoredSide {
+    Left,
+    Right,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredCalibration {
+    pub standing: StoredPose,
+    pub t_pose: StoredPose,
+    pub floor: f32,
+}
+
+/// In model space, by joint, with the world last.
+#[derive(Serialize, Deserialize)]
+pub struct StoredPose {
+    #[serde(rename = "turn")]
+    rotations: Vec<Quat>,
+    #[serde(rename = "at")]
+    positions: Vec<Vec3>,
+}
+
+impl From<&ModelPose> for StoredPose {
+    fn from(pose: &ModelPose) -> Self {
+        Self { rotations: pose.rotation.raw.clone(), positions: pose.position.raw.clone() }
+    }
+}
+
+impl StoredPose {
+    /// `None` unless it has one entry for each joint of the rig.
+    pub fn on(&self, rig: &Rig) -> Option<ModelPose> {
+        let fits = [self.rotations.len(), self.positions.len()] == [rig.tree.rest.len(); 2];
+        fits.then(|| ModelPose { rotation: self.rotations.clone().into(), position: self.positions.clone().into() })
+    }
+}
+
+impl From<Transform> for StoredTransform {
+    fn from(Transform { translation, rotation, scale }: Transform) -> Self {
+        Self { translation, rotation, scale }
+    }
+}
+
+impl From<StoredTransform> for Transform {
+    fn from(StoredTransform { translation, rotation, scale }: StoredTransform) -> Self {
+        Self { translation, rotation, scale }
+    }
+}
+
+impl StoredCharacter {
+    pub fn of(character: &Character) -> Self {
+        let joint = |joint: &Joint| StoredJoint {
+            name: joint.name.clone(),
+            parent: joint.parent,
+            rest: joint.rest.into(),
+            kind: match joint.kind {
+                JointKind::Bone => StoredJointKind::Bone,
+                JointKind::EndSite => StoredJointKind::EndSite,
+                JointKind::Other => StoredJointKind::Other,
+            },
+        };
+        Self {
+            rig: character.spec().clone(),
+            skeleton: character.skeleton().joints().iter().map(joint).collect(),
+            rest: character.rig.tree.file_rest_pose().iter().map(|&local| local.into()).collect(),
+            surface: StoredSurface::of(&character.measured),
+        }
+    }
+
+    /// `None` where its parts do not fit together.
+    pub fn bind(&self, problems: &mut Vec<Problem>) -> Option<Character> {
+        let mut skeleton = Skeleton::default();
+        for StoredJoint { name, parent, rest, kind } in &self.skeleton {
+            parent.is_none_or(|parent| parent < skeleton.len()).then_some(())?;
+            let kind = match kind {
+                StoredJointKind::Bone => JointKind::Bone,
+                StoredJointKind::EndSite => JointKind::EndSite,
+                StoredJointKind::Other => JointKind::Other,
+            };
+            skeleton.push(Joint { name: name.clone(), parent: *parent, rest: (*rest).into(), kind });
+        }
+        (self.rest.len() == skeleton.len()).then_some(())?;
+        let surface = self.surface.on(&skeleton)?;
+        let rig = Rig::bind(&self.rig, &skeleton, self.rest.iter().map(|&local| local.into()).collect());
+        Some(Character::new(rig.report(problems)?, surface))
+    }
+}
+
+impl StoredSurface {
+    fn of(surface: &Surface) -> Self {
+        let point = |point: &SkinnedPoint| StoredPoint {
+            position: point.position,
+            weights: point.weights.map(|(joint, weight)| (joint.index(), weight)),
+        };
+        let limb = |&LimbSkin { ref sole, radii, palm, measured }: &LimbSkin| StoredLimbSkin {
+            sole: sole.points.iter().map(point).collect(),
+            radii,
+            palm,
+            measured,
+        };
+        let shape = |&Shape { joint, region, center, axes, radii }: &Shape| {
+            let region = match region {
+                Region::Torso => StoredRegion::Torso,
+                Region::Head => StoredRegion::Head,
+                Region::Thigh(Side::Left) => StoredRegion::Thigh(StoredSide::Left),
+                Region::Thigh(Side::Right) => StoredRegion::Thigh(StoredSide::Right),
+            };
+            StoredShape { joint: joint.index(), region, center, axes, radii }
+        };
+        Self {
+            limbs: surface.limbs.iter().map(|skin| skin.as_ref().map(limb)).collect(),
+            shapes: surface.shapes.iter().map(shape).collect(),
+            measured: surface.measured,
+        }
+    }
+
+    /// `None` if it names a joint that the skeleton lacks.
+    fn on(&self, skeleton: &Skeleton) -> Option<Surface> {
+        let weights = self.limbs.iter().flatten().flat_map(|skin| &skin.sole).flat_map(|point| point.weights);
+        let mut joints = weights.map(|(joint, _)| joint).chain(self.shapes.iter().map(|shape| shape.joint));
+        joints.all(|joint| joint < skeleton.len()).then_some(())?;
+        let point = |point: &StoredPoint| SkinnedPoint {
+            position: point.position,
+            weights: point.weights.map(|(joint, weight)| (JointId::new(joint), weight)),
+        };
+        let limb = |&StoredLimbSkin { ref sole, radii, palm, measured }: &StoredLimbSkin| LimbSkin {
+            sole: sole.iter().map(point).collect::<Vec<_>>().into(),
+            radii,
+            palm,
+            measured,
+        };
+        let shape = |&StoredShape { joint, region, center, axes, radii }: &StoredShape| {
+            let region = match region {
+                StoredRegion::Torso => Region::Torso,
+                StoredRegion::Head => Region::Head,
+                StoredRegion::Thigh(StoredSide::Left) => Region::Thigh(Side::Left),
+                StoredRegion::Thigh(StoredSide::Right) => Region::Thigh(Side::Right),
+            };
+            Shape { joint: JointId::new(joint), region, center, axes, radii }
+        };
+        Some(Surface {
+            limbs: self.limbs.iter().map(|skin| skin.as_ref().map(limb)).collect(),
+            shapes: self.shapes.iter().map(shape).collect(),
+            measured: self.measured,
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! What the documents say, with names where the bound forms have indices.
+
+mod check;
+mod clip;
+mod map;
+mod rig;
+
+pub use check::{OUT_OF_RANGE, is_in_range};
+pub use clip::{Calibration, ClipSpec, MarkerSpec, ReachSpec};
+pub use map::{ChainSource, MapSpec};
+pub use rig::{ChainSpec, JointPose, PoseSpec, Rest, RigSpec, ShapeSpec, Solver};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
