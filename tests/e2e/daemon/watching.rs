@@ -238,6 +238,20 @@ fn polling_sees_a_write_of_the_same_size_and_time() {
 }
 
 #[test]
+fn a_source_that_only_a_scan_finds_changed_is_named_to_subscribers() {
+    let sandbox = studio();
+    let watch = Watch::launch(&sandbox, &["--poll", "0.05"]);
+    watch.settle();
+    let mut feed = watch.subscribe(SubscribeRequest::default());
+    save_by_rename(&sandbox, "clips/nod.bvh", clip(3));
+    loop {
+        if let Event::Files(files) = feed.next() {
+            break assert_eq!(files.paths, ["clips/nod.bvh"]);
+        }
+    }
+}
+
+#[test]
 fn our_own_outputs_are_no_inputs_even_among_the_clips() {
     let sandbox = studio();
     sandbox.edit(RULE, "clips/**/*.bvh", "clips");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rigcast_build::review::Rules;
-use rigcast_build::{Changes, Plan};
+use rigcast_build::{Changes, Input, Plan};
 use rigcast_config::{Diagnostic, Documents, Severity, Workspace};
 use rigcast_files::STATE_FOLDER;
 use rigcast_proto::v1::JobState;
@@ -45,6 +45,9 @@ impl Scheduler {
         let is_source = |file: &&String| {
             plan.job(file).is_none() && !file.starts_with(STATE_FOLDER) && !plan.workspace.path(file).is_dir()
         };
+        if let Some(before) = before.as_ref().filter(|_| changed.is_empty() && rescan.depth != RescanDepth::Reported) {
+            changed.extend(changed_sources(before, &plan).cloned());
+        }
         changed.extend(reported_paths.iter().filter(is_source).cloned());
         let changed: Vec<String> = changed.into_iter().collect();
         log_changes(&changed, rescan.changes.lost);
@@ -150,6 +153,14 @@ fn changed_documents(old: &Workspace, new: &Workspace) -> BTreeSet<String> {
     ];
     let manifest = (old.manifest.text != new.manifest.text).then(|| new.manifest.file.clone());
     kinds.into_iter().flatten().chain(manifest).collect()
+}
+
+/// A scan finds saves that no event told of: on a polled folder, or while the watches were being made anew.
+fn changed_sources<'a>(old: &'a Plan, new: &'a Plan) -> impl Iterator<Item = &'a String> {
+    let jobs = new.jobs.iter().filter_map(|job| Some((old.job(&job.output)?, job)));
+    jobs.flat_map(|(old, new)| old.solves.iter().zip(&new.solves))
+        .filter(|(old, new)| old.source == new.source && old.keys.get(Input::Motion) != new.keys.get(Input::Motion))
+        .map(|(_, new)| &new.source)
 }
 
 fn log_changes(files: &[String], lost: bool) {
