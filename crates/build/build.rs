@@ -6,8 +6,19 @@ fn main() {
     let mut hasher = blake3::Hasher::new();
     hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
     // A published crate has no siblings, and its version stands for them. It has a lock file of its own.
-    let crates =
-        ["../anim", "../math", "../rig", "../formats", "../retarget", "../autorig", "../review", "../config", "."];
+    let crates = [
+        "../anim",
+        "../math",
+        "../collide",
+        "../ik",
+        "../rig",
+        "../formats",
+        "../retarget",
+        "../autorig",
+        "../review",
+        "../config",
+        ".",
+    ];
     let of_crates = crates.into_iter().flat_map(|folder| [format!("{folder}/src"), format!("{folder}/Cargo.toml")]);
     // The manifests choose the libraries' features, and the lock file their versions.
     let is_in_workspace = Path::new("../anim").is_dir();

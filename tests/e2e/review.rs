@@ -217,7 +217,7 @@ fn names_and_reasons_stay_text_in_every_report() {
 #[test]
 fn an_arm_in_the_body_is_put_down_to_the_limit_of_avoid_while_that_is_low() {
     let sandbox = stout("hands_on_hips");
-    sandbox.write("configs/review.toml", "format = 1\n[limits]\npenetration = 3\n");
+    sandbox.write("configs/review.toml", "format = 1\n[limits]\npenetration = 1\n");
     let cause = |limit: u32| {
         sandbox.write(STACK, stack_of(&["pelvis", "fk", "plant", "avoid"]) + &format!("limit = {limit}\n"));
         let review = sandbox.run(&["review", "--json"]).json();

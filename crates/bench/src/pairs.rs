@@ -20,18 +20,22 @@ pub struct Pair {
     pub source_roles: PathBuf,
     pub target: PathBuf,
     pub target_roles: PathBuf,
+    /// How many times the fastest peer the `default` stack is to be, where that is promised.
+    pub default_target: Option<f64>,
 }
 
-/// Captures that every peer reads: on a slim robot, on a woman whose arms brush her body, and on a very stout rabbit.
+/// Captures that every peer reads: on a slim robot where nothing collides, on a woman whose arms brush her body, and on a
+/// very stout rabbit.
 pub fn compared(corpus: &Path) -> [Pair; 3] {
     let roles = |stem: &str| corpus.join(format!("roles/{stem}.json"));
     [
-        ("zombie walk on Mannequiny", "fair_zombie_walk", "mannequiny"),
-        ("CMU jumps on the female", "cmu_01_01_jumps", "m2m_female"),
-        ("Rokoko dance on the bunny", "rokoko_dance", "m2m_bunny"),
+        ("zombie walk on Mannequiny", "fair_zombie_walk", "mannequiny", Some(10.0)),
+        ("CMU jumps on the female", "cmu_01_01_jumps", "m2m_female", None),
+        ("Rokoko dance on the bunny", "rokoko_dance", "m2m_bunny", Some(1.0)),
     ]
-    .map(|(name, source, target)| Pair {
+    .map(|(name, source, target, default_target)| Pair {
         name,
+        default_target,
         source: corpus.join(format!("motion/{source}.bvh")),
         source_roles: roles(source),
         target: corpus.join(format!("characters/{target}.glb")),

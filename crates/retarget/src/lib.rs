@@ -23,11 +23,11 @@
 
 pub mod analysis;
 pub mod bake;
-mod collider;
+
 pub mod debug;
 mod error;
 mod frame;
-mod ik;
+mod limb_ik;
 mod live;
 mod markers;
 pub mod matching;
@@ -39,6 +39,7 @@ mod retarget_poses;
 mod runtime;
 pub mod setup;
 pub mod stack;
+mod whole_body;
 
 pub use error::Error;
 pub use runtime::{ControlTracks, Instance, Joint, JointPose, Retargeter};

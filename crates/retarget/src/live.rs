@@ -28,8 +28,10 @@ pub struct LiveSolver {
 
 impl LiveSolver {
     pub fn new(plan: &Plan) -> Self {
-        let (start, channels) =
-            (FrameState::new(&plan.pair), plan.steps.iter().map(|step| step.op.control_channels()).max().unwrap_or(0));
+        let (start, channels) = (
+            FrameState::new(&plan.pair, plan.rules),
+            plan.steps.iter().map(|step| step.op.control_channels()).max().unwrap_or(0),
+        );
         Self {
             source: SourcePose::new(&plan.pair.source.rig.tree, true),
             state: start.clone(),

@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use rigcast_math::geometry::{angle_between, rotation_angle, rotation_arc};
 use rigcast_rig::{
     Appendage, ByChain, CalibratedRig, Chain, ChainId, Character, Checked, Document, DocumentPath, JointId, MapSpec,
-    ModelPose, Part, has_error,
+    ModelPose, has_error,
 };
 
 /// Radians within which two rigs' bones and axes count as the same; exporters' rounding stays under this.
@@ -21,6 +21,8 @@ pub struct RigPair {
     /// The two retarget poses: when the source is in the one, the target is in the other.
     pub source_pose: ModelPose,
     pub target_pose: ModelPose,
+    /// Whether the two are one skeleton, at any size.
+    pub is_same_skeleton: bool,
     /// The target's leg length over the source's.
     pub size_ratio: f32,
     /// The heights of the floor that the source moves on, and of the one that the target is put on.
@@ -97,12 +99,19 @@ impl RigPair {
             source_chains,
             source_pose,
             target_pose,
+            is_same_skeleton,
             size_ratio,
             source_floor: floor,
             target_floor,
             hip_height_offset,
         };
         Checked::new(Some(pair), problems)
+    }
+
+    /// Whether every joint is to move and scale as its animator keyed it. On another skeleton that would pull limbs out
+    /// of their sockets, and in capture it is noise.
+    pub fn keeps_authored_moves(&self) -> bool {
+        self.is_same_skeleton && self.source.is_skinned()
     }
 
     pub fn joins_humanoids(&self) -> bool {
@@ -126,12 +135,6 @@ impl RigPair {
     }
 }
 
-/// Two upright bodies differ in the lean of the line from hips to shoulders: partly by posture, which
-/// should carry over, and partly by where the joints were put, which should not. So the target's trunk
-/// is pitched, whole, by this fraction of the difference, and by at most this many radians.
-const TRUNK_SHARE: f32 = 0.4;
-const MAX_TRUNK_PITCH: f32 = 0.11;
-
 /// Humanoids meet in the T-pose. Limbs of no known anatomy are aimed like the source's, but for a
 /// creature's legs, whose own stance is part of its build. Tails and wings are aimed as a whole.
 fn aligned(
@@ -143,20 +146,6 @@ fn aligned(
     let pose =
         |calibrated: &CalibratedRig| if humanoids { calibrated.t_pose.clone() } else { calibrated.standing.clone() };
     let (source_pose, mut target_pose) = (pose(source), pose(target));
-    if let (Some(from), Some(target_rig)) = (source.humanoid, target.humanoid)
-        && from.torso().and(target_rig.torso()).is_some()
-    {
-        let lean =
-            |pose: &ModelPose, rig, humanoid| libm::asinf((pose.upright_rotation(rig, humanoid).inverse() * Vec3::Y).z);
-        let pitch = (TRUNK_SHARE
-            * (lean(&source_pose, &source.rig, from) - lean(&target_pose, &target.rig, target_rig)))
-        .clamp(-MAX_TRUNK_PITCH, MAX_TRUNK_PITCH);
-        let trunk =
-            target.rig.chains.iter().filter(|chain| matches!(chain.part, Some(Part::Spine | Part::Clavicle(_))));
-        for &joint in trunk.flat_map(|chain| &chain.joints).chain([&target.rig.pelvis]) {
-            target_pose.rotation[joint] = Quat::from_rotation_x(pitch) * target_pose.rotation[joint];
-        }
-    }
     for ((index, chain), link) in target.rig.chains.iter_enumerated().zip(source_chains) {
         let Some(from) = link.map(|link| &source.rig.chains[link]) else { continue };
         if matches!(chain.appendage, Some(Appendage::Tail | Appendage::Wing)) {

@@ -177,7 +177,7 @@ impl Instance {
         let lift = plan.pair.source_floor - analysis.floor;
         analysis.floor = plan.pair.source_floor;
         analysis.motion.blocks.iter_mut().for_each(|block| raise(block, &source.rig, lift));
-        let mut context = ClipContext::new(&analysis, &plan.pair, None);
+        let mut context = ClipContext::new(&analysis, &plan.pair, plan.rules, None);
         plan.steps.iter().for_each(|step| _ = context.prepare_step(step));
         Ok(ControlTracks {
             loaded: self.loaded.clone(),

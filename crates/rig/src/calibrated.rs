@@ -1,6 +1,6 @@
 //! A rig in a known standing pose, with the T-pose and the measurements that follow from it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
 use rigcast_math::geometry::{centroid, horizontal};
@@ -9,6 +9,7 @@ use crate::ids::{ChainId, JointId};
 use crate::part::Part;
 use crate::pose::{LimbBuild, ModelPose, ideal_limb, legs};
 use crate::rig::{Chain, Humanoid, Rig};
+use crate::segmented::SegmentedBody;
 use crate::surface::{LimbSkin, Surface, ankle_height, estimate};
 
 /// An adult's leg over its arm, which gives a size to a body that has no legs.
@@ -32,6 +33,7 @@ pub struct CalibratedRig {
     /// Metres that the hips stand above the floor beyond `leg_length`: on a biped, the ankle's height.
     pub foot_height: f32,
     pub surface: Surface,
+    segmented: OnceLock<Arc<SegmentedBody>>,
 }
 
 impl CalibratedRig {
@@ -69,7 +71,30 @@ impl CalibratedRig {
         };
         let ankles: Vec<(ChainId, f32)> = legs.iter().map(|&index| (index, ankle(&rig.chains[index]))).collect();
         let surface = measured.clone().or(estimate(&rig, &t_pose, &ankles, leg));
-        Self { hips, rig, standing, t_pose, humanoid, legs, leg_length: leg, floor, foot_height, surface }
+        Self {
+            hips,
+            rig,
+            standing,
+            t_pose,
+            humanoid,
+            legs,
+            leg_length: leg,
+            floor,
+            foot_height,
+            surface,
+            segmented: OnceLock::new(),
+        }
+    }
+
+    /// It is laid out when it is first asked for, since plain FK has no use for it.
+    pub fn segmented(&self) -> &Arc<SegmentedBody> {
+        let lay_out = || SegmentedBody::new(&self.rig, &self.t_pose, &self.legs, self.leg_length, &self.surface);
+        self.segmented.get_or_init(|| Arc::new(lay_out()))
+    }
+
+    /// Whether it has a mesh. Someone has then seen its clips play, so their slides and overlaps are meant.
+    pub fn is_skinned(&self) -> bool {
+        !self.surface.segments.is_empty() || self.surface.limbs.iter().flatten().any(|skin| skin.measured)
     }
 
     pub fn build_of(&self, limb: &Chain) -> LimbBuild {

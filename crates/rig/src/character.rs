@@ -157,7 +157,7 @@ impl Character {
         self.at_rest.t_pose.to_spec(&self.rig)
     }
 
-    /// The shapes that arms are kept out of: the rig's own, else those fitted to the skin.
+    /// The rig's own shapes, else ellipsoids that are fitted to the skin.
     pub fn fitted_shapes(&self) -> Vec<ShapeSpec> {
         self.at_rest.surface.shapes.iter().map(|shape| shape.to_spec(&self.rig)).collect()
     }

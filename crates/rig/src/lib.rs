@@ -1,7 +1,7 @@
 //! Rigs: what their documents say, skeletons bound to chains, poses, and what is measured on a character's skin.
 //!
 //! Each module uses only those before it in this order: `ids`, `names`, `part`, `problem`, `spec`, `rig`, `pose`,
-//! `surface`, `calibrated`, `character`. Nothing here knows of ops.
+//! `surface`, `segmented`, `calibrated`, `character`. Nothing here knows of ops.
 //!
 //! Internal to rigcast: no API is promised.
 
@@ -13,6 +13,7 @@ mod part;
 mod pose;
 mod problem;
 mod rig;
+mod segmented;
 mod spec;
 mod surface;
 
@@ -28,8 +29,11 @@ pub use problem::{Checked, Document, DocumentPath, Key, Problem, Severity, has_e
 pub use rig::shear::ShearScratch;
 pub use rig::tree::JointTree;
 pub use rig::{Chain, Humanoid, Rig};
+pub use segmented::SegmentedBody;
 pub use spec::{
     Calibration, ChainSource, ChainSpec, ClipSpec, JointPose, MapSpec, MarkerSpec, OUT_OF_RANGE, PoseSpec, ReachSpec,
     Rest, RigSpec, ShapeSpec, Solver, is_in_range,
 };
-pub use surface::{Influence, LimbSkin, Region, Shape, SkinnedPoint, Sole, Surface};
+pub use surface::{
+    Influence, LimbSkin, Region, SegmentKind, SegmentRole, SegmentSkin, Shape, SkinnedPoint, Sole, Surface,
+};

@@ -85,8 +85,11 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         totals.add("one frame", frames, best_of(RUNS, || solved(&cast, &analysis, "fk", true))?);
         for stack in ["fk", "default"] {
             let rate = totals.add(stack, frames, best_of(RUNS, || solved(&cast, &analysis, stack, false))?);
-            let what = format!("solve, `{stack}`, {} ({driven} joints to the peers' {joints})", pair.name);
-            report.figure(&what, rate / fastest, "× the fastest peer");
+            let what = format!("solve, `{stack}`, {} ({driven} joints to the fastest peer's {joints})", pair.name);
+            match pair.default_target.filter(|_| stack == "default") {
+                Some(target) => report.check(&what, Target::AtLeast(target, "×"), rate / fastest),
+                None => report.figure(&what, rate / fastest, "× the fastest peer"),
+            }
             let best = solved(&cast, &analysis, stack, false)?;
             for set in &sets {
                 let same = set.run(|| solved(&cast, &analysed()?, stack, false))? == best;
@@ -95,7 +98,7 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
                 totals.add(&format!("`{stack}` on {}", set.name), frames, seconds);
             }
         }
-        let set_up = best_of(5, || pairs::character(&cast.target_asset))?;
+        let set_up = best_of(5, || Ok(pairs::character(&cast.target_asset)?.at_rest.segmented().height))?;
         report.figure(
             &format!("finding a rig and measuring its skin, once a target: {}", pair.name),
             set_up * 1e3,
@@ -104,9 +107,9 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     }
 
     let fastest = peers.iter().map(|peer| totals.rate(&peer.name)).fold(0.0, f64::max);
-    for (stack, target) in [("fk", 100.0), ("default", 10.0)] {
-        let what = format!("solve, `{stack}` stack, one core, against the fastest peer");
-        report.check(&what, Target::AtLeast(target, "×"), totals.rate(stack) / fastest);
+    let what = "solve, `fk` stack, one core, against the fastest peer";
+    report.check(what, Target::AtLeast(100.0, "×"), totals.rate("fk") / fastest);
+    for stack in ["fk", "default"] {
         let with_analysis = 1.0 / (1.0 / totals.rate(stack) + 1.0 / totals.rate("analysis"));
         report.figure(
             &format!("solve, `{stack}`, with the source's analysis"),

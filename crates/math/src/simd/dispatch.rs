@@ -47,7 +47,7 @@ macro_rules! vectorised {
         fn run<const WIDTH: usize, R>(work: impl FnOnce() -> R) -> R {
             if const { WIDTH == 1 } { work() } else { dispatched(work) }
         }
-        // Declared here, the copies are compiled with the caller's module, and not all in one unit on one thread.
+        // Out of line, so that the caller does not hold a copy for every instruction set.
         #[inline(never)]
         fn dispatched<R>(work: impl FnOnce() -> R) -> R {
             $crate::simd::dispatch(work)

@@ -82,6 +82,35 @@ impl<const N: usize> SimdFloat<N> {
         any
     }
 
+    /// Always in the same order: each half of the lanes is folded onto the other.
+    #[inline(always)]
+    fn fold_lanes(mut self, join: impl Fn(f32, f32) -> f32) -> f32 {
+        const { assert!(N.is_power_of_two()) };
+        let mut half = N / 2;
+        while half > 0 {
+            for lane in 0..half {
+                self.0[lane] = join(self.0[lane], self.0[lane + half]);
+            }
+            half /= 2;
+        }
+        self.0[0]
+    }
+
+    #[inline(always)]
+    pub fn sum_lanes(self) -> f32 {
+        self.fold_lanes(f32::add)
+    }
+
+    #[inline(always)]
+    pub fn min_lane(self) -> f32 {
+        self.fold_lanes(|own, other| if own < other { own } else { other })
+    }
+
+    #[inline(always)]
+    pub fn max_lane(self) -> f32 {
+        self.fold_lanes(|own, other| if own > other { own } else { other })
+    }
+
     /// The value of the frame before each lane's, given the block `before` this one.
     #[inline(always)]
     pub fn previous_frames(self, mut before: Self) -> Self {

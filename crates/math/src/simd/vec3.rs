@@ -125,6 +125,11 @@ impl<const N: usize> SimdVec3<N> {
         }
     }
 
+    #[inline(always)]
+    pub fn sum_lanes(self) -> Vec3 {
+        Vec3::new(self.x.sum_lanes(), self.y.sum_lanes(), self.z.sum_lanes())
+    }
+
     /// The sum of the components' absolute values.
     #[inline(always)]
     pub fn abs_sum(self) -> SimdFloat<N> {

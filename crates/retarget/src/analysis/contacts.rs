@@ -202,6 +202,8 @@ fn floors(analysis: &Analysis, feet: &[Foot]) -> (f32, f32) {
     let skinned = feet.iter().any(|foot| calibrated.limb_skin(foot.chain).is_some_and(|skin| skin.measured));
     match (calibrated.floor.map(|floor| floor / calibrated.leg_length), found) {
         (Some(rest), Some(found)) if (found - rest).abs() < FLOOR_AGREEMENT => (rest, found),
+        // One with a skin that swims or sinks has not found a lower floor.
+        (Some(rest), Some(found)) if found < rest && skinned && !is_standing_at(analysis, feet, found) => (rest, rest),
         // A character made to stand on zero is in the air, unless its feet are seen to bear on something.
         (Some(rest), Some(found))
             if found > rest && rest.abs() < 0.1 && (skinned || !is_standing_at(analysis, feet, found)) =>

@@ -42,10 +42,11 @@ pub fn mirror(calibrated: &CalibratedRig, motion: &mut Motion, curves: &mut [Cur
             pose.rotation[joint] = SimdQuat { v: v.mul_components(-mirrored(Vec3::ONE)), w } * neutral[joint];
             pose.position[joint] = original.position[twin].mul_components(mirrored(Vec3::ONE));
             if let Some(scale) = pose.scale.get_mut(joint) {
-                *scale = original.scale[twin];
+                (*scale, pose.growth[joint]) = (original.scale[twin], original.growth[twin]);
             }
         }
     }
+    motion.keyed = twins.iter().map(|&twin| motion.keyed[twin]).collect();
     curves.iter_mut().for_each(|curve| curve.name = opposite(&curve.name));
     clip_spec.contacts = clip_spec.contacts.drain(..).map(|(chain, ranges)| (opposite(&chain), ranges)).collect();
     clip_spec.reach.iter_mut().for_each(|reach| reach.chain = opposite(&reach.chain));

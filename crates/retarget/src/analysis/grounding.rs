@@ -54,7 +54,9 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32)
         .iter()
         .map(|position| position.y / calibrated.leg_length)
         .collect();
-    let (lifts, note) = if hips.iter().all(|height| (height - hips[0]).abs() < PINNED_WITHIN) {
+    // An animator who has put a skinned body's hips somewhere, and left them there, meant that.
+    let is_placed = calibrated.is_skinned() && motion.keyed[calibrated.rig.pelvis].offset;
+    let (lifts, note) = if !is_placed && hips.iter().all(|height| (height - hips[0]).abs() < PINNED_WITHIN) {
         let supports: Vec<Support> = (0..motion.frames).map(support).collect();
         (under_pinned_hips(&supports)?, "the hips never rise or fall, so their height was worked out from the feet")
     } else if calibrated.legs.iter().any(|&leg| calibrated.limb_skin(leg).is_some_and(|skin| skin.measured)) {

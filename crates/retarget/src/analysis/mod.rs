@@ -25,7 +25,7 @@ use serde::Serialize;
 pub(crate) use contacts::ContactTrack;
 pub use contacts::{ContactPoint, ContactSpan};
 pub(crate) use foot_points::FootPoints;
-pub(crate) use motion::Motion;
+pub(crate) use motion::{Keyed, Motion};
 use reference::StandingReference;
 
 /// Frames times joints. An hour of 120 Hz capture on 400 joints is within it.

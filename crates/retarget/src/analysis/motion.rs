@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use index_vec::index_vec;
-use rigcast_anim::{Clip, Transform};
+use rigcast_anim::{Clip, Keyable, Track, Transform};
 use rigcast_math::geometry::{horizontal, rotation_angle};
 use rigcast_math::simd::{LANES, SimdFloat, SimdVec3, unpack_blocks};
 use rigcast_rig::{ByJoint, CalibratedRig, FrameId, JointId, JointSlice, JointTree, LocalTransform, SourcePose};
@@ -14,17 +14,56 @@ const LOOP_ANGLE: f32 = 0.03;
 /// The same for positions, in leg lengths.
 const LOOP_DISTANCE: f32 = 0.005;
 
+/// What a clip changes of a joint from its rest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Keyed {
+    pub rotation: bool,
+    /// Its offset from its parent, by a translation or by a scale above it.
+    pub offset: bool,
+    pub scale: bool,
+}
+
+impl Keyed {
+    pub const ALL: Self = Self { rotation: true, offset: true, scale: true };
+    pub const NONE: Self = Self { rotation: false, offset: false, scale: false };
+
+    fn of_clip(tree: &JointTree, clip: &Clip) -> ByJoint<Self> {
+        fn leaves<T: Keyable>(track: &Option<Track<T>>, is_at_rest: impl Fn(T) -> bool) -> bool {
+            track.iter().any(|track| !track.values.iter().all(|&value| is_at_rest(value)))
+        }
+        let (mut keyed, mut is_scaled) = (index_vec![Self::NONE; tree.rest.len()], index_vec![false; tree.rest.len()]);
+        for ((joint, rest), tracks) in tree.rest_locals.iter_enumerated().zip(&clip.joints) {
+            let scale =
+                leaves(&tracks.scale, |scale| scale.abs_diff_eq(rest.scale, 1e-4 * rest.scale.abs().max_element()));
+            let tolerance = 1e-4 * rest.translation.length() + 1e-6 * tree.to_local_translation(joint).1.abs();
+            let is_carried = is_scaled[tree.file_parent[joint]] || tree.parent[joint] != tree.file_parent[joint];
+            is_scaled[joint] = scale || is_scaled[tree.file_parent[joint]];
+            keyed[joint] = Self {
+                rotation: leaves(&tracks.rotation, |rotation| {
+                    (rest.rotation.inverse() * rotation).xyz().length_squared() < 1e-10
+                }),
+                offset: is_carried
+                    || leaves(&tracks.translation, |translation| translation.abs_diff_eq(rest.translation, tolerance)),
+                scale,
+            };
+        }
+        keyed
+    }
+}
+
 /// The last block repeats the last frame to fill its lanes.
 pub struct Motion {
     pub frames: usize,
     pub blocks: Vec<SourcePose<LANES>>,
+    pub keyed: ByJoint<Keyed>,
 }
 
 impl Motion {
     pub fn sample(tree: &JointTree, clip: &Clip, times: &[f64]) -> Self {
         let (mut sampler, scaled) =
             (Sampler::new(clip, times), clip.joints.iter().any(|tracks| tracks.scale.is_some()));
-        Self::from_locals(tree, times.len(), scaled, |block, locals| sampler.sample(tree, block, locals))
+        let motion = Self::from_locals(tree, times.len(), scaled, |block, locals| sampler.sample(tree, block, locals));
+        Self { keyed: Keyed::of_clip(tree, clip), ..motion }
     }
 
     /// `fill` is given each block in order, and the local transforms that it left last time: at first, the rest pose.
@@ -47,7 +86,11 @@ impl Motion {
             pose.set(tree, &mut sizes, &locals);
             pose
         };
-        Self { frames, blocks: (0..frames.div_ceil(LANES)).map(block).collect() }
+        Self {
+            frames,
+            blocks: (0..frames.div_ceil(LANES)).map(block).collect(),
+            keyed: index_vec![Keyed::ALL; tree.rest.len()],
+        }
     }
 
     pub fn frame_ids(&self) -> impl Iterator<Item = FrameId> + use<> {

@@ -21,7 +21,11 @@ pub use crate::op::RootLock;
 use crate::op::{ClipContext, Step};
 use crate::pair::RigPair;
 use crate::stack::{Input, Plan, StackSpec, add_missing_root, resolve};
+pub use crate::whole_body::Miss;
 use keys::KeyRecorder;
+
+/// One pose that a body cannot do misses many constraints at once, and the worst say enough.
+const MAX_MISSES_TOLD: usize = 2;
 
 #[derive(Clone, Debug, Default)]
 pub struct SolveOptions<'a> {
@@ -56,6 +60,8 @@ pub struct Solved {
     pub op_costs: Vec<(String, Duration)>,
     pub debug: Vec<DebugShape>,
     pub hand_targets: Vec<HandTarget>,
+    /// The worst frame of each constraint that was not met, the worst of those first.
+    pub misses: Vec<Miss>,
     /// Whether travel was taken out on purpose.
     pub in_place: bool,
 }
@@ -71,6 +77,7 @@ pub fn solve(
     let mut problems = Vec::new();
     let solved = plan(analysis, target, map, stack, options, &mut problems)
         .and_then(|plan| if options.live { Some(run_live(analysis, &plan)) } else { bake(analysis, &plan, options) });
+    problems.extend(solved.iter().flat_map(|solved| &solved.misses).filter_map(Miss::to_problem).take(MAX_MISSES_TOLD));
     Checked::new(solved, problems)
 }
 
@@ -117,7 +124,7 @@ fn to_solved(analysis: &Analysis, plan: &Plan, keys: KeyRecorder) -> Solved {
     debug_assert!(rotations.all(|rotation| rotation.is_normalized()), "a solve gives unit rotations");
     let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
     let in_place = plan.steps.iter().any(|step| step.op.holds_in_place());
-    Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), in_place }
+    Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), misses: Vec::new(), in_place }
 }
 
 fn hand_target(reach: &MarkerReach, context: &ClipContext) -> HandTarget {
@@ -138,12 +145,13 @@ fn hand_target(reach: &MarkerReach, context: &ClipContext) -> HandTarget {
 }
 
 fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solved> {
-    let mut context = ClipContext::new(analysis, &plan.pair, options.cancel);
-    let (mut costs, mut debug) = (Vec::new(), Vec::new());
+    let mut context = ClipContext::new(analysis, &plan.pair, plan.rules, options.cancel);
+    let (mut costs, mut debug, mut misses) = (Vec::new(), Vec::new(), Vec::new());
     for step in &plan.steps {
         let began = options.time_ops.then(Instant::now);
         let controls = context.prepare_step(step)?;
         costs.push(began.map_or(Duration::ZERO, |began| began.elapsed()));
+        misses.extend_from_slice(&controls.misses);
         if let Some(controls) = options.debug_shapes.then(|| controls.clone()) {
             context.for_each_frame(|frame, after| {
                 let mut debug_draw = Vec::new();
@@ -163,7 +171,7 @@ fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solv
     })?;
     let hand_targets = plan.reaches.iter().map(|reach| hand_target(reach, &context)).collect();
     let op_costs = plan.steps.iter().map(|step| step.name.clone()).zip(costs).collect();
-    Some(Solved { op_costs, debug, hand_targets, ..to_solved(analysis, plan, keys) })
+    Some(Solved { op_costs, debug, hand_targets, misses, ..to_solved(analysis, plan, keys) })
 }
 
 fn run_live(analysis: &Analysis, plan: &Plan) -> Solved {

@@ -19,8 +19,19 @@ pub struct Goal<const N: usize> {
     pub swivel: SimdFloat<N>,
     /// How firmly, 0 to 1, a contact holds the position against later ops.
     pub hold_weight: SimdFloat<N>,
+    /// How firmly, 0 to 1, a hand, or the foot of a body that lies, stays on its spot of the floor. Its height is left to the whole-body solve.
+    pub floor_weight: SimdFloat<N>,
     /// How firmly, 0 to 1, the two hands keep their places relative to each other.
     pub pair_weight: SimdFloat<N>,
+}
+
+impl<const N: usize> Goal<N> {
+    /// With nothing holding it there.
+    #[inline(always)]
+    pub fn at(position: SimdVec3<N>, rotation: SimdQuat<N>) -> Self {
+        let [swivel, hold_weight, floor_weight, pair_weight] = [SimdFloat::ZERO; 4];
+        Self { position, rotation, swivel, hold_weight, floor_weight, pair_weight }
+    }
 }
 
 /// The target so far, in `N` frames.
@@ -29,6 +40,8 @@ pub struct FrameState<const N: usize> {
     pub pose: TargetPose<N>,
     /// By chain. A goal exists from the first op that edits it until it is solved.
     pub goals: ByChain<Option<Goal<N>>>,
+    /// By the plan's rules for the whole body: how much of each holds, from 0 to 1.
+    pub rule_weights: Vec<SimdFloat<N>>,
     /// The part of the `pelvis` op's offsets that IK goals do not follow.
     pub goal_lag: SimdVec3<N>,
     /// The source's positions are read as `position * source_scale + source_shift`.
@@ -38,10 +51,11 @@ pub struct FrameState<const N: usize> {
 
 impl<const N: usize> FrameState<N> {
     /// The target in its standing pose, which joints that no op moves will keep.
-    pub fn new(pair: &RigPair) -> Self {
+    pub fn new(pair: &RigPair, rules: usize) -> Self {
         Self {
             pose: TargetPose::new(&pair.target.rig.tree, &pair.target.standing),
             goals: index_vec![None; pair.source_chains.len()],
+            rule_weights: vec![SimdFloat::ZERO; rules],
             goal_lag: SimdVec3::ZERO,
             source_scale: SimdFloat::ONE,
             source_shift: (Vec3::Y * (pair.target_floor - pair.source_floor)).into(),
@@ -52,6 +66,7 @@ impl<const N: usize> FrameState<N> {
     pub fn restore(&mut self, original: &Self) {
         self.pose.restore(&original.pose);
         self.goals.iter_mut().for_each(|goal| *goal = None);
+        self.rule_weights.fill(SimdFloat::ZERO);
         (self.goal_lag, self.source_scale, self.source_shift) =
             (original.goal_lag, original.source_scale, original.source_shift);
     }
@@ -59,6 +74,7 @@ impl<const N: usize> FrameState<N> {
     pub fn copy_from(&mut self, other: &Self) {
         self.pose.copy_from(&other.pose);
         self.goals.copy_from_slice(&other.goals);
+        self.rule_weights.iter_mut().zip(&other.rule_weights).for_each(|(own, other)| *own = *other);
         (self.goal_lag, self.source_scale, self.source_shift) =
             (other.goal_lag, other.source_scale, other.source_shift);
     }
@@ -71,7 +87,7 @@ impl<const N: usize> FrameState<N> {
         }
         let end = pair.target.rig.chains[chain].end();
         let (position, rotation) = (self.pose.position[end] - self.goal_lag, self.pose.rotation[end]);
-        Goal { position, rotation, swivel: SimdFloat::ZERO, hold_weight: SimdFloat::ZERO, pair_weight: SimdFloat::ZERO }
+        Goal::at(position, rotation)
     }
 
     /// Keeps only `weight` of the change since `before`, whose FK must be current.
@@ -100,8 +116,12 @@ impl<const N: usize> FrameState<N> {
                 rotation: earlier.rotation.slerp(current.rotation, weight),
                 swivel: earlier.swivel.lerp(current.swivel, weight),
                 hold_weight: earlier.hold_weight.lerp(current.hold_weight, weight),
+                floor_weight: earlier.floor_weight.lerp(current.floor_weight, weight),
                 pair_weight: earlier.pair_weight.lerp(current.pair_weight, weight),
             };
+        }
+        for (current, earlier) in self.rule_weights.iter_mut().zip(&before.rule_weights) {
+            *current = earlier.lerp(*current, weight);
         }
         self.goal_lag = before.goal_lag.lerp(self.goal_lag, weight);
         self.source_scale = before.source_scale.lerp(self.source_scale, weight);

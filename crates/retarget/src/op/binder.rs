@@ -1,5 +1,7 @@
 //! What an op uses to turn the names in its settings into indices.
 
+use std::sync::Arc;
+
 use rigcast_rig::{Chain, ChainId, DocumentPath, JointId, Problem, Rig};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::Analysis;
 use crate::markers::MarkerReach;
 use crate::pair::RigPair;
+use crate::whole_body::{BoundRule, Rule};
 
 /// Holds the root still, and leaves the body as it is relative to the root.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -31,7 +34,11 @@ pub struct Binder<'a> {
     pub reaches: &'a [MarkerReach],
     /// What the export asks of the root, whatever the stack says.
     pub root_lock: RootLock,
+    /// The op's name.
+    pub name: &'a str,
     pub path: &'a DocumentPath,
+    /// The rules that the ops so far have stated.
+    pub rules: &'a mut Vec<BoundRule>,
     pub problems: &'a mut Vec<Problem>,
     pub chains: Option<Vec<(ChainId, &'a DocumentPath)>>,
     /// False while a stack is checked against a target alone.
@@ -41,6 +48,12 @@ pub struct Binder<'a> {
 impl<'a> Binder<'a> {
     pub fn target(&self) -> &'a Rig {
         &self.pair.target.rig
+    }
+
+    /// Returns the rule's place among a frame's `rule_weights`, where the op switches it on.
+    pub fn add_rule(&mut self, rule: Arc<dyn Rule>) -> usize {
+        self.rules.push(BoundRule { rule, op: self.name.to_owned(), path: self.path.clone() });
+        self.rules.len() - 1
     }
 
     pub fn knows_source(&self) -> bool {

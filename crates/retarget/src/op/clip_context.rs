@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rigcast_math::simd::{LANES, SimdFloat};
-use rigcast_rig::{FrameId, TargetPose};
+use rigcast_rig::{FrameId, SourcePose, TargetPose};
 
 use super::{Controls, Step};
 use crate::analysis::Analysis;
@@ -30,8 +30,8 @@ pub struct ClipContext<'a> {
 }
 
 impl<'a> ClipContext<'a> {
-    pub fn new(analysis: &'a Analysis, pair: &'a RigPair, cancel: Option<&'a AtomicBool>) -> Self {
-        Self { analysis, pair, prepared: Vec::new(), start: FrameState::new(pair), cancel }
+    pub fn new(analysis: &'a Analysis, pair: &'a RigPair, rules: usize, cancel: Option<&'a AtomicBool>) -> Self {
+        Self { analysis, pair, prepared: Vec::new(), start: FrameState::new(pair, rules), cancel }
     }
 
     pub fn frames(&self) -> usize {
@@ -63,14 +63,15 @@ impl<'a> ClipContext<'a> {
         self.prepared.into_iter().map(|prepared| prepared.controls).collect()
     }
 
-    /// Runs the ops so far on each block, for as long as `visit` gives something. Each op's time is added to its cost.
+    /// Runs the ops so far on each block that is `wanted`, for as long as `visit` gives something. Each op's time is added to its cost.
     fn replay(
         &self,
         mut costs: Option<&mut [Duration]>,
+        wanted: &dyn Fn(usize) -> bool,
         visit: &mut dyn FnMut(usize, &mut FrameState<LANES>) -> Option<()>,
     ) -> Option<()> {
         let (mut state, mut scratch) = (self.start.clone(), self.start.clone());
-        for (block, source) in self.analysis.motion.blocks.iter().enumerate() {
+        for (block, source) in self.analysis.motion.blocks.iter().enumerate().filter(|(block, _)| wanted(*block)) {
             state.restore(&self.start);
             for (index, PreparedStep { step, controls, lanes }) in self.prepared.iter().enumerate() {
                 let timed = costs.as_mut().map(|costs| (&mut costs[index], Instant::now()));
@@ -90,7 +91,7 @@ impl<'a> ClipContext<'a> {
         mut visit: impl FnMut(usize, &TargetPose<LANES>),
     ) -> Option<()> {
         let tree = &self.pair.target.rig.tree;
-        self.replay(costs, &mut |block, state| {
+        self.replay(costs, &|_| true, &mut |block, state| {
             if tree.reparents {
                 state.pose.update_fk(tree);
             }
@@ -99,9 +100,22 @@ impl<'a> ClipContext<'a> {
         })
     }
 
+    /// Visits each block that is `wanted` as the ops so far leave it, to be changed at will, until it is cancelled.
+    pub fn for_each_state(
+        &self,
+        wanted: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(usize, &SourcePose<LANES>, &mut FrameState<LANES>),
+    ) {
+        self.replay(None, &wanted, &mut |block, state| {
+            state.pose.update_fk(&self.pair.target.rig.tree);
+            visit(block, &self.analysis.motion.blocks[block], state);
+            self.check_cancelled()
+        });
+    }
+
     /// Visits each block as the ops so far leave it.
     pub fn for_each_block(&self, mut visit: impl FnMut(usize, BlockView<LANES>)) {
-        self.replay(None, &mut |block, state| {
+        self.replay(None, &|_| true, &mut |block, state| {
             state.pose.update_fk(&self.pair.target.rig.tree);
             visit(block, BlockView { pair: self.pair, source: &self.analysis.motion.blocks[block], state });
             Some(())

@@ -5,16 +5,20 @@ use std::array::from_fn;
 use rigcast_math::simd::{LANES, SimdFloat};
 use rigcast_rig::FrameId;
 
+use crate::whole_body::Miss;
+
 /// An op's control tracks: `channels` numbers for each frame.
 #[derive(Clone, Debug, Default)]
 pub struct Controls {
     channels: usize,
     values: Vec<f32>,
+    /// The constraints that these controls leave unmet.
+    pub misses: Vec<Miss>,
 }
 
 impl Controls {
     pub fn new(channels: usize, frames: usize) -> Self {
-        Self { channels, values: vec![0.0; channels * frames] }
+        Self { channels, values: vec![0.0; channels * frames], misses: Vec::new() }
     }
 
     pub fn channels(&self) -> usize {

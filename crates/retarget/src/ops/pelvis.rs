@@ -64,6 +64,8 @@ impl Default for PelvisSettings {
 pub struct PelvisOp {
     settings: PelvisSettings,
     source_hips: [JointId; 2],
+    /// From the source's pelvis to its hips as at rest, where `fk` moves the hip joints as the source does.
+    rigid_hips: Option<Vec3>,
     /// The source's joint that the pelvis rotates with.
     source_joint: JointId,
     /// Turns that joint's rotation into the target pelvis's.
@@ -107,6 +109,11 @@ type = "plant"
         Some(PelvisOp {
             source_joint,
             source_hips: pair.source.hips,
+            rigid_hips: pair.keeps_authored_moves().then(|| {
+                let (standing, pelvis) = (&pair.source.standing, pair.source.rig.pelvis);
+                standing.rotation[pelvis].inverse()
+                    * (centroid(pair.source.hips.map(|joint| standing.position[joint])) - standing.position[pelvis])
+            }),
             retarget_offset: pair.retarget_offset(source_joint, pelvis),
             rotation_offset: from_degrees(self.rotation_offset),
             world_offset: pair.world_offset() + Vec3::Y * pair.hip_height_offset,
@@ -133,11 +140,14 @@ impl Op for PelvisOp {
             }
             rotation = rotation * self.rotation_offset;
 
-            let [left, right] = self.source_hips;
+            let (source, [left, right], source_pelvis) = (frame.source, self.source_hips, pair.source.rig.pelvis);
+            let hips = match self.rigid_hips {
+                Some(offset) => source.position[source_pelvis] + source.rotation[source_pelvis].rotate(offset),
+                None => (source.position[left] + source.position[right]) * 0.5,
+            };
             // Midway between the source's hip joints: in proportion to the target's legs, and at the source's own size.
-            let scaled = (frame.source.position[left] + frame.source.position[right]) * (0.5 * pair.size_ratio)
-                + self.world_offset;
-            let unscaled = (frame.scaled_source_position(left) + frame.scaled_source_position(right)) * 0.5;
+            let scaled = hips * pair.size_ratio + self.world_offset;
+            let unscaled = hips * frame.state.source_scale + frame.state.source_shift;
             let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
             let blended =
                 scaled + (unscaled - scaled).mul_components(Vec3::from(settings.blend_axes) * settings.blend_to_source);

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::frame::Frame;
-use crate::ik::Hinge;
+use crate::limb_ik::Hinge;
 use crate::op::{Binder, Op, OpSettings, Stage};
 
 /// Swings a knee or elbow about its limb until it points as the source's does.

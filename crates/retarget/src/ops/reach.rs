@@ -136,6 +136,7 @@ impl Op for ReachOp {
             goal.position = goal.position + SimdVec3::from_slice(&controls[TRANSLATION..]);
             goal.rotation = SimdQuat::from_scaled_axis(SimdVec3::from_slice(&controls[ROTATION..])) * goal.rotation;
             goal.hold_weight = goal.hold_weight.max(controls[HOLD_WEIGHT]);
+            goal.floor_weight = goal.floor_weight * (-controls[HOLD_WEIGHT] + 1.0);
             goal.pair_weight = (goal.pair_weight * (-controls[HOLD_WEIGHT] + 1.0)).max(controls[PAIR_WEIGHT]);
         }
     }

@@ -128,6 +128,10 @@ wrist = 45
 
     fn bind(self, binder: &mut Binder) -> Option<TwistOp> {
         let (calibrated, rig, tree) = (&binder.pair.target, binder.target(), &binder.target().tree);
+        // Its animator has seen this very skeleton twist, and its twist joints come over as they were keyed.
+        if binder.pair.keeps_authored_moves() {
+            return None;
+        }
         let mut bones = Vec::new();
         for (_, chain) in binder.chains() {
             for (place, bone) in chain.joints.windows(2).enumerate() {

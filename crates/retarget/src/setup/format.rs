@@ -1,11 +1,13 @@
-//! Format 1 of the set-up file. Games keep these files, so the types here change only with a new format.
+//! Format 1 of the set-up file. Games keep these files, so the types here only ever gain fields that may be absent.
 //!
 //! The rig, map and stack are stored as their documents are, which have the same promise.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 use rigcast_anim::{Joint, JointKind, Skeleton, Transform};
+use rigcast_collide::{End, Probe, RadialAxis, RadialMap};
 use rigcast_rig::{
-    Character, JointId, LimbSkin, MapSpec, ModelPose, Problem, Region, Rig, RigSpec, Shape, Side, SkinnedPoint, Surface,
+    Character, JointId, LimbSkin, MapSpec, ModelPose, Problem, Region, Rig, RigSpec, SegmentSkin, Shape, Side,
+    SkinnedPoint, Surface, is_in_range,
 };
 use serde::{Deserialize, Serialize};
 
@@ -59,8 +61,75 @@ struct StoredTransform {
 #[derive(Serialize, Deserialize)]
 struct StoredSurface {
     limbs: Vec<Option<StoredLimbSkin>>,
+    /// Where these are absent, the shapes stand in for the skin.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    segments: Vec<StoredSegment>,
     shapes: Vec<StoredShape>,
     measured: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSegment {
+    joint: usize,
+    held: bool,
+    probes: Vec<StoredProbe>,
+    base_probes: Vec<StoredProbe>,
+    collider: Option<StoredRadialMap>,
+}
+
+/// Up to four joints, each with a point at rest times its weight, and that weight.
+type StoredProbe = Vec<(u32, Vec4)>;
+
+#[derive(Serialize, Deserialize)]
+struct StoredRadialMap {
+    start: Vec3,
+    axes: Quat,
+    length: f32,
+    /// Whether each end is a cut through the trunk.
+    cuts: [bool; 2],
+    radii: Vec<f32>,
+}
+
+impl StoredSegment {
+    fn of(skin: &SegmentSkin) -> Self {
+        let probe = |probe: &Probe| probe.influences.into_iter().filter(|(_, weighted)| weighted.w != 0.0).collect();
+        let collider = |map: &RadialMap| {
+            let RadialAxis { start, axes, length, ends } = map.axis();
+            StoredRadialMap { start, axes, length, cuts: ends.map(|end| end == End::Cut), radii: map.radii() }
+        };
+        Self {
+            joint: skin.joint.index(),
+            held: skin.is_held,
+            probes: skin.probes.iter().map(probe).collect(),
+            base_probes: skin.base_probes.iter().map(probe).collect(),
+            collider: skin.collider.as_ref().map(collider),
+        }
+    }
+
+    /// `None` if it is damaged.
+    fn on(&self, skeleton: &Skeleton) -> Option<SegmentSkin> {
+        let probe = |stored: &StoredProbe| {
+            let fits =
+                |(joint, weighted): &(u32, Vec4)| (*joint as usize) < skeleton.len() && is_in_range(weighted.as_ref());
+            let influences = std::array::from_fn(|place| stored.get(place).copied().unwrap_or_default());
+            (stored.len() <= influences.len() && stored.iter().all(fits)).then_some(Probe { influences })
+        };
+        let collider = match &self.collider {
+            Some(StoredRadialMap { start, axes, length, cuts, radii }) => {
+                // A cap is in the radii, whatever it was for.
+                let ends = cuts.map(|is_cut| if is_cut { End::Cut } else { End::Closed });
+                Some(RadialMap::from_radii(RadialAxis { start: *start, axes: *axes, length: *length, ends }, radii)?)
+            }
+            None => None,
+        };
+        Some(SegmentSkin {
+            joint: JointId::new(self.joint),
+            is_held: self.held,
+            probes: self.probes.iter().map(probe).collect::<Option<_>>()?,
+            base_probes: self.base_probes.iter().map(probe).collect::<Option<_>>()?,
+            collider,
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -204,6 +273,7 @@ impl StoredSurface {
         };
         Self {
             limbs: surface.limbs.iter().map(|skin| skin.as_ref().map(limb)).collect(),
+            segments: surface.segments.iter().map(StoredSegment::of).collect(),
             shapes: surface.shapes.iter().map(shape).collect(),
             measured: surface.measured,
         }
@@ -235,6 +305,7 @@ impl StoredSurface {
         };
         Some(Surface {
             limbs: self.limbs.iter().map(|skin| skin.as_ref().map(limb)).collect(),
+            segments: self.segments.iter().map(|segment| segment.on(skeleton)).collect::<Option<_>>()?,
             shapes: self.shapes.iter().map(shape).collect(),
             measured: self.measured,
         })

@@ -26,7 +26,10 @@ pub fn stretch(pair: &RigPair, ops: &[ResolvedOp], analysis: &Analysis) -> Optio
     };
     let follows = |op: &ResolvedOp, chain: &str| {
         let stretches = match op.kind.name {
-            "fk" => op.settings.get("translation").is_some_and(|mode| mode != "none"),
+            "fk" => {
+                op.settings.get("translation").is_some_and(|mode| mode != "none" && mode != "auto")
+                    || pair.keeps_authored_moves()
+            }
             other => ["stretch", "base_pose"].contains(&other),
         };
         stretches && op.chains.as_ref().is_none_or(|chains| chains.iter().any(|(name, _)| name == chain))

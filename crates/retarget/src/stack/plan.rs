@@ -12,6 +12,8 @@ pub struct Plan {
     pub pair: RigPair,
     pub steps: Vec<Step>,
     pub reaches: Vec<MarkerReach>,
+    /// How many rules for the whole body the ops state.
+    pub rules: usize,
 }
 
 /// What is known of the motion that a plan will run on.
@@ -25,7 +27,7 @@ pub enum Input<'a> {
 
 impl Plan {
     pub fn bind(pair: RigPair, ops: &[ResolvedOp], input: Input, root_lock: RootLock) -> Checked<Self> {
-        let (mut problems, mut steps) = (Vec::new(), Vec::new());
+        let (mut problems, mut steps, mut rules) = (Vec::new(), Vec::new(), Vec::new());
         let (rig, source_known) = (&pair.target.rig, !matches!(input, Input::Unknown));
         let analysis = if let Input::Clip(analysis) = input { Some(analysis) } else { None };
         let reaches = analysis.map_or(Vec::new(), |analysis| markers::bind(&pair, analysis, &mut problems));
@@ -42,7 +44,9 @@ impl Plan {
                 analysis,
                 reaches: &reaches,
                 root_lock,
+                name: &op.name,
                 path: &op.path,
+                rules: &mut rules,
                 problems: &mut problems,
                 chains,
                 source_known,
@@ -57,6 +61,6 @@ impl Plan {
             }));
         }
         problems.extend(analysis.and_then(|analysis| super::dropped::stretch(&pair, ops, analysis)));
-        Checked::new(Some(Self { pair, steps, reaches }), problems)
+        Checked::new(Some(Self { pair, steps, reaches, rules: rules.len() }), problems)
     }
 }

@@ -75,13 +75,19 @@ fn palm_gaps(result: &Actor, body: &Proportions) -> Vec<f32> {
 }
 
 #[test]
-fn a_clap_closes_on_long_and_short_arms() {
+fn a_clap_closes_palm_to_palm_and_does_not_overlap() {
     let clap = acting(Motion::Clap);
     for (target, body) in TARGETS {
-        let [plain, closed] = ["pelvis; fk", "default"].map(|ops| palm_gaps(&clap.onto(target, ops), &body));
-        for frame in [24, 36, 48, 60] {
-            assert!(closed[frame] < 0.003 && plain[frame] > 0.004, "{} from {}", closed[frame], plain[frame]);
-        }
+        let gaps = |ops: &str| {
+            let result = clap.onto(target, ops);
+            let (left, right, palms) = (result.skin("leftHand"), result.skin("rightHand"), palm_gaps(&result, &body));
+            let skins =
+                |frame: usize| least(left[frame].iter().map(|at| at.x)) - most(right[frame].iter().map(|at| at.x));
+            [24, 36, 48, 60].map(|frame| (skins(frame), palms[frame]))
+        };
+        let is_closed = |(skins, palms): &(f32, f32)| (-0.001..0.015).contains(skins) && *palms < 0.02;
+        let (plain, closed) = (gaps("pelvis; fk"), gaps("default"));
+        assert!(!plain.iter().any(is_closed) && closed.iter().all(is_closed), "{closed:?} from {plain:?}");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Retargeting, against answers that are known beforehand.
 
 mod alignment;
+mod authored;
 mod basics;
 mod contacts;
 mod fk;
@@ -19,3 +20,4 @@ mod runtime;
 mod solvers;
 mod stack;
 mod time;
+mod whole_body;

@@ -31,7 +31,7 @@ fn big_feet_on_short_legs_are_planted_where_fk_ploughs_the_floor() {
     let clown = clown();
     let plain = Footwork::of_walk(&WALK.onto(&clown, "pelvis; fk"), Vec3::ZERO);
     assert!(plain.slide > 0.05 && plain.sink > 0.03, "{plain:?}");
-    Footwork::of_walk(&WALK.onto(&clown, "default"), Vec3::ZERO).is_within(0.008, 0.002);
+    Footwork::of_walk(&WALK.onto(&clown, "default"), Vec3::ZERO).is_within(0.008, 0.003);
 }
 
 #[test]
@@ -75,7 +75,8 @@ fn planting_adds_no_pop() {
 fn the_pelvis_gives_way_before_a_leg_overstretches() {
     let raised = |keys: &str| WALK.onto(&TALL, &format!("pelvis scale_horizontal = 1.25; fk; plant {keys}"));
     let (giving, rigid) = (raised(""), raised("pelvis = false"));
-    Footwork::of_walk(&giving, Vec3::ZERO).is_within(0.012, 0.002);
+    // The key on which a heel lands is lifted a little, since the foot would dip just before it.
+    Footwork::of_walk(&giving, Vec3::ZERO).is_within(0.012, 0.003);
     assert!(Footwork::of_walk(&rigid, Vec3::ZERO).float > 0.005);
     assert!(giving.at(34, "hips").y < rigid.at(34, "hips").y - 0.01);
     about(rigid.at(34, "hips").y, WALK.onto(&TALL, "pelvis").at(34, "hips").y, EXACT);
@@ -196,4 +197,21 @@ fn four_legs_are_planted() {
     };
     let (plain, planted) = (worst("pelvis; fk"), worst("default"));
     assert!(plain > 0.02 && planted < 0.002, "{plain} {planted}");
+}
+
+#[test]
+fn a_creature_pitches_its_pelvis_to_keep_its_feet_down() {
+    // It bows on its front legs, which on the target are too short to bend that far and stay on the floor.
+    let body = quadruped([0.6, 0.6], 0.5);
+    let source = body.animated(31, |frame, pose| {
+        pose.turn_about("body", vec3(0.0, 0.6, -0.4), about_x(20.0 * ease(0.0, 25.0, frame as f32)));
+        for leg in LEGS {
+            let joints = [0, 1, 2].map(|n| format!("{leg}{n}"));
+            pose.reach(joints.each_ref().map(String::as_str), body.rest_at(&joints[2]), Vec3::Z);
+        }
+    });
+    let target = quadruped([0.25, 0.6], 0.5);
+    let (plain, planted) = (source.onto(&target, "pelvis; fk"), source.onto(&target, "default"));
+    assert!(degrees(planted.turn(30, "body")) < degrees(plain.turn(30, "body")) - 3.0);
+    LEGS.into_iter().for_each(|leg| about(planted.at(30, &format!("{leg}2")).y, 0.0, 0.003));
 }

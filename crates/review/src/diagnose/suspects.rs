@@ -88,10 +88,10 @@ impl Setup<'_> {
         let (path, op) = ops_of(self.stack).into_iter().find(|(_, op)| op_type(op) == "avoid")?;
         let limit = op.get("limit").and_then(serde_json::Value::as_f64);
         let has_other_settings = op.keys().any(|key| is_setting(key) && key != "limit");
-        (limit.is_none_or(|limit| limit < AMPLE) && !has_other_settings).then(|| {
+        (limit.is_some_and(|limit| limit < AMPLE) && !has_other_settings).then(|| {
             let description = "the avoid op may not turn an arm far enough to clear this body".into();
-            let advice = format!("raise its `limit` to {AMPLE} or so, which changes the gesture; or waive it");
-            self.in_stack(Layer::Contact, [path, vec!["limit".into()]].concat(), description, &advice)
+            let advice = "raise its `limit` or remove it, which changes the gesture; or waive it";
+            self.in_stack(Layer::Contact, [path, vec!["limit".into()]].concat(), description, advice)
         })
     }
 }

@@ -15,6 +15,8 @@ pub struct SourcePose<const N: usize> {
     pub position: ByJoint<SimdVec3<N>>,
     /// Local scales; empty where none is animated.
     pub scale: ByJoint<SimdVec3<N>>,
+    /// By how much its own scale and those above it enlarge a joint; empty as `scale` is.
+    pub growth: ByJoint<SimdFloat<N>>,
 }
 
 /// One joint's local transform in each lane.
@@ -30,7 +32,13 @@ impl<const N: usize> SourcePose<N> {
     pub fn new(tree: &JointTree, scaled: bool) -> Self {
         let count = tree.rest.len();
         let scale = index_vec![SimdVec3::ONE; if scaled { count } else { 0 }];
-        Self { rotation: index_vec![SimdQuat::IDENTITY; count], position: index_vec![SimdVec3::ZERO; count], scale }
+        let growth = index_vec![SimdFloat::ONE; scale.len()];
+        Self {
+            rotation: index_vec![SimdQuat::IDENTITY; count],
+            position: index_vec![SimdVec3::ZERO; count],
+            scale,
+            growth,
+        }
     }
 
     /// Forward kinematics, from rotations of unit length. `sizes` is scratch, one for each joint.
@@ -71,6 +79,9 @@ impl<const N: usize> SourcePose<N> {
         for ((kept, local), rest) in self.scale.iter_mut().zip(locals).zip(&tree.rest_locals) {
             *kept = local.scale.unwrap_or(rest.scale.into());
         }
+        for ((growth, &size), rest) in self.growth.iter_mut().zip(sizes.iter()).zip(&tree.rest) {
+            *growth = if rest.scale == 0.0 { SimdFloat::ONE } else { size / rest.scale };
+        }
     }
 
     #[inline(always)]
@@ -85,6 +96,8 @@ impl<const N: usize> SourcePose<N> {
     pub fn copy_lane<const M: usize>(&mut self, other: &SourcePose<M>, lane: usize) {
         self.rotation.iter_mut().zip(&other.rotation).for_each(|(own, other)| *own = other.lane(lane).into());
         self.position.iter_mut().zip(&other.position).for_each(|(own, other)| *own = other.lane(lane).into());
+        self.growth.truncate(other.growth.len());
+        self.growth.iter_mut().zip(&other.growth).for_each(|(own, other)| *own = other.0[lane].into());
         self.scale.truncate(other.scale.len());
         self.scale.iter_mut().zip(&other.scale).for_each(|(own, other)| *own = other.lane(lane).into());
     }

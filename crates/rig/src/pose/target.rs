@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use index_vec::index_vec;
-use rigcast_math::simd::{SimdQuat, SimdVec3, vectorised};
+use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
 
 use super::ModelPose;
 use super::overrides::SparseOverrides;
@@ -31,8 +31,10 @@ pub struct TargetPose<const N: usize> {
     pub local_rotation: SparseOverrides<SimdQuat<N>>,
     /// Added to the offset from the parent at rest.
     pub translation_offset: SparseOverrides<SimdVec3<N>>,
-    /// Multiplies the local scale when the pose is written. Ops do not see its effect on children.
+    /// Multiplies the local scale when the pose is written. Ops see its effect on children only through `offset_growth`.
     pub scale_factor: SparseOverrides<SimdVec3<N>>,
+    /// The factor by which the offset from the parent already allows for the scales above it.
+    pub offset_growth: SparseOverrides<SimdFloat<N>>,
     pub rotation: ByJoint<SimdQuat<N>>,
     pub position: ByJoint<SimdVec3<N>>,
     pub stale: Stale,
@@ -63,6 +65,7 @@ impl<const N: usize> TargetPose<N> {
             ),
             translation_offset: SparseOverrides::new(joints.map(shift).collect(), SimdVec3::ZERO),
             scale_factor: SparseOverrides::new(index_vec![SimdVec3::ONE; tree.joint_count()], SimdVec3::ONE),
+            offset_growth: SparseOverrides::new(index_vec![SimdFloat::ONE; tree.joint_count()], SimdFloat::ONE),
             rotation: pose.rotation.iter().map(|&rotation| rotation.into()).collect(),
             position: pose.position.iter().map(|&position| position.into()).collect(),
             stale: Stale::Nothing,
@@ -74,6 +77,7 @@ impl<const N: usize> TargetPose<N> {
         self.local_rotation.restore(&original.local_rotation);
         self.translation_offset.restore(&original.translation_offset);
         self.scale_factor.restore(&original.scale_factor);
+        self.offset_growth.restore(&original.offset_growth);
         self.stale = Stale::RotationsAndPositions;
     }
 
@@ -81,6 +85,7 @@ impl<const N: usize> TargetPose<N> {
         self.local_rotation.copy_from(&other.local_rotation);
         self.translation_offset.copy_from(&other.translation_offset);
         self.scale_factor.copy_from(&other.scale_factor);
+        self.offset_growth.copy_from(&other.offset_growth);
         self.rotation.copy_from_slice(&other.rotation);
         self.position.copy_from_slice(&other.position);
         self.stale = other.stale;
@@ -191,6 +196,11 @@ impl<const N: usize> TargetPose<N> {
                 - (tree.rest_position(joint) - tree.rest_position(parent))
         } else if !self.translation_offset.is_touched(joint) || self.translation_offset[joint].is_zero() {
             return None;
+        } else if self.offset_growth.is_touched(joint) {
+            let (growth, at_rest) = (self.offset_growth[joint], tree.rest_offset[joint]);
+            let unscaled = (self.translation_offset[joint] + at_rest) * (SimdFloat::ONE / growth) - at_rest;
+            // Under a scale of zero, any translation is as good as another.
+            SimdVec3::select_positive(growth.abs() - 1e-4, unscaled, SimdVec3::ZERO)
         } else {
             self.translation_offset[joint]
         };

@@ -53,7 +53,7 @@ pub fn estimate(rig: &Rig, t_pose: &ModelPose, ankles: &[(ChainId, f32)], leg: f
     };
     let limbs = rig.chains.iter_enumerated().map(limb).collect();
     let shapes = humanoid.and_then(Humanoid::torso).map_or(Vec::new(), |torso| body(rig, t_pose, torso, leg));
-    Surface { limbs, shapes, measured: false }
+    Surface { limbs, shapes, ..Surface::default() }
 }
 
 fn body(rig: &Rig, t_pose: &ModelPose, torso: [[JointId; 2]; 2], leg: f32) -> Vec<Shape> {

@@ -28,7 +28,12 @@ pub fn fit(rig: &Rig, meshes: &[Mesh]) -> Surface {
     let leg_length = |[left, _]: [&Chain; 2]| rest.length(&left.limb().map_or(left.joints.clone(), Vec::from));
     let shapes =
         rig.humanoid().and(rig.limb_pair(Part::Leg)).map_or(Vec::new(), |legs| body(rig, &skin, leg_length(legs)));
-    Surface { limbs, measured: !shapes.is_empty(), shapes }
+    Surface {
+        limbs,
+        segments: super::segment_skin::fit(rig, &skin, &legs).into(),
+        measured: !shapes.is_empty(),
+        shapes,
+    }
 }
 
 /// Rings of directions, by their angle from straight down in degrees and their number.
@@ -47,7 +52,7 @@ fn outermost(rig: &Rig, skin: &Skin, chain: &Chain, directions: impl Fn(JointId)
     let fraction =
         |point: &OwnedPoint| -> f32 { point.point.weights.iter().map(|&(joint, weight)| inside[joint] * weight).sum() };
     let mut groups = std::collections::BTreeMap::<JointId, Vec<&OwnedPoint>>::new();
-    for point in skin.points.iter().filter(|point| fraction(point) > 0.5) {
+    for point in skin.flesh().filter(|point| fraction(point) > 0.5) {
         groups
             .entry(if rig.tree.is_ancestor_or_self(end, point.owner) { point.owner } else { end })
             .or_default()
@@ -59,9 +64,7 @@ fn outermost(rig: &Rig, skin: &Skin, chain: &Chain, directions: impl Fn(JointId)
         let is_far = |point: &&OwnedPoint| {
             point.owner == *last && (point.point.position - start).dot(bone) > 0.6 * bone.length_squared()
         };
-        groups.extend(
-            Some((end, skin.points.iter().filter(is_far).collect::<Vec<_>>())).filter(|group| !group.1.is_empty()),
-        );
+        groups.extend(Some((end, skin.flesh().filter(is_far).collect::<Vec<_>>())).filter(|group| !group.1.is_empty()));
     }
     let mut points: Vec<super::SkinnedPoint> = Vec::new();
     for (&owner, group) in &groups {

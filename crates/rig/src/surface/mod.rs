@@ -4,9 +4,13 @@
 
 mod estimate;
 mod fit;
+mod segment_skin;
+mod segments;
 mod shape;
 mod skin;
 mod sole;
+
+use std::sync::Arc;
 
 use glam::Vec3;
 use serde::Serialize;
@@ -14,6 +18,8 @@ use serde::Serialize;
 use crate::ids::{ByChain, ChainId};
 pub use estimate::{ankle_height, estimate};
 pub use fit::fit;
+pub use segment_skin::SegmentSkin;
+pub use segments::{SegmentKind, SegmentRole, layout, segment_of};
 pub use shape::{Region, Shape};
 pub use sole::{Influence, SkinnedPoint, Sole};
 
@@ -33,6 +39,9 @@ pub struct LimbSkin {
 pub struct Surface {
     /// By chain; only legs and arms have one.
     pub limbs: ByChain<Option<LimbSkin>>,
+    /// Empty where there is no mesh.
+    pub segments: Arc<[SegmentSkin]>,
+    /// What stands in for the skin of trunk, head and thighs where there is none, or where the rig gives its own.
     pub shapes: Vec<Shape>,
     /// Whether the shapes were measured on a mesh or given, and not estimated.
     pub measured: bool,
@@ -49,6 +58,6 @@ impl Surface {
         for (own, other) in self.limbs.iter_mut().zip(&mut other.limbs) {
             *own = own.take().or(other.take());
         }
-        if self.shapes.is_empty() { Self { limbs: self.limbs, ..other } } else { self }
+        if self.shapes.is_empty() { Self { limbs: self.limbs, segments: self.segments, ..other } } else { self }
     }
 }

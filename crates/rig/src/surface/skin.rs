@@ -12,13 +12,15 @@ pub struct OwnedPoint {
     pub point: SkinnedPoint,
     /// The joint of a chain, or the pelvis, whose flesh this is.
     pub owner: JointId,
+    /// Whether it is of a mesh with no weights that rides on skin, as a helmet or a sword does.
+    pub is_attached: bool,
 }
 
 pub struct Skin {
     pub points: Vec<OwnedPoint>,
-    triangles: Vec<[u32; 3]>,
-    /// The points' owners again, since most looks at the skin need no more.
-    owners: Vec<JointId>,
+    pub triangles: Vec<[u32; 3]>,
+    /// The owners of the points that are not attached, since most looks at the skin need no more.
+    owners: Vec<Option<JointId>>,
     joint_count: usize,
 }
 
@@ -40,7 +42,9 @@ fn owners(rig: &Rig, weighted: &JointSlice<bool>) -> ByJoint<Option<JointId>> {
             let forks = tree.children(joint).nth(2).is_some();
             core[parent] && !core[joint] && run > 1 && !forks && !rig.twist.contains(&joint) && !in_limb_end(joint)
         };
-        if owners[joint].is_none() && !dangles() {
+        // A pinned joint goes where its leader does, whatever it hangs from.
+        let is_pinned = || rig.spec.pins.contains_key(&rig.labels[joint]) && !in_limb_end(joint);
+        if owners[joint].is_none() && !dangles() && !is_pinned() {
             owners[joint] = owners[parent];
         }
     }
@@ -48,7 +52,6 @@ fn owners(rig: &Rig, weighted: &JointSlice<bool>) -> ByJoint<Option<JointId>> {
 }
 
 impl Skin {
-    /// A mesh with no weights counts only where its joint has no skin: elsewhere it is a prop.
     pub fn new(rig: &Rig, meshes: &[Mesh]) -> Self {
         let mut weighted: ByJoint<bool> = index_vec![false; rig.tree.joint_count()];
         for mesh in meshes.iter().filter(|mesh| !mesh.skin.is_empty()) {
@@ -69,10 +72,9 @@ impl Skin {
 
         let points = Vec::with_capacity(meshes.iter().map(|mesh| mesh.positions.len()).sum());
         let mut skin = Self { points, triangles: Vec::new(), owners: Vec::new(), joint_count: rig.tree.joint_count() };
-        for mesh in meshes
-            .iter()
-            .filter(|mesh| !mesh.skin.is_empty() || owners[JointId::new(mesh.node)].is_some_and(|o| !has_skin[o]))
-        {
+        for mesh in meshes {
+            let is_attached =
+                mesh.skin.is_empty() && owners[JointId::new(mesh.node)].is_some_and(|owner| has_skin[owner]);
             let place = |(vertex, position): (usize, Vec3)| {
                 let (mut weights, mut count) = ([(JointId::default(), 0.0); 4], 0);
                 mesh.joints_of(vertex).for_each(|(joint, weight)| {
@@ -84,8 +86,8 @@ impl Skin {
                 }
                 let owner = owners[weights[0].0]?;
                 (position.is_finite() && weights[0].1 > 0.0).then(|| {
-                    skin.points.push(OwnedPoint { point: SkinnedPoint { position, weights }, owner });
-                    skin.owners.push(owner);
+                    skin.points.push(OwnedPoint { point: SkinnedPoint { position, weights }, owner, is_attached });
+                    skin.owners.push((!is_attached).then_some(owner));
                     skin.points.len() as u32 - 1
                 })
             };
@@ -100,11 +102,15 @@ impl Skin {
         skin
     }
 
+    pub fn flesh(&self) -> impl Iterator<Item = &OwnedPoint> {
+        self.points.iter().filter(|point| !point.is_attached)
+    }
+
     /// Points with their owners, at most about `spacing` apart, on the skin of the joints that are
     /// `wanted`: a low-polygon mesh has no vertices where most of its surface is.
     pub fn samples(&self, spacing: f32, wanted: impl Fn(JointId) -> bool) -> Vec<(Vec3, JointId)> {
         let wanted: ByJoint<bool> = (0..self.joint_count).map(JointId::new).map(wanted).collect();
-        let chosen: Vec<bool> = self.owners.iter().map(|&owner| wanted[owner]).collect();
+        let chosen: Vec<bool> = self.owners.iter().map(|owner| owner.is_some_and(|owner| wanted[owner])).collect();
         let vertices = self.points.iter().zip(&chosen).filter(|(_, chosen)| **chosen);
         let mut samples: Vec<(Vec3, JointId)> =
             vertices.map(|(point, _)| (point.point.position, point.owner)).collect();

@@ -1,6 +1,7 @@
 //! A few skinned points that stand in for a whole foot or hand.
 
 use glam::Vec3;
+use rigcast_collide::Probe;
 use serde::Serialize;
 
 use crate::ids::JointId;
@@ -13,6 +14,10 @@ pub struct SkinnedPoint {
 }
 
 impl SkinnedPoint {
+    pub fn probe(&self) -> Probe {
+        Probe::new(self.position, self.weights.map(|(joint, weight)| (joint.index(), weight)))
+    }
+
     pub fn rigid(position: Vec3, joint: JointId) -> Self {
         Self { position, weights: [(joint, 1.0), (joint, 0.0), (joint, 0.0), (joint, 0.0)] }
     }

@@ -4,7 +4,7 @@ use rigcast_math::simd::SimdFloat;
 use rigcast_rig::{JointId, JointTree, SourcePose, TargetPose};
 
 use super::pairing::ChainPair;
-use crate::ik::{ChainSolver, SOFTNESS};
+use crate::limb_ik::{ChainSolver, SOFTNESS};
 
 /// Folds a limb, which is aimed already, as far as the source's is folded.
 pub struct LimbFold {

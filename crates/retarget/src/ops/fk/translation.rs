@@ -41,7 +41,7 @@ impl TranslationCopy {
             })
         };
         let rule = match mode {
-            Translation::None => return None,
+            Translation::Auto | Translation::None => return None,
             Translation::GloballyScaled => copied(pair.size_ratio),
             Translation::Absolute => copied(1.0),
             Translation::StretchUniformly if place == 0 => return None,

@@ -1,73 +1,25 @@
-//! How the trunk makes way for the feet, and meets the floor when it sits, kneels or lies.
+//! How the pelvis tilts for the feet.
 
+use glam::Vec3;
 use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
-use rigcast_rig::{CalibratedRig, PoseView, Region};
 
-use crate::collider::Collider;
+use super::PlantOp;
 use crate::frame::BlockView;
+use crate::posed_sole::PosedSole;
 
-/// Leg lengths below its floor past which a source is swimming or falling, and the target follows it there.
-pub const MAX_SINK: f32 = 0.1;
-/// Leg lengths. With its pelvis higher than this, no source's trunk or knee is on the floor.
-const STANDING_HEIGHT: f32 = 0.95;
-/// Leg lengths from the floor within which a source's trunk rests on it.
-const RESTING_GAP: f32 = 0.06;
-/// Leg lengths from which it is clear of it.
-const CLEAR_GAP: f32 = 0.14;
+/// Leg lengths of clearance between which a creature's foot comes to count for its pitch.
+const BEARING: [f32; 2] = [0.6, 0.15];
+/// The most that a creature pitches, in radians.
+const MAX_PITCH: f32 = 0.5;
 
-#[derive(Clone, Copy)]
-pub struct TrunkSupport<const N: usize> {
-    /// How firmly, 0 to 1, the source's trunk rests on the floor.
-    pub resting: SimdFloat<N>,
-    /// The rise that puts the target's trunk on the floor.
-    pub rise_to_floor: SimdFloat<N>,
-    /// The least rise that keeps its trunk, thighs and knees out of the floor.
-    pub min_rise: SimdFloat<N>,
+/// The pelvis's rotation, as a scaled axis. `sole` is scratch.
+pub fn levelling<const N: usize>(plant: &PlantOp, view: BlockView<N>, sole: &mut PosedSole<N>) -> SimdVec3<N> {
+    if plant.pitches { pitch(plant, view, sole) } else { level_hips(view) }
 }
 
-/// The lowest heights of a trunk, and of its thighs and knees.
-fn lowest<const N: usize>(calibrated: &CalibratedRig, joints: PoseView<N>) -> (SimdFloat<N>, SimdFloat<N>) {
-    vectorised!(N, {
-        let (mut trunk, mut legs) = (SimdFloat::from(f32::MAX), SimdFloat::from(f32::MAX));
-        for shape in &calibrated.surface.shapes {
-            match shape.region {
-                Region::Torso => trunk = trunk.min(Collider::new(shape, joints).lowest()),
-                // As balls, since a thigh's shapes run on past its knee.
-                Region::Thigh(_) => legs = legs.min(Collider::new(shape, joints).center.y - shape.radii.min_element()),
-                Region::Head => {}
-            }
-        }
-        for &leg in &calibrated.legs {
-            if let (Some([_, knee, _]), Some(skin)) = (calibrated.rig.chains[leg].limb(), calibrated.limb_skin(leg)) {
-                legs = legs.min(joints.position[knee].y - skin.radii[1]);
-            }
-        }
-        (trunk, legs)
-    })
-}
-
-pub fn trunk_support<const N: usize>(view: BlockView<N>) -> TrunkSupport<N> {
-    let (pair, leg) = (view.pair, view.pair.target.leg_length);
-    let low = -view.source.position[pair.source.rig.pelvis].y
-        + (pair.source_floor + STANDING_HEIGHT * pair.source.leg_length);
-    if pair.source.surface.shapes.is_empty() || pair.target.surface.shapes.is_empty() || !low.any_positive() {
-        return TrunkSupport { resting: SimdFloat::ZERO, rise_to_floor: SimdFloat::ZERO, min_rise: (-leg).into() };
-    }
-    let source = <[_; 2]>::from(lowest(&pair.source, view.source.joints()))
-        .map(|height| (height - pair.source_floor) / pair.source.leg_length);
-    let target =
-        <[_; 2]>::from(lowest(&pair.target, view.state.pose.joints())).map(|height| height - pair.target_floor);
-    let min_rise = |part: usize| (source[part] + MAX_SINK).min(0.0) * leg - target[part];
-    TrunkSupport {
-        resting: low.if_positive(source[0].abs().smoothstep_between(CLEAR_GAP, RESTING_GAP), SimdFloat::ZERO),
-        rise_to_floor: low.if_positive(-target[0], SimdFloat::ZERO),
-        min_rise: low.if_positive(min_rise(0).max(min_rise(1)), (-leg).into()),
-    }
-}
-
-/// The rotation, as a scaled axis, that levels wide hips until they rise and fall no more than the source's
-/// do for its size. The full tilt would leave one knee bent and the other leg too short.
-pub fn levelling<const N: usize>(view: BlockView<N>) -> SimdVec3<N> {
+/// Levels wide hips until they rise and fall no more than the source's do for its size. The full tilt would leave one
+/// knee bent and the other leg too short.
+fn level_hips<const N: usize>(view: BlockView<N>) -> SimdVec3<N> {
     let pair = view.pair;
     let ([left, right], [source_left, source_right]) = (pair.target.hips, pair.source.hips);
     vectorised!(N, {
@@ -80,4 +32,27 @@ pub fn levelling<const N: usize>(view: BlockView<N>) -> SimdVec3<N> {
             * (-narrower + 1.0)
             * tilt.length().smoothstep_between(50_f32.to_radians(), 15_f32.to_radians()))
     })
+}
+
+/// Pitches a creature until its front and hind legs have as far to go to the floor, by a least-squares line.
+fn pitch<const N: usize>(plant: &PlantOp, view: BlockView<N>, sole: &mut PosedSole<N>) -> SimdVec3<N> {
+    let (pair, pelvis) = (view.pair, view.pair.target.rig.pelvis);
+    let rotation = view.state.pose.rotation[pelvis] * pair.target.standing.rotation[pelvis].inverse();
+    let left = rotation.rotate(Vec3::X).horizontal();
+    let [mut total, mut sum_ahead, mut sum_rise, mut squares, mut products] = [SimdFloat::ZERO; 5];
+    for leg in plant.limbs.iter().filter(|limb| limb.foot_points.is_some()) {
+        let clearance = leg.source_clearance(view, sole);
+        let lowest = sole.pose(&leg.sole, &view.at_goal(leg.chain, &view.goal(leg.chain))) - pair.target_floor;
+        let (rise, weight) = (
+            leg.matching_height(pair, clearance, lowest) - lowest,
+            (clearance / pair.source.leg_length).smoothstep_between(BEARING[0], BEARING[1]),
+        );
+        let ahead = (view.position(leg.carrier) - view.position(pelvis)).dot(left.cross(Vec3::Y.into()));
+        (total, sum_ahead, sum_rise) = (total + weight, sum_ahead + ahead * weight, sum_rise + rise * weight);
+        (squares, products) = (squares + ahead * ahead * weight, products + ahead * rise * weight);
+    }
+    // Feet that are all in one row, as when it rears, say nothing of a pitch.
+    let (total, doubt) = (total.max(1e-6), 0.05 * pair.target.leg_length * pair.target.leg_length);
+    let slope = (products - sum_ahead * sum_rise / total) / (squares - sum_ahead * sum_ahead / total + doubt);
+    left * -((slope / MAX_PITCH).tanh() * MAX_PITCH)
 }

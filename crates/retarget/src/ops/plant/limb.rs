@@ -2,12 +2,17 @@
 
 use glam::Vec3;
 use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
-use rigcast_rig::{ChainId, JointId, Sole};
+use rigcast_rig::{Chain, ChainId, JointId, Part, Sole};
+
+use super::stance::Stance;
+use super::{MAX_SINK, ON_FLOOR, PlantSettings};
 
 use crate::analysis::FootPoints;
 use crate::frame::{BlockView, Goal, LimbAtGoal};
-use crate::ik::{Hinge, SOFTNESS, soft_zone};
+use crate::limb_ik::{Hinge, SOFTNESS, soft_zone};
 use crate::pair::RigPair;
+use crate::posed_sole::PosedSole;
+use crate::whole_body::gap_ratio;
 
 /// Radians that toes bend up at most.
 const MAX_TOE_LIFT: f32 = 1.0;
@@ -29,6 +34,15 @@ pub struct PlantedLimb {
     pub source_chain: ChainId,
     /// The source's foot; a hand has none.
     pub foot_points: Option<FootPoints>,
+    /// The source's skinned sole, where it has one. Its slides and hovers are then an animator's, and are kept.
+    pub source_sole: Option<Sole>,
+    /// Turns the depth to which that sole sinks into one for the target's.
+    sink_ratio: f32,
+    stance: Option<Stance>,
+    /// In metres, the farthest that it is held from where FK has it.
+    pub max_hold: f32,
+    /// The joint that a tilt of the pelvis moves it with.
+    pub carrier: JointId,
     pub toe: Option<Toe>,
     /// Where some of the sole follows the bones above it.
     pub knee: Option<Hinge>,
@@ -37,8 +51,6 @@ pub struct PlantedLimb {
     /// Points this near the lowest bear weight with it.
     pub contact_patch: f32,
     pub sole: Sole,
-    /// No point of the sole is farther than this from the chain's end.
-    pub size: f32,
 }
 
 /// How far a limb is extended before planting. Lengths are in metres.
@@ -77,30 +89,34 @@ impl<const N: usize> LimbExtension<N> {
 }
 
 impl PlantedLimb {
-    pub fn new(pair: &RigPair, chain: ChainId, source_chain: ChainId, toes: bool) -> Option<Self> {
+    pub fn new(pair: &RigPair, chain: ChainId, source_chain: ChainId, settings: &PlantSettings) -> Option<Self> {
         let (target, rig) = (&pair.target, &pair.target.rig);
         let is_leg = target.legs.contains(&chain);
-        pair.source.limb_skin(source_chain).filter(|_| is_leg == pair.source.legs.contains(&source_chain))?;
+        let source_skin =
+            pair.source.limb_skin(source_chain).filter(|_| is_leg == pair.source.legs.contains(&source_chain))?;
         let undo = |joint: JointId| target.t_pose.rotation[joint].inverse();
         let sole = target.limb_skin(chain)?.sole.clone();
         let above_end = |(joint, weight): (JointId, f32)| {
             weight > 0.01 && !rig.tree.is_ancestor_or_self(rig.chains[chain].end(), joint)
         };
-        let toe = rig.toe(&rig.chains[chain]).filter(|_| toes);
+        let has_authored_toes =
+            source_skin.measured && pair.source.rig.toe(&pair.source.rig.chains[source_chain]).is_some();
+        let toe = rig.toe(&rig.chains[chain]).filter(|_| settings.toes && !has_authored_toes);
+        let carrier = if is_leg { Some(&rig.chains[chain]) } else { rig.part(Part::Spine) };
         Some(Self {
             chain,
             source_chain,
             foot_points: is_leg.then(|| FootPoints::new(&pair.source, source_chain)),
+            source_sole: source_skin.measured.then(|| source_skin.sole.clone()),
+            sink_ratio: gap_ratio(pair),
+            stance: Stance::new(pair, chain, source_chain).filter(|_| is_leg && pair.source.floor.is_some()),
+            max_hold: settings.max_hold * target.leg_length,
+            carrier: carrier.map_or(rig.pelvis, Chain::start),
             toe: toe.map(|joint| Toe { joint, facing: undo(joint) * Vec3::Z, lift_axis: undo(joint) * Vec3::NEG_X }),
             up: undo(rig.chains[chain].end()) * Vec3::Y,
             knee: Hinge::of(target, &rig.chains[chain])
                 .filter(|_| is_leg && sole.points.iter().flat_map(|point| point.weights).any(above_end)),
             contact_patch: CONTACT_PATCH * target.leg_length,
-            size: sole
-                .points
-                .iter()
-                .map(|point| point.position.distance(rig.tree.rest_position(rig.chains[chain].end())))
-                .fold(0.0, f32::max),
             sole,
         })
     }
@@ -132,10 +148,62 @@ impl PlantedLimb {
         })
     }
 
-    /// Above zero if any point of the sole may be as low as the floor, with the end at that height above it.
+    /// The height of the source's limb above its floor. If it has a skinned sole, that is left posed in `sole`.
+    pub fn source_clearance<const N: usize>(&self, view: BlockView<N>, sole: &mut PosedSole<N>) -> SimdFloat<N> {
+        let (source, joints) = (&view.pair.source, view.source.joints());
+        let end = source.rig.chains[self.source_chain].end();
+        let height = |point: Vec3| (joints.position[end] + joints.rotation[end].rotate(point)).y;
+        let lowest = match (&self.source_sole, self.foot_points) {
+            (Some(own), _) => sole.pose(own, &LimbAtGoal::unmoved(joints, &source.rig.tree, end)),
+            (None, Some(FootPoints { points: [heel, ball], .. })) => height(heel).min(height(ball)),
+            (None, None) => height(source.limb_skin(self.source_chain).map_or(Vec3::ZERO, |skin| skin.palm)),
+        };
+        lowest - view.pair.source_floor
+    }
+
+    /// From 0 in the air to 1 on the floor.
     #[inline(always)]
-    pub fn may_touch<const N: usize>(&self, pair: &RigPair, height: SimdFloat<N>) -> SimdFloat<N> {
-        -height + (self.size + 0.3 * pair.target.leg_length)
+    pub fn nearness<const N: usize>(&self, pair: &RigPair, clearance: SimdFloat<N>) -> SimdFloat<N> {
+        (clearance / pair.source.leg_length).smoothstep_between(ON_FLOOR[0], ON_FLOOR[1])
+    }
+
+    /// The lowest that the sole may be, for a clearance of the source's. It is never above the floor.
+    #[inline(always)]
+    pub fn least_height<const N: usize>(&self, pair: &RigPair, clearance: SimdFloat<N>) -> SimdFloat<N> {
+        let swum = (clearance + MAX_SINK * pair.source.leg_length).min(0.0) * pair.size_ratio;
+        self.source_sole.as_ref().map_or(swum, |_| clearance.min(0.0) * self.sink_ratio)
+    }
+
+    /// The height that answers to a clearance of the source's, for a sole that is at `lowest`. It is let sink as the
+    /// source's does, and never made to.
+    #[inline(always)]
+    pub fn matching_height<const N: usize>(
+        &self,
+        pair: &RigPair,
+        clearance: SimdFloat<N>,
+        lowest: SimdFloat<N>,
+    ) -> SimdFloat<N> {
+        let meant = if self.source_sole.is_some() {
+            SimdFloat::ONE
+        } else {
+            (clearance / pair.source.leg_length).smoothstep_between(0.015, 0.045)
+        };
+        clearance.max(0.0) * meant * pair.size_ratio + lowest.clamp(self.least_height(pair, clearance), 0.0)
+    }
+
+    #[inline(always)]
+    pub fn stance_offset<const N: usize>(&self, view: BlockView<N>, clearance: SimdFloat<N>) -> SimdVec3<N> {
+        self.stance.as_ref().map_or(SimdVec3::ZERO, |stance| {
+            stance.offset(view.source, clearance / view.pair.source.leg_length).clamp_length_max(self.max_hold)
+        })
+    }
+
+    /// How far a tilt of the pelvis moves its base.
+    #[inline(always)]
+    pub fn carried<const N: usize>(&self, view: BlockView<N>, tilt: SimdQuat<N>) -> SimdVec3<N> {
+        let [left, right] = view.pair.target.hips;
+        let from_hips = view.position(self.carrier) - (view.position(left) + view.position(right)) * 0.5;
+        tilt.rotate(from_hips) - from_hips
     }
 
     pub fn extension<const N: usize>(&self, view: BlockView<N>) -> LimbExtension<N> {

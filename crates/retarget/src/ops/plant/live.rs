@@ -4,9 +4,7 @@
 use glam::Vec3;
 use rigcast_math::geometry::horizontal;
 use rigcast_math::signal::{DampedSpring, smoothstep};
-use rigcast_math::simd::SimdFloat;
 
-use super::body::{MAX_SINK, trunk_support};
 use super::limb::PlantedLimb;
 use super::{CHANNELS_PER_LIMB, HOLD_WEIGHT, PlantOp, TOE_LIFT, TRANSLATION};
 use crate::frame::FrameView;
@@ -20,6 +18,8 @@ pub struct LiveState {
     foot_points: [Vec3; 2],
     before: PosedSole<1>,
     sole: PosedSole<1>,
+    /// The same two of the source, where it has a skin.
+    source_soles: [PosedSole<1>; 2],
     hold: DampedSpring<Vec3>,
     /// The pelvis's rise, which the first limb's memory keeps for all.
     rise: DampedSpring<f32>,
@@ -28,7 +28,8 @@ pub struct LiveState {
 impl LiveState {
     pub fn new(limb: &PlantedLimb) -> Self {
         let room = || PosedSole::with_capacity(limb.sole.points.len());
-        Self { before: room(), sole: room(), ..Self::default() }
+        let source_room = |_| PosedSole::with_capacity(limb.source_sole.as_ref().map_or(0, |sole| sole.points.len()));
+        Self { before: room(), sole: room(), source_soles: std::array::from_fn(source_room), ..Self::default() }
     }
 }
 
@@ -48,18 +49,15 @@ pub fn prepare(
         let goal = block.goal(limb.chain);
         let Some(foot_points) = limb.foot_points else {
             controls[TRANSLATION + 1] = last_rise;
-            if limb.may_touch(pair, goal.position.y + last_rise - pair.target_floor).any_positive() {
-                let min_rise =
-                    pair.target_floor - live_state.sole.pose(&limb.sole, &block.at_goal(limb.chain, &goal)).0[0];
-                controls[TRANSLATION + 1] = last_rise.max(min_rise.min(0.3 * pair.target.leg_length));
-            }
             continue;
         };
         let points = foot_points.posed(view.source_joint(foot_points.foot));
         let lower_point = usize::from(points[1].y < points[0].y);
-        let clearance = (points[lower_point].y - pair.source_floor) / pair.source.leg_length;
+        let [source_sole, source_before] = &mut live_state.source_soles;
+        let source_height = limb.source_clearance(block, source_sole);
+        let clearance = source_height.0[0] / pair.source.leg_length;
         let (near, down) = (smoothstep(clearance, 0.12, 0.04), smoothstep(clearance, 0.045, 0.015));
-        let (placed, toe) = limb.pose_at_goal(block, &goal, SimdFloat([smoothstep(clearance, 0.09, 0.02)]));
+        let (placed, toe) = limb.pose_at_goal(block, &goal, limb.nearness(pair, source_height));
         let lowest = live_state.sole.pose(&limb.sole, &placed).0[0] - pair.target_floor;
         controls[TOE_LIFT] = toe.0[0];
 
@@ -71,10 +69,20 @@ pub fn prepare(
                     * pair.size_ratio
                     * smoothstep(moved.length() / delta_time / pair.source.leg_length, 0.25, 0.45);
                 let slip = (down > 0.0).then(|| {
-                    live_state.sole.slip(&limb.sole, &mut live_state.before, meant.into(), limb.contact_patch)
+                    let slip =
+                        live_state.sole.slip(&limb.sole, &mut live_state.before, meant.into(), limb.contact_patch);
+                    let mut authored = |sole| {
+                        source_sole.slip(
+                            sole,
+                            source_before,
+                            (meant / pair.size_ratio).into(),
+                            limb.contact_patch / pair.size_ratio,
+                        )
+                    };
+                    limb.source_sole.as_ref().map_or(slip, |sole| slip - authored(sole) * pair.size_ratio)
                 });
                 let held = (live_state.hold.value - slip.map_or(Vec3::ZERO, |slip| horizontal(slip.lane(0))))
-                    .clamp_length_max(settings.max_hold * pair.target.leg_length);
+                    .clamp_length_max(limb.max_hold);
                 let mut released = live_state.hold;
                 let hold = released.step_towards(Vec3::ZERO, settings.ease, delta_time).lerp(held, down);
                 live_state.hold = DampedSpring { value: hold, velocity: released.velocity * (1.0 - down) };
@@ -83,10 +91,11 @@ pub fn prepare(
             None => live_state.hold = DampedSpring::default(),
         }
         live_state.foot_points = points;
+        std::mem::swap(source_sole, source_before);
         std::mem::swap(&mut live_state.before, &mut live_state.sole);
 
-        let under = (clearance + MAX_SINK).min(0.0) * pair.target.leg_length;
-        let matched = clearance * (1.0 - down) * pair.target.leg_length + under - lowest;
+        let under = limb.least_height(pair, source_height).0[0];
+        let matched = limb.matching_height(pair, source_height, lowest.into()).0[0] - lowest;
         let shift = live_state.hold.value.with_y((last_rise + (matched - last_rise) * near).max(under - lowest));
         controls[TRANSLATION..TRANSLATION + 3].copy_from_slice(&shift.to_array());
         controls[HOLD_WEIGHT] = down;
@@ -95,13 +104,9 @@ pub fn prepare(
         highest = highest.min(last_rise - near * drop + (1.0 - near + 0.01) * pair.target.leg_length);
     }
     if settings.pelvis {
-        let (trunk_support, rise) = (trunk_support(block), &mut live_states[0].rise);
+        let rise = &mut live_states[0].rise;
         let stood = (stood + last_rise * (1.0 - total_contact).max(0.0)) / total_contact.max(1.0);
-        let wanted = SimdFloat([stood])
-            .lerp(trunk_support.rise_to_floor, trunk_support.resting)
-            .min(highest)
-            .max(trunk_support.min_rise)
-            .0[0];
+        let wanted = stood.min(highest);
         match delta_time {
             Some(delta_time) => _ = rise.step_towards(wanted, PELVIS_SECONDS, delta_time),
             None => *rise = DampedSpring { value: wanted, velocity: 0.0 },

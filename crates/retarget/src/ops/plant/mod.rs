@@ -3,12 +3,16 @@
 
 mod baked;
 mod body;
+mod ground;
 mod limb;
 mod live;
 mod rigid;
+mod stance;
+
+use std::sync::Arc;
 
 use rigcast_math::simd::{LANES, SimdFloat, SimdQuat, SimdVec3, vectorised};
-use rigcast_rig::{Chain, JointId, Part, Stale};
+use rigcast_rig::{Chain, ChainId, JointId, Part, Stale};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,11 +20,22 @@ use crate::debug::{DebugDraw, DebugGeometry, DebugKind, draw_goals};
 use crate::frame::{Frame, FrameView};
 use crate::op::{Binder, ClipContext, Controls, GoalRole, Op, OpSettings, Stage};
 use crate::posed_sole::PosedSole;
+use ground::GroundRule;
 use limb::PlantedLimb;
+
+/// Leg lengths of clearance between which a source's limb comes to be on the floor.
+const ON_FLOOR: [f32; 2] = [0.09, 0.02];
+
+/// Leg lengths below its floor past which a source is swimming or falling, and the target follows it there.
+const MAX_SINK: f32 = 0.1;
+/// The heights of a source's pelvis, in leg lengths, between which it comes to bear on its feet. The feet of a body that
+/// sits or lies on the floor may move as a thicker trunk needs.
+const ON_FEET: [f32; 2] = [0.2, 0.4];
 
 /// Keeps soles on the floor wherever the source's feet are down: they roll from heel to toe without
 /// sliding, floating or sinking, and the pelvis gives way before a leg overstretches. Hands that
-/// rest on the floor or hold still on something are planted too, and a body that sits or lies rests on the floor.
+/// rest on the floor or hold still on something are planted too. No skin goes through the floor, and what rests on it
+/// in the source rests on it. A slide or a hover that an animator made is kept.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PlantSettings {
@@ -38,7 +53,7 @@ pub struct PlantSettings {
 
 impl Default for PlantSettings {
     fn default() -> Self {
-        Self { ease: 0.35, pelvis: true, toes: true, max_hold: 0.45 }
+        Self { ease: 0.35, pelvis: true, toes: true, max_hold: 1.0 }
     }
 }
 
@@ -60,6 +75,10 @@ pub struct PlantOp {
     has_rigid_legs: bool,
     /// The joint that keeps its rotation when the hips are levelled.
     spine: Option<JointId>,
+    /// Whether the pelvis pitches for the feet, as a creature's does.
+    pitches: bool,
+    /// The place of its rule for the whole body.
+    ground_rule: usize,
     /// Whether every toe is placed along with the hips, as on all but odd rigs.
     keeps_fk_current: bool,
 }
@@ -89,7 +108,7 @@ type = "solve"
         let mut limbs: Vec<PlantedLimb> = binder
             .driven_goals()
             .into_iter()
-            .filter_map(|(chain, from)| PlantedLimb::new(pair, chain, from, self.toes))
+            .filter_map(|(chain, from)| PlantedLimb::new(pair, chain, from, &self))
             .collect();
         limbs.sort_by_key(|limb| limb.foot_points.is_none());
         let (rig, tree) = (binder.target(), &binder.target().tree);
@@ -97,15 +116,24 @@ type = "solve"
         let has_rigid_legs =
             pair.joins_humanoids() && limbs.iter().all(is_rigid) && limbs.iter().any(|limb| limb.foot_points.is_some());
         limbs.retain(|limb| !has_rigid_legs || limb.foot_points.is_some() && self.pelvis);
-        let spine =
-            rig.part(Part::Spine).map(Chain::start).filter(|&spine| tree.is_ancestor_or_self(rig.pelvis, spine));
+        let planted: Vec<ChainId> =
+            limbs.iter().filter(|limb| limb.foot_points.is_some()).map(|limb| limb.chain).collect();
+        let pitches = pair.target.humanoid.is_none() && planted.len() > 2;
+        let spine = rig
+            .part(Part::Spine)
+            .map(Chain::start)
+            .filter(|&spine| !pitches && tree.is_ancestor_or_self(rig.pelvis, spine));
         let keeps_fk_current = spine.is_some_and(|spine| {
             let mut toes = limbs.iter().filter_map(|limb| limb.toe);
             toes.all(|toe| {
                 tree.is_ancestor_or_self(rig.pelvis, toe.joint) && !tree.is_ancestor_or_self(spine, toe.joint)
             })
         });
-        (!limbs.is_empty()).then_some(PlantOp { settings: self, limbs, has_rigid_legs, spine, keeps_fk_current })
+        // A body with no legs, such as first-person arms, has no floor of its own.
+        (!limbs.is_empty() && !pair.target.legs.is_empty()).then_some(())?;
+        let chains: Vec<ChainId> = binder.chains().into_iter().map(|(chain, _)| chain).collect();
+        let ground_rule = binder.add_rule(Arc::new(GroundRule::new(pair, &chains, &planted, self.pelvis, self.ease)));
+        Some(PlantOp { settings: self, limbs, has_rigid_legs, spine, pitches, ground_rule, keeps_fk_current })
     }
 }
 
@@ -135,6 +163,7 @@ impl Op for PlantOp {
     }
 
     fn apply<const N: usize>(&self, frame: &mut Frame<N>, controls: &[SimdFloat<N>]) {
+        frame.state.rule_weights[self.ground_rule] = SimdFloat::ONE;
         if self.has_rigid_legs {
             return rigid::stand(&self.limbs, frame);
         }
@@ -147,6 +176,8 @@ impl Op for PlantOp {
             }
         }
         vectorised!(N, {
+            let hips = frame.source.position[frame.pair.source.rig.pelvis].y - frame.pair.source_floor;
+            let on_feet = (hips / frame.pair.source.leg_length).smoothstep_between(ON_FEET[0], ON_FEET[1]);
             for (limb, controls) in self.limbs.iter().zip(controls.chunks(CHANNELS_PER_LIMB)) {
                 let (goal, rotation) = (frame.goal(limb.chain), SimdVec3::from_slice(&controls[ROTATION..]));
                 goal.position = goal.position + SimdVec3::from_slice(&controls[TRANSLATION..])
@@ -154,7 +185,12 @@ impl Op for PlantOp {
                 if !rotation.is_zero() {
                     goal.rotation = SimdQuat::from_scaled_axis(rotation) * goal.rotation;
                 }
-                goal.hold_weight = goal.hold_weight.max(controls[HOLD_WEIGHT]);
+                let (held, bears) = (
+                    controls[HOLD_WEIGHT].min(1.0),
+                    if limb.foot_points.is_some() { on_feet } else { SimdFloat::ZERO },
+                );
+                goal.hold_weight = goal.hold_weight.max(held * bears);
+                goal.floor_weight = goal.floor_weight.max(held * (-bears + 1.0));
                 if let Some(toe) = limb.toe {
                     let local = &mut frame.state.pose.local_rotation[toe.joint];
                     *local = *local * SimdQuat::from_axis_angle(toe.lift_axis.into(), controls[TOE_LIFT]);

@@ -3,9 +3,9 @@
 use rigcast_math::simd::{SimdFloat, SimdVec3};
 use rigcast_rig::{JointId, JointTree, TargetPose};
 
-use super::body::{MAX_SINK, trunk_support};
+use super::MAX_SINK;
 use super::limb::PlantedLimb;
-use crate::frame::{BlockView, Frame};
+use crate::frame::Frame;
 
 /// A source's foot is taken to be down under the first of these heights, in leg lengths, and is followed over the second.
 const NOISE_OF_FLOOR: [f32; 2] = [0.03, 0.1];
@@ -39,10 +39,6 @@ pub fn stand<const N: usize>(legs: &[PlantedLimb], frame: &mut Frame<N>) {
     let matched =
         clearance * clearance.smoothstep_between(NOISE_OF_FLOOR[0], NOISE_OF_FLOOR[1]) * pair.target.leg_length + under
             - lowest;
-    let support = trunk_support(BlockView { pair, source, state: frame.state });
-    let rise = (matched * clearance.smoothstep_between(NEAR_FLOOR[0], NEAR_FLOOR[1]))
-        .lerp(support.rise_to_floor, support.resting)
-        .max(support.min_rise)
-        .max(under - lowest);
+    let rise = (matched * clearance.smoothstep_between(NEAR_FLOOR[0], NEAR_FLOOR[1])).max(under - lowest);
     frame.state.pose.translate(&rig.tree, rig.pelvis, SimdVec3 { y: rise, ..SimdVec3::ZERO });
 }

@@ -3,24 +3,20 @@
 use glam::Vec3;
 use rigcast_math::signal::{CyclicPadding, smoothstep};
 use rigcast_math::simd::{LANES, Packed, SimdFloat, SimdQuat, SimdVec3, load_block, unpack_blocks, vectorised};
-use rigcast_rig::{Chain, JointId, Part};
 
 use super::{LimbTrack, Samples};
 use crate::analysis::ContactTrack;
 use crate::frame::{BlockView, Goal};
-use crate::ik::TwoBoneTriangle;
+use crate::limb_ik::TwoBoneTriangle;
 use crate::op::ClipContext;
-use crate::ops::plant::body::MAX_SINK;
+
+use crate::ops::plant::ON_FLOOR;
 use crate::ops::plant::limb::{LimbExtension, PlantedLimb};
 use crate::posed_sole::PosedSole;
 
-/// How far a hand is lifted out of the floor when the source's is nowhere near it, in lengths of its
-/// arm. Any further, and a long arm would fold up into another gesture.
-const MAX_HAND_LIFT: f32 = 0.04;
-/// Leg lengths of clearance under which a source's limb counts as on the floor.
-const ON_FLOOR: f32 = 0.02;
-/// Leg lengths over which it is clear of it.
-const OFF_FLOOR: f32 = 0.09;
+/// Leg lengths of clearance between which a sole that an animator let sink comes to roll on the floor, and not to swing
+/// through it.
+const SUNK: [f32; 2] = [-0.09, -0.03];
 
 /// What was measured in one block. [`Samples`] says what the rest is.
 #[derive(Clone, Copy)]
@@ -28,6 +24,9 @@ struct BlockSample {
     toe_lift: SimdFloat<LANES>,
     /// The sole's height above the floor.
     lowest: SimdFloat<LANES>,
+    /// The height that it has while it is planted.
+    support: SimdFloat<LANES>,
+    stance: SimdVec3<LANES>,
     min_rise: SimdFloat<LANES>,
     preferred_rise: SimdFloat<LANES>,
     carried: SimdVec3<LANES>,
@@ -45,14 +44,15 @@ pub struct SoleSampler<'a> {
     near: Vec<f32>,
     /// 1 where it is planted on its sole, -1 where it is held in the air, and otherwise 0.
     contact: Vec<f32>,
-    /// The joint that levelling the hips moves it with.
-    base: JointId,
+
     ground_step: Vec3,
     block_samples: Vec<BlockSample>,
-    /// The sole in this block and in the one before, where that was skinned; and the goal in the one before.
+    /// The sole in this block and in the one before, where that was skinned; and the same of the source.
     soles: [PosedSole<LANES>; 2],
+    source_soles: [PosedSole<LANES>; 2],
     was_skinned: bool,
-    last_goal: SimdVec3<LANES>,
+    /// In the block before: the goal, less the source's end to scale where that is followed.
+    last_lead: SimdVec3<LANES>,
 }
 
 impl<'a> SoleSampler<'a> {
@@ -62,27 +62,27 @@ impl<'a> SoleSampler<'a> {
         rotations: Vec<Vec3>,
         context: &ClipContext,
     ) -> Self {
-        let (pair, analysis, rig) = (context.pair, context.analysis, &context.pair.target.rig);
+        let (pair, analysis) = (context.pair, context.analysis);
         let near = |(clearance, &planted): (&f32, &bool)| {
-            if planted { 1.0 } else { smoothstep(clearance / pair.source.leg_length, OFF_FLOOR, ON_FLOOR) }
+            if planted { 1.0 } else { smoothstep(clearance / pair.source.leg_length, ON_FLOOR[0], ON_FLOOR[1]) }
         };
         let near: Vec<f32> = contact_track.clearance.iter().zip(&contact_track.planted).map(near).collect();
         let contact = |(&planted, &level): (&bool, &f32)| {
             f32::from(planted) * if limb.foot_points.is_none() && level > 0.0 { -1.0 } else { 1.0 }
         };
-        let base = if limb.foot_points.is_some() { Some(&rig.chains[limb.chain]) } else { rig.part(Part::Spine) };
         Self {
             limb,
             contact_track,
             rotations,
             near: analysis.padding().smooth(&near, analysis.frames_in(0.07)),
             contact: contact_track.planted.iter().zip(&contact_track.support_height).map(contact).collect(),
-            base: base.map_or(rig.pelvis, Chain::start),
+
             ground_step: analysis.ground_velocity * pair.size_ratio / analysis.fps(),
             block_samples: Vec::with_capacity(analysis.motion.blocks.len()),
             soles: Default::default(),
+            source_soles: Default::default(),
             was_skinned: false,
-            last_goal: SimdVec3::ZERO,
+            last_lead: SimdVec3::ZERO,
         }
     }
 
@@ -103,38 +103,51 @@ impl<'a> SoleSampler<'a> {
             let (goal, extension) = (self.turned_goal(block, view), limb.extension(view));
             let (near, contact): (SimdFloat<LANES>, SimdFloat<LANES>) =
                 (load_block(&self.near, block), load_block(&self.contact, block));
-            let (height, [sole, before]) = (goal.position.y - pair.target_floor, &mut self.soles);
-            let touches = if is_leg { SimdFloat::ONE } else { contact.max(limb.may_touch(pair, height)) };
-            let (mut lowest, mut toe_lift) = (height - limb.size, SimdFloat::ZERO);
-            let mut slip =
-                goal.position - goal.position.previous_frames(std::mem::replace(&mut self.last_goal, goal.position));
-            if touches.any_positive() {
+            let ([sole, before], [source_sole, source_before]) = (&mut self.soles, &mut self.source_soles);
+            let source_end = view.source.position[pair.source.rig.chains[limb.source_chain].end()];
+            let lead =
+                if limb.source_sole.is_some() { goal.position - source_end * pair.size_ratio } else { goal.position };
+            let mut slip = lead - lead.previous_frames(std::mem::replace(&mut self.last_lead, lead));
+            let mut clearance: SimdFloat<LANES> = load_block(&self.contact_track.clearance, block);
+            let mut support =
+                load_block::<SimdFloat<LANES>>(&self.contact_track.support_height, block) * pair.size_ratio;
+            let (mut lowest, mut toe_lift, is_skinned) =
+                (SimdFloat::ZERO, SimdFloat::ZERO, is_leg || contact.any_positive());
+            if is_skinned {
                 let placed;
                 (placed, toe_lift) = limb.pose_at_goal(view, &goal, near);
-                lowest = touches.if_positive(sole.pose(&limb.sole, &placed) - pair.target_floor, lowest);
+                lowest = sole.pose(&limb.sole, &placed) - pair.target_floor;
+                if limb.source_sole.is_some() {
+                    clearance = limb.source_clearance(view, source_sole);
+                    support = limb.matching_height(pair, clearance, lowest);
+                }
                 if contact.any_positive() {
                     if !self.was_skinned {
                         before.pose(&limb.sole, &placed);
+                        limb.source_clearance(view, source_before);
                     }
                     let then = contact.previous_frames(load_block(&self.contact, block.saturating_sub(1)));
-                    let rolled = sole.slip(&limb.sole, before, self.ground_step.into(), limb.contact_patch);
+                    let mut rolled = sole.slip(&limb.sole, before, self.ground_step.into(), limb.contact_patch);
+                    if let Some(own) = &limb.source_sole {
+                        let (ground, patch) =
+                            (self.ground_step / pair.size_ratio, limb.contact_patch / pair.size_ratio);
+                        rolled = rolled - source_sole.slip(own, source_before, ground.into(), patch) * pair.size_ratio;
+                        rolled = slip
+                            .lerp(rolled, (clearance / pair.source.leg_length).smoothstep_between(SUNK[0], SUNK[1]));
+                    }
                     slip = SimdVec3::select_positive(contact.min(then), rolled, slip);
                 }
                 std::mem::swap(sole, before);
+                std::mem::swap(source_sole, source_before);
             }
-            self.was_skinned = touches.any_positive();
+            self.was_skinned = is_skinned;
 
-            let clearance: SimdFloat<LANES> = load_block(&self.contact_track.clearance, block);
-            let mut min_rise = (clearance + MAX_SINK * pair.source.leg_length).min(0.0) * pair.size_ratio - lowest;
-            let mut spare = clearance.clamp(0.0, 0.3 * pair.source.leg_length) * (0.3 * pair.size_ratio);
-            if !is_leg {
-                let max = (near + MAX_HAND_LIFT) * extension.longest;
-                (min_rise, spare) = (min_rise.if_positive(max * (min_rise / max).tanh(), min_rise), SimdFloat::ZERO);
-            }
-            let [left, right] = pair.target.hips;
-            let from_hips = view.position(self.base) - (view.position(left) + view.position(right)) * 0.5;
-            let carried = levelling.rotate(from_hips) - from_hips;
-            BlockSample { toe_lift, lowest, min_rise, preferred_rise: min_rise + spare, carried, slip, extension }
+            // The whole-body solve keeps a hand out of the floor.
+            let min_rise = if is_leg { limb.least_height(pair, clearance) - lowest } else { (-1e6).into() };
+            let preferred_rise =
+                min_rise + clearance.clamp(0.0, 0.3 * pair.source.leg_length) * (0.3 * pair.size_ratio);
+            let (carried, stance) = (limb.carried(view, levelling), limb.stance_offset(view, clearance));
+            BlockSample { toe_lift, lowest, support, stance, min_rise, preferred_rise, carried, slip, extension }
         });
         self.block_samples.push(sample);
     }
@@ -145,9 +158,7 @@ impl<'a> SoleSampler<'a> {
     }
 
     pub fn samples(&self, context: &ClipContext) -> Samples {
-        let (padding, ratio) = (context.analysis.padding(), context.pair.size_ratio);
-        let (levels, lowest) =
-            (padding.pad(&self.contact_track.support_height), self.padded(padding, |sample| sample.lowest));
+        let padding = context.analysis.padding();
         let mut slip = self.padded(padding, |sample| sample.slip);
         let mut extensions: Vec<LimbExtension<LANES>> =
             self.block_samples.iter().map(|sample| sample.extension).collect();
@@ -171,7 +182,8 @@ impl<'a> SoleSampler<'a> {
         Samples {
             planted: padding.pad(&self.contact_track.planted),
             in_air: padding.pad(&self.contact).into_iter().map(|contact| contact < 0.0).collect(),
-            rise_to_support: levels.iter().zip(lowest).map(|(level, lowest)| level * ratio - lowest).collect(),
+            rise_to_support: self.padded(padding, |sample| sample.support - sample.lowest),
+            stance: self.padded(padding, |sample| sample.stance),
             min_rise: self.padded(padding, |sample| sample.min_rise),
             preferred_rise: self.padded(padding, |sample| sample.preferred_rise),
             carried: self.padded(padding, |sample| sample.carried),
@@ -192,11 +204,11 @@ impl<'a> SoleSampler<'a> {
             let (goal, [base, middle, end]) = (self.turned_goal(block, view), knee.joints);
             let hinge = view.state.pose.rotation[base].rotate(knee.axis);
             let moved = goal.position + shift - lift;
-            let solved = TwoBoneTriangle::new([view.position(base), view.position(middle), view.position(end)], hinge)
-                .middle(moved, SimdFloat::ZERO);
+            let triangle =
+                TwoBoneTriangle::new([view.position(base), view.position(middle), view.position(end)], hinge);
+            let shin = |ankle: SimdVec3<LANES>| ankle - triangle.middle(ankle, SimdFloat::ZERO);
             let (mut placed, _) = self.limb.pose_at_goal(view, &goal, load_block(&self.near, block));
-            placed.rotation_above =
-                SimdQuat::from_rotation_arc(view.position(end) - view.position(middle), moved - solved);
+            placed.rotation_above = SimdQuat::from_rotation_arc(shin(view.position(end)), shin(moved));
             self.block_samples[block].lowest + view.pair.target_floor - self.soles[0].pose(&self.limb.sole, &placed)
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! Lists run over the clip with its cyclic padding, unless they say otherwise.
 
+mod ends;
 mod knees;
 mod measure;
 mod paths;
@@ -12,11 +13,12 @@ use glam::Vec3;
 use rigcast_math::signal::{fill_gaps, smooth, smoothstep};
 use rigcast_math::simd::{LANES, SimdQuat, SimdVec3, load_block, unpack_blocks};
 
-use super::body::{levelling, trunk_support};
+use super::body::levelling;
 use super::limb::{LimbExtension, PlantedLimb};
 use super::{CHANNELS_PER_LIMB, HOLD_WEIGHT, PlantOp, ROTATION, TOE_LIFT, TRANSLATION};
 use crate::analysis::ContactTrack;
 use crate::op::{ClipContext, Controls, Op};
+use crate::posed_sole::PosedSole;
 use measure::SoleSampler;
 
 /// A correction keeps its velocity for this long after a contact, so that a foot leaves the floor with no kink.
@@ -29,6 +31,9 @@ const REACH_SECONDS: f32 = 0.14;
 const CLEARANCE_SECONDS: f32 = 0.04;
 /// Corners in a foot's path are rounded over this long.
 const CORNER_SECONDS: f32 = 0.1;
+
+/// A correction is led to what the first or last pose alone gives over this long.
+const END_SECONDS: f32 = 0.3;
 
 /// The times that shape the corrections, in frames.
 struct Timing {
@@ -47,6 +52,8 @@ struct Samples {
     in_air: Vec<bool>,
     /// The rise that puts its lowest point on what it is planted on.
     rise_to_support: Vec<f32>,
+    /// The move over the floor that its pose alone would give it.
+    stance: Vec<Vec3>,
     /// The least rise that keeps it out of the floor.
     min_rise: Vec<f32>,
     /// The rise that gives it some of the source's clearance too.
@@ -112,14 +119,25 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
         .collect();
     let legs = limbs.iter().take_while(|(_, limb, _)| limb.foot_points.is_some()).count();
 
-    let (mut controls, mut trunk_supports, mut feet) =
-        (context.empty_controls(plant.control_channels()), Vec::new(), vec![Vec::new(); legs]);
-    context.for_each_block(|_, view| {
-        trunk_supports.push(trunk_support(view));
+    let (mut controls, mut feet) = (context.empty_controls(plant.control_channels()), vec![Vec::new(); legs]);
+    let (mut tilts, mut sole, mut ends) = (Vec::new(), PosedSole::default(), [Vec::new(), Vec::new()]);
+    // The drift of raw capture is noise at its ends too, and no other clip is made to meet it.
+    let is_authored = context.pair.source.floor.is_some();
+    context.for_each_block(|block, view| {
+        tilts.push(if plant.settings.pelvis { levelling(plant, view, &mut sole) } else { SimdVec3::ZERO });
         feet.iter_mut()
             .zip(&limbs)
             .for_each(|(rotations, (_, limb, _))| rotations.push(view.goal(limb.chain).rotation));
+        for (end, frame) in
+            ends.iter_mut().zip([0, frames - 1]).filter(|(_, frame)| is_authored && frame / LANES == block)
+        {
+            *end = ends::from_pose(plant, view, frame % LANES);
+        }
     });
+    let mut tilts = unpack_blocks(frames, tilts);
+    if plant.pitches {
+        tilts = padding.smooth(&tilts, timing.body);
+    }
     let mut feet = feet.into_iter().map(|rotations| unpack_blocks(frames, rotations));
     let sampler = |&(_, limb, contact_track)| {
         let steady = |rotations: Vec<_>| rotations::steady(limb, contact_track, &rotations, context, &timing);
@@ -127,31 +145,37 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
     };
     let mut samplers: Vec<SoleSampler> = limbs.iter().map(sampler).collect();
     context.for_each_block(|block, view| {
-        let levelling = if plant.settings.pelvis { levelling(view) } else { SimdVec3::ZERO };
-        controls.set_block(
-            block,
-            plant.control_channels() - super::PELVIS_CHANNELS,
-            &[levelling.x, levelling.y, levelling.z],
-        );
-        let levelling = SimdQuat::from_scaled_axis(levelling);
-        samplers.iter_mut().for_each(|sampler| sampler.measure(block, view, levelling));
+        let tilt = SimdQuat::from_scaled_axis(load_block(&tilts, block));
+        samplers.iter_mut().for_each(|sampler| sampler.measure(block, view, tilt));
     });
+    controls.set(plant.control_channels() - super::PELVIS_CHANNELS, tilts);
+
     let mut tracks = Vec::new();
-    for sampler in samplers {
-        let samples = sampler.samples(context);
-        let planted_offsets = paths::planted_offsets(&samples, plant.settings.max_hold * leg, &timing);
+    let mut samples: Vec<Samples> = samplers.iter().map(|sampler| sampler.samples(context)).collect();
+    if context.pair.source.is_skinned() {
+        paths::fit_treadmill(&mut samples, legs, analysis.ground_velocity);
+    }
+    for ((sampler, samples), (first_channel, ..)) in samplers.into_iter().zip(samples).zip(&limbs) {
+        // Every cycle of a padded loop starts on an end.
+        let anchor = |frame: usize| {
+            let end = &ends[usize::from(frame > 0 && !padding.is_looped())];
+            (is_authored && frame.is_multiple_of((frames - 1).max(1)))
+                .then(|| Vec3::from_slice(&end[first_channel + TRANSLATION..]))
+        };
+        let planted_offsets = paths::planted_offsets(&samples, anchor, sampler.limb.max_hold, &timing);
+        let on_floor = |(planted, in_air): (&bool, &bool)| (*planted && !in_air).then_some(1.0);
         let held = fill_gaps(
-            &planted_offsets.iter().map(|hold| hold.map(|_| 1.0)).collect::<Vec<_>>(),
+            &samples.planted.iter().zip(&samples.in_air).map(on_floor).collect::<Vec<_>>(),
             0.5 * timing.ease,
             0.0,
         );
         tracks.push(LimbTrack { sampler, samples, planted_offsets, held, shifts: Vec::new() });
     }
-
     let mut rise = padding.pad(&vec![0.0; frames]);
     if plant.settings.pelvis {
-        rise = pelvis::rise(&tracks, &trunk_supports, context, &timing);
+        rise = pelvis::rise(&tracks[..legs], rise.len(), &timing);
     }
+
     let (feet, hands) = tracks.split_at_mut(legs);
     for foot in &mut *feet {
         foot.shifts = paths::shifts(foot, &rise, &timing);
@@ -161,7 +185,7 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
     knees::steady(feet, &mut rise, plant.settings.pelvis, timing.reach);
     hands.iter_mut().for_each(|hand| hand.shifts = paths::shifts(hand, &rise, &timing));
 
-    for (track, (first_channel, ..)) in tracks.into_iter().zip(limbs) {
+    for (track, (first_channel, ..)) in tracks.into_iter().zip(&limbs) {
         controls.set(first_channel + TRANSLATION, padding.unpad(&track.shifts));
         controls.set(first_channel + TOE_LIFT, track.sampler.toe_lifts().map(|lift| [lift]));
         controls.set(first_channel + ROTATION, track.sampler.rotations);
@@ -171,5 +195,16 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
         );
     }
     controls.set(plant.control_channels() - 1, padding.unpad(&rise).into_iter().map(|rise| [rise]));
+    if is_authored {
+        let fade = analysis.frames_in(END_SECONDS);
+        ends::lead_to(&mut controls, &ends, frames - 1, |channel| {
+            // A move of a foot is made while it is in the air, as far as there is time.
+            let moved = limbs.iter().find(|(first, ..)| (first + TRANSLATION..first + ROTATION).contains(&channel));
+            let Some((_, _, ContactTrack { planted, .. })) = moved else { return [fade; 2] };
+            let in_air =
+                [planted.iter().position(|planted| *planted), planted.iter().rev().position(|planted| *planted)];
+            in_air.map(|frames| frames.filter(|frames| *frames > 0).map_or(fade, |frames| frames.clamp(fade / 3, fade)))
+        });
+    }
     controls
 }

@@ -28,6 +28,9 @@ pub fn steady(
     context: &ClipContext,
     timing: &Timing,
 ) -> Vec<Vec3> {
+    if limb.source_sole.is_some() {
+        return vec![Vec3::ZERO; rotations.len()];
+    }
     let (padding, fps, captured) =
         (context.analysis.padding(), context.analysis.fps(), context.pair.source.floor.is_none());
     let (planted, rotations) = (padding.pad(&contact_track.planted), padding.pad(rotations));

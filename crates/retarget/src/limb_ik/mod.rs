@@ -1,6 +1,5 @@
-//! Inverse kinematics: the ways of bringing a chain's end to its goal.
+//! The exact ways of bringing one chain's end to its goal.
 
-pub mod full_body;
 mod limb;
 mod triangle;
 mod two_bone;
@@ -15,7 +14,7 @@ pub use two_bone::{Hinge, bend_axis};
 pub const SOFTNESS: f32 = 0.02;
 
 /// Radians from straight, where a rig gives no limits.
-const USUAL_LIMITS: [f32; 2] = [0.0, 2.85];
+pub const USUAL_LIMITS: [f32; 2] = [0.0, 2.85];
 
 /// The last part of a limb's reach, in which it lags behind its goal so as never to snap straight: soft IK. It shrinks
 /// as the pose itself straightens, so a goal where the end already is changes nothing.
@@ -35,8 +34,8 @@ struct LimitedHinge {
 
 /// An IK solver for one chain.
 pub struct ChainSolver {
-    base: JointId,
-    end: JointId,
+    pub base: JointId,
+    pub end: JointId,
     bends: Vec<LimitedHinge>,
 }
 

@@ -1,0 +1,99 @@
+//! The corrections of a whole clip, at its knots.
+
+use glam::Vec3;
+use rigcast_math::signal::{smooth, smoothstep};
+
+/// Corrections under this length are dropped, so that frames which need nothing cost nothing.
+const NEGLIGIBLE: f32 = 5e-4;
+
+/// The first and last knots are each solved by themselves, and nothing here changes them.
+#[derive(Clone)]
+pub struct CorrectionTrack {
+    /// Vectors in one knot's correction.
+    width: usize,
+    values: Vec<Vec3>,
+    is_loop: bool,
+}
+
+impl CorrectionTrack {
+    pub fn new(knots: usize, width: usize, is_loop: bool) -> Self {
+        Self { width, values: vec![Vec3::ZERO; knots * width], is_loop }
+    }
+
+    pub fn knots(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    pub fn at(&self, knot: usize) -> &[Vec3] {
+        &self.values[knot * self.width..][..self.width]
+    }
+
+    pub fn at_mut(&mut self, knot: usize) -> &mut [Vec3] {
+        &mut self.values[knot * self.width..][..self.width]
+    }
+
+    pub fn is_zero_at(&self, knot: usize) -> bool {
+        self.at(knot).iter().all(|value| *value == Vec3::ZERO)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.values.iter().all(|value| *value == Vec3::ZERO)
+    }
+
+    /// One vector's path, smoothed over `radius` knots each way, and led back to where it starts and ends.
+    fn smoothed_path(&self, path: &[Vec3], radius: usize) -> Vec<Vec3> {
+        let last = path.len() - 1;
+        let radius = radius.min(last);
+        let beyond = |knot: isize| {
+            let inside = (0..=last as isize).contains(&knot);
+            path[if self.is_loop && !inside { knot.rem_euclid(last as isize) } else { knot.clamp(0, last as isize) }
+                as usize]
+        };
+        let padded: Vec<Vec3> = (-(radius as isize)..=(last + radius) as isize).map(beyond).collect();
+        let mut smoothed = smooth(&padded, radius)[radius..=radius + last].to_vec();
+        let (gaps, fade) = ([0, last].map(|end| path[end] - smoothed[end]), (radius + 1).min(last) as f32);
+        for (knot, value) in smoothed.iter_mut().enumerate() {
+            *value +=
+                gaps[0] * smoothstep(knot as f32, fade, 0.0) + gaps[1] * smoothstep((last - knot) as f32, fade, 0.0);
+        }
+        smoothed
+    }
+
+    fn edit_paths(&mut self, edit: impl Fn(&Self, Vec<Vec3>) -> Vec<Vec3>) {
+        for vector in 0..self.width {
+            let path: Vec<Vec3> = self.values.iter().skip(vector).step_by(self.width).copied().collect();
+            if path.len() > 2 && path.iter().any(|value| *value != Vec3::ZERO) {
+                let edited = edit(self, path);
+                for (knot, value) in edited.iter().enumerate().take(edited.len() - 1).skip(1) {
+                    self.at_mut(knot)[vector] = if value.length() < NEGLIGIBLE { Vec3::ZERO } else { *value };
+                }
+            }
+        }
+    }
+
+    pub fn smooth(&mut self, radius: usize) {
+        self.edit_paths(|track, path| track.smoothed_path(&path, radius));
+    }
+
+    /// Rounds off every corner at which a correction changes its speed by more than `max_jolt` a knot, and leaves the
+    /// rest exact. A limb that must pass through something then does so smoothly, and does not jump round it.
+    pub fn limit_jolts(&mut self, max_jolt: f32) {
+        const MAX_SWEEPS: usize = 200;
+        self.edit_paths(|_, mut path| {
+            for _ in 0..MAX_SWEEPS {
+                let mut is_settled = true;
+                for knot in 1..path.len() - 1 {
+                    let jolt = path[knot - 1] + path[knot + 1] - path[knot] * 2.0;
+                    if jolt.length_squared() > 1.1 * max_jolt * max_jolt {
+                        path[knot] += (jolt - jolt.clamp_length_max(max_jolt)) * 0.5;
+                        is_settled = false;
+                    }
+                }
+                if is_settled {
+                    break;
+                }
+            }
+            path
+        });
+    }
+}

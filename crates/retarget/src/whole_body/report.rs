@@ -1,0 +1,131 @@
+//! What a solve could not meet, in the user's terms.
+
+use indexmap::IndexMap;
+use rigcast_collide::{Obstacle, SegmentSet};
+use rigcast_ik::{Constraint, GaveWayTo, Term};
+use rigcast_rig::{CalibratedRig, DocumentPath, Problem, SegmentKind};
+
+use super::BoundRule;
+
+/// An adult's height, at which lengths are reported.
+const ADULT_HEIGHT: f32 = 1.7;
+/// Metres at that height from which a miss is told to the user.
+const VISIBLE_MISS: f32 = 0.03;
+
+/// A constraint's worst frame.
+#[derive(Clone, Debug)]
+pub struct Miss {
+    /// The name of the op that stated it.
+    pub op: String,
+    /// What it asks for, such as "the end of LeftArm stays out of the trunk".
+    pub constraint: String,
+    /// A frame of the result.
+    pub frame: usize,
+    /// In metres on the target.
+    pub distance: f32,
+    /// The constraint that won, with its op; `None` where the joints cannot do it.
+    pub gave_way_to: Option<(String, String)>,
+    path: DocumentPath,
+    is_visible: bool,
+}
+
+impl Miss {
+    /// A note, if a viewer would see the miss.
+    pub fn to_problem(&self) -> Option<Problem> {
+        let cause = match &self.gave_way_to {
+            Some((constraint, op)) => format!("it gave way so that {constraint} (`{op}`)"),
+            None => "this body cannot come nearer without losing the pose".to_owned(),
+        };
+        let (constraint, centimetres, frame) = (&self.constraint, 100.0 * self.distance, self.frame);
+        let message = format!(
+            "`{}` asks that {constraint}, and misses by {centimetres:.1} cm at frame {frame}: {cause}",
+            self.op
+        );
+        self.is_visible.then(|| self.path.note(message))
+    }
+}
+
+/// Keeps each constraint's worst miss.
+pub struct MissLog<'a> {
+    target: &'a CalibratedRig,
+    /// By a constraint's tag.
+    rules: &'a [BoundRule],
+    worst: IndexMap<(usize, String), Miss>,
+}
+
+impl<'a> MissLog<'a> {
+    pub fn new(target: &'a CalibratedRig, rules: &'a [BoundRule]) -> Self {
+        Self { target, rules, worst: IndexMap::new() }
+    }
+
+    /// Metres under which a miss is not worth keeping.
+    pub fn tolerance(&self) -> f32 {
+        0.01 * self.target.segmented().height / ADULT_HEIGHT
+    }
+
+    fn name(&self, segments: SegmentSet) -> String {
+        let role = segments.iter().next().map(|first| self.target.segmented().roles[first]);
+        let chain = role.and_then(|role| role.chain).map_or("", |chain| &self.target.rig.chains[chain].name);
+        let roles = || segments.iter().map(|segment| self.target.segmented().roles[segment]);
+        let is_one_chain = roles().all(|other| Some(other.chain) == role.map(|role| role.chain));
+        let is_one_kind = roles().all(|other| Some(other.kind) == role.map(|role| role.kind));
+        match role.map_or(SegmentKind::Trunk, |role| role.kind) {
+            SegmentKind::Trunk if is_one_kind => "the trunk".to_owned(),
+            SegmentKind::Trunk => "the body".to_owned(),
+            SegmentKind::Head => "the head".to_owned(),
+            _ if !is_one_chain => "the legs".to_owned(),
+            _ if !is_one_kind => chain.to_owned(),
+            SegmentKind::Upper => format!("the upper part of {chain}"),
+            SegmentKind::Lower => format!("the lower part of {chain}"),
+            SegmentKind::End => format!("the end of {chain}"),
+            SegmentKind::Held => format!("what {chain} holds"),
+            SegmentKind::Other => chain.to_owned(),
+        }
+    }
+
+    fn describe(&self, constraint: &Constraint) -> String {
+        let one = |segment: usize| self.name(SegmentSet::of(segment));
+        let other = |obstacle: Obstacle| match obstacle {
+            Obstacle::Ground => "the floor".to_owned(),
+            Obstacle::Segments(segments) => self.name(segments),
+        };
+        match constraint.term {
+            Term::Clearance { segments, obstacle, .. } => {
+                format!("{} stays out of {}", self.name(segments), other(obstacle))
+            }
+            Term::NoDeeper { segments, .. } => format!("{} stays out of the floor", self.name(segments)),
+            Term::Touch { segments, obstacle, .. } => format!("{} touches {}", self.name(segments), other(obstacle)),
+            Term::Apart { segments: [a, b], .. } => format!("{} stays clear of {}", one(a), one(b)),
+            Term::Meet { segments: [a, b], .. } => format!("{} touches {}", one(a), one(b)),
+            Term::Position { point, from: None, .. } => format!("{} stays on its goal", one(point.segment)),
+            Term::Position { point, from: Some(from), .. } | Term::OnLine { point, through: from, .. } => {
+                format!("{} keeps its place by {}", one(point.segment), one(from.segment))
+            }
+            Term::Orientation { segment, .. } => format!("{} keeps its rotation", one(segment)),
+        }
+    }
+
+    pub fn add(&mut self, frame: usize, miss: &rigcast_ik::Miss) {
+        let (rule, constraint) = (&self.rules[miss.constraint.tag], self.describe(&miss.constraint));
+        let key = (miss.constraint.tag, constraint.clone());
+        if self.worst.get(&key).is_none_or(|worst| worst.distance < miss.distance) {
+            let gave_way_to = match miss.gave_way_to {
+                GaveWayTo::Constraint(other) => Some((self.describe(&other), self.rules[other.tag].op.clone())),
+                GaveWayTo::Joints => None,
+            };
+            // Where on the skin a contact lands is meant to give way.
+            let is_visible = miss.constraint.priority < rigcast_ik::Priority::Likeness
+                && miss.distance * ADULT_HEIGHT > VISIBLE_MISS * self.target.segmented().height;
+            let (op, path) = (rule.op.clone(), rule.path.clone());
+            self.worst
+                .insert(key, Miss { op, constraint, frame, distance: miss.distance, gave_way_to, path, is_visible });
+        }
+    }
+
+    /// The worst first.
+    pub fn finish(self) -> Vec<Miss> {
+        let mut misses: Vec<Miss> = self.worst.into_values().collect();
+        misses.sort_by(|a, b| b.distance.total_cmp(&a.distance));
+        misses
+    }
+}
