@@ -14,11 +14,16 @@ use crate::pair::RigPair;
 /// Leg lengths of clearance between which a foot comes to take its stance.
 const FADE: [f32; 2] = [0.6, 0.1];
 
+/// The farthest that a foot is moved for this, in leg lengths. Past it, the leg would no longer lie as the source's does.
+const MAX_OFFSET: f32 = 0.2;
+
 pub struct Stance {
     /// Each joint of the source, and by how much the target's bone there is longer than its own to scale.
     excesses: [(JointId, Vec3); 3],
     /// Their sum as the two stand, to the left and ahead.
     standing: Vec3,
+    max_offset: f32,
+
     /// This foot of the source's and the other, each with the constant that makes its rotation one from lying flat.
     feet: [(JointId, Quat); 2],
 }
@@ -45,6 +50,7 @@ impl Stance {
             excesses: [0, 1, 2]
                 .map(|bone| (carriers[bone], pair.source_pose.rotation[carriers[bone]].inverse() * excess[bone])),
             standing: horizontal(excess.into_iter().sum()),
+            max_offset: MAX_OFFSET * target.leg_length,
             feet: [foot, other_foot].map(|foot| (foot, source.t_pose.rotation[foot].inverse())),
         })
     }
@@ -61,7 +67,7 @@ impl Stance {
             for &(joint, excess) in &self.excesses {
                 offset = offset - source.rotation[joint].rotate(excess);
             }
-            offset.horizontal() * clearance.smoothstep_between(FADE[0], FADE[1])
+            offset.horizontal().clamp_length_max(self.max_offset) * clearance.smoothstep_between(FADE[0], FADE[1])
         })
     }
 }
