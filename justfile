@@ -45,6 +45,10 @@ bench *rows:
     cargo build --release -p rigcast -p rigcast-bench
     cargo run --release -p rigcast-bench -- {{rows}}
 
+# Review every clip of the corpus on every character, and print the tables of docs/quality.md.
+quality *flags:
+    cargo run --release -p rigcast-review --example quality -- "$RIGCAST_CORPUS" {{flags}}
+
 # Make the crates, the wheel and the Blender add-on, in target/packages.
 package:
     packaging/build.sh

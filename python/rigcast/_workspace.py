@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from ._errors import Diagnostic, RigcastError
-from ._process import Json, Names, StrPath, diagnostics, flags, record, run
+from ._process import Names, StrPath, diagnostics, flags, names, record, run
+from ._review import DiffResult, ReviewResult, VerdictResult, read_change, read_review
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,36 +25,6 @@ class BuildResult:
     fresh: int
     failed: int
     failed_outputs: tuple[str, ...]
-    diagnostics: tuple[Diagnostic, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    check: str
-    layer: str
-    frames: tuple[tuple[int, int], ...]
-    """Ranges that count from zero and include both ends."""
-    clip: str
-    message: str
-    cause: str
-    cure: str
-    file: str | None
-    line: int | None
-    waived: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Review:
-    output: str
-    passed: bool
-    standing: Literal["unreviewed", "accepted", "stale", "rejected"]
-    findings: tuple[Finding, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReviewResult:
-    ok: bool
-    jobs: tuple[Review, ...]
     diagnostics: tuple[Diagnostic, ...]
 
 
@@ -103,10 +73,43 @@ class Workspace:
         """
         chosen = flags(clip=clips, target=targets, rule=rules, locked=locked, strict=strict)
         answer, ok = run("review", *chosen, expect="jobs", directory=self.root)
-        jobs = tuple(record(Review, job, findings=tuple(map(_finding, job["findings"]))) for job in answer["jobs"])
-        return ReviewResult(ok=ok, jobs=jobs, diagnostics=diagnostics(answer))
+        return ReviewResult(ok=ok, jobs=tuple(map(read_review, answer["jobs"])), diagnostics=diagnostics(answer))
 
+    def accept(
+        self,
+        outputs: Names = (),
+        *,
+        passed: bool = False,
+        waive: Names = (),
+        reason: str | None = None,
+        clips: Names = (),
+        targets: Names = (),
+        rules: Names = (),
+    ) -> VerdictResult:
+        """Records that outputs are good. One with findings needs each of their checks in `waive`, and a `reason`."""
+        chosen = flags(passed=passed, waive=waive, reason=reason, clip=clips, target=targets, rule=rules)
+        answer, ok = run("accept", *chosen, "--", *names(outputs), expect="accepted", directory=self.root)
+        return VerdictResult(ok=ok, outputs=tuple(answer["accepted"]), diagnostics=diagnostics(answer))
 
-def _finding(found: Json) -> Finding:
-    frames = tuple((first, last) for first, last in found["frames"])
-    return record(Finding, found, frames=frames, waived=found["waived"] is not None)
+    def reject(
+        self,
+        outputs: Names = (),
+        *,
+        reason: str,
+        frames: tuple[int, int] | None = None,
+        clips: Names = (),
+        targets: Names = (),
+        rules: Names = (),
+    ) -> VerdictResult:
+        """Records that outputs are not good. `frames` are the first and last at fault."""
+        span = None if frames is None else f"{frames[0]}..{frames[1]}"
+        chosen = flags(reason=reason, frames=span, clip=clips, target=targets, rule=rules)
+        answer, ok = run("reject", *chosen, "--", *names(outputs), expect="rejected", directory=self.root)
+        return VerdictResult(ok=ok, outputs=tuple(answer["rejected"]), diagnostics=diagnostics(answer))
+
+    def diff(self, revision: str, *, clips: Names = (), targets: Names = (), rules: Names = ()) -> DiffResult:
+        """Tells which outputs have changed since a git revision."""
+        chosen = flags(clip=clips, target=targets, rule=rules)
+        answer, ok = run("diff", *chosen, "--", revision, expect="outputs", directory=self.root)
+        outputs = tuple(map(read_change, answer["outputs"]))
+        return DiffResult(ok=ok, outputs=outputs, unchanged=answer["unchanged"], diagnostics=diagnostics(answer))

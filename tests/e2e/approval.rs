@@ -55,7 +55,7 @@ fn a_waiver_holds_until_the_finding_worsens() {
     sandbox.run(&["accept", "--passed"]).ok().says("accepted none");
     sandbox.run(&["accept", "idle"]).fails().says("--waive float");
     sandbox.run(&["accept", "idle", "--waive", "float"]).exits(2);
-    sandbox.run(&["accept", "idle", "--waive", "float", "--reason", "a ghost"]).ok();
+    sandbox.run(&["accept", "idle", "--waive", "float", "--waive", "hover", "--reason", "a ghost"]).ok();
     let waived = job(&sandbox.run(&["review", "--locked", "--json"]).ok().json(), "out/stout/idle.glb");
     assert_eq!([&waived["findings"][0]["waived"], &waived["standing"]], ["a ghost", "accepted"]);
     hover(0.025);

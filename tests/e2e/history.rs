@@ -41,7 +41,7 @@ fn a_diff_tells_joints_frames_and_figures_with_assets_untracked() {
         .ok()
         .says("idle.glb is no longer made")
         .says("wave.glb is new")
-        .says("worse: aim");
+        .says("aim 0.0° to 10°");
     assert!(told.stdout.lines().any(|line| line.contains("better:") && line.contains("sink")), "{}", told.stdout);
     assert!(!sandbox.exists("out"));
 }

@@ -1,6 +1,6 @@
 //! `rigcast review`: findings, their places, reports and fixes.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::Sandbox;
 
@@ -215,15 +215,35 @@ fn names_and_reasons_stay_text_in_every_report() {
 }
 
 #[test]
-fn an_arm_in_the_body_is_put_down_to_the_limit_of_avoid_while_that_is_low() {
-    let sandbox = stout("hands_on_hips");
-    sandbox.write("configs/review.toml", "format = 1\n[limits]\npenetration = 1\n");
-    let cause = |limit: u32| {
-        sandbox.write(STACK, stack_of(&["pelvis", "fk", "plant", "avoid"]) + &format!("limit = {limit}\n"));
-        let review = sandbox.run(&["review", "--json"]).json();
-        let findings = job(&review, "out/stout/hands_on_hips.glb")["findings"].as_array().unwrap().clone();
-        findings.iter().find(|finding| finding["check"] == "penetration").map(|finding| finding["cure"].to_string())
-    };
-    assert!(cause(0).unwrap().contains("raise its `limit`"));
-    assert_eq!(cause(45), None);
+fn causes_come_before_the_worst_outputs_and_the_waiver_that_is_shown_works() {
+    let sandbox = Sandbox::samples();
+    sandbox.edit(STACK, "type = \"pelvis\"", "type = \"pelvis\"\noffset = [0, -0.15, 0]");
+    let text = sandbox.run(&["review", "--clip", "idle"]).fails().stdout;
+    let [cause, worst] = ["the pelvis op's `offset", "score"].map(|words| text.find(words).expect(&text));
+    assert!(cause < worst, "{text}");
+
+    let review = sandbox.run(&["review", "--clip", "idle", "--json"]).json();
+    let failed = job(&review, "out/tall/idle.glb");
+    assert!(failed["score"].as_f64().unwrap() > 1.5, "{failed}");
+    let (_, command) = failed["findings"][0]["cure"].as_str().unwrap().split_once(": rigcast ").unwrap();
+    sandbox.run(&shlex::split(command).unwrap().iter().map(String::as_str).collect::<Vec<_>>()).ok();
+    let review = sandbox.run(&["review", "--clip", "idle", "--target", "tall", "--json"]).ok().json();
+    assert!(review["jobs"][0]["score"].as_f64().unwrap() <= 1.0);
+}
+
+#[test]
+fn contacts_are_listed_in_the_frames_of_the_source() {
+    let sandbox = Sandbox::samples();
+    sandbox.write(
+        "configs/clips/walk.toml",
+        "format = 1\nfile = \"assets/clips/walk.glb\"\ncontacts.LeftLeg = [[34, 54]]\n",
+    );
+    let listed = sandbox.run(&["contacts", "--clip", "walk", "--target", "tall"]).ok().stdout;
+    assert!(listed.lines().any(|line| line.contains("LeftLeg") && line.ends_with(" [[34, 54]]")), "{listed}");
+    let clap = sandbox.run(&["contacts", "--clip", "clap", "--target", "tall", "--json"]).ok().json();
+    let contacts = clap["clips"][0]["contacts"].as_array().unwrap();
+    assert!(
+        contacts.iter().any(|contact| contact["on"] == "other hand" && contact["frames"] == json!([23, 25])),
+        "{clap}"
+    );
 }

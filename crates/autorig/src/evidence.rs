@@ -147,7 +147,7 @@ fn sample_poses(scene: &Scene, skeleton: &Skeleton, rest: Pose) -> Vec<Pose> {
     let frame = |sample: usize| {
         let along = (sample as f64 + 0.5) / SAMPLED_FRAMES as f64 * clips.len() as f64;
         let clip = clips.get(along as usize).filter(|clip| clip.joints.len() == scene.skeleton.len())?;
-        let mut locals = clip.pose_at(skeleton, along.fract() * clip.duration);
+        let mut locals = clip.pose_at(&scene.skeleton, along.fract() * clip.duration);
         locals.extend(skeleton.joints()[locals.len()..].iter().map(|added| added.rest));
         Some(places(&skeleton.world(&locals)))
     };

@@ -70,6 +70,8 @@ enum Command {
     Lsp(commands::lsp::Args),
     /// Build, measure every output, and say which file and line to edit
     Review(Box<commands::review::Args>),
+    /// Show the contacts that were found in each clip, and those that its character cannot keep
+    Contacts(commands::contacts::Args),
     /// Record that outputs are good, for git to keep
     Accept(commands::approve::AcceptArgs),
     /// Record that an output is not good, and why
@@ -107,6 +109,7 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         Command::Schemas(args) => commands::schemas::run(args, context),
         Command::Completions(args) => commands::completions::run(args, Cli::command(), context),
         Command::Review(args) => commands::review::run(*args, context),
+        Command::Contacts(args) => commands::contacts::run(args, context),
         Command::Accept(args) => commands::approve::accept(args, context),
         Command::Reject(args) => commands::approve::reject(args, context),
         Command::Diff(args) => commands::diff::run(args, context),

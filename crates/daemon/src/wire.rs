@@ -92,6 +92,9 @@ pub(crate) fn review(review: &JobReview) -> wire::Review {
         clips: clips.collect(),
         output: review.output.clone(),
         passed: review.passed,
+        score: review.score(),
+        worst: truncated(review.worst_failure().map_or("", |worst| &worst.message)),
+
         findings: review.findings.iter().take(MAX_FINDINGS).map(finding).collect(),
         standing: review.standing.name().to_owned(),
         standing_reason: truncated(review.standing.concern().unwrap_or_default()),

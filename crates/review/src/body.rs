@@ -6,10 +6,11 @@ use glam::{Affine3A, Mat3, Quat, Vec3};
 use rigcast_anim::{Clip, Transform};
 use rigcast_rig::{Character, Part, Side};
 
-/// An adult's leg from hip to ankle, in centimetres. Lengths are reported at this size.
+use crate::skin::{Patch, Region, Skin};
+
+/// An adult's height, and its leg from hip to ankle, in centimetres. Lengths are reported at this size.
+const ADULT_HEIGHT: f32 = 170.0;
 const ADULT_LEG: f32 = 85.0;
-/// From shoulder to wrist.
-const ADULT_ARM: f32 = 56.0;
 
 /// Each joint's matrix to model space.
 pub fn model_world(character: &Character, locals: &[Transform]) -> Vec<Affine3A> {
@@ -32,6 +33,8 @@ pub(crate) struct Limb {
     pub end: usize,
     /// The ball of a foot.
     pub toe: Option<usize>,
+    /// Joints below a wrist that are no finger's. Some rigs turn the hand with one of those.
+    pub below_end: Vec<usize>,
     /// With one knee or elbow, and a joint at its end. Only such a limb can lie as another does, bone for bone.
     pub is_ordinary: bool,
 }
@@ -48,11 +51,29 @@ impl Limb {
             _ => None,
         };
         let middle = inner.min_by(|a, b| lopsided(a).total_cmp(&lopsided(b))).unwrap_or(base);
-        Some(Self { chain: chain.to_owned(), base, middle, end, toe, is_ordinary: character.is_ordinary_limb(chain) })
+        let chained: Vec<usize> =
+            character.spec().chains.keys().filter_map(|chain| character.chain_joints(chain)).flatten().collect();
+        let is_below = |&joint: &usize| character.skeleton().parent(joint) == Some(end) && !chained.contains(&joint);
+        let is_arm = matches!(Part::from_chain_name(chain), Some(Part::Arm(_)));
+        let below_end = (0..rest.len()).filter(|joint| is_arm && is_below(joint)).collect();
+        Some(Self {
+            chain: chain.to_owned(),
+            base,
+            middle,
+            end,
+            toe,
+            below_end,
+            is_ordinary: character.is_ordinary_limb(chain),
+        })
     }
 
     pub fn bones(&self) -> [[usize; 2]; 2] {
         [[self.base, self.middle], [self.middle, self.end]]
+    }
+
+    /// The joints that could be what turns its hand.
+    pub fn hands(&self) -> impl Iterator<Item = usize> {
+        self.below_end.iter().copied().chain([self.end])
     }
 
     pub fn foot(&self) -> impl Iterator<Item = usize> + use<> {
@@ -62,6 +83,8 @@ impl Limb {
 
 pub(crate) struct Body<'a> {
     pub character: &'a Character,
+    pub skin: &'a Skin,
+
     pub legs: Vec<Limb>,
     /// Left, then right.
     pub arms: [Option<Limb>; 2],
@@ -70,11 +93,11 @@ pub(crate) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(character: &'a Character) -> Self {
+    pub fn new(character: &'a Character, skin: &'a Skin) -> Self {
         let rest = model_world(character, &character.posed(&Default::default()));
         let legs = character.legs().into_iter().filter_map(|chain| Limb::find(character, chain, &rest)).collect();
         let arms = Side::BOTH.map(|side| Limb::find(character, &Part::Arm(side).chain_name(), &rest));
-        Self { character, legs, arms, rest, rests_neutrally: character.has_neutral_rest() }
+        Self { character, skin, legs, arms, rest, rests_neutrally: character.has_neutral_rest() }
     }
 
     pub fn limbs(&self) -> impl Iterator<Item = &Limb> {
@@ -102,7 +125,8 @@ impl<'a> Body<'a> {
     /// The joints whose paths are cached.
     fn landmarks(&self) -> impl Iterator<Item = usize> {
         let parts = [Part::Spine, Part::Head, Part::Clavicle(Side::Left), Part::Clavicle(Side::Right)];
-        let limbs = self.limbs().flat_map(|limb| [limb.base, limb.middle].into_iter().chain(limb.foot()));
+        let limbs =
+            self.limbs().flat_map(|limb| [limb.base, limb.middle].into_iter().chain(limb.hands()).chain(limb.toe));
         limbs.chain(parts.into_iter().filter_map(|part| self.chain_end(part))).chain([self.character.pelvis()])
     }
 }
@@ -127,6 +151,11 @@ impl Sampling {
     /// Samples a second.
     pub fn rate(self) -> f32 {
         self.fps as f32 / self.step() as f32
+    }
+
+    /// The first and last frame of a run of samples.
+    pub(crate) fn frames_of(self, samples: std::ops::Range<usize>) -> [usize; 2] {
+        [samples.start * self.step(), (samples.end * self.step()).min(self.frames) - 1]
     }
 
     pub(crate) fn samples_in(self, seconds: f32) -> usize {
@@ -164,16 +193,25 @@ impl<'a> SampledBody<'a> {
         0..self.sampling.samples()
     }
 
-    /// Centimetres at adult size, in one of this body's metres.
+    /// Centimetres in one of this body's metres, were it as tall as an adult. That is what a viewer sees.
     pub fn to_cm(&self) -> f32 {
+        self.body.skin.height.map_or(self.to_leg_cm(), |height| ADULT_HEIGHT / height)
+    }
+
+    /// The same, were its legs as long as an adult's. That is how two bodies' steps compare.
+    pub fn to_leg_cm(&self) -> f32 {
         ADULT_LEG / self.leg
     }
 
-    /// As [`Self::to_cm`], for what hands do: short legs say little of a character's reach.
-    pub fn to_arm_cm(&self) -> f32 {
-        let length = |[from, to]: [usize; 2]| self.body.at_rest(from).distance(self.body.at_rest(to));
-        let arm = self.body.arms.iter().flatten().next().map(|arm| arm.bones().map(length).iter().sum::<f32>());
-        arm.map_or(self.to_cm(), |arm| self.to_cm().min(ADULT_ARM / arm))
+    /// One sample in about every tenth of a second, and the last, for what takes long to measure.
+    pub fn sparse_samples(&self) -> impl Iterator<Item = usize> + use<> {
+        let (stride, end) = (self.sampling.samples_in(0.1), self.samples().end);
+        (0..end).filter(move |sample| sample.is_multiple_of(stride) || sample + 1 == end)
+    }
+
+    /// Centimetres from the floor up to the lowest of some skin, or `ceiling` if it is higher.
+    pub fn height_of(&self, patch: &Patch, world: &[Affine3A], ceiling: f32) -> f32 {
+        (patch.lowest(world, self.floor + ceiling / self.to_cm()) - self.floor) * self.to_cm()
     }
 
     /// The height of a foot's joint when it stands on the floor: as at rest, if the rest stands on one.
@@ -185,7 +223,8 @@ impl<'a> SampledBody<'a> {
         let height = |joint: usize| self.neutral[joint].translation.y;
         let lowest = leg.foot().map(height).fold(f32::MAX, f32::min);
         let likely = height(joint) - lowest + self.leg * if leg.toe.is_some() { 0.02 } else { 0.07 };
-        self.floor + if stands && self.body.rests_neutrally { at_rest(joint) } else { likely }
+        let has_sole = self.body.skin.part(Region::Foot, &leg.chain).is_some() && at_rest(leg.end) < 0.6 * self.leg;
+        self.floor + if has_sole || stands && self.body.rests_neutrally { at_rest(joint) } else { likely }
     }
 
     pub fn world(&self, sample: usize) -> Vec<Affine3A> {
@@ -209,12 +248,22 @@ impl<'a> SampledBody<'a> {
         rotation_between(self.neutral[joint], self.paths[&joint][sample])
     }
 
+    /// Where the pelvis carries the top of each leg. Some animators slide the legs themselves about.
+    fn hip_joints(&self, sample: usize) -> Option<[Vec3; 2]> {
+        let (pelvis, [legs, _]) = (self.body.character.pelvis(), self.body.humanoid()?);
+        let carry = self.paths[&pelvis][sample] * self.neutral[pelvis].inverse();
+        Some(legs.map(|leg| carry.transform_point3(self.neutral[leg.base].translation.into())))
+    }
+
     /// Midway between the legs' tops. A pelvis joint itself sits anywhere from crotch to waist.
     pub fn hips(&self, sample: usize) -> Vec3 {
-        match self.body.humanoid() {
-            Some([[left, right], _]) => self.position(left.base, sample).midpoint(self.position(right.base, sample)),
-            None => self.position(self.body.character.pelvis(), sample),
-        }
+        let pelvis = || self.position(self.body.character.pelvis(), sample);
+        self.hip_joints(sample).map_or_else(pelvis, |[left, right]| left.midpoint(right))
+    }
+
+    /// From the right hip to the left, on a humanoid.
+    pub fn hip_line(&self, sample: usize) -> Vec3 {
+        self.hip_joints(sample).map_or(Vec3::ZERO, |[left, right]| left - right)
     }
 
     /// From the hips to the middle of the shoulders.

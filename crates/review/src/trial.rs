@@ -1,19 +1,19 @@
 //! One clip, one target and one set-up: all that a result is measured against.
 
-use rigcast_anim::{Clip, Mesh};
+use rigcast_anim::Clip;
 use rigcast_retarget::analysis::Analysis;
 use rigcast_retarget::bake::{SolveOptions, Solved, solve};
 use rigcast_retarget::stack::StackSpec;
 use rigcast_rig::{Character, ClipSpec, MapSpec, Problem};
 
 use crate::measure::{Case, measure};
-use crate::ops::{op_type, ops_of};
+use crate::ops::running_ops;
 use crate::{Measured, Skin};
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub source: &'a Character,
-    pub source_meshes: &'a [Mesh],
+    pub source_skin: &'a Skin,
     pub analysis: &'a Analysis,
     pub clip_spec: &'a ClipSpec,
     pub target: &'a Character,
@@ -35,13 +35,20 @@ impl Trial<'_> {
     /// `result` is on the target's skeleton. The clip is solved again, to learn what was asked of
     /// it and how it stood before IK.
     pub fn measure(&self, result: &Clip) -> Result<Measured, Vec<Problem>> {
-        let solved = self.solve()?;
-        let fk_ops = ops_of(self.stack).into_iter().filter(|(_, op)| op_type(op) == "fk");
-        let fk_names: Vec<&str> =
-            fk_ops.map(|(_, op)| op.get("name").and_then(|name| name.as_str()).unwrap_or("fk")).collect();
-        let last_fk = solved.op_costs.iter().rposition(|(name, _)| fk_names.contains(&name.as_str()));
+        self.measure_after(result, &self.solve()?)
+    }
+
+    /// The result as it is solved, before any export.
+    pub fn measure_solved(&self) -> Result<Measured, Vec<Problem>> {
+        self.solve().and_then(|solved| self.measure_after(&solved.clip, &solved))
+    }
+
+    fn measure_after(&self, result: &Clip, solved: &Solved) -> Result<Measured, Vec<Problem>> {
+        let ops = running_ops(self.stack, &self.options.profiles, self.options.lod);
+        let is_fk = |name: &String| ops.iter().any(|op| op.kind == "fk" && op.name == *name);
+        let last_fk = solved.op_costs.iter().rposition(|(name, _)| is_fk(name));
         let before_ik = last_fk.map(|last| self.after_ops(last + 1)).transpose()?;
-        Ok(self.measure_as(result, &solved, before_ik.as_ref()))
+        Ok(self.measure_as(result, solved, before_ik.as_ref()))
     }
 
     /// The figures after each op, by its name.
@@ -58,6 +65,6 @@ impl Trial<'_> {
     }
 
     fn measure_as(&self, result: &Clip, solved: &Solved, before_ik: Option<&Clip>) -> Measured {
-        measure(&Case { trial: self, result, before_ik, hand_targets: &solved.hand_targets, in_place: solved.in_place })
+        measure(&Case { trial: self, result, before_ik, solved })
     }
 }

@@ -115,6 +115,10 @@ impl DocumentPath {
         Self { document: self.document, path, in_key: false }
     }
 
+    pub fn keys(&self) -> &[Key] {
+        &self.path
+    }
+
     pub fn key(&self, key: impl Into<Key>) -> Self {
         Self { in_key: true, ..self.at(key) }
     }

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,32 @@ def test_review(workspace):
     assert not result.ok and not finding.waived
     assert (finding.layer, finding.file) == ("contact", "configs/stacks/grounded.toml")
     assert all(0 <= first <= last < 69 for first, last in finding.frames) and finding.frames
+
+
+def test_measures_and_contacts(workspace):
+    (job,) = workspace.review(targets="tall").jobs
+    (clip,) = job.clips
+    assert 0 < job.score < 1 and (clip.name, clip.frames) == ("walk", 69)
+    assert clip.measures["slide"].value < clip.measures["slide"].limit == 5
+    heels = [contact for contact in clip.contacts if (contact.chain, contact.part) == ("LeftLeg", "heel")]
+    assert any(contact.frames[0] <= 40 <= contact.frames[1] for contact in heels)
+
+
+def test_accept_and_reject(workspace):
+    assert workspace.accept(passed=True, targets="slim").outputs == ("out/slim/walk.glb",)
+    assert workspace.reject("out/tall/walk.glb", frames=(3, 9), reason="--The knee flips").ok
+    assert [job.standing for job in workspace.review().jobs] == ["accepted", "unreviewed", "rejected"]
+    refused = workspace.accept("out/tall/*")
+    assert not refused.ok and "The knee flips" in refused.diagnostics[0].message
+    assert workspace.accept("out/tall/walk.glb").ok
+
+
+def test_diff(workspace):
+    for words in ["init -q -b main", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm start"]:
+        subprocess.run(["git", *words.split()], check=True)
+    stack = Path("configs/stacks/grounded.toml")
+    stack.write_text(stack.read_text().replace('type = "plant"', 'type = "plant"\nenabled = false'))
+    (output,) = workspace.diff("main", targets="stout").outputs
+    then, now = output.clips[0].measures["slide"]
+    assert (output.output, output.change) == ("out/stout/walk.glb", "moved")
+    assert now > then and max(output.clips[0].joints.values()) > 5

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use rigcast_config::{Diagnostic, Location};
 use rigcast_retarget::stack::StackSpec;
-use rigcast_review::{Layer, Limits, Measured, Trial, is_setting, op_type};
+use rigcast_review::{Layer, Limits, Measured, Trial, hand_set};
 use rigcast_rig::{Document, Key as Place, MapSpec};
 
 use super::origin::Origin;
@@ -26,12 +26,12 @@ struct DefaultedSetup {
 
 fn defaulted_setups(solve: &Solve) -> Vec<DefaultedSetup> {
     let (map, stack) = (solve.map(), solve.stack());
-    let ops = stack.op.iter().enumerate().filter_map(|(index, op)| {
-        let key = op.0.keys().find(|key| is_setting(key))?;
-        let mut stack = stack.clone();
-        stack.op[index].0.retain(|key, _| !is_setting(key));
-        let place = (Document::Stack, vec!["op".into(), index.into(), key.into()]);
-        Some(DefaultedSetup { what: format!("the {} op's `{key}`", op_type(&op.0)), place, map: map.clone(), stack })
+    let options = solve.options();
+    let ops = hand_set(stack, &options.profiles, options.lod).into_iter().map(|settings| DefaultedSetup {
+        what: format!("the {} op's `{}`", settings[0].op, settings[0].key),
+        place: (Document::Stack, settings[0].path.clone()),
+        map: map.clone(),
+        stack: stack.without(&settings.iter().collect::<Vec<_>>()),
     });
     let pose = (![MapSpec::AUTO, MapSpec::REST].contains(&map.target_pose.as_str())).then(|| DefaultedSetup {
         what: format!("the pose \"{}\"", map.target_pose),
@@ -136,13 +136,9 @@ impl Reviewer<'_> {
         review.update_passed();
     }
 
-    fn solved_with(&self, origin: &Origin, map: &MapSpec, stack: &StackSpec) -> Option<Measured> {
-        let Origin::Solve(solve) = origin else { return None };
-        let measure = || {
-            let inputs = self.inputs(origin).ok()?;
-            let trial = Trial { map, stack, ..inputs.trial() };
-            trial.measure(&trial.solve().ok()?.clip).ok()
-        };
+    pub(super) fn solved_with(&self, origin: &Origin, map: &MapSpec, stack: &StackSpec) -> Option<Measured> {
+        let measure = || Trial { map, stack, ..self.inputs(origin).ok()?.trial() }.measure_solved().ok();
+        let Origin::Solve(solve) = origin else { return measure() };
         self.cached(Key::of(&("solved", solve.key, map, stack)), || measure().ok_or(())).ok()
     }
 }

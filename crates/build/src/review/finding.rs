@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rigcast_config::{Diagnostic, Diagnostics, Kind, Location};
-use rigcast_review::{Check, Fix, Layer, Limits, Measure, Measured, diagnose};
+use rigcast_review::{Check, Diagnosis, Fix, Layer, Limits, Measure, Measured, diagnose};
 
 use super::origin::Origin;
-use super::{ApprovalStatus, StoredVerdict};
+use super::{ApprovalStatus, Reviewer, StoredVerdict};
 use crate::{Input, Job, Keys, Solve};
 
 /// The check that a job fails when it does not build, or its file cannot be played.
 pub const BUILD_CHECK: &str = "build";
+
+const MAX_SCORE: f32 = 1000.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -37,9 +39,9 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// The measured value divided by its limit. Infinite for a finding with no value.
+    /// The measured value divided by its limit. A finding with no value is worse than any with one.
     pub fn severity(&self) -> f32 {
-        self.worst.zip(self.limit).map_or(f32::INFINITY, |(worst, limit)| (worst / limit).min(f32::MAX))
+        self.worst.zip(self.limit).map_or(MAX_SCORE, |(worst, limit)| (worst / limit).min(MAX_SCORE - 1.0))
     }
 }
 
@@ -47,7 +49,10 @@ impl Finding {
 pub struct ClipReview {
     pub name: String,
     pub measured: Arc<Measured>,
+    /// Its figures that involve another clip.
+    pub seams: Vec<Measure>,
     pub limits: Limits,
+
     pub standing: ApprovalStatus,
     /// Where its verdict is, if it has one.
     pub stored: Option<StoredVerdict>,
@@ -56,7 +61,7 @@ pub struct ClipReview {
 
 impl ClipReview {
     pub(super) fn new(name: String, measured: Arc<Measured>, limits: Limits, origin: Origin) -> Self {
-        Self { name, measured, limits, standing: ApprovalStatus::Unreviewed, stored: None, origin }
+        Self { name, measured, seams: Vec::new(), limits, standing: ApprovalStatus::Unreviewed, stored: None, origin }
     }
 
     /// Whether it is rejected, even if its motion has changed since.
@@ -77,7 +82,13 @@ impl ClipReview {
 
     /// The figure that each check's limit applies to.
     pub fn figures(&self) -> impl Iterator<Item = (Check, f32)> + '_ {
-        Check::ALL.iter().filter_map(|&check| Some((check, self.measured.worst(check)?.value())))
+        Check::ALL.iter().filter_map(|&check| Some((check, self.worst(check)?.value())))
+    }
+
+    /// The part that does worst at a check, in this clip or at its seams.
+    pub fn worst(&self, check: Check) -> Option<&Measure> {
+        let seams = self.seams.iter().filter(|seam| seam.check == check);
+        seams.chain(self.measured.worst(check)).max_by(|a, b| a.value().total_cmp(&b.value()))
     }
 }
 
@@ -94,13 +105,28 @@ pub struct JobReview {
 
 impl JobReview {
     /// `seams` gives a clip's figures that involve another.
-    pub(super) fn of(output: String, clips: Vec<ClipReview>, seams: &dyn Fn(&ClipReview) -> Vec<Measure>) -> Self {
+    pub(super) fn of(
+        reviewer: &Reviewer,
+        output: String,
+        mut clips: Vec<ClipReview>,
+        seams: &dyn Fn(&ClipReview) -> Vec<Measure>,
+    ) -> Self {
+        clips.iter_mut().for_each(|clip| clip.seams = seams(clip));
         let findings = clips.iter().flat_map(|clip| {
-            let verdicts = clip.origin.with_setup(|setup| diagnose(&clip.measured, &seams(clip), &clip.limits, setup));
-            verdicts.into_iter().flatten().map(|verdict| clip.origin.finding(&clip.name, verdict))
+            let found =
+                clip.origin.with_setup(reviewer, |setup| diagnose(&clip.measured, &clip.seams, &clip.limits, setup));
+            found.into_iter().flatten().map(move |diagnosis| (clip, diagnosis))
         });
-        let mut review =
-            Self { output, passed: false, findings: findings.collect(), standing: ApprovalStatus::Unreviewed, clips };
+        let findings: Vec<_> = findings.collect();
+        let waiver = waiver_command(&output, findings.iter().map(|(_, diagnosis)| diagnosis.check));
+        let finding = |(clip, mut diagnosis): (&ClipReview, Diagnosis)| {
+            if diagnosis.cause.suggests_waiver && clip.solve().is_some() {
+                diagnosis.cause.advice += &format!("; or, if it looks right: {waiver}");
+            }
+            clip.origin.finding(&clip.name, diagnosis)
+        };
+        let findings = findings.into_iter().map(finding).collect();
+        let mut review = Self { output, passed: false, findings, standing: ApprovalStatus::Unreviewed, clips };
         review.update_passed();
         review
     }
@@ -153,9 +179,33 @@ impl JobReview {
         self.passed = self.findings.iter().all(|finding| finding.waived.is_some());
     }
 
+    /// The failure that is furthest over its limit.
+    pub fn worst_failure(&self) -> Option<&Finding> {
+        self.failures().reduce(|worst, other| if other.severity() > worst.severity() { other } else { worst })
+    }
+
+    /// Its worst figure over that figure's limit, less any that is waived: above 1 if and only if it fails.
+    pub fn score(&self) -> f32 {
+        let ratios = self.clips.iter().flat_map(|clip| {
+            clip.measured
+                .measures
+                .iter()
+                .chain(&clip.seams)
+                .map(|measure| measure.value() / clip.limits.of(measure.check))
+        });
+        self.worst_failure().map_or_else(|| ratios.filter(|ratio| *ratio <= 1.0).fold(0.0, f32::max), Finding::severity)
+    }
+
     pub fn failures(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.waived.is_none())
     }
+}
+
+/// An output is accepted only with a waiver for every check that it fails.
+fn waiver_command<'a>(output: &str, checks: impl Iterator<Item = &'a str>) -> String {
+    let flags: String =
+        checks.collect::<indexmap::IndexSet<_>>().iter().flat_map(|check| [" --waive ", check]).collect();
+    format!("rigcast accept {}{flags} --reason WHY", shlex::try_quote(output).unwrap_or_default())
 }
 
 /// All the findings that have one cause.
@@ -165,7 +215,7 @@ pub struct CauseGroup<'a> {
 }
 
 impl<'a> CauseGroup<'a> {
-    /// Worst first; of equally bad ones, the earliest layer.
+    /// The earliest layer first, since its faults show in the later ones; then the one that spoils the most outputs.
     pub fn gather(reviews: &'a [JobReview]) -> Vec<Self> {
         let mut by_cause: IndexMap<_, Vec<(&str, &Finding)>> = IndexMap::new();
         for review in reviews {
@@ -178,9 +228,7 @@ impl<'a> CauseGroup<'a> {
         }
         let mut rows: Vec<Self> = by_cause.into_values().map(|findings| Self { findings }).collect();
         rows.iter_mut().for_each(|row| row.findings.sort_by(|a, b| b.1.severity().total_cmp(&a.1.severity())));
-        rows.sort_by(|a, b| {
-            b.worst().severity().total_cmp(&a.worst().severity()).then(a.worst().layer.cmp(&b.worst().layer))
-        });
+        rows.sort_by_cached_key(|row| (row.worst().layer, std::cmp::Reverse(row.outputs().len())));
         rows
     }
 

@@ -118,10 +118,11 @@ impl<'a> Reviewer<'a> {
         if let State::Failed(errors) = self.engine.state(job) { Some(Diagnostics(errors)) } else { None }
     }
 
-    /// A job's key leaves the target's mesh out where the file does, but measures read it.
+    /// A job's key leaves out what the solve and the file do not need of the meshes, but measures read all of them.
     pub(crate) fn key(job: &Job) -> Key {
         let mesh = job.export.rig.as_ref().and_then(|rig| Some(rig.contents().ok()?.1.body));
-        Key::of(&("review", job.key, mesh))
+        let source_meshes: Vec<_> = job.solves.iter().map(|solve| solve.file.contents.body).collect();
+        Key::of(&("review", job.key, mesh, source_meshes))
     }
 
     fn figures(&self, job: &Job, in_parallel: bool) -> Result<ClipMeasurements, Diagnostics> {
@@ -190,7 +191,7 @@ impl<'a> Reviewer<'a> {
         sequences: &ClipSequences,
     ) -> JobReview {
         let mut review = match clips {
-            Ok(clips) => JobReview::of(job.output.clone(), clips.clone(), &|clip| sequences.seams_of(clip)),
+            Ok(clips) => JobReview::of(self, job.output.clone(), clips.clone(), &|clip| sequences.seams_of(clip)),
             Err(errors) => return JobReview::broken(job.output.clone(), errors),
         };
         self.blame_reduction(&mut review);

@@ -1,5 +1,6 @@
 //! Where a reviewed clip comes from: the inputs that it is solved from, and the files to blame.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Diagnostics, Document, Location, RigDoc, Stack};
@@ -7,13 +8,16 @@ use rigcast_formats::Asset;
 use rigcast_retarget::analysis::{Analysis, ClipEdit};
 use rigcast_retarget::bake::SolveOptions;
 use rigcast_retarget::stack::StackSpec;
-use rigcast_review::{Diagnosis, Fix, Setup, Skin, Trial};
+use rigcast_review::{Diagnosis, Fix, Measured, Setup, Skin, Trial};
 use rigcast_rig::{Character, ClipSpec, Key, MapSpec, Problem, RigSpec, Severity};
 
 use super::{Finding, Reviewer};
 use crate::budget::Reservation;
 use crate::memory::lock;
 use crate::{BoundRig, Solve};
+
+/// The skins that were used last are kept, since a library may have as many as it has files.
+const MAX_SKINS: usize = 16;
 
 #[derive(Clone)]
 pub(super) enum Origin {
@@ -36,7 +40,9 @@ pub(super) struct Inputs<'a> {
     pub analysis: Analysis,
     pub target: BoundRig,
     clip_spec: ClipSpec,
+    source_skin: Arc<Skin>,
     skin: Arc<Skin>,
+
     map: MapSpec,
     stack: StackSpec,
     options: SolveOptions<'static>,
@@ -45,9 +51,8 @@ pub(super) struct Inputs<'a> {
 
 impl Inputs<'_> {
     pub fn trial(&self) -> Trial<'_> {
-        let Self { source, analysis, clip_spec, skin, map, stack, options, .. } = self;
-        let source_meshes = &self.source_asset.scene.meshes;
-        Trial { source, source_meshes, analysis, clip_spec, target: &self.target.character, skin, map, stack, options }
+        let Self { source, source_skin, analysis, clip_spec, skin, map, stack, options, .. } = self;
+        Trial { source, source_skin, analysis, clip_spec, target: &self.target.character, skin, map, stack, options }
     }
 }
 
@@ -82,13 +87,15 @@ impl Reviewer<'_> {
                 )
             }
         };
-        let (skin, (map, stack)) = (self.skin(&target), origin.map_and_stack());
+        let (source_skin, skin) = (self.skin(&source, &source_asset), self.skin(&target.character, &target.asset));
+        let (map, stack) = origin.map_and_stack();
         Ok(Inputs {
             source_asset,
             source,
             analysis,
             target,
             clip_spec,
+            source_skin,
             skin,
             map: map.clone(),
             stack: stack.clone(),
@@ -97,35 +104,47 @@ impl Reviewer<'_> {
         })
     }
 
-    fn skin(&self, target: &BoundRig) -> Arc<Skin> {
+    fn skin(&self, character: &Arc<Character>, asset: &Asset) -> Arc<Skin> {
+        if asset.scene.meshes.is_empty() {
+            return Arc::default();
+        }
         let mut skins = lock(&self.skins);
-        let known = skins.iter().position(|(character, _)| Arc::ptr_eq(character, &target.character));
-        let index = known.unwrap_or_else(|| {
-            skins.push((target.character.clone(), Arc::new(Skin::new(&target.character, &target.asset.scene.meshes))));
-            skins.len() - 1
-        });
-        skins[index].1.clone()
+        let known =
+            skins.iter().position(|(known, _)| Arc::ptr_eq(known, character)).map(|place| skins.remove(place).1);
+        let skin = known.unwrap_or_else(|| Arc::new(Skin::new(character, &asset.scene.meshes)));
+        skins.insert(0, (character.clone(), skin.clone()));
+        skins.truncate(MAX_SKINS);
+        skin
     }
 }
 
 impl Origin {
-    fn map_and_stack(&self) -> (&MapSpec, &StackSpec) {
+    pub fn map_and_stack(&self) -> (&MapSpec, &StackSpec) {
         match self {
             Self::Solve(solve) => (solve.map(), solve.stack()),
             Self::BuiltIn(built_in) => (&built_in.map, &built_in.stack.spec),
         }
     }
 
-    pub fn with_setup<T>(&self, work: impl FnOnce(&Setup) -> T) -> Option<T> {
+    pub fn with_setup<T>(&self, reviewer: &Reviewer, work: impl FnOnce(&Setup) -> T) -> Option<T> {
         fn spec(rig: &Document<RigDoc>) -> Option<&RigSpec> {
             rig.value.as_ref().map(|rig| &rig.spec)
         }
-        let (source, target, profiles) = match self {
-            Self::Solve(solve) => (spec(solve.source_rig())?, spec(solve.target_rig())?, solve.options().profiles),
-            Self::BuiltIn(built_in) => (&built_in.source_rig, spec(&built_in.target_rig)?, Vec::new()),
+        let (source, target, SolveOptions { profiles, lod, .. }) = match self {
+            Self::Solve(solve) => (spec(solve.source_rig())?, spec(solve.target_rig())?, solve.options()),
+            Self::BuiltIn(built_in) => (&built_in.source_rig, spec(&built_in.target_rig)?, SolveOptions::default()),
         };
         let (map, stack) = self.map_and_stack();
-        Some(work(&Setup { source, target, map, stack, profiles: &profiles }))
+        let tried = RefCell::new(Vec::<(StackSpec, Option<Arc<Measured>>)>::new());
+        let measure_with = &|stack: &StackSpec| {
+            let known = tried.borrow().iter().find(|(known, _)| known == stack).map(|(_, measured)| measured.clone());
+            known.unwrap_or_else(|| {
+                let measured = reviewer.solved_with(self, map, stack).map(Arc::new);
+                tried.borrow_mut().push((stack.clone(), measured.clone()));
+                measured
+            })
+        };
+        Some(work(&Setup { source, target, map, stack, profiles: &profiles, lod, measure_with }))
     }
 
     fn diagnose(&self, problem: &Problem) -> Diagnostic {

@@ -68,13 +68,11 @@ impl Reviewer<'_> {
         let (name, target) = (case.motion.scene.clips[0].name.clone(), case.target_rig.name.clone());
         let origin = Origin::BuiltIn(case);
         let inputs = self.inputs(&origin)?;
-        let trial = inputs.trial();
-        let measured = trial
-            .solve()
-            .and_then(|solved| trial.measure(&solved.clip))
-            .map_err(|problems| origin.failure(&problems))?;
+        let measured = inputs.trial().measure_solved().map_err(|problems| origin.failure(&problems))?;
         let (output, limits) = (format!("built-in/{target}/{name}"), self.rules.limits(&target, &[&name]));
-        Ok(JobReview::of(output, vec![ClipReview::new(name, Arc::new(measured), limits, origin)], &|_| Vec::new()))
+        Ok(JobReview::of(self, output, vec![ClipReview::new(name, Arc::new(measured), limits, origin)], &|_| {
+            Vec::new()
+        }))
     }
 
     /// The figures after each op, by its name.

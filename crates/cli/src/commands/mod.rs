@@ -6,6 +6,7 @@ pub mod build;
 pub mod check;
 pub mod clean;
 pub mod completions;
+pub mod contacts;
 pub mod convert;
 pub mod diff;
 mod edit;

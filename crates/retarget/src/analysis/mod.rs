@@ -254,6 +254,11 @@ impl Analysis {
         CyclicPadding::new(self.motion.frames, self.looped)
     }
 
+    /// The frame of the source file that is nearest to one of this analysis's.
+    pub fn source_frame(&self, frame: usize) -> usize {
+        ((self.timeline.start + frame as f64 / self.timeline.fps) * self.source_fps).round() as usize
+    }
+
     /// Where a frame of the source file falls among this analysis's frames.
     pub(crate) fn frame_of(&self, source_frame: usize) -> f32 {
         ((source_frame as f64 / self.source_fps - self.timeline.start) * self.timeline.fps) as f32

@@ -21,7 +21,7 @@ pub use crate::op::RootLock;
 use crate::op::{ClipContext, Step};
 use crate::pair::RigPair;
 use crate::stack::{Input, Plan, StackSpec, add_missing_root, resolve};
-pub use crate::whole_body::Miss;
+pub use crate::whole_body::{Miss, MissKind};
 use keys::KeyRecorder;
 
 /// One pose that a body cannot do misses many constraints at once, and the worst say enough.

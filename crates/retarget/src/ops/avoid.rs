@@ -20,6 +20,9 @@ const ARM_SLACK: f32 = 0.001;
 const LEG_SLACK: f32 = 0.008;
 /// The same for an upper arm, in its radii. It folds into the armpit whenever an arm hangs.
 const UPPER_ARM_SLACK: f32 = 0.7;
+/// In body heights, the radius of an arm that is soft enough for all of that. A thinner one has less to give.
+const THICK_ARM: f32 = 0.07;
+
 /// Hands that are farther apart than this many arm lengths are not brought together by any correction.
 const FAR_HANDS: f32 = 0.2;
 /// Under this `limit`, in degrees, the body does not help either, since the arm would turn with it.
@@ -132,7 +135,10 @@ fn arm_separations(pair: &RigPair, arms: &[ArmPair], margin: f32, is_limited: bo
     for ArmPair { source: source_arm, target: arm } in arms {
         for kind in LIMB.into_iter().chain([SegmentKind::Held]) {
             let slack = match pair.target.limb_skin(arm.chain) {
-                Some(skin) if kind == SegmentKind::Upper => UPPER_ARM_SLACK * skin.radii[0],
+                Some(skin) if kind == SegmentKind::Upper => {
+                    let softness = (skin.radii[0] / (THICK_ARM * target.height)).min(1.0);
+                    UPPER_ARM_SLACK * softness * skin.radii[0]
+                }
                 _ => ARM_SLACK * target.height,
             };
             let source_segments =

@@ -32,7 +32,7 @@ pub struct TwistSettings {
 
 impl Default for TwistSettings {
     fn default() -> Self {
-        Self { wrist: 70.0, limit: 150.0 }
+        Self { wrist: 45.0, limit: 150.0 }
     }
 }
 
@@ -119,10 +119,10 @@ type = "pelvis"
 [[op]]
 type = "fk"
 
-# Thin wrists: the forearm takes over from 45°.
+# Thin wrists: the forearm takes over from 30°.
 [[op]]
 type = "twist"
-wrist = 45
+wrist = 30
 "#;
     type Op = TwistOp;
 

@@ -7,6 +7,7 @@ mod order;
 mod plan;
 mod resolve;
 mod spec;
+mod written;
 
 use rigcast_rig::{Character, DocumentPath, MapSpec, Problem, has_error};
 
@@ -17,6 +18,7 @@ pub(crate) use order::add_missing_root;
 pub(crate) use plan::{Input, Plan};
 pub(crate) use resolve::{ResolvedOp, resolve};
 pub use spec::{OpSpec, ProfileSpec, StackSpec};
+pub use written::{Setting, WrittenOp};
 
 impl StackSpec {
     /// The stack alone, then under each of its profiles.
@@ -31,7 +33,7 @@ impl StackSpec {
         let describe = |ResolvedOp { kind, name, path, weight, max_lod, chains, named, mut settings }| {
             settings.sort_keys();
             let chains = chains.as_deref().map(names);
-            serde_json::json!([kind.name, name, path.error("").path, weight, max_lod, chains, names(&named), settings])
+            serde_json::json!([kind.name, name, path.keys(), weight, max_lod, chains, names(&named), settings])
         };
         resolve(self, profiles).value.into_iter().flatten().map(describe).collect()
     }

@@ -4,7 +4,7 @@ use rigcast_rig::{Checked, Document, DocumentPath, Problem};
 use serde_json::{Map, Value};
 
 use super::catalog::{COMMON, CommonSettings, SUB_STACK};
-use super::{ProfileSpec, StackSpec, order};
+use super::{ProfileSpec, Setting, StackSpec, WrittenOp, order};
 use crate::op::OpType;
 use crate::ops::OP_TYPES;
 
@@ -61,14 +61,27 @@ fn holds_solve(table: &Map<String, Value>) -> bool {
 
 /// The ops that can be made sense of, with their faulty keys left out.
 pub fn flatten(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem>) -> Vec<ResolvedOp> {
+    walk(stack, profiles, problems).0
+}
+
+/// The ops that are switched on, and all of them as they were written.
+pub fn walk(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Problem>) -> (Vec<ResolvedOp>, Vec<WrittenOp>) {
     let document = DocumentPath::root(Document::Stack);
     let layers = profiles.iter().flat_map(|name| ancestry(stack, name, &document.at("profiles"), problems)).collect();
-    let mut walk = Walk { layers, names: Vec::new(), ops: Vec::new(), problems };
+    let mut walk = Walk { layers, names: Vec::new(), ops: Vec::new(), written: Vec::new(), problems };
     let tables: Vec<&Map<String, Value>> = stack.op.iter().map(|op| &op.0).collect();
     walk.tables(
         &tables,
         &document.at("op"),
-        &Scope { enabled: true, weight: 1.0, max_lod: u32::MAX, chains: None, named: Vec::new(), depth: 0 },
+        &Scope {
+            enabled: true,
+            weight: 1.0,
+            max_lod: u32::MAX,
+            chains: None,
+            named: Vec::new(),
+            written: Vec::new(),
+            depth: 0,
+        },
     );
     for (profile, path) in &walk.layers {
         for name in profile.op.keys().filter(|name| !walk.names.contains(name)) {
@@ -78,7 +91,7 @@ pub fn flatten(stack: &StackSpec, profiles: &[String], problems: &mut Vec<Proble
     if stack.op.is_empty() {
         walk.problems.push(document.error("the stack has no ops, so nothing would move; start with `pelvis` and `fk`"));
     }
-    walk.ops
+    (walk.ops, walk.written)
 }
 
 /// A profile after those that it extends, each with the place of its overrides.
@@ -111,6 +124,7 @@ struct Scope {
     max_lod: u32,
     chains: Option<Vec<(String, DocumentPath)>>,
     named: Vec<(String, DocumentPath)>,
+    written: Vec<Setting>,
     depth: usize,
 }
 
@@ -118,6 +132,7 @@ struct Walk<'a> {
     layers: Vec<(&'a ProfileSpec, DocumentPath)>,
     names: Vec<String>,
     ops: Vec<ResolvedOp>,
+    written: Vec<WrittenOp>,
     problems: &'a mut Vec<Problem>,
 }
 
@@ -151,6 +166,7 @@ impl Walk<'_> {
         let overrides = self.layers.iter().filter_map(|(profile, path)| Some((profile.op.get(&name)?, path.at(&name))));
         let overrides = overrides.flat_map(|(table, path)| table.iter().map(move |entry| (entry, path.clone())));
         let (mut common, mut settings, mut chains_path) = (Map::new(), Map::new(), path.clone());
+        let mut written: Vec<Setting> = Vec::new();
         for ((key, value), path) in own.chain(overrides) {
             let forms = || [&COMMON].into_iter().chain(kind.map(|kind| &kind.table_schema));
             let Some(table_schema) = forms().find(|table_schema| table_schema.keys().any(|known| known == key)) else {
@@ -166,6 +182,13 @@ impl Walk<'_> {
                 None if std::ptr::eq(table_schema, &COMMON) => _ = common.insert(key.clone(), value.clone()),
                 None => _ = settings.insert(key.clone(), value.clone()),
             }
+            let overridden = written.iter().position(|setting| setting.key == *key).map(|place| written.remove(place));
+            let otherwise = overridden
+                .map_or_else(|| table_schema.schema()["properties"][key]["default"].clone(), |setting| setting.value);
+            let is_redundant = *value == otherwise
+                || value.as_f64().zip(otherwise.as_f64()).is_some_and(|(own, other)| own as f32 == other as f32);
+            let (op, place) = (name.clone(), path.at(key).keys().to_vec());
+            written.push(Setting { op, key: key.clone(), value: value.clone(), path: place, is_redundant });
             if key == "chains" {
                 chains_path = path.at(key);
             }
@@ -183,6 +206,7 @@ impl Walk<'_> {
             max_lod: outer.max_lod.min(common.max_lod.unwrap_or(u32::MAX)),
             named: outer.named.iter().chain(listed.iter().flatten()).cloned().collect(),
             chains: listed.map(kept).or_else(|| outer.chains.clone()),
+            written: [&outer.written[..], &written].concat(),
             depth: outer.depth + 1,
         };
         let Some(kind) = kind else {
@@ -195,6 +219,8 @@ impl Walk<'_> {
                 None => self.problems.push(path.error("a sub-stack needs ops of its own, each under [[op.op]]")),
             };
         };
+        let (place, own) = (path.keys().to_vec(), scope.written.clone());
+        self.written.push(WrittenOp { kind: kind.name, name: name.clone(), path: place, settings: own });
         if scope.enabled && scope.weight > 0.0 {
             let Scope { weight, max_lod, chains, named, .. } = scope;
             self.ops.push(ResolvedOp { kind, name, path: path.clone(), weight, max_lod, chains, named, settings });

@@ -17,7 +17,7 @@ use rigcast_rig::{DocumentPath, JointId, PoseView, Rig};
 use crate::pair::RigPair;
 pub use arms::{Arm, ArmPair};
 pub use joints::BodyJoints;
-pub use report::{Miss, MissLog};
+pub use report::{Miss, MissKind, MissLog};
 
 /// States constraints on one frame, from that frame's poses alone: so the same pose always gives the same result.
 pub trait Rule: Send + Sync {

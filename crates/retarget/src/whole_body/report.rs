@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use rigcast_collide::{Obstacle, SegmentSet};
 use rigcast_ik::{Constraint, GaveWayTo, Term};
-use rigcast_rig::{CalibratedRig, DocumentPath, Problem, SegmentKind};
+use rigcast_rig::{CalibratedRig, Document, DocumentPath, Key, Problem, SegmentKind};
+use serde::{Deserialize, Serialize};
 
 use super::BoundRule;
 
@@ -13,20 +14,34 @@ const ADULT_HEIGHT: f32 = 1.7;
 const VISIBLE_MISS: f32 = 0.03;
 
 /// A constraint's worst frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Miss {
     /// The name of the op that stated it.
     pub op: String,
     /// What it asks for, such as "the end of LeftArm stays out of the trunk".
     pub constraint: String,
+    pub kind: MissKind,
+    /// The chain that it is about; empty for the pelvis.
+    pub chain: String,
     /// A frame of the result.
     pub frame: usize,
     /// In metres on the target.
     pub distance: f32,
     /// The constraint that won, with its op; `None` where the joints cannot do it.
     pub gave_way_to: Option<(String, String)>,
-    path: DocumentPath,
+    /// Of its op, in the stack's document.
+    pub path: Vec<Key>,
     is_visible: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MissKind {
+    InFloor,
+    OffFloor,
+    InBody,
+    /// Of the body, or of the other hand.
+    OffBody,
+    OutOfPlace,
 }
 
 impl Miss {
@@ -41,7 +56,24 @@ impl Miss {
             "`{}` asks that {constraint}, and misses by {centimetres:.1} cm at frame {frame}: {cause}",
             self.op
         );
-        self.is_visible.then(|| self.path.note(message))
+        let op = self.path.iter().fold(DocumentPath::root(Document::Stack), |above, key| above.at(key.clone()));
+        self.is_visible.then(|| op.note(message))
+    }
+}
+
+/// What it is to miss a term, and the first segment that it is about.
+fn subject(term: Term) -> (MissKind, Option<usize>) {
+    match term {
+        Term::Clearance { segments, obstacle: Obstacle::Ground, .. } | Term::NoDeeper { segments, .. } => {
+            (MissKind::InFloor, segments.iter().next())
+        }
+        Term::Touch { segments, obstacle: Obstacle::Ground, .. } => (MissKind::OffFloor, segments.iter().next()),
+        Term::Clearance { segments, .. } => (MissKind::InBody, segments.iter().next()),
+        Term::Touch { segments, .. } => (MissKind::OffBody, segments.iter().next()),
+        Term::Apart { segments: [first, _], .. } => (MissKind::InBody, Some(first)),
+        Term::Meet { segments: [first, _], .. } => (MissKind::OffBody, Some(first)),
+        Term::Position { point, .. } | Term::OnLine { point, .. } => (MissKind::OutOfPlace, Some(point.segment)),
+        Term::Orientation { segment, .. } => (MissKind::OutOfPlace, Some(segment)),
     }
 }
 
@@ -116,9 +148,13 @@ impl<'a> MissLog<'a> {
             // Where on the skin a contact lands is meant to give way.
             let is_visible = miss.constraint.priority < rigcast_ik::Priority::Likeness
                 && miss.distance * ADULT_HEIGHT > VISIBLE_MISS * self.target.segmented().height;
-            let (op, path) = (rule.op.clone(), rule.path.clone());
+            let (op, path, (kind, segment)) =
+                (rule.op.clone(), rule.path.keys().to_vec(), subject(miss.constraint.term));
+            let chain = segment.and_then(|segment| self.target.segmented().roles[segment].chain);
+            let (chain, distance) =
+                (chain.map_or(String::new(), |chain| self.target.rig.chains[chain].name.clone()), miss.distance);
             self.worst
-                .insert(key, Miss { op, constraint, frame, distance: miss.distance, gave_way_to, path, is_visible });
+                .insert(key, Miss { op, constraint, kind, chain, frame, distance, gave_way_to, path, is_visible });
         }
     }
 

@@ -3,8 +3,11 @@
 //! A fault shows in every later layer, so a symptom is attributed to the earliest cause that can account for it.
 
 mod blame;
+mod contact_causes;
 mod rig_defects;
 mod suspects;
+
+use std::sync::Arc;
 
 use rigcast_retarget::stack::StackSpec;
 use rigcast_rig::{Document, Key, MapSpec, Part, RigSpec};
@@ -23,6 +26,9 @@ pub struct Setup<'a> {
     pub stack: &'a StackSpec,
     /// Those of the stack that are in use.
     pub profiles: &'a [String],
+    pub lod: u32,
+    /// The clip's figures under another stack.
+    pub measure_with: &'a dyn Fn(&StackSpec) -> Option<Arc<Measured>>,
 }
 
 /// An edit that is known to fix a finding.
@@ -47,6 +53,8 @@ pub struct Cause {
     pub description: String,
     pub advice: String,
     pub fixes: Vec<Fix>,
+    /// Whether nothing is set wrong, so that a waiver is a fair answer.
+    pub suggests_waiver: bool,
 }
 
 impl Cause {
@@ -58,7 +66,19 @@ impl Cause {
         advice: impl Into<String>,
     ) -> Self {
         let path = path.iter().map(|&key| key.into()).collect();
-        Self { layer, document, path, description: description.into(), advice: advice.into(), fixes: Vec::new() }
+        Self {
+            layer,
+            document,
+            path,
+            description: description.into(),
+            advice: advice.into(),
+            fixes: Vec::new(),
+            suggests_waiver: false,
+        }
+    }
+
+    fn or_waive(self) -> Self {
+        Self { suggests_waiver: true, ..self }
     }
 
     fn fixed_by(self, fixes: impl IntoIterator<Item = Fix>) -> Self {
@@ -78,6 +98,14 @@ pub struct Diagnosis {
     pub cause: Cause,
 }
 
+/// A figure that is over its limit.
+struct Failure<'a> {
+    measure: &'a Measure,
+    /// All the figures of its clip.
+    measured: &'a Measured,
+    limit: f32,
+}
+
 /// Earliest layer first. `more` are figures that involve another clip.
 pub fn diagnose(measured: &Measured, more: &[Measure], limits: &Limits, setup: &Setup) -> Vec<Diagnosis> {
     let whole = vec![[0, measured.sampling.frames - 1]];
@@ -95,7 +123,7 @@ pub fn diagnose(measured: &Measured, more: &[Measure], limits: &Limits, setup: &
     for measure in measured.measures.iter().chain(more).filter(|measure| measure.value() > limits.of(measure.check)) {
         let (check, limit) = (measure.check, limits.of(measure.check));
         let frames = measure.frames_over(limit, measured.sampling);
-        let own = blame::cause(measure, measured, setup);
+        let own = blame::cause(&Failure { measure, measured, limit }, setup);
         let earlier = diagnoses.iter().filter(|earlier| accounts_for(earlier, measure, &frames, own.layer));
         let cause = earlier.min_by_key(|earlier| earlier.cause.layer).map_or(own, |earlier| earlier.cause.clone());
         let message = format!("{} {} {}", measure.part, check.symptom(), check.show(measure.value()));
@@ -126,14 +154,21 @@ fn accounts_for(earlier: &Diagnosis, measure: &Measure, frames: &[[usize; 2]], o
         return frames.iter().all(near);
     }
     let is_leg = |part: &str| matches!(Part::from_chain_name(part), Some(Part::Leg(_))) || part == "pelvis";
-    let same_half = earlier.part.is_empty() || is_leg(&earlier.part) == is_leg(&measure.part);
+    let same_half = earlier.part.is_empty() || is_leg(&earlier.part) == is_leg(&measure.chain);
     match earlier.cause.layer {
         // Heading is read from the legs, so it means nothing while they are on the wrong sides.
         Layer::Chain if earlier.check == "sides" && own == Layer::Root => true,
         _ if measure.check == Check::Glitch || earlier.cause.layer >= own => false,
+        // These spoil nothing but their own part.
+        _ if [Check::Dropped, Check::Fingers, Check::Head, Check::Hover]
+            .iter()
+            .any(|own| own.name() == earlier.check) =>
+        {
+            earlier.part == measure.part
+        }
         Layer::Asset => earlier.figure.is_none() || same_half,
         // A pelvis that is out of place bends no limb before IK, unless it fails to turn as well.
-        Layer::Root => own == Layer::Contact || is_leg(&measure.part) || measure.part == Part::Spine.chain_name(),
+        Layer::Root => own == Layer::Contact || is_leg(&measure.chain) || measure.chain == Part::Spine.chain_name(),
         Layer::Chain | Layer::Pose => same_half && (own == Layer::Contact || earlier.figure.is_none()),
         Layer::Contact | Layer::Tuning => false,
     }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cause, Fix};
 use crate::body::{Body, Limb, SampledBody, degrees};
+use crate::skin::Region;
 use crate::{Layer, Skin};
 
 /// Metres. No character has legs outside this range, and a wrong unit soon gives them.
@@ -46,10 +47,10 @@ enum Kind {
     },
 }
 
-pub(crate) fn inspect(source: &SampledBody, target: &SampledBody, skin: &Skin) -> Vec<RigDefect> {
+pub(crate) fn inspect(source: &SampledBody, target: &SampledBody) -> Vec<RigDefect> {
     let mut defects = Vec::new();
     for (in_source, sampled, other) in [(true, source, target), (false, target, source)] {
-        let mut kinds = anatomy(sampled.body, other.body, (!in_source).then_some(skin));
+        let mut kinds = anatomy(sampled.body, other.body, (!in_source).then_some(target.body.skin));
         // A capture's rest may lie anyhow, so the clip must agree with it.
         kinds.retain(|kind| !in_source || !matches!(kind, Kind::Axes { .. }) || starts_as_it_rests(sampled));
         kinds.extend(
@@ -137,14 +138,14 @@ fn has_spare_limb(body: &Body) -> bool {
 
 /// From the ankles towards the toes, by their joints or else by the feet's skin.
 fn toes(body: &Body, skin: Option<&Skin>) -> Option<Vec3> {
-    let ahead = |(index, leg): (usize, &Limb)| {
+    let ahead = |leg: &Limb| {
         let by_skin = || {
-            let points = skin?.feet[index].points(&body.rest);
-            (!points.is_empty()).then(|| points.iter().sum::<Vec3>() / points.len() as f32)
+            let points = skin?.part(Region::Foot, &leg.chain)?.points(&body.rest);
+            Some(points.iter().sum::<Vec3>() / points.len() as f32)
         };
         Some(leg.toe.map(|toe| body.at_rest(toe)).or_else(by_skin)? - body.at_rest(leg.end))
     };
-    body.legs.iter().enumerate().map(ahead).sum::<Option<Vec3>>().map(|sum| sum / body.legs.len() as f32)
+    body.legs.iter().map(ahead).sum::<Option<Vec3>>().map(|sum| sum / body.legs.len() as f32)
 }
 
 /// Finds a limb chain that is too short or too long, by comparing it with the other side's.

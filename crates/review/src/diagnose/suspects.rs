@@ -1,24 +1,54 @@
 //! What a stack or a map says that could be the cause of a fault.
 
+use rigcast_retarget::stack::Setting;
 use rigcast_rig::{Document, Key, MapSpec};
 
-use super::{Cause, Fix, Setup};
-use crate::Layer;
-use crate::ops::{OpTable, is_setting, op_type, ops_of};
+use super::{Cause, Failure, Fix, Setup};
+use crate::measure::LOOP;
+use crate::ops::{hand_set, running_ops};
+use crate::{Check, Layer, Measure};
+
+/// A setting is to blame if the figure passes without it, or falls to this fraction.
+const MENDED: f32 = 0.5;
 
 impl Setup<'_> {
-    /// The `key` of the first op of a type.
-    pub(super) fn op(&self, kind: &str, key: &str) -> Option<Vec<Key>> {
-        let (path, _) = ops_of(self.stack).into_iter().find(|(_, op)| op_type(op) == kind)?;
-        Some([path, vec![key.into()]].concat())
+    /// The `type` of the first op of a kind that runs.
+    pub(super) fn op(&self, kind: &str) -> Option<Vec<Key>> {
+        let op = running_ops(self.stack, self.profiles, self.lod).into_iter().find(|op| op.kind == kind)?;
+        Some([op.path, vec!["type".into()]].concat())
     }
 
-    /// The first setting that someone gave an op of one of these types.
-    pub(super) fn setting(&self, kinds: &[&str]) -> Option<(Vec<Key>, String)> {
-        ops_of(self.stack).into_iter().filter(|(_, op)| kinds.contains(&op_type(op))).find_map(|(path, op)| {
-            let key = op.keys().find(|key| is_setting(key))?;
-            Some(([path, vec![key.into()]].concat(), format!("the {} op's `{key}`", op_type(op))))
-        })
+    /// The line of the stack without which the clip does not fail so. Each is tried by solving again.
+    pub(super) fn guilty_setting(&self, Failure { measure, limit, .. }: &Failure) -> Option<Cause> {
+        let mends = |settings: &Vec<Setting>| {
+            let other = (self.measure_with)(&self.stack.without(&settings.iter().collect::<Vec<_>>()));
+            let same = |own: &&Measure| own.check == measure.check && own.part == measure.part;
+            // A join is in no one clip's figures.
+            let is_own = measure.check != Check::SeamPose && measure.check != Check::SeamSpeed || measure.part == LOOP;
+            let value =
+                other.filter(|_| is_own).map(|other| other.measures.iter().find(same).map_or(0.0, Measure::value));
+            value.is_some_and(|value| value <= limit.max(MENDED * measure.value()))
+        };
+        let settings = hand_set(self.stack, self.profiles, self.lod).into_iter().find(mends)?;
+        let Setting { op, path, .. } = &settings[0];
+        let kind = self.stack.written_ops(self.profiles).into_iter().find(|own| own.name == *op).map(|op| op.kind);
+        let layer = match kind {
+            Some("pelvis" | "scale_source" | "root") => Layer::Root,
+            Some("fk") => Layer::Chain,
+            Some("base_pose" | "additive") => Layer::Pose,
+            _ => Layer::Contact,
+        };
+        let keys: Vec<String> =
+            settings.iter().map(|setting| format!("`{} = {}`", setting.key, setting.value)).collect();
+        let profile = match &path[..] {
+            [Key::Name(table), Key::Name(name), ..] if table == "profiles" => format!(" in the profile \"{name}\""),
+            _ => String::new(),
+        };
+        let description = format!("the {op} op's {}{profile} does it", keys.join(" with "));
+        Some(
+            self.in_stack(layer, path.clone(), description, "take it out, or bring it nearer to its default")
+                .or_waive(),
+        )
     }
 
     pub(super) fn in_stack(&self, layer: Layer, path: Vec<Key>, description: String, advice: &str) -> Cause {
@@ -27,7 +57,8 @@ impl Setup<'_> {
 
     /// An op that the stack lacks, or has switched off.
     pub(super) fn lacking(&self, layer: Layer, kind: &str, outcome: &str) -> Option<Cause> {
-        let Some(switch) = self.op(kind, "enabled") else {
+        let written: Vec<_> = self.stack.written_ops(self.profiles).into_iter().filter(|op| op.kind == kind).collect();
+        let Some(first) = written.first() else {
             let (description, advice) =
                 (format!("the stack has no {kind} op, so {outcome}"), format!("add an [[op]] with type = \"{kind}\""));
             return Some(
@@ -35,27 +66,14 @@ impl Setup<'_> {
                     .fixed_by([Fix::AddOp { kind: kind.into() }]),
             );
         };
-        // A profile may switch it on again.
-        let is_off = |op: &OpTable| op.get("enabled") == Some(&false.into()) && self.profiles.is_empty();
-        let all_off = ops_of(self.stack).iter().filter(|(_, op)| op_type(op) == kind).all(|(_, op)| is_off(op));
-        all_off.then(|| {
-            self.in_stack(
-                layer,
-                switch,
-                format!("the {kind} op is switched off, so {outcome}"),
-                "take out `enabled = false`",
-            )
-        })
+        let Setting { key, value, path, .. } = first.switched_off_by(self.lod).filter(|_| self.op(kind).is_none())?;
+        let description = format!("the {kind} op is switched off, so {outcome}");
+        Some(self.in_stack(layer, path.clone(), description, &format!("take out `{key} = {value}`")))
     }
 
     pub(super) fn stretcher(&self) -> Option<Cause> {
         let advice = "lower the op's stretch, or raise the `stretch` limit";
-        Some(self.in_stack(
-            Layer::Contact,
-            self.op("stretch", "type")?,
-            "the stretch op lengthens the limb".into(),
-            advice,
-        ))
+        Some(self.in_stack(Layer::Contact, self.op("stretch")?, "the stretch op lengthens the limb".into(), advice))
     }
 
     /// The retarget pose that the map picks, where it is not the automatic one.
@@ -80,18 +98,5 @@ impl Setup<'_> {
             }
         };
         Some(cause.fixed_by([automatic]))
-    }
-
-    /// The `limit` of `avoid`, while it is low enough to be why an arm stays in the body.
-    pub(super) fn tight_clearance(&self) -> Option<Cause> {
-        const AMPLE: f64 = 45.0;
-        let (path, op) = ops_of(self.stack).into_iter().find(|(_, op)| op_type(op) == "avoid")?;
-        let limit = op.get("limit").and_then(serde_json::Value::as_f64);
-        let has_other_settings = op.keys().any(|key| is_setting(key) && key != "limit");
-        (limit.is_some_and(|limit| limit < AMPLE) && !has_other_settings).then(|| {
-            let description = "the avoid op may not turn an arm far enough to clear this body".into();
-            let advice = "raise its `limit` or remove it, which changes the gesture; or waive it";
-            self.in_stack(Layer::Contact, [path, vec!["limit".into()]].concat(), description, advice)
-        })
     }
 }

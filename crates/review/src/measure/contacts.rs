@@ -1,54 +1,54 @@
-//! When a source's feet are planted. This is found here afresh, so that a stance which the solver
-//! missed is still held against it.
+//! The contacts that were found in a source, for the user to see and correct.
 
-use glam::Vec3;
+use rigcast_retarget::analysis::ContactPoint;
+use serde::{Deserialize, Serialize};
 
-use super::series::quantile;
-use crate::body::{Limb, SampledBody};
+use super::Pairing;
+use super::series::runs;
 
-/// Centimetres, and centimetres a second. A planted joint is this near its lowest, and this still.
-const MAX_PLANTED_HEIGHT_CM: f32 = 2.5;
-const MAX_VERTICAL_SPEED: f32 = 10.0;
-const MAX_PLANTED_SPEED: f32 = 21.0;
-/// Feet that get no nearer to the floor than this are swimming or falling.
-const MAX_FLOOR_GAP_CM: f32 = 25.0;
-/// A foot bears no weight unless the hips are this far above it.
-const MIN_HIP_HEIGHT_CM: f32 = 20.0;
+/// What a limb is on when `plant` holds it.
+const GROUND: &str = "ground";
 
-pub(super) struct FootContacts {
-    /// For each leg, and the step that ends at each sample.
-    pub planted: Vec<Vec<bool>>,
-    /// Whether the clip stays in place while the ground runs under it.
-    pub on_treadmill: bool,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contact {
+    /// Of the source; empty for the trunk.
+    pub chain: String,
+    /// `heel`, `toe`, `hand`, `leg` or `trunk`.
+    pub part: String,
+    /// `ground` where it is planted, `floor` where it only lies, `body`, `head` or `other hand`.
+    pub on: String,
+    /// The first and last, counted from zero in the output.
+    pub frames: [usize; 2],
+    /// The same in the source's file, as a clip's `contacts` takes them.
+    pub source_frames: [usize; 2],
 }
 
-pub(super) fn median(vectors: &[Vec3]) -> Vec3 {
-    [0, 1, 2].map(|axis| quantile(vectors.iter().map(|vector| vector[axis]), 0.5).unwrap_or(0.0)).into()
+impl Contact {
+    fn new(pair: &Pairing, [chain, part, on]: [&str; 3], frames: [usize; 2]) -> Self {
+        let source_frames = frames.map(|frame| pair.case.trial.analysis.source_frame(frame));
+        Self { chain: chain.to_owned(), part: part.to_owned(), on: on.to_owned(), frames, source_frames }
+    }
+
+    /// One for each run of samples.
+    pub(super) fn over(pair: &Pairing, chain: &str, part: &str, on: &str, touching: &[bool]) -> Vec<Self> {
+        let frames = runs(touching).into_iter().map(|run| pair.source.sampling.frames_of(run));
+        frames.map(|frames| Self::new(pair, [chain, part, on], frames)).collect()
+    }
+
+    pub fn is_planted(&self) -> bool {
+        self.on == GROUND
+    }
 }
 
-pub(super) fn contacts(source: &SampledBody, legs: &[&Limb]) -> FootContacts {
-    let heights = |place: usize| {
-        let joints = legs.iter().filter_map(move |leg| leg.foot().nth(place));
-        joints.flat_map(|joint| source.samples().map(move |n| source.position(joint, n).y))
+/// The feet and hands that the solve took to be planted.
+pub(super) fn planted(pair: &Pairing) -> Vec<Contact> {
+    let contact = |span: rigcast_retarget::analysis::ContactSpan| {
+        let part = match span.point {
+            ContactPoint::Heel => "heel",
+            ContactPoint::Toe => "toe",
+            ContactPoint::Hand => "hand",
+        };
+        Contact::new(pair, [&span.chain, part, GROUND], [span.frames.start, span.frames.end - 1])
     };
-    let (lowest, cm) = ([0, 1].map(|place| quantile(heights(place), 0.05).unwrap_or(0.0)), source.to_cm());
-    // The joint's velocity, if it is low and level.
-    let skimming = |leg: &Limb, place: usize, joint: usize, sample: usize| {
-        let end = sample.max(1).min(source.samples().end - 1);
-        let (from, to) = (source.position(joint, end.saturating_sub(1)), source.position(joint, end));
-        let velocity = (to - from) * source.sampling.rate() * cm;
-        let is_low =
-            (from.y.max(to.y) - lowest[place]) * cm < MAX_PLANTED_HEIGHT_CM && velocity.y.abs() < MAX_VERTICAL_SPEED;
-        let is_grounded = (lowest[place] - source.standing_height(leg, joint)).abs() * cm < MAX_FLOOR_GAP_CM;
-        (is_low && is_grounded && (source.hips(sample).y - to.y) * cm > MIN_HIP_HEIGHT_CM).then_some(velocity)
-    };
-    let velocities = |leg: &Limb, sample: usize| -> Vec<Vec3> {
-        leg.foot().enumerate().filter_map(|(place, joint)| skimming(leg, place, joint, sample)).collect()
-    };
-    let all: Vec<Vec3> = legs.iter().flat_map(|leg| source.samples().flat_map(|n| velocities(leg, n))).collect();
-    let ground = Some(median(&all)).filter(|ground| ground.length() > MAX_PLANTED_SPEED).unwrap_or_default();
-    let is_planted =
-        |leg: &Limb, n: usize| velocities(leg, n).iter().any(|velocity| velocity.distance(ground) < MAX_PLANTED_SPEED);
-    let planted = legs.iter().map(|leg| source.samples().map(|n| is_planted(leg, n)).collect()).collect();
-    FootContacts { planted, on_treadmill: ground != Vec3::ZERO }
+    pair.case.trial.analysis.contacts().into_iter().map(contact).collect()
 }

@@ -3,17 +3,18 @@
 use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::contacts::{FootContacts, contacts, median};
-use super::series::sustained;
+use super::series::around;
+use super::stances::{FootContacts, contacts, median};
+
 use super::{Measure, Pairing};
+use crate::Check;
 use crate::body::{Limb, SampledBody};
-use crate::skin::Patch;
-use crate::{Check, Skin};
+use crate::skin::{Patch, Region};
 
 /// Centimetres. Skin this near a sole's lowest point bears on the floor.
 const CONTACT_BAND_CM: f32 = 0.85;
 /// A source whose foot is this deep is swimming, and the target may follow it.
-const SWIMMING_DEPTH_CM: f32 = 12.0;
+pub(super) const SWIMMING_DEPTH_CM: f32 = 12.0;
 /// Below this rate, the poses between keys are measured too.
 const SMOOTH_FPS: f64 = 29.0;
 
@@ -35,10 +36,8 @@ struct Sole<'a> {
 }
 
 impl<'a> Sole<'a> {
-    fn new(sampled: &'a SampledBody<'a>, leg: &'a Limb, skin: Option<&'a Skin>) -> Self {
-        let patch =
-            sampled.body.legs.iter().position(|other| other.chain == leg.chain).and_then(|index| skin?.feet.get(index));
-        Self { sampled, leg, skin: patch.filter(|patch| !patch.is_empty()) }
+    fn new(sampled: &'a SampledBody<'a>, leg: &'a Limb) -> Self {
+        Self { sampled, leg, skin: sampled.body.skin.part(Region::Foot, &leg.chain) }
     }
 
     /// Centimetres, with height zero where each point is on the floor.
@@ -105,45 +104,43 @@ fn trace(soles: &[Sole], contacts: &FootContacts) -> Vec<(Vec<f32>, Vec<f32>)> {
 }
 
 pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) -> Vec<FootTrace> {
-    let Pairing { source, target, skin, case } = pair;
-    let paired = target.body.legs.iter().filter_map(|leg| {
-        Some((source.body.limb(pair.source_chain(&leg.chain)?)?, Sole::new(target, leg, Some(skin))))
-    });
+    let Pairing { source, target, case } = pair;
+    let paired = target
+        .body
+        .legs
+        .iter()
+        .filter_map(|leg| Some((source.body.limb(pair.source_chain(&leg.chain)?)?, Sole::new(target, leg))));
     let (source_legs, soles): (Vec<&Limb>, Vec<Sole>) = paired.unzip();
     let mut contacts = contacts(source, &source_legs);
     for (leg, planted) in source_legs.iter().zip(&mut contacts.planted) {
         pair.given_contacts(&leg.chain).into_iter().for_each(|given| *planted = given);
     }
-    let source_skin = contacts.on_treadmill.then(|| Skin::new(case.trial.source, case.trial.source_meshes));
-    let source_soles: Vec<Sole> = source_legs.iter().map(|leg| Sole::new(source, leg, source_skin.as_ref())).collect();
+    let source_soles: Vec<Sole> = source_legs.iter().map(|leg| Sole::new(source, leg)).collect();
     let traces = trace(&source_soles, &contacts).into_iter().zip(trace(&soles, &contacts));
 
     let mut plots = Vec::new();
-    for ((sole, planted), ((own_height, own_speed), (height, speed))) in soles.iter().zip(contacts.planted).zip(traces)
-    {
-        let chain = &sole.leg.chain;
+    let (growth, reach) = (pair.leg_growth(), target.sampling.samples_in(0.1));
+    let legs = source_soles.iter().zip(&soles).zip(contacts.planted);
+    for (((own, sole), planted), ((own_height, own_speed), (height, speed))) in legs.zip(traces) {
+        // Someone has watched a source with a mesh, so what its feet do is meant. Raw capture's slides are noise.
+        let (chain, is_authored) = (&sole.leg.chain, own.skin.is_some());
         let in_stance = |value: &dyn Fn(usize) -> f32| -> Vec<Option<f32>> {
             target.samples().map(|n| planted[n].then(|| value(n))).collect()
         };
-        let held = |check: Check, values: Vec<Option<f32>>| {
-            let mean = values.iter().flatten().sum::<f32>() / values.iter().flatten().count().max(1) as f32;
-            let smooth = sustained(&values, target.sampling.samples_in(0.1));
-            Measure {
-                mean,
-                ..Measure::new(check, chain, values.iter().zip(smooth).map(|(value, smooth)| value.map(|_| smooth)))
-            }
-        };
-        if !case.in_place {
-            // A treadmill's speed is unknown, so the source's own slide is subtracted.
-            measures.push(held(
-                Check::Slide,
-                in_stance(&|n| speed[n] - if contacts.on_treadmill { own_speed[n] } else { 0.0 }),
-            ));
+        if !case.solved.in_place {
+            // A treadmill's speed is unknown, so the source's own slide is subtracted there too.
+            let let_off = |n: usize| if is_authored || contacts.on_treadmill { own_speed[n] * growth } else { 0.0 };
+            measures.push(Measure::sustained(Check::Slide, chain, in_stance(&|n| speed[n] - let_off(n)), reach));
         }
-        measures.push(held(Check::Float, in_stance(&|n| height[n].max(0.0))));
-        let Measure { mean, count, .. } = Measure::new(Check::Sink, chain, in_stance(&|n| -height[n]));
-        let sunk = target.samples().map(|n| (own_height[n] > -SWIMMING_DEPTH_CM).then(|| -height[n].min(sole.dip(n))));
-        measures.push(Measure { mean, count, ..Measure::new(Check::Sink, chain, sunk) });
+        let let_off = |n: usize| if is_authored { own_height[n].max(0.0) * growth } else { 0.0 };
+        measures.push(Measure::sustained(Check::Float, chain, in_stance(&|n| height[n] - let_off(n)), reach));
+        let own_depth: Vec<f32> = source.samples().map(|n| -own_height[n].min(own.dip(n)).min(0.0)).collect();
+        let let_off = |n: usize| around(&own_depth, n, 1).iter().copied().fold(0.0, f32::max) * growth;
+        let sunk = |n: usize| {
+            let depth = -height[n].min(sole.dip(n)) - if is_authored { let_off(n) } else { 0.0 };
+            (own_height[n] > -SWIMMING_DEPTH_CM).then_some(depth)
+        };
+        measures.push(Measure::new(Check::Sink, chain, target.samples().map(sunk)));
         plots.push(FootTrace {
             chain: chain.clone(),
             planted,

@@ -8,6 +8,7 @@ use super::series::around;
 use super::{Measure, Pairing};
 use crate::Check;
 use crate::body::{Limb, SampledBody, degrees};
+use crate::skin::Region;
 
 /// Builds differ in how far the shoulders are ahead of the hips, so the torso's angle counts for less.
 const TORSO_WEIGHT: f32 = 0.5;
@@ -34,12 +35,7 @@ pub(super) fn directions(
     target: &SampledBody,
     in_place: bool,
 ) -> Vec<(Measure, AimError)> {
-    let heading = |sampled: &SampledBody, n: usize| {
-        sampled
-            .body
-            .humanoid()
-            .map_or(0.0, |[[left, right], _]| sampled.bone([right.base, left.base], n).zx().to_angle())
-    };
+    let heading = |sampled: &SampledBody, n: usize| sampled.hip_line(n).zx().to_angle();
     let redirection =
         |n: usize| Quat::from_rotation_y(if in_place { heading(target, n) - heading(source, n) } else { 0.0 });
     let compare = |chain: &str, joint: usize, weight: f32, bones: &dyn Fn(usize) -> [Vec3; 2]| {
@@ -70,8 +66,9 @@ pub(super) fn directions(
 
 pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let Pairing { source, target, .. } = pair;
-    measures
-        .extend(directions(Check::Limb, source, target, pair.case.in_place).into_iter().map(|(measure, _)| measure));
+    measures.extend(
+        directions(Check::Limb, source, target, pair.case.solved.in_place).into_iter().map(|(measure, _)| measure),
+    );
     measures.extend(source.body.limbs().map(|limb| Measure::new(Check::Glitch, &limb.chain, glitches(source, limb))));
     for limb in target.body.limbs() {
         measures.push(Measure::new(
@@ -89,12 +86,16 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
             Part::from_chain_name(&limb.chain).filter(|_| own.is_ordinary && limb.is_ordinary)
         {
             let wrist = |n: usize| {
-                Some(
-                    roll(target, [limb.middle, limb.end], limb.bones()[1], n)?
-                        - roll(source, [own.middle, own.end], own.bones()[1], n)?,
-                )
+                let own_roll =
+                    own.hands().filter_map(|hand| roll(source, [own.middle, hand], own.bones()[1], n)).reduce(f32::max);
+                Some(roll(target, [limb.middle, limb.end], limb.bones()[1], n)? - own_roll?)
             };
-            measures.push(Measure::new(Check::WristTwist, &limb.chain, target.samples().map(wrist)));
+            // A robot's hand turns on its wrist as a part of its own, and nothing pinches.
+            let [forearm, hand] =
+                [Region::Forearm, Region::Hand].map(|region| target.body.skin.part(region, &limb.chain));
+            if forearm.zip(hand).is_none_or(|(forearm, hand)| forearm.shares_a_joint_with(hand)) {
+                measures.push(Measure::new(Check::WristTwist, &limb.chain, target.samples().map(wrist)));
+            }
             let strain = |n: usize| {
                 let excess = shoulder(target, limb, side, n)?.into_iter().zip(shoulder(source, own, side, n)?);
                 excess.map(|(result, own)| result - own).reduce(f32::max)

@@ -1,24 +1,38 @@
 //! Every measurement of one clip on one target. Limits play no part here, so the result can be cached.
 
 mod contacts;
+mod dropped;
+mod extremities;
 mod feet;
-mod hands;
+mod ground;
+mod jitter;
 mod limbs;
+mod markers;
 mod path;
+mod penetration;
 mod seam;
 mod series;
+mod stances;
+mod steps;
+mod touches;
 
 use rigcast_anim::Clip;
-use rigcast_retarget::bake::HandTarget;
+use rigcast_retarget::bake::{Miss, Solved};
 use serde::{Deserialize, Serialize};
 
 use crate::body::{Body, SampledBody, model_world};
 use crate::diagnose::{RigDefect, inspect};
-use crate::{Check, Fingerprint, Sampling, Skin, Trial};
+use crate::skin::SkinPart;
+use crate::{Check, Fingerprint, Sampling, Trial};
+pub use contacts::Contact;
 pub use feet::FootTrace;
 pub(crate) use limbs::AimError;
+pub use seam::ClipStarts;
 pub use series::Measure;
 pub(crate) use series::runs;
+
+/// The part that a loop's own seam goes by.
+pub(crate) const LOOP: &str = "the loop";
 
 pub(crate) struct Case<'a> {
     pub trial: &'a Trial<'a>,
@@ -26,9 +40,7 @@ pub(crate) struct Case<'a> {
     pub result: &'a Clip,
     /// The result as it stood before any IK, where faults of pose and map show undisguised.
     pub before_ik: Option<&'a Clip>,
-    pub hand_targets: &'a [HandTarget],
-    /// Travel and heading were taken out on purpose, so the feet are meant to slide.
-    pub in_place: bool,
+    pub solved: &'a Solved,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +48,10 @@ pub struct Measured {
     pub sampling: Sampling,
     pub measures: Vec<Measure>,
     pub feet: Vec<FootTrace>,
+    /// In order of their first frames.
+    pub contacts: Vec<Contact>,
+    /// The solve's own report.
+    pub misses: Vec<Miss>,
     pub fingerprint: Fingerprint,
     pub(crate) aim_errors: Vec<AimError>,
     /// The figures of pelvis and limbs before any IK, each with its part.
@@ -49,12 +65,22 @@ struct Pairing<'a> {
     case: &'a Case<'a>,
     source: &'a SampledBody<'a>,
     target: &'a SampledBody<'a>,
-    skin: &'a Skin,
 }
 
 impl Pairing<'_> {
     fn source_chain<'n>(&'n self, target_chain: &'n str) -> Option<&'n str> {
         self.case.trial.map.source_of(target_chain)
+    }
+
+    /// How much longer the target's legs are for its height, if they are. It magnifies whatever the source's feet do.
+    fn leg_growth(&self) -> f32 {
+        (self.target.to_cm() / self.target.to_leg_cm() * self.source.to_leg_cm() / self.source.to_cm()).max(1.0)
+    }
+
+    /// The place among the source's parts of the skin that one of the target's follows.
+    fn source_part(&self, part: &SkinPart) -> Option<usize> {
+        let chain = if part.chain.is_empty() { "" } else { self.source_chain(&part.chain)? };
+        self.source.body.skin.parts.iter().position(|own| own.region == part.region && own.chain == chain)
     }
 
     /// The stances that the clip's author gave, which stand in for those that would be found.
@@ -74,32 +100,49 @@ impl Pairing<'_> {
 }
 
 pub(crate) fn measure(case: &Case) -> Measured {
-    let Trial { analysis, skin, .. } = *case.trial;
+    let Trial { analysis, source_skin, skin, .. } = *case.trial;
     let (motion, timeline) = (analysis.clip(), analysis.timeline());
     let sampling = Sampling { fps: timeline.fps, frames: timeline.frames };
-    let (source_body, target_body) = (Body::new(case.trial.source), Body::new(case.trial.target));
+    let (source_body, target_body) = (Body::new(case.trial.source, source_skin), Body::new(case.trial.target, skin));
     let (mut source, target) =
         (SampledBody::new(&source_body, &motion, sampling), SampledBody::new(&target_body, case.result, sampling));
     source.neutral = model_world(case.trial.source, &analysis.t_pose());
     (source.floor, source.leg) = (analysis.floor(), analysis.leg_length());
-    let pair = Pairing { case, source: &source, target: &target, skin };
+    let pair = Pairing { case, source: &source, target: &target };
 
     let (mut measures, mut aim_errors, mut early) = (Vec::new(), Vec::new(), Vec::new());
-    if let Some(sampled) = case.before_ik.map(|clip| SampledBody::new(&target_body, clip, sampling)) {
-        (measures, aim_errors) = limbs::directions(Check::Aim, &source, &sampled, case.in_place).into_iter().unzip();
-        path::measure(&Pairing { target: &sampled, ..pair }, &mut early);
-        limbs::measure(&Pairing { target: &sampled, ..pair }, &mut early);
+    let plain = case.before_ik.map(|clip| SampledBody::new(&target_body, clip, sampling));
+    if let Some(plain) = &plain {
+        (measures, aim_errors) =
+            limbs::directions(Check::Aim, &source, plain, case.solved.in_place).into_iter().unzip();
+        for measure in [path::measure, limbs::measure, extremities::measure] {
+            measure(&Pairing { target: plain, ..pair }, &mut early);
+        }
     }
     let before_ik = early.into_iter().map(|measure| (measure.check, measure.value(), measure.part)).collect();
-    path::measure(&pair, &mut measures);
-    limbs::measure(&pair, &mut measures);
-    hands::measure(&pair, &mut measures);
-    let feet = feet::measure(&pair, &mut measures);
-    let (defects, ends) = (inspect(&source, &target, skin), [&source, &target].map(seam::Ends::of));
-    let fingerprint = Fingerprint::of(case.trial.target, case.result, sampling);
-    let mut measured = Measured { sampling, measures, feet, fingerprint, aim_errors, before_ik, defects, ends };
+    for measure in [
+        path::measure,
+        limbs::measure,
+        extremities::measure,
+        dropped::measure,
+        markers::measure,
+        penetration::measure,
+        jitter::measure,
+    ] {
+        measure(&pair, &mut measures);
+    }
+    steps::measure(&pair, plain.as_ref(), &mut measures);
+    let (feet, mut contacts) = (feet::measure(&pair, &mut measures), contacts::planted(&pair));
+    ground::measure(&pair, &mut measures, &mut contacts);
+    touches::measure(&pair, &mut measures, &mut contacts);
+    contacts.sort_by_key(|contact| contact.frames);
+    let (defects, ends) =
+        (inspect(&source, &target), [seam::Ends::of(&source, pair.leg_growth()), seam::Ends::of(&target, 1.0)]);
+    let (fingerprint, misses) = (Fingerprint::of(case.trial.target, case.result, sampling), case.solved.misses.clone());
+    let mut measured =
+        Measured { sampling, measures, feet, contacts, misses, fingerprint, aim_errors, before_ik, defects, ends };
     if analysis.loops() && sampling.frames > 2 {
-        measured.measures.extend(measured.seam_into(&measured, "the loop"));
+        measured.measures.extend(measured.seam_into(&measured, LOOP));
     }
     measured.measures.sort_by_key(|measure| measure.check);
     measured

@@ -13,7 +13,7 @@ const PELVIS: &str = "pelvis";
 pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let Pairing { source, target, .. } = pair;
     let [own, result] = [distance(source), distance(target)];
-    if own > MIN_TRAVEL_CM && !pair.case.in_place {
+    if own > MIN_TRAVEL_CM && !pair.case.solved.in_place {
         let percent = ((own / result).max(result / own) - 1.0).min(9.99) * 100.0;
         measures.push(Measure::new(Check::Travel, PELVIS, target.samples().map(|_| Some(percent))));
     }
@@ -23,15 +23,15 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let (own_ankle, ankle) =
         (source.standing_height(own_legs[0], own_legs[0].end), target.standing_height(legs[0], legs[0].end));
     let height = |n: usize| {
-        let own = (source.hips(n).y - own_ankle) * source.to_cm();
+        let own = (source.hips(n).y - own_ankle) * source.to_leg_cm();
         // A body that sits or lies rests on its own bulk, and not on its legs.
-        (own > 0.4 * MIN_TRAVEL_CM).then(|| ((target.hips(n).y - ankle) * target.to_cm() - own).abs())
+        let is_upright = source.torso(n).is_some_and(|torso| torso.y > 0.3 * torso.length());
+        (own > 0.4 * MIN_TRAVEL_CM && is_upright)
+            .then(|| ((target.hips(n).y - ankle) - own / target.to_leg_cm()).abs() * target.to_cm())
     };
     measures.push(Measure::new(Check::Height, PELVIS, target.samples().map(height)));
-    if !pair.case.in_place {
-        let across =
-            |sampled: &SampledBody, legs: [&crate::body::Limb; 2], n| sampled.bone([legs[1].base, legs[0].base], n);
-        let heading = |n: usize| Some(degrees(across(source, own_legs, n), across(target, legs, n)));
+    if !pair.case.solved.in_place {
+        let heading = |n: usize| Some(degrees(source.hip_line(n), target.hip_line(n)));
         measures.push(Measure::new(Check::Heading, PELVIS, target.samples().map(heading)));
     }
 }
@@ -40,5 +40,5 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
 fn distance(sampled: &SampledBody) -> f32 {
     let path: Vec<Vec3> =
         sampled.samples().step_by(sampled.sampling.samples_in(0.17)).map(|n| sampled.hips(n).with_y(0.0)).collect();
-    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * sampled.to_cm()
+    path.windows(2).map(|step| step[0].distance(step[1])).sum::<f32>() * sampled.to_leg_cm()
 }

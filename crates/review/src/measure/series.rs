@@ -11,6 +11,9 @@ pub struct Measure {
     pub check: Check,
     /// A chain's name, or a word for what was measured.
     pub part: String,
+    /// The target's chain that the part is of, or else the part again.
+    pub chain: String,
+
     pub worst: f32,
     /// Over the samples where it applies, of which there are `count`.
     pub mean: f32,
@@ -29,11 +32,28 @@ impl Measure {
         Self {
             check,
             part: part.to_owned(),
+            chain: part.to_owned(),
             worst,
             mean: series.iter().sum::<f32>() / count.max(1) as f32,
             count,
             series,
         }
+    }
+
+    pub(crate) fn of_chain(self, chain: &str) -> Self {
+        Self { chain: chain.to_owned(), ..self }
+    }
+
+    /// As [`Self::new`], with each value averaged over `reach` samples each way, so that a stray one stays small.
+    pub(crate) fn sustained(check: Check, part: &str, values: Vec<Option<f32>>, reach: usize) -> Self {
+        let values: Vec<Option<f32>> =
+            values.into_iter().map(|value| value.map(|v| if v < 0.0 { 0.0 } else { v })).collect();
+        let width = (2 * reach + 1).min(values.len()) as f32;
+        let mean = |sample: usize| {
+            values[sample].map(|_| around(&values, sample, reach).iter().flatten().sum::<f32>() / width)
+        };
+        let smoothed = Self::new(check, part, (0..values.len()).map(mean));
+        Self { mean: Self::new(check, part, values).mean, ..smoothed }
     }
 
     /// The figure that the limit applies to.
@@ -44,9 +64,7 @@ impl Measure {
     /// The first and last frame of each stretch that is over the limit.
     pub fn frames_over(&self, limit: f32, sampling: Sampling) -> Vec<[usize; 2]> {
         let over: Vec<bool> = self.series.iter().map(|&value| value > limit).collect();
-        let frames =
-            |run: Range<usize>| [run.start * sampling.step(), (run.end * sampling.step()).min(sampling.frames) - 1];
-        runs(&over).into_iter().map(frames).collect()
+        runs(&over).into_iter().map(|run| sampling.frames_of(run)).collect()
     }
 
     pub fn worst_frame(&self, sampling: Sampling) -> usize {
@@ -73,10 +91,15 @@ pub(crate) fn around<T>(values: &[T], sample: usize, reach: usize) -> &[T] {
     &values[sample.saturating_sub(reach)..(sample + reach + 1).min(values.len())]
 }
 
-/// Each value that applies as the mean of its surroundings, in which the others count as zero: so
-/// one stray sample stays small.
-pub(crate) fn sustained(values: &[Option<f32>], reach: usize) -> Vec<f32> {
-    let width = (2 * reach + 1).min(values.len()) as f32;
-    let mean = |sample: usize| around(values, sample, reach).iter().flatten().sum::<f32>() / width;
-    (0..values.len()).map(|sample| values[sample].map_or(0.0, |_| mean(sample))).collect()
+/// A value for every sample, from those of some: each holds until the next.
+pub(crate) fn held<T: Copy>(
+    samples: Range<usize>,
+    known: impl IntoIterator<Item = (usize, Option<T>)>,
+) -> Vec<Option<T>> {
+    let mut known = known.into_iter().peekable();
+    let hold = |value: &mut Option<T>, sample: usize| {
+        *value = known.next_if(|(at, _)| *at == sample).map_or(*value, |(_, new)| new);
+        Some(*value)
+    };
+    samples.scan(None, hold).collect()
 }

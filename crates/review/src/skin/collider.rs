@@ -32,7 +32,7 @@ struct Cluster {
     facing: Vec3,
 }
 
-pub(super) struct SkinCollider {
+pub(crate) struct SkinCollider {
     triangles: Vec<[Vec3; 3]>,
     /// The root is at 1, and the halves of `n` at `2n` and `2n + 1`.
     clusters: Vec<Cluster>,
@@ -56,6 +56,32 @@ impl SkinCollider {
     /// a mirrored mesh winds the other way.
     pub fn contains(&self, point: Vec3) -> bool {
         self.solid_angle(1, &self.triangles, point).abs() > 2.0 * PI
+    }
+
+    /// The depth of each point that is inside. Neighbours should come one after another.
+    fn depths(&self, points: impl IntoIterator<Item = Vec3>) -> impl Iterator<Item = f32> {
+        // No surface is within this ball, so all of it is on one side. That spares most of the winding numbers.
+        let (mut center, mut radius, mut is_inside) = (Vec3::ZERO, 0.0, false);
+        points.into_iter().filter_map(move |point| {
+            if point.distance(center) >= radius {
+                (center, radius, is_inside) = (point, self.distance(point, f32::MAX), self.contains(point));
+            }
+            is_inside.then(|| self.distance(point, f32::MAX))
+        })
+    }
+
+    /// How deep the deepest of some points is inside.
+    pub fn depth(&self, points: impl IntoIterator<Item = Vec3>) -> f32 {
+        self.depths(points).fold(0.0, f32::max)
+    }
+
+    /// How near some points come, or `limit` if no nearer than that. It is zero if any is inside.
+    pub fn gap(&self, points: &[Vec3], limit: f32) -> f32 {
+        const INSIDE_STRIDE: usize = 16;
+        if self.depths(points.iter().copied().step_by(INSIDE_STRIDE)).next().is_some() {
+            return 0.0;
+        }
+        points.iter().fold(limit, |limit, &point| self.distance(point, limit))
     }
 
     /// To the nearest triangle, or `limit` if none is nearer.

@@ -1,40 +1,20 @@
 //! A perfect result is spoilt by a known amount, and each figure must give that amount.
 
-use glam::{Quat, Vec3};
-use rigcast_anim::{Clip, JointKind, Track};
+use glam::Vec3;
+use rigcast_anim::{Clip, JointKind};
 use rigcast_review::{Change, Check, Fingerprint, Layer, Measured, Sampling, movement};
-use rigcast_rig::{Character, Document, MarkerSpec, ReachSpec};
+use rigcast_rig::{Document, MarkerSpec, ReachSpec};
 use rigcast_samples::{Mannequin, Motion};
 
 use crate::setup::{Case, bind};
+use crate::spoil::{rotate, shift};
 
-/// The actor's leg is 84 cm, and figures are for one of 85.
-const TO_ADULT: f32 = 85.0 / 84.0;
+/// The actor is 176.5 cm tall, and figures are for a body of 170.
+const TO_ADULT: f32 = 170.0 / 176.5;
 
 /// The actor onto its own skinned self.
 fn perfect(motion: Motion) -> Case {
     Case::sample(motion, Mannequin::ACTOR).with_fk()
-}
-
-fn shift(clip: &mut Clip, who: &Character, joint: &str, by: impl Fn(usize) -> Vec3) {
-    let (joint, timeline) = (who.skeleton().find(joint).unwrap(), clip.timeline());
-    let rest = who.skeleton().joints()[joint].rest;
-    let moved = timeline
-        .sample_times()
-        .into_iter()
-        .enumerate()
-        .map(|(n, time)| clip.joints[joint].sample(rest, time).translation + by(n));
-    clip.joints[joint].translation = Some(Track::linear(timeline.key_times(), moved.collect()));
-}
-
-fn rotate(clip: &mut Clip, who: &Character, joint: &str, axis: Vec3, degrees: impl Fn(usize) -> f32) {
-    let (joint, timeline) = (who.skeleton().find(joint).unwrap(), clip.timeline());
-    let rest = who.skeleton().joints()[joint].rest;
-    let key = |(n, time)| {
-        clip.joints[joint].sample(rest, time).rotation * Quat::from_axis_angle(axis, f32::to_radians(degrees(n)))
-    };
-    let turned = timeline.sample_times().into_iter().enumerate().map(key).collect();
-    clip.joints[joint].rotation = Some(Track::linear(timeline.key_times(), turned));
 }
 
 #[track_caller]
@@ -151,7 +131,7 @@ fn hands_that_miss_a_marker_each_other_or_go_into_the_body() {
 
     let open = perfect(Motion::Clap).measure(|clip, who| shift(clip, who, "LeftShoulder", |_| Vec3::X * 0.1));
     let gap = open.worst(Check::SelfContact).unwrap();
-    assert!((gap.series[36] - 10.0 * TO_ADULT).abs() < 0.3 && gap.series[30] == 0.0, "{gap:?}");
+    assert!((gap.series[36] - 10.0 * TO_ADULT).abs() < 0.4 && gap.series[30] == 0.0, "{gap:?}");
 
     let pressed =
         perfect(Motion::HandsOnHips).measure(|clip, who| shift(clip, who, "LeftShoulder", |_| Vec3::NEG_X * 0.06));

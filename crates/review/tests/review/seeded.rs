@@ -138,7 +138,7 @@ fn the_right_layer_comes_first_on_the_samples() {
 fn the_right_layer_comes_first_on_real_rigs() {
     let mut walk = from_corpus("motion/cmu_12_01_walk.bvh");
     walk.0.clips[0].duration = 2.0;
-    let files = ["cesium_man.glb", "mannequiny.glb", "cool_loops.vrm", "rocketbox_male.fbx"];
+    let files = ["m2m_female.glb", "mannequiny.glb", "cool_loops.vrm", "kenney_character.fbx"];
     prove(&files.map(|file| (file, Case::new(walk.clone(), from_corpus(&format!("characters/{file}"))))));
 }
 

@@ -19,6 +19,7 @@ pub struct Case {
     pub rig: RigSpec,
     pub map: MapSpec,
     pub stack: StackSpec,
+    pub profiles: Vec<String>,
     pub clip_spec: ClipSpec,
 }
 
@@ -40,10 +41,17 @@ pub fn from_corpus(file: &str) -> (Scene, RigSpec) {
 }
 
 impl Case {
+    /// A file of the corpus's `motion` folder, or one clip of it, on one of its `characters`.
+    pub fn real(motion: &str, clip: &str, character: &str) -> Self {
+        let mut source = from_corpus(&format!("motion/{motion}"));
+        source.0.clips.retain(|own| clip.is_empty() || own.name == clip);
+        Self::new(source, from_corpus(&format!("characters/{character}")))
+    }
+
     pub fn new((source, source_rig): (Scene, RigSpec), (target, rig): (Scene, RigSpec)) -> Self {
         let (map, stack) =
             (rigcast_autorig::auto_map(&source_rig, &rig).unwrap(), StackSpec::built_in("default").unwrap());
-        Self { source, source_rig, target, rig, map, stack, clip_spec: ClipSpec::default() }
+        Self { source, source_rig, target, rig, map, stack, profiles: Vec::new(), clip_spec: ClipSpec::default() }
     }
 
     pub fn sample(motion: Motion, who: Mannequin) -> Self {
@@ -63,11 +71,12 @@ impl Case {
             Arc::new(Character::bind(&self.source_rig, &self.source.skeleton, &self.source.meshes).into_result()?);
         let analysis = analyse(&source, &self.source.clips[0], &self.clip_spec, &ClipEdit::default()).into_result()?;
         let target = Character::bind(&self.rig, &self.target.skeleton, &self.target.meshes).into_result()?;
-        let (skin, options) = (&Skin::new(&target, &self.target.meshes), &SolveOptions::default());
+        let skin = &Skin::new(&target, &self.target.meshes);
+        let options = &SolveOptions { profiles: self.profiles.clone(), ..SolveOptions::default() };
         let Self { clip_spec, map, stack, .. } = self;
         work(&Trial {
             source: &source,
-            source_meshes: &self.source.meshes,
+            source_skin: &Skin::new(&source, &self.source.meshes),
             analysis: &analysis,
             clip_spec,
             target: &target,
@@ -89,9 +98,11 @@ impl Case {
     }
 
     pub fn diagnoses(&self) -> Result<Vec<Diagnosis>, Vec<Problem>> {
-        let measured = self.trial(|trial| trial.measure(&trial.solve()?.clip))?;
-        let setup =
-            Setup { source: &self.source_rig, target: &self.rig, map: &self.map, stack: &self.stack, profiles: &[] };
+        let measured = self.trial(|trial| trial.measure_solved())?;
+        let measure_with =
+            &|stack: &StackSpec| self.trial(|trial| Trial { stack, ..*trial }.measure_solved()).ok().map(Arc::new);
+        let Self { source_rig: source, rig: target, map, stack, profiles, .. } = self;
+        let setup = Setup { source, target, map, stack, profiles, lod: 0, measure_with };
         Ok(diagnose(&measured, &[], &Limits::default(), &setup))
     }
 }

@@ -51,8 +51,12 @@ fn outermost(rig: &Rig, skin: &Skin, chain: &Chain, directions: impl Fn(JointId)
     let inside: ByJoint<f32> = rig.tree.joints().map(|joint| rig.tree.is_ancestor_or_self(end, joint).into()).collect();
     let fraction =
         |point: &OwnedPoint| -> f32 { point.point.weights.iter().map(|&(joint, weight)| inside[joint] * weight).sum() };
+    // A thick shin that comes down past the ankle meets the floor with the heel.
+    let is_low = |point: &OwnedPoint| {
+        matches!(chain.part, Some(Part::Leg(_))) && point.point.position.y < rig.tree.rest_position(end).y
+    };
     let mut groups = std::collections::BTreeMap::<JointId, Vec<&OwnedPoint>>::new();
-    for point in skin.flesh().filter(|point| fraction(point) > 0.5) {
+    for point in skin.flesh().filter(|point| fraction(point) > 0.5 || is_low(point) && fraction(point) > 0.1) {
         groups
             .entry(if rig.tree.is_ancestor_or_self(end, point.owner) { point.owner } else { end })
             .or_default()

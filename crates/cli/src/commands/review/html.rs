@@ -1,5 +1,7 @@
 //! The review as one HTML file, with no script and nothing to fetch.
 
+use std::cmp::Reverse;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use rayon::prelude::*;
@@ -17,10 +19,10 @@ const PLOTTED: usize = 200;
 const CLIPS_SHOWN: usize = 4;
 
 pub fn render(reviewer: &Reviewer, reviews: &[JobReview], shot: Shot) -> String {
-    let severity = |review: &JobReview| review.failures().map(|finding| finding.severity()).fold(0.0, f32::max);
     let mut order: Vec<&JobReview> = reviews.iter().collect();
-    order.sort_by(|a, b| {
-        severity(b).total_cmp(&severity(a)).then(b.standing.concern().is_some().cmp(&a.standing.concern().is_some()))
+    // A score is not negative, so its bits are in its order.
+    order.sort_by_cached_key(|review| {
+        Reverse((!review.passed, review.standing.concern().is_some() && review.passed, review.score().to_bits()))
     });
     let jobs: Vec<String> =
         order.par_iter().enumerate().map(|(rank, review)| job(reviewer, review, rank, shot)).collect();
@@ -78,11 +80,12 @@ fn job(reviewer: &Reviewer, review: &JobReview, rank: usize, shot: Shot) -> Stri
     let clips: String =
         clips.iter().enumerate().map(|(place, shown)| clip(reviewer, review, shown, rank_of(place), shot)).collect();
     format!(
-        "<details{}><summary>{} {} <code>{}</code></summary>{concern}<table>{}</table>{clips}</details>",
+        "<details{}><summary>{} {} <code>{}</code> <small>score {:.1}</small></summary>{concern}<table>{}</table>{clips}</details>",
         if rank < FILMED { " open" } else { "" },
         tag(verdict, verdict),
         tag(review.standing.name(), review.standing.name()),
         markup(&review.output),
+        review.score(),
         findings.collect::<String>(),
     )
 }

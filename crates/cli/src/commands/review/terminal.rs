@@ -8,11 +8,14 @@ use super::text::{example, summary};
 use crate::render::{plain, table};
 
 const MAX_ROWS: usize = 12;
+/// A cause takes four lines, and a clip one.
+const MAX_CAUSES: usize = 8;
+const MAX_WORST: usize = 10;
 
 pub fn text(reviews: &[JobReview], gate: Gate) -> String {
     let rows = CauseGroup::gather(reviews);
     let mut cells = vec![["layer", "outputs", "edit"].map(String::from).to_vec()];
-    for row in rows.iter().take(MAX_ROWS) {
+    for row in rows.iter().take(MAX_CAUSES) {
         let worst = row.worst();
         let fixable = if worst.fixes.is_empty() { "" } else { " (--fix does it)" };
         cells.push(vec![
@@ -29,9 +32,10 @@ pub fn text(reviews: &[JobReview], gate: Gate) -> String {
     }
     let mut lines = Vec::from_iter((!rows.is_empty()).then(|| table(&cells)));
     lines.extend(
-        (rows.len() > MAX_ROWS)
-            .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MAX_ROWS)),
+        (rows.len() > MAX_CAUSES)
+            .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MAX_CAUSES)),
     );
+    lines.extend(worst_outputs(reviews));
     let concerns: Vec<&JobReview> = reviews.iter().filter(|review| gate.concern(review).is_some()).collect();
     lines.extend(
         concerns.iter().take(MAX_ROWS).map(|review| plain(&format!("{} is {}", review.output, review.standing))),
@@ -41,6 +45,19 @@ pub fn text(reviews: &[JobReview], gate: Gate) -> String {
     );
     lines.push(summary(reviews));
     lines.join("\n")
+}
+
+/// A table of the outputs with the highest scores, where more than one fails.
+fn worst_outputs(reviews: &[JobReview]) -> Option<String> {
+    let mut failed: Vec<_> = reviews.iter().filter_map(|review| Some((review, review.worst_failure()?))).collect();
+    failed.sort_by(|a, b| b.1.severity().total_cmp(&a.1.severity()));
+    let row = |(review, worst): &(&JobReview, &Finding)| {
+        let clip = if review.clips.len() > 1 { format!(", {}", worst.clip) } else { String::new() };
+        vec![format!("{:.1}", review.score()), format!("{}{clip}", review.output), worst.message.clone()]
+    };
+    let heading = ["score", "output", "worst"].map(String::from).to_vec();
+    let rows: Vec<_> = [heading].into_iter().chain(failed.iter().take(MAX_WORST).map(row)).collect();
+    (failed.len() > 1).then(|| format!("\n{}\n", table(&rows)))
 }
 
 /// To a hundredth, which is all that a figure means.
@@ -68,13 +85,14 @@ pub fn json(reviews: &[JobReview], gate: Gate) -> Map<String, Value> {
     };
     let job = |review: &JobReview| {
         json!({
-            "output": review.output,
-            "passed": !gate.fails(review),
-            "findings": review.findings.iter().map(finding).collect::<Vec<_>>(),
-            "standing": review.standing.name(),
-            "concern": review.standing.concern(),
-            "clips": review.clips.iter().map(clip_json).collect::<Vec<_>>(),
-        })
+                   "output": review.output,
+                   "passed": !gate.fails(review),
+        "score": rounded(review.score()),
+                   "findings": review.findings.iter().map(finding).collect::<Vec<_>>(),
+                   "standing": review.standing.name(),
+                   "concern": review.standing.concern(),
+                   "clips": review.clips.iter().map(clip_json).collect::<Vec<_>>(),
+               })
     };
     Map::from_iter([("jobs".to_owned(), reviews.iter().map(job).collect())])
 }
@@ -82,7 +100,7 @@ pub fn json(reviews: &[JobReview], gate: Gate) -> Map<String, Value> {
 fn clip_json(clip: &ClipReview) -> Value {
     let measured = &clip.measured;
     let measures = clip.figures().filter_map(|(check, value)| {
-        let part = measured.worst(check)?;
+        let part = clip.worst(check)?;
         let figures = json!({
             "value": rounded(value),
             "limit": rounded(clip.limits.of(check)),
@@ -95,11 +113,12 @@ fn clip_json(clip: &ClipReview) -> Value {
         Some((check.name().to_owned(), figures))
     });
     json!({
-        "name": clip.name,
-        "standing": clip.standing.name(),
-        "concern": clip.standing.concern(),
-        "frames": measured.sampling.frames,
-        "fps": measured.sampling.fps,
-        "measures": Value::Object(measures.collect()),
-    })
+           "name": clip.name,
+           "standing": clip.standing.name(),
+           "concern": clip.standing.concern(),
+           "frames": measured.sampling.frames,
+           "fps": measured.sampling.fps,
+           "measures": Value::Object(measures.collect()),
+    "contacts": measured.contacts,
+       })
 }

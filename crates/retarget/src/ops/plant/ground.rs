@@ -1,6 +1,7 @@
 //! The whole body and the floor: no skin goes through it, and what rests on it in the source rests on it.
 
-use rigcast_collide::{Obstacle, SegmentSet};
+use glam::Vec3;
+use rigcast_collide::{Obstacle, PosedBody, SegmentSet};
 use rigcast_ik::{Help, Priority, Term};
 use rigcast_math::signal::smoothstep;
 use rigcast_rig::{ChainId, SegmentKind, SegmentedBody};
@@ -13,6 +14,8 @@ use crate::whole_body::{BodyFrame, Rule, gap_ratio, target_at_rest, trusted_gap}
 /// and for one that is estimated.
 const RESTING: [f32; 2] = [0.06, 0.02];
 const RESTING_ESTIMATED: [f32; 2] = [0.13, 0.05];
+/// The cosines to the vertical between which a leg, from hip to ankle, comes to be under the body.
+const SQUAT: [f32; 2] = [0.55, 0.8];
 /// A prop's weight against the skin's, and how much the arm helps the wrist to turn it.
 const PROP_WEIGHT: f32 = 0.03;
 const PROP_HELP: f32 = 0.2;
@@ -52,6 +55,8 @@ enum Role {
 pub struct GroundRule {
     groups: Vec<Group>,
     source_trunk: SegmentSet,
+    /// The segments at the top and the end of each leg of a humanoid source.
+    source_legs: Vec<[usize; 2]>,
     /// Of the source.
     leg_length: f32,
     is_measured: bool,
@@ -81,8 +86,13 @@ impl GroundRule {
             let Some(first) = segments.iter().next() else { return };
             // A shin is near the floor even as it stands, and does not kneel for that.
             let standing = if pair.source.floor.is_some() { standing_height(pair, own) } else { f32::MAX };
-            let resting =
-                resting.map(|height| height * leg_length * (0.6 * standing / (resting[0] * leg_length)).min(1.0));
+            // A trunk on short legs is as large as any other.
+            let size = if kinds == [Trunk] && pair.joins_humanoids() {
+                leg_length.max(0.5 * source.height)
+            } else {
+                leg_length
+            };
+            let resting = resting.map(|height| height * size * (0.6 * standing / (resting[0] * size)).min(1.0));
             let can_rest = matches!(role, Role::Body | Role::Arm) && !own.is_empty() && resting[1] > 0.0;
             let limb = target.select(|own| chain.is_some() && own.chain == chain);
             let carriers = target.body.path(first)
@@ -118,15 +128,25 @@ impl GroundRule {
                 add(Some(chain), &[Other], Role::Appendage);
             }
         }
+        let leg_ends = |&leg: &ChainId| Some([source.in_chain(leg, &[Upper]).iter().next()?, source.end_of(leg)?]);
         Self {
             groups,
             source_trunk,
+            source_legs: pair.source.legs.iter().filter(|_| pair.joins_humanoids()).filter_map(leg_ends).collect(),
             leg_length,
             is_measured: source.is_measured,
             gap_ratio: gap_ratio(pair),
             ease,
             moves_pelvis,
         }
+    }
+
+    /// How much, from 0 to 1, the source is upright on its feet. On short legs its trunk may then graze the floor, but it
+    /// does not sit.
+    fn squats(&self, source: &PosedBody) -> f32 {
+        let steepness = |&[top, end]: &[usize; 2]| (source.pivot(top) - source.pivot(end)).normalize_or_zero().y;
+        smoothstep(self.source_legs.iter().map(steepness).fold(0.0, f32::max), SQUAT[0], SQUAT[1])
+            * smoothstep((source.rotation(0) * Vec3::Y).y, 0.4, 0.7)
     }
 }
 
@@ -176,6 +196,8 @@ impl Rule for GroundRule {
             let height = frame.source.distance(source, obstacle, resting.map_or(0.0, |[clear, _]| clear));
             let rests =
                 resting.map_or(0.0, |[clear, down]| smoothstep(height, clear, down) * smoothstep(sunk, -max_sink, 0.0));
+            let rests =
+                if rests > 0.0 && source.contains(0) { rests * (1.0 - self.squats(&frame.source)) } else { rests };
             let (share, weight) = match role {
                 Role::Body | Role::Sole => (1.0, 1.0),
                 Role::Arm => (rests, 1.0),

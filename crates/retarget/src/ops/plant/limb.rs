@@ -102,12 +102,20 @@ impl PlantedLimb {
         let has_authored_toes =
             source_skin.measured && pair.source.rig.toe(&pair.source.rig.chains[source_chain]).is_some();
         let toe = rig.toe(&rig.chains[chain]).filter(|_| settings.toes && !has_authored_toes);
+        // Skin that follows the source's shin creeps over the floor under a foot that is still. Another body need not.
+        let source_sole = || {
+            let (tree, end) = (&pair.source.rig.tree, pair.source.rig.chains[source_chain].end());
+            let mut points = source_skin.sole.points.clone();
+            let weights = points.iter_mut().flat_map(|point| &mut point.weights).filter(|_| !pair.is_same_skeleton);
+            weights.filter(|(joint, _)| !tree.is_ancestor_or_self(end, *joint)).for_each(|(joint, _)| *joint = end);
+            Sole::from(points)
+        };
         let carrier = if is_leg { Some(&rig.chains[chain]) } else { rig.part(Part::Spine) };
         Some(Self {
             chain,
             source_chain,
             foot_points: is_leg.then(|| FootPoints::new(&pair.source, source_chain)),
-            source_sole: source_skin.measured.then(|| source_skin.sole.clone()),
+            source_sole: source_skin.measured.then(source_sole),
             sink_ratio: gap_ratio(pair),
             stance: Stance::new(pair, chain, source_chain).filter(|_| is_leg && pair.source.floor.is_some()),
             max_hold: settings.max_hold * target.leg_length,

@@ -28,6 +28,8 @@ const ROUNDS: [(f32, usize); 2] = [(0.8, 2), (0.35, 1)];
 const SMOOTHNESS: f32 = 6.0;
 /// Radians a second, each second, that a correction's speed may change by.
 const MAX_ACCELERATION: f32 = 50.0;
+/// The floor pushes back on a path that was rounded off, which makes new and smaller jolts.
+const JOLT_ROUNDS: usize = 3;
 
 /// What the passes so far have learned of a knot.
 #[derive(Clone, Copy)]
@@ -113,6 +115,9 @@ impl ClipSolve<'_> {
             track.at(knot).iter().zip(exact.at(knot)).any(|(new, old)| new.distance(*old) > 0.1 * max_jolt)
         };
         let (changed, mut rounded): (Vec<bool>, _) = ((0..track.knots()).map(is_changed).collect(), Vec::new());
+        if !changed.contains(&true) {
+            return;
+        }
         self.notes
             .iter_mut()
             .zip(&changed)
@@ -189,7 +194,7 @@ pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Control
                 solve.smoothing_pass(&mut track, radius, if radius > 2 * stride { stride } else { 1 });
             }
         }
-        if body.ease() > 0.0 {
+        for _ in 0..if body.ease() > 0.0 { JOLT_ROUNDS } else { 0 } {
             solve.round_off_jolts(&mut track, MAX_ACCELERATION / (knots_per_second * knots_per_second));
         }
         controls.misses = solve.misses(&track);

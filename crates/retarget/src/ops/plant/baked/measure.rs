@@ -18,6 +18,9 @@ use crate::posed_sole::PosedSole;
 /// through it.
 const SUNK: [f32; 2] = [-0.09, -0.03];
 
+/// Leg lengths from the floor between which the skin of the source's foot comes to lie or slide on it.
+const SKIMMING: [f32; 2] = [0.06, 0.02];
+
 /// What was measured in one block. [`Samples`] says what the rest is.
 #[derive(Clone, Copy)]
 struct BlockSample {
@@ -26,6 +29,8 @@ struct BlockSample {
     lowest: SimdFloat<LANES>,
     /// The height that it has while it is planted.
     support: SimdFloat<LANES>,
+    skims: SimdFloat<LANES>,
+
     stance: SimdVec3<LANES>,
     min_rise: SimdFloat<LANES>,
     preferred_rise: SimdFloat<LANES>,
@@ -147,7 +152,12 @@ impl<'a> SoleSampler<'a> {
             let preferred_rise =
                 min_rise + clearance.clamp(0.0, 0.3 * pair.source.leg_length) * (0.3 * pair.size_ratio);
             let (carried, stance) = (limb.carried(view, levelling), limb.stance_offset(view, clearance));
-            BlockSample { toe_lift, lowest, support, stance, min_rise, preferred_rise, carried, slip, extension }
+            let skims = if is_leg && limb.source_sole.is_some() {
+                (clearance.abs() / pair.source.leg_length).smoothstep_between(SKIMMING[0], SKIMMING[1])
+            } else {
+                SimdFloat::ZERO
+            };
+            BlockSample { toe_lift, lowest, support, skims, stance, min_rise, preferred_rise, carried, slip, extension }
         });
         self.block_samples.push(sample);
     }
@@ -183,6 +193,7 @@ impl<'a> SoleSampler<'a> {
             planted: padding.pad(&self.contact_track.planted),
             in_air: padding.pad(&self.contact).into_iter().map(|contact| contact < 0.0).collect(),
             rise_to_support: self.padded(padding, |sample| sample.support - sample.lowest),
+            skims: self.padded(padding, |sample| sample.skims),
             stance: self.padded(padding, |sample| sample.stance),
             min_rise: self.padded(padding, |sample| sample.min_rise),
             preferred_rise: self.padded(padding, |sample| sample.preferred_rise),

@@ -35,6 +35,9 @@ const CORNER_SECONDS: f32 = 0.1;
 /// A correction is led to what the first or last pose alone gives over this long.
 const END_SECONDS: f32 = 0.3;
 
+/// How firmly the whole-body solve holds a foot that is on the floor, but not planted.
+const SKIMMING_HOLD: f32 = 0.5;
+
 /// The times that shape the corrections, in frames.
 struct Timing {
     ease: f32,
@@ -52,6 +55,8 @@ struct Samples {
     in_air: Vec<bool>,
     /// The rise that puts its lowest point on what it is planted on.
     rise_to_support: Vec<f32>,
+    /// How much, from 0 to 1, the source's skin is on the floor, be it planted or not.
+    skims: Vec<f32>,
     /// The move over the floor that its pose alone would give it.
     stance: Vec<Vec3>,
     /// The least rise that keeps it out of the floor.
@@ -74,6 +79,9 @@ struct LimbTrack<'a> {
     planted_offsets: Vec<Option<Vec3>>,
     /// How firmly it is planted, eased.
     held: Vec<f32>,
+    /// How much it stays on the floor, planted or not.
+    skims: Vec<f32>,
+
     /// The translation of its goal in every frame.
     shifts: Vec<Vec3>,
 }
@@ -169,7 +177,8 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
             0.5 * timing.ease,
             0.0,
         );
-        tracks.push(LimbTrack { sampler, samples, planted_offsets, held, shifts: Vec::new() });
+        let skims = paths::lasting(&samples.skims, timing.clearance);
+        tracks.push(LimbTrack { sampler, samples, planted_offsets, held, skims, shifts: Vec::new() });
     }
     let mut rise = padding.pad(&vec![0.0; frames]);
     if plant.settings.pelvis {
@@ -185,14 +194,17 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
     knees::steady(feet, &mut rise, plant.settings.pelvis, timing.reach);
     hands.iter_mut().for_each(|hand| hand.shifts = paths::shifts(hand, &rise, &timing));
 
+    let mut least_rises = Vec::new();
     for (track, (first_channel, ..)) in tracks.into_iter().zip(&limbs) {
+        let least = track.shifts.iter().zip(&track.samples.min_rise).map(|(shift, min_rise)| shift.y.min(*min_rise));
+        least_rises.push((first_channel + TRANSLATION + 1, padding.unpad(&least.collect::<Vec<_>>())));
+
         controls.set(first_channel + TRANSLATION, padding.unpad(&track.shifts));
         controls.set(first_channel + TOE_LIFT, track.sampler.toe_lifts().map(|lift| [lift]));
         controls.set(first_channel + ROTATION, track.sampler.rotations);
-        controls.set(
-            first_channel + HOLD_WEIGHT,
-            padding.unpad(&track.held).into_iter().map(|held| [held.clamp(0.0, 1.0)]),
-        );
+        let held: Vec<f32> =
+            track.held.iter().zip(track.skims).map(|(held, skims)| held.max(SKIMMING_HOLD * skims)).collect();
+        controls.set(first_channel + HOLD_WEIGHT, padding.unpad(&held).into_iter().map(|held| [held.clamp(0.0, 1.0)]));
     }
     controls.set(plant.control_channels() - 1, padding.unpad(&rise).into_iter().map(|rise| [rise]));
     if is_authored {
@@ -205,6 +217,13 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
                 [planted.iter().position(|planted| *planted), planted.iter().rev().position(|planted| *planted)];
             in_air.map(|frames| frames.filter(|frames| *frames > 0).map_or(fade, |frames| frames.clamp(fade / 3, fade)))
         });
+        // That must not lead a foot into the floor.
+        for (channel, least) in least_rises {
+            for frame in context.frame_ids().take(frames - 1).skip(1) {
+                let rise = &mut controls.frame_mut(frame)[channel];
+                *rise = rise.max(least[frame.index()]);
+            }
+        }
     }
     controls
 }

@@ -65,9 +65,16 @@ pub fn planted_offsets(
     planted_offsets
 }
 
+/// How much the source's skin stays on the floor. A foot that only passes through it counts for nothing.
+pub fn lasting(skims: &[f32], radius: usize) -> Vec<f32> {
+    let least =
+        |frame: usize| skims[frame.saturating_sub(radius)..].iter().take(2 * radius + 1).copied().fold(1.0, f32::min);
+    smooth(&(0..skims.len()).map(least).collect::<Vec<_>>(), 2 * radius)
+}
+
 /// A limb's shift in every frame: held while planted, carried with the body between, and clear of the floor.
 pub fn shifts(track: &LimbTrack, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
-    let Samples { planted, min_rise, preferred_rise, carried, stance, .. } = &track.samples;
+    let Samples { planted, min_rise, preferred_rise, carried, stance, rise_to_support, .. } = &track.samples;
     let body = |frame: usize| carried[frame] + Vec3::Y * rise[frame] + stance[frame];
     // A hand's height on the floor is left to the whole-body solve.
     let from_body = |(frame, hold): (usize, &Option<Vec3>)| {
@@ -77,6 +84,11 @@ pub fn shifts(track: &LimbTrack, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
     let from_body: Vec<Option<Vec3>> = track.planted_offsets.iter().enumerate().map(from_body).collect();
     let mut shifts = fill_gaps(&from_body, timing.ease, timing.coast);
     shifts.iter_mut().enumerate().for_each(|(frame, shift)| *shift += body(frame));
+
+    // A foot that is dragged, or lies on its instep, keeps to the floor.
+    for (frame, shift) in shifts.iter_mut().enumerate().filter(|(frame, _)| !planted[*frame]) {
+        shift.y += (rise_to_support[frame] - shift.y) * track.skims[frame];
+    }
 
     let lack = |(frame, shift): (usize, &Vec3)| {
         let wanted = min_rise[frame] + (preferred_rise[frame] - min_rise[frame]) * (1.0 - track.held[frame]);
@@ -100,11 +112,13 @@ pub fn shifts(track: &LimbTrack, rise: &[f32], timing: &Timing) -> Vec<Vec3> {
 /// Rounds off the sharp corners that a long foot's path has where it lands and leaves. A mild corner, and
 /// the middle of a contact, stay exact.
 pub fn round_corners(foot: &mut LimbTrack, radius: usize, leg: f32) {
-    let Samples { planted, min_rise, .. } = &foot.samples;
+    let Samples { planted, min_rise, stance, .. } = &foot.samples;
     let firm = contact_firmness(planted, radius * 2 / 3);
     for _ in 0..2 {
-        for (frame, rounded) in smooth(&foot.shifts, radius).into_iter().enumerate() {
-            let shift = &mut foot.shifts[frame];
+        // A corner in the stance only undoes one of FK's.
+        let from_stance: Vec<Vec3> = foot.shifts.iter().zip(stance).map(|(shift, stance)| shift - stance).collect();
+        for (frame, rounded) in smooth(&from_stance, radius).into_iter().enumerate() {
+            let (shift, rounded) = (&mut foot.shifts[frame], rounded + stance[frame]);
             let lowest = if planted[frame] { shift.y } else { min_rise[frame].min(shift.y) };
             let change = rounded.with_y(rounded.y.max(lowest)) - *shift;
             *shift += (change - change.clamp_length_max(MILD_CORNER * leg)) * (1.0 - firm[frame]);
