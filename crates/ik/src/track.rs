@@ -75,6 +75,17 @@ impl CorrectionTrack {
         self.edit_paths(|track, path| track.smoothed_path(&path, radius));
     }
 
+    /// Takes out what goes to and fro from one knot to the next, and leaves slower changes all but exact.
+    pub fn remove_flutter(&mut self) {
+        self.edit_paths(|_, path| {
+            let mut calm = path.clone();
+            for (around, value) in path.windows(5).zip(&mut calm[2..]) {
+                *value -= (around[0] + around[4] - (around[1] + around[3]) * 4.0 + around[2] * 6.0) / 16.0;
+            }
+            calm
+        });
+    }
+
     /// Rounds off every corner at which a correction changes its speed by more than `max_jolt` a knot, and leaves the
     /// rest exact. A limb that must pass through something then does so smoothly, and does not jump round it.
     pub fn limit_jolts(&mut self, max_jolt: f32) {

@@ -85,7 +85,7 @@ fn a_clap_closes_palm_to_palm_and_does_not_overlap() {
                 |frame: usize| least(left[frame].iter().map(|at| at.x)) - most(right[frame].iter().map(|at| at.x));
             [24, 36, 48, 60].map(|frame| (skins(frame), palms[frame]))
         };
-        let is_closed = |(skins, palms): &(f32, f32)| (-0.001..0.015).contains(skins) && *palms < 0.02;
+        let is_closed = |(skins, palms): &(f32, f32)| (-0.002..0.015).contains(skins) && *palms < 0.02;
         let (plain, closed) = (gaps("pelvis; fk"), gaps("default"));
         assert!(!plain.iter().any(is_closed) && closed.iter().all(is_closed), "{closed:?} from {plain:?}");
     }

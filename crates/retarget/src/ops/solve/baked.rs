@@ -108,8 +108,11 @@ impl ClipSolve<'_> {
     }
 
     /// A limb that jumps from one side of something to the other goes through it instead, unless that is the floor.
-    fn round_off_jolts(&mut self, track: &mut CorrectionTrack, max_jolt: f32) {
+    fn round_off_jolts(&mut self, track: &mut CorrectionTrack, max_jolt: f32, is_first: bool) {
         let exact = track.clone();
+        if is_first {
+            track.remove_flutter();
+        }
         track.limit_jolts(max_jolt);
         let is_changed = |knot: usize| {
             track.at(knot).iter().zip(exact.at(knot)).any(|(new, old)| new.distance(*old) > 0.1 * max_jolt)
@@ -194,8 +197,8 @@ pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Control
                 solve.smoothing_pass(&mut track, radius, if radius > 2 * stride { stride } else { 1 });
             }
         }
-        for _ in 0..if body.ease() > 0.0 { JOLT_ROUNDS } else { 0 } {
-            solve.round_off_jolts(&mut track, MAX_ACCELERATION / (knots_per_second * knots_per_second));
+        for round in 0..if body.ease() > 0.0 { JOLT_ROUNDS } else { 0 } {
+            solve.round_off_jolts(&mut track, MAX_ACCELERATION / (knots_per_second * knots_per_second), round == 0);
         }
         controls.misses = solve.misses(&track);
         solve.write_controls(&track, &mut controls);
