@@ -69,6 +69,19 @@ pub enum Term {
     Orientation { segment: usize, lever: f32 },
 }
 
+impl Term {
+    /// For a term that is costly to measure, the segments whose moves can change it.
+    pub(crate) fn measured_segments(&self) -> Option<SegmentSet> {
+        match *self {
+            Self::Clearance { segments, obstacle, .. } | Self::Touch { segments, obstacle, .. } => {
+                Some(if let Obstacle::Segments(others) = obstacle { segments | others } else { segments })
+            }
+            Self::Apart { segments, .. } | Self::Meet { segments, .. } => Some(segments.into_iter().collect()),
+            _ => None,
+        }
+    }
+}
+
 /// Which joints move for a constraint, beside those of the limb that it is on.
 #[derive(Clone, Copy, Debug)]
 pub struct Help {

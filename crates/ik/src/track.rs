@@ -71,6 +71,20 @@ impl CorrectionTrack {
         }
     }
 
+    /// Gives each knot that was not solved the change from `before` that the solved knots on either side of it made.
+    pub fn fill_between(&mut self, is_solved: &[bool], before: &Self) {
+        let last = self.knots() - 1;
+        let ends: Vec<usize> = (0..=last).filter(|&knot| is_solved[knot] || knot == 0 || knot == last).collect();
+        for (&from, &to) in ends.iter().zip(&ends[1..]) {
+            for vector in 0..self.width {
+                let [first, second] = [from, to].map(|knot| self.at(knot)[vector] - before.at(knot)[vector]);
+                for knot in from + 1..to {
+                    self.at_mut(knot)[vector] += first.lerp(second, (knot - from) as f32 / (to - from) as f32);
+                }
+            }
+        }
+    }
+
     pub fn smooth(&mut self, radius: usize) {
         self.edit_paths(|track, path| track.smoothed_path(&path, radius));
     }

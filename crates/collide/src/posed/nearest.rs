@@ -64,27 +64,46 @@ impl PosedBody {
         segments.iter().filter_map(distance).fold(within, f32::min)
     }
 
-    /// The nearest two probes of two segments.
+    /// The nearest two probes of two segments, but for their base probes.
     pub fn nearest_probes(&mut self, [segment, other]: [usize; 2]) -> Option<Gap> {
-        self.skin(segment);
-        self.skin(other);
-        let [own, others] = [segment, other].map(|segment| &self.points[self.body.layouts[segment].blocks.clone()]);
+        self.group(segment);
+        self.group(other);
+        let [own, others] = [segment, other].map(|segment| {
+            let layout = &self.body.layouts[segment];
+            self.points[layout.first_outer_block..layout.blocks.end]
+                .chunks(LANES)
+                .zip(&self.spheres[layout.first_group..])
+        });
         let to_own = rigid_inverse(&self.moves[segment]) * self.moves[other];
         let (mut least, mut found) = (f32::MAX, None);
         vectorised!(LANES, {
-            for &block in others {
-                let block = transformed(&to_own, block);
-                for lane in 0..LANES {
-                    let from = block.lane(lane);
-                    for &points in own {
-                        let squares = (points - from).dot(points - from);
-                        if (-squares + least).any_positive() {
-                            least = squares.min_lane();
-                            found = squares
-                                .0
-                                .iter()
-                                .position(|square| *square == least)
-                                .map(|lane| (points.lane(lane), from));
+            // No two probes are nearer than their spheres, and some two are as near as any two spheres' far sides.
+            let mut bound = Floats::from(f32::MAX);
+            for (blocks, &(centers, radii)) in others.clone() {
+                let centers = transformed(&to_own, centers);
+                for lane in 0..blocks.len() {
+                    for (_, &(own_centers, own_radii)) in own.clone() {
+                        bound = bound.min((own_centers - centers.lane(lane)).length() + own_radii + radii.0[lane]);
+                    }
+                }
+            }
+            let mut bound = bound.min_lane();
+            for (blocks, &(centers, radii)) in others {
+                let centers = transformed(&to_own, centers);
+                for (lane, &block) in blocks.iter().enumerate() {
+                    let block = transformed(&to_own, block);
+                    for (own_blocks, &(own_centers, own_radii)) in own.clone() {
+                        let gaps = (own_centers - centers.lane(lane)).length() - own_radii - radii.0[lane];
+                        for (&points, gap) in own_blocks.iter().zip(gaps.0) {
+                            for from in (0..if gap <= bound { LANES } else { 0 }).map(|lane| block.lane(lane)) {
+                                let squares = (points - from).dot(points - from);
+                                if (-squares + least).any_positive() {
+                                    least = squares.min_lane();
+                                    bound = bound.min(least.sqrt());
+                                    let nearest = squares.0.iter().position(|square| *square == least);
+                                    found = nearest.map(|lane| (points.lane(lane), from));
+                                }
+                            }
                         }
                     }
                 }

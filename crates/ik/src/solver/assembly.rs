@@ -104,10 +104,11 @@ impl Solver {
         cost
     }
 
-    /// Pulls each joint towards the pose and the prior, and returns the cost of that.
+    /// Pulls each joint towards the pose, with the weight `pull`, and towards the prior, and returns the cost of that.
     pub(super) fn add_springs(
         &mut self,
         frames: &[JointFrame],
+        pull: f32,
         prior: Option<(&[Vec3], f32)>,
         correction: &[Vec3],
     ) -> f32 {
@@ -115,7 +116,7 @@ impl Solver {
         for segment in self.moving.iter() {
             let stiffness = self.joints[segment].stiffness;
             for (unknown, (vector, direction)) in self.directions(segment, &frames[segment]) {
-                let springs = [Some((Vec3::ZERO, 1.0)), prior.map(|(prior, weight)| (prior[vector], weight))];
+                let springs = [Some((Vec3::ZERO, pull)), prior.map(|(prior, weight)| (prior[vector], weight))];
                 for (to, weight) in springs.into_iter().flatten() {
                     let error = (correction[vector] - to).dot(direction);
                     self.equations.add_spring(unknown, error, stiffness * weight);

@@ -28,8 +28,9 @@ const TRANSLATION_RADIANS: f32 = 5.0;
 const MAX_TRAVEL: f32 = 0.04;
 /// The most that it changes a correction. Past this, the linear model is no guide.
 const MAX_STEP: f32 = 0.35;
-/// A step that changes no correction by more than this ends the solve, or twice this if there is a prior.
-const CONVERGED: f32 = 2e-3;
+/// A step that changes no correction by more than this ends the solve: with a prior, and without.
+const WARM_CONVERGED: f32 = 0.012;
+const COLD_CONVERGED: f32 = 0.002;
 /// A step that undoes this much of the last one triples the damping.
 const REVERSAL: f32 = 0.8;
 /// After so many iterations, the least damping grows by this factor with each. A limb that rattles in a crease of the
@@ -93,6 +94,8 @@ pub struct Solver {
     height: f32,
     rows: Vec<Row>,
     linearised: Vec<Linearised>,
+    /// By constraint, whether it was found to be met while none of its segments had moved.
+    met_at_rest: Vec<bool>,
     /// The segments that take part, and by segment, their unknowns.
     moving: SegmentSet,
     unknowns: Vec<Range<usize>>,
@@ -131,6 +134,7 @@ impl Solver {
             height,
             rows: Vec::with_capacity(3 * (max_constraints + 1 + body.block_count())),
             linearised: Vec::with_capacity(max_constraints),
+            met_at_rest: vec![false; max_constraints],
             moving: SegmentSet::EMPTY,
             unknowns: vec![0..0; joints.len()],
             twists: Vec::with_capacity(unknowns),
@@ -151,10 +155,15 @@ impl Solver {
         correction[self.joints.len()] * (self.height / TRANSLATION_RADIANS)
     }
 
-    /// Whether any constraint is unmet in the pose as it is stated.
-    pub fn is_violated(&mut self, problem: &mut Problem) -> bool {
+    fn reset(&mut self, problem: &mut Problem) {
         problem.body.clear_moves();
         self.moving = SegmentSet::EMPTY;
+        self.met_at_rest.fill(false);
+    }
+
+    /// Whether any constraint is unmet in the pose as it is stated.
+    pub fn is_violated(&mut self, problem: &mut Problem) -> bool {
+        self.reset(problem);
         self.linearise(problem, &[]);
         !self.moving.is_empty()
     }
@@ -212,8 +221,7 @@ impl Solver {
         ignored: &[Priority],
     ) -> Outcome {
         let prior = prior.map(|prior| (prior.correction, prior.weight));
-        problem.body.clear_moves();
-        self.moving = SegmentSet::EMPTY;
+        self.reset(problem);
         for (segment, joint) in self.joints.iter().enumerate() {
             correction[segment] = problem.frames[segment].bounded(joint.freedom, correction[segment]);
             if correction[segment] != Vec3::ZERO || segment == 0 && self.translation(correction) != Vec3::ZERO {
@@ -231,7 +239,9 @@ impl Solver {
                 break;
             }
             self.find_twists(problem, correction);
-            outcome.cost += self.add_rows(problem) + self.add_springs(&problem.frames, prior, correction);
+            // The pull towards the pose as it is stated is likeness too.
+            let pull = f32::from(!ignored.contains(&Priority::Likeness));
+            outcome.cost += self.add_rows(problem) + self.add_springs(&problem.frames, pull, prior, correction);
             self.add_damping(&problem.frames, damping * prior.map_or(1.0, |(_, weight)| 1.0 + weight));
             self.bounds_in_use.fill([false; 3]);
             self.equations.solve();
@@ -249,7 +259,9 @@ impl Solver {
             least_damping *= if iteration < FREE_ITERATIONS { 1.0 } else { 1.0 + (COOLING - 1.0) * is_settling };
             damping = (damping * (0.6 + 2.4 * smoothstep(reversal, 0.0, REVERSAL))).max(least_damping);
             let is_urgent = scale < 1.0 && outcome.worst_essential_error > URGENT;
-            if step < CONVERGED * if prior.is_some() { 2.0 } else { 1.0 } || iteration + 1 >= iterations && !is_urgent {
+            if step < if prior.is_some() { WARM_CONVERGED } else { COLD_CONVERGED }
+                || iteration + 1 >= iterations && !is_urgent
+            {
                 break;
             }
         }
@@ -287,13 +299,15 @@ impl Solver {
         self.linearised.clear();
         let (mut outcome, mut movers) = (Outcome::default(), SegmentSet::EMPTY);
         let lengths = [PATCH, if self.moving.is_empty() { 0.0 } else { MARGIN }].map(|length| length * self.height);
-        for (index, constraint) in constraints.iter().enumerate().take(self.linearised.capacity()) {
-            if ignored.contains(&constraint.priority) {
+        for (index, constraint) in constraints.iter().enumerate().take(self.met_at_rest.len()) {
+            let is_still = || constraint.term.measured_segments().is_some_and(|segments| !body.is_moved(segments));
+            if ignored.contains(&constraint.priority) || self.met_at_rest[index] && is_still() {
                 continue;
             }
-            let first = self.rows.len();
+            let (first, is_still) = (self.rows.len(), is_still());
             constraint.term.linearise(body, lengths, &mut self.rows);
             if self.rows.len() == first {
+                self.met_at_rest[index] = is_still;
                 continue;
             }
             let error = self.rows[first..].iter().map(|row| row.violation() * row.violation()).sum::<f32>().sqrt()

@@ -6,7 +6,7 @@
 use index_vec::index_vec;
 use rigcast_collide::{Obstacle, SegmentSet};
 use rigcast_math::simd::{LANES, SimdQuat, SimdVec3, vectorised};
-use rigcast_rig::{ByJoint, ChainId, FrameId, JointTree, PoseView, SegmentKind, SegmentedBody};
+use rigcast_rig::{ByJoint, Chain, ChainId, FrameId, JointId, JointTree, PoseView, SegmentKind, SegmentedBody};
 
 use super::SolveOp;
 use super::body::BodySolve;
@@ -14,8 +14,8 @@ use crate::frame::Frame;
 use crate::op::{ClipContext, Controls, Op};
 use crate::whole_body::{BodyFrame, gap_ratio};
 
-/// The cosine of half the angle that a limb must turn by in a frame to dip visibly: that angle is 8°.
-const FAST_TURN: f32 = 0.997_56;
+/// In body heights, how far a hand or a foot reaches from its joint, on a body that has large ones.
+const END_LENGTH: f32 = 0.2;
 /// In body heights, a dip that is left, and the most that a key is lifted.
 const TOLERANCE: f32 = 0.001;
 const MAX_LIFT: f32 = 0.04;
@@ -70,15 +70,20 @@ impl Halfway {
     }
 }
 
-/// By frame, whether a limb of the source has turned fast since the frame before.
+/// By frame, whether a limb of the source has turned so fast since the frame before that it may dip visibly.
 fn fast_frames(context: &ClipContext) -> Vec<bool> {
-    let (motion, chains) = (&context.analysis.motion, &context.pair.source.rig.chains);
-    let joints: Vec<_> =
-        chains.iter().filter(|chain| chain.goal).flat_map(|chain| chain.joints.iter().copied()).collect();
+    let (motion, source) = (&context.analysis.motion, &context.pair.source);
+    let bones = |chain: &Chain| {
+        let lengths = chain.joints.windows(2).map(|bone| source.standing.length(bone) / source.segmented().height);
+        chain.joints.iter().copied().zip(lengths.chain([END_LENGTH])).collect()
+    };
+    let limbs: Vec<Vec<(JointId, f32)>> = source.rig.chains.iter().filter(|chain| chain.goal).map(bones).collect();
     let is_fast = |frame: FrameId| {
-        let turns_fast =
-            |&joint: &_| motion.joint(frame, joint).0.dot(motion.joint(frame - 1, joint).0).abs() < FAST_TURN;
-        frame > 0 && joints.iter().any(turns_fast)
+        // An arc bulges from its chord by the radius times one less the cosine of half its angle.
+        let bulge = |&(joint, length): &(JointId, f32)| {
+            length * (1.0 - motion.joint(frame, joint).0.dot(motion.joint(frame - 1, joint).0).abs())
+        };
+        frame > 0 && limbs.iter().any(|bones| bones.iter().map(bulge).sum::<f32>() > 1.5 * TOLERANCE)
     };
     context.frame_ids().map(is_fast).collect()
 }

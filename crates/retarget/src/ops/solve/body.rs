@@ -73,6 +73,14 @@ pub struct BodySolve {
     moved: Vec<JointId>,
 }
 
+/// Which rules a frame is stated with.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Everything,
+    /// The ground, and the goals that are held.
+    Essentials,
+}
+
 /// The working memory for one frame at a time.
 pub struct Workspace {
     pub frame: BodyFrame,
@@ -117,13 +125,13 @@ impl BodySolve {
     }
 
     /// States a frame whose limbs are on their goals already.
-    pub fn state<const N: usize>(&self, view: FrameView<N>, frame: &mut BodyFrame) {
+    pub fn state<const N: usize>(&self, view: FrameView<N>, scope: Scope, frame: &mut BodyFrame) {
         let pose = view.state.pose.joints();
         frame.set_poses(&self.pair, [view.source.joints(), pose], view.lane);
         self.joints.set_frames(pose, view.lane, &mut frame.problem.frames);
         for (index, (bound, weight)) in self.rules.iter().zip(&view.state.rule_weights).enumerate() {
             (frame.rule, frame.strength) = (index, weight.0[view.lane]);
-            if frame.strength > 0.0 {
+            if frame.strength > 0.0 && (scope == Scope::Everything || bound.rule.is_ground()) {
                 bound.rule.state(frame);
             }
         }

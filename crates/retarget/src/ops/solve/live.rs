@@ -4,7 +4,7 @@ use glam::Vec3;
 use rigcast_ik::Prior;
 
 use super::SolveOp;
-use super::body::{BodySolve, COLD_ITERATIONS, WARM_ITERATIONS, Workspace};
+use super::body::{BodySolve, COLD_ITERATIONS, Scope, WARM_ITERATIONS, Workspace};
 use crate::frame::{FrameState, FrameView};
 
 /// A correction that is no longer needed dies away with this fraction of the ease as its time constant.
@@ -38,7 +38,7 @@ impl LiveState {
         let Self { workspace: Workspace { frame, solver }, reached, correction, last } = self;
         reached.copy_from(view.state);
         op.reach_goals(view.pair, reached);
-        body.state(FrameView { state: reached, ..view }, frame);
+        body.state(FrameView { state: reached, ..view }, Scope::Everything, frame);
         match delta_time.filter(|_| correction.iter().any(|vector| vector.length() > NEGLIGIBLE)) {
             Some(seconds) => {
                 last.copy_from_slice(correction);
