@@ -24,6 +24,19 @@ const BRUSH_SECONDS: f32 = 0.2;
 /// So does one that moves over it faster than this, in centimetres a second.
 const MAX_STROKING_SPEED: f32 = 40.0;
 
+/// A head or a trunk that is this many times as bulky on the source as on the target, for the length of the arm, is in
+/// the way of many a gesture. A hand that touches it there need not on the target.
+const MAX_BULK_RATIO: f32 = 2.0;
+
+/// The girth of a head or a trunk at rest, over the length of an arm.
+fn bulk(sampled: &SampledBody, region: Region) -> Option<f32> {
+    let (body, arm) = (sampled.body, sampled.body.arms.iter().flatten().next()?);
+    let points = body.skin.part(region, "")?.outline(&body.rest).into_iter();
+    let (low, high) = points.fold((Vec3::MAX, Vec3::MIN), |(low, high), point| (low.min(point), high.max(point)));
+    let length: f32 = arm.bones().iter().map(|&[from, to]| body.at_rest(from).distance(body.at_rest(to))).sum();
+    Some((high.x - low.x + high.z - low.z) / length)
+}
+
 /// Centimetres from a hand to some other skin, or `limit` if it is farther.
 fn gap(sampled: &SampledBody, hand: &Patch, other: &Patch, world: &[Affine3A], limit: f32) -> f32 {
     other.collider(world).gap(&hand.outline(world), limit / sampled.to_cm()) * sampled.to_cm()
@@ -106,16 +119,19 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>, contacts: &mu
         measures.extend((measure.count > 0).then_some(measure));
     };
     compare(0, "other hand", hand_on_hand(source, arms.map(|arm| arm.end)), hands[1]);
+    let is_telling = |region: Region| {
+        bulk(source, region).zip(bulk(target, region)).is_none_or(|(own, bulk)| own < MAX_BULK_RATIO * bulk)
+    };
     let [own_body, body] =
         [source, target].map(|sampled| sampled.body.skin.part(Region::Trunk, "").map(|_| &sampled.body.skin.body));
     let estimated =
         || resting_on_body(source).map(|flags| flags.into_iter().map(|rests| rests.then_some(0.0)).collect());
     for (side, own) in hands_on(source, own_body).unwrap_or_else(estimated).into_iter().enumerate() {
-        compare(side, "body", own, body);
+        compare(side, "body", own, body.filter(|_| is_telling(Region::Trunk)));
     }
     let [own_head, head] = [source, target].map(|sampled| sampled.body.skin.part(Region::Head, ""));
     for (side, own) in hands_on(source, own_head).into_iter().flatten().enumerate() {
-        compare(side, "head", own, head);
+        compare(side, "head", own, head.filter(|_| is_telling(Region::Head)));
     }
 }
 

@@ -24,17 +24,25 @@ const FULL_STRENGTH: f32 = 0.15;
 /// In leg lengths, how far a hand that is brought to the skin presses in, so that no light shows between the two.
 const PRESS: f32 = 0.002;
 
+/// A part that is this many times as bulky on the source as on the target, for the length of the arm, is in the way of
+/// many a gesture. That a hand touches it then comes to mean nothing.
+const BULKIER: [f32; 2] = [2.0, 2.5];
+
 /// One part of one body.
 pub struct Region {
     pub segments: SegmentSet,
     /// The ends of its axis: each a segment, and a point that it carries from its rest.
     axis: [(usize, Vec3); 2],
+    /// Its greatest radius across that axis, in metres.
+    radius: f32,
 }
 
 pub struct Site {
     pub source: Region,
     target: Region,
     pub kind: SegmentKind,
+    /// How far a touch of it is taken as meant, from 0 to 1.
+    credence: f32,
 }
 
 impl Region {
@@ -62,7 +70,8 @@ impl Region {
                 [0.1, 0.9].map(|along| (first, bone[0].lerp(bone[1], along)))
             }
         };
-        Some(Self { segments, axis })
+        let radii = segments.iter().filter_map(|segment| Some(all[segment].collider.as_ref()?.outline().radii));
+        Some(Self { segments, axis, radius: radii.map(|radii| radii.x.midpoint(radii.z)).fold(0.0, f32::max) })
     }
 
     fn ends(&self, body: &PosedBody) -> [Vec3; 2] {
@@ -71,14 +80,16 @@ impl Region {
 }
 
 impl Site {
-    pub fn find(pair: &RigPair) -> Vec<Self> {
+    /// `arm_ratio` is the length of the target's arm over the source's.
+    pub fn find(pair: &RigPair, arm_ratio: f32) -> Vec<Self> {
         let site = |(kind, chain): (SegmentKind, Option<ChainId>)| {
             let source_chain = chain.map_or(Some(None), |chain| pair.source_chains[chain].map(Some))?;
-            Some(Self {
-                source: Region::new(&pair.source, kind, source_chain)?,
-                target: Region::new(&pair.target, kind, chain)?,
-                kind,
-            })
+            let (source, target) =
+                (Region::new(&pair.source, kind, source_chain)?, Region::new(&pair.target, kind, chain)?);
+            let bulk = source.radius * arm_ratio / target.radius.max(1e-6);
+            let is_body = matches!(kind, SegmentKind::Head | SegmentKind::Trunk) && pair.source.segmented().is_measured;
+            let credence = if is_body { smoothstep(bulk, BULKIER[1], BULKIER[0]) } else { 1.0 };
+            Some(Self { source, target, kind, credence })
         };
         let legs =
             pair.target.legs.iter().flat_map(|&leg| [(SegmentKind::Upper, Some(leg)), (SegmentKind::Lower, Some(leg))]);
@@ -100,7 +111,11 @@ impl SelfContactRule {
         // Nobody can tell that a hanging hand touches a skin that is only estimated.
         let certainty = if self.is_measured { 1.0 } else { bend };
         for (gap, site) in gaps.iter_mut().zip(&self.sites).filter(|_| certainty > 0.0) {
-            *gap = frame.source.nearest(hand, Obstacle::Segments(site.source.segments), range, PATCH * self.leg_length);
+            let nearest =
+                frame.source.nearest(hand, Obstacle::Segments(site.source.segments), range, PATCH * self.leg_length);
+            // A doubtful touch counts as a near miss.
+            let doubted = |gap: Gap| Gap { distance: range + (gap.distance - range) * site.credence, ..gap };
+            *gap = if site.credence < 1.0 { nearest.filter(|_| site.credence > 0.0).map(doubted) } else { nearest };
         }
         let activation = |distance: f32| certainty * smoothstep(distance, range, FULL_STRENGTH * range);
         let near = || self.sites.iter().zip(gaps).filter_map(|(site, gap)| Some((site, gap?)));

@@ -86,8 +86,8 @@ type = "solve"
         (!arms.is_empty()).then_some(())?;
         let rule = SelfContactRule {
             settings: self,
+            sites: Site::find(pair, arms[0][1].length / arms[0][0].length),
             arms,
-            sites: Site::find(pair),
             leg_length: pair.source.leg_length,
             is_measured: pair.source.segmented().is_measured,
             gap_ratio: gap_ratio(pair),
