@@ -147,7 +147,8 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     }
 
     // Poses and the like do not count, so that editing one never changes which rig a clip takes.
-    let core = mentioned_joints(&RigSpec { poses: IndexMap::new(), markers: IndexMap::new(), ..rig.clone() });
+    let (poses, markers, style) = Default::default();
+    let core = mentioned_joints(&RigSpec { poses, markers, style, ..rig.clone() });
     let worth = |name: &String| found.get(name).map_or(0.0, |found| [1.0, 0.999, 0.96, 0.95][found.1 as usize]);
     let matched = core.iter().map(worth).sum::<f32>() / core.len() as f32;
     covered.extend(core.iter().filter_map(joint));

@@ -21,9 +21,14 @@ impl Engine {
             if job.errors.is_empty() {
                 found.extend(lock(&self.outputs).losses(job));
             }
-            // Contacts and markers name chains and joints, which only a solve looks up. One clip for each combination
-            // of settings is enough.
-            for solve in job.solves.iter().filter(|solve| *solve.clip_spec() != Default::default()) {
+            // Contacts, markers and adjustments name chains and joints, which only a solve looks up. One clip for each
+            // combination of settings is enough.
+            let has_names = |solve: &&Arc<Solve>| {
+                *solve.clip_spec() != Default::default()
+                    || solve.edit().find_loop.is_some()
+                    || !solve.options().adjustments.is_empty()
+            };
+            for solve in job.solves.iter().filter(has_names) {
                 if tried.insert((Arc::as_ptr(&solve.resolved), Arc::as_ptr(&solve.pairing))) {
                     found.extend(self.problems_of(solve));
                 }

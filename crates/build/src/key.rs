@@ -70,9 +70,9 @@ pub enum Input {
     Map,
     /// The ops, with the profiles, LOD and root lock in use.
     Stack,
-    /// Trim, rate, mirror, loop, contacts and markers.
+    /// Trim, rate, mirror, loop, contacts, markers, adjustments and events.
     ClipSettings,
-    /// All that only the writer reads: names, format, mesh and key reduction.
+    /// All that only the writer reads: names, format, mesh, key reduction and what an additive clip is against.
     Export,
 }
 

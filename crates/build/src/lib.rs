@@ -21,6 +21,7 @@ mod naming;
 mod oneshot;
 mod outputs;
 mod plan;
+mod render;
 mod rest;
 pub mod review;
 mod rig;

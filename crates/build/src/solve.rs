@@ -1,23 +1,23 @@
-//! Carries out one solve, and makes a job's file of its solves.
+//! Carries out one solve.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rigcast_anim::{Clip, Scene};
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_formats::{Asset, Format};
+use rigcast_formats::Asset;
 use rigcast_retarget::analysis::Analysis;
-use rigcast_retarget::bake::SolveOptions;
+use rigcast_retarget::bake::{Events, SolveOptions};
 use rigcast_rig::{Character, Checked, Document, Problem};
 
 use crate::budget::check_room;
 use crate::memory::catch_panic;
 use crate::rest::{clip_on, rest_from_rig};
-use crate::write::write;
-use crate::{BoundRig, Engine, Job, Key, Solve, tracks};
+
+use crate::{BoundRig, Engine, Key, Solve, tracks};
 
 /// All that a solve reads.
 pub struct Resolved {
@@ -54,6 +54,7 @@ pub(crate) struct Prepared {
 #[derive(Clone)]
 pub(crate) struct Solution {
     pub clip: Clip,
+    pub events: Events,
     pub problems: Vec<Problem>,
     pub op_costs: Vec<(String, Duration)>,
     pub restored: bool,
@@ -61,8 +62,8 @@ pub(crate) struct Solution {
 
 impl Solution {
     fn decode(mut bytes: &[u8]) -> Option<Self> {
-        let problems = tracks::take(&mut bytes)?;
-        Some(Self { clip: tracks::decode(&mut bytes)?, problems, op_costs: Vec::new(), restored: true })
+        let (problems, events) = tracks::take(&mut bytes)?;
+        Some(Self { clip: tracks::decode(&mut bytes)?, events, problems, op_costs: Vec::new(), restored: true })
     }
 }
 
@@ -179,9 +180,15 @@ impl Engine {
                 let errors = failure(solve, &problems);
                 return if errors.0.iter().any(Diagnostic::is_error) { Err(errors) } else { Ok(None) };
             };
-            let mut solution = Solution { clip: solved.clip, problems, op_costs: solved.op_costs, restored: false };
+            let mut solution = Solution {
+                clip: solved.clip,
+                events: solved.events,
+                problems,
+                op_costs: solved.op_costs,
+                restored: false,
+            };
             if control.keep {
-                let mut bytes = tracks::bytes_of(&solution.problems);
+                let mut bytes = tracks::bytes_of(&(&solution.problems, &solution.events));
                 tracks::encode(&solution.clip, &mut bytes);
                 self.cache.put(solve.key, &bytes);
                 // A build writes what comes out of these bytes, so solving and restoring cannot differ.
@@ -201,40 +208,6 @@ impl Engine {
             }
         }
     }
-
-    /// A job's file, in memory: in its own format and with its rule's `mesh`, unless others are given.
-    pub fn render(&self, job: &Job, format: Option<Format>, mesh: Option<bool>) -> Result<Vec<u8>, Diagnostics> {
-        if !job.errors.is_empty() {
-            return Err(Diagnostics(job.errors.clone()));
-        }
-        let mut clips = Vec::new();
-        for solve in &job.solves {
-            clips.extend(self.solution(solve)?.map(|solution| solution.clip));
-        }
-        Ok(self.write(job, clips, format.unwrap_or(job.export.format), mesh.unwrap_or(job.export.mesh))?.bytes)
-    }
-
-    pub(crate) fn write(
-        &self,
-        job: &Job,
-        mut clips: Vec<Clip>,
-        format: Format,
-        mesh: bool,
-    ) -> Result<rigcast_formats::Written, Diagnostics> {
-        let export = &job.export;
-        let rig = export.rig.as_ref().ok_or_else(|| Diagnostics(job.errors.clone()))?;
-        let target = rig.bound(&export.workspace, &self.assets, export.add_root)?;
-        catch_panic(&job.output, || {
-            for ((clip, solve), name) in clips.iter_mut().zip(&job.solves).zip(job.clip_names()) {
-                clip.name = name;
-                if let Some(millimetres) = solve.resolved.settings.max_error_mm {
-                    let (scene, unit) = (&target.asset.scene, target.character.spec().unit);
-                    *clip = clip.reduced(&scene.skeleton, &scene.meshes, unit, millimetres / 1000.0);
-                }
-            }
-            Ok(write(format, &target, &clips, mesh, provenance(job)).map_err(|error| error.in_file(&job.output))?)
-        })
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -243,14 +216,4 @@ pub(crate) struct SolveControl<'a> {
     pub time_ops: bool,
     /// Puts the result into the cache.
     pub keep: bool,
-}
-
-/// Only what the job's key covers: anything else would make equal keys give unequal bytes.
-fn provenance(job: &Job) -> BTreeMap<String, String> {
-    let mut info = BTreeMap::from([("key".to_owned(), job.key.to_string()), ("target".to_owned(), job.target.clone())]);
-    if let [solve] = &job.solves[..] {
-        info.insert("source".to_owned(), solve.source.clone());
-    }
-    info.extend(job.keys.iter().map(|(input, key)| (format!("key_{input:?}").to_lowercase(), key.to_string())));
-    info
 }

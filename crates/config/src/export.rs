@@ -6,6 +6,8 @@ use rigcast_rig::{MarkerSpec, ReachSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::edits::{ClipEdits, take_stated};
+
 /// Which clips go onto which targets, and into which files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ExportDoc {
@@ -30,6 +32,10 @@ pub struct ExportDoc {
     /// Output paths, such as "out/{target}/{clip}.glb". The extension picks the format.
     #[schemars(length(min = 1))]
     pub to: Vec<String>,
+    /// Where to write each clip's footsteps and other events, as JSON: "out/{target}/{clip}.json". They then also go into
+    /// the clips as curves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events_to: Vec<String>,
     /// Puts the target's mesh into each output.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub mesh: bool,
@@ -48,8 +54,8 @@ pub struct ExportDoc {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Override {
-    /// Globs over clip names or source files. One that starts with `!` leaves out.
-    #[schemars(length(min = 1))]
+    /// Globs over clip names or source files. One that starts with `!` leaves out. With `targets`, all unless given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clips: Vec<String>,
     /// Only on these targets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -74,18 +80,12 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 1000))]
     pub fps: Option<f64>,
-    /// The first and last frame to keep, counted from zero at the source's rate.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub frames: Option<[usize; 2]>,
-    /// Splits a clip: `name = [first, last]` gives one clip each.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ranges: Option<IndexMap<String, [usize; 2]>>,
+    #[serde(flatten)]
+    pub edits: ClipEdits,
     /// Swaps left and right.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mirror: Option<bool>,
-    /// Blends the end into the start, so that the clip loops.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub close_loop: Option<bool>,
+
     /// Holds the root still, so that the clip plays in place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub root_lock: Option<RootLock>,
@@ -111,15 +111,10 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Takes what `later` states. Markers and reaches add up; a trim and a split replace each other.
+    /// Takes what `later` states. Markers and reaches add up.
     pub fn apply(&mut self, later: &Self) {
-        macro_rules! take {
-            ($($key:ident),*) => { $(if later.$key.is_some() { self.$key = later.$key.clone() })* };
-        }
-        if later.frames.is_some() || later.ranges.is_some() {
-            (self.frames, self.ranges) = (later.frames, later.ranges.clone());
-        }
-        take!(stack, profiles, lod, fps, mirror, close_loop, root_lock, max_error_mm, prefix, suffix, replace);
+        take_stated!(self, later: stack, profiles, lod, fps, mirror, root_lock, max_error_mm, prefix, suffix, replace);
+        self.edits.apply(&later.edits);
         self.markers.extend(later.markers.clone());
         self.reach.extend(later.reach.iter().cloned());
     }

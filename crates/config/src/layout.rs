@@ -1,11 +1,10 @@
 //! What the manifest and the rig, map and clip files hold.
 
-use indexmap::IndexMap;
 use rigcast_rig::{ClipSpec, MapSpec, RigSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::SharedCache;
+use crate::{ClipEdits, SharedCache};
 
 /// Marks the root of a workspace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,15 +73,8 @@ pub struct ClipDoc {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 10000))]
     pub bvh_fps: Option<f64>,
-    /// The first and last frame to keep, counted from zero.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub frames: Option<[usize; 2]>,
-    /// Splits the clip: `name = [first, last]` gives one clip each.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ranges: Option<IndexMap<String, [usize; 2]>>,
-    /// Blends the end into the start, so that the clip loops.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub close_loop: Option<bool>,
+    #[serde(flatten)]
+    pub edits: ClipEdits,
     #[serde(flatten)]
     pub spec: ClipSpec,
 }

@@ -5,6 +5,7 @@
 mod approval;
 mod diagnostic;
 mod document;
+mod edits;
 mod export;
 mod kind;
 mod layout;
@@ -25,6 +26,7 @@ mod workspace;
 pub use approval::{APPROVALS_FOLDER, ApprovalDoc, ClipRecord, Decision, Rejection, Verdict, Waiver, approval_file};
 pub use diagnostic::{Diagnostic, Diagnostics, Location, Position, Severity, Span};
 pub use document::{Document, FORMAT, read_bytes, read_text, schema_of};
+pub use edits::{Additive, ClipEdits};
 pub use export::{ExportDoc, Override, Settings};
 pub use kind::Kind;
 pub use layout::{BvhPositions, ClipDoc, Manifest, MapDoc, RigDoc};

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rigcast_retarget::stack::StackSpec;
 use rigcast_rig::Key;
 
-use crate::rule::check_ranges;
 use crate::{ClipDoc, Diagnostic, Document, Documents, ExportDoc, Kind, MapDoc, RigDoc, Rule, Workspace};
 
 /// A stack, from a file or built in.
@@ -124,8 +123,16 @@ impl Workspace {
     }
 
     pub fn clip_problems(&self, clip: &Document<ClipDoc>) -> Vec<Diagnostic> {
-        let ranges = clip.value.iter().flat_map(|value| check_ranges(clip, &[], value.frames, &value.ranges));
-        clip.diagnostics.iter().cloned().chain(ranges).chain(self.source_file_of(clip).and_then(Result::err)).collect()
+        let mut found = clip.diagnostics.clone();
+        if let Some(ClipDoc { edits, .. }) = &clip.value {
+            found.extend(edits.check(None).iter().map(|problem| clip.diagnose(problem)));
+            for (name, [index, at]) in edits.named_targets() {
+                let place = || clip.locate(&["adjust".into(), index.into(), "targets".into(), at.into()], false);
+                found.extend(self.rig(name).err().map(|error| error.at(place())));
+            }
+        }
+        found.extend(self.source_file_of(clip).and_then(Result::err));
+        found
     }
 
     fn rule_problems(&self, document: &Arc<Document<ExportDoc>>) -> Vec<Diagnostic> {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use rigcast_rig::Key;
 
 use crate::{Diagnostic, Document, ExportDoc, FilePattern, NameFilter, Placeholder, Template, Workspace};
@@ -17,6 +16,7 @@ pub struct Rule {
     /// The clips of each `[[override]]`.
     pub overrides: Vec<NameFilter>,
     pub to: Vec<Template>,
+    pub events_to: Vec<Template>,
     pub character_to: Vec<Template>,
 }
 
@@ -35,22 +35,49 @@ impl Rule {
         }
         exclude.extend(rule.exclude.iter().enumerate().flat_map(|(i, text)| compiler.exclusion("exclude", i, text)));
         let takes = compiler.names(vec!["takes".into()], &rule.takes);
-        compiler.errors.extend(check_ranges(document, &[], rule.settings.frames, &rule.settings.ranges));
+        compiler.errors.extend(rule.settings.edits.check(None).iter().map(|problem| document.diagnose(problem)));
         let mut overrides = Vec::new();
         for (index, part) in rule.overrides.iter().enumerate() {
             let place = ["override".into(), index.into()];
-            compiler.errors.extend(check_ranges(document, &place, part.settings.frames, &part.settings.ranges));
+            compiler
+                .errors
+                .extend(part.settings.edits.check(Some(index)).iter().map(|problem| document.diagnose(problem)));
+            if part.clips.is_empty() && part.targets.is_empty() {
+                compiler
+                    .errors
+                    .push(document.error(&place, "an override needs `clips` or `targets`, to say what it is for"));
+            }
             overrides.push(compiler.names([&place[..], &["clips".into()]].concat(), &part.clips));
         }
         let to = compiler.templates("to", &rule.to);
         let character_to = compiler.templates("character_to", &rule.character_to);
-        let rule = Self { document: document.clone(), clips, exclude, takes, overrides, to, character_to };
+        let events_to = compiler.templates("events_to", &rule.events_to);
+        for (index, _) in
+            rule.events_to.iter().enumerate().filter(|(_, path)| !path.trim().to_lowercase().ends_with(".json"))
+        {
+            compiler.errors.push(
+                document
+                    .error(&["events_to".into(), index.into()], "events are written as JSON: end the path in .json"),
+            );
+        }
+        let overrides_edits = rule
+            .overrides
+            .iter()
+            .enumerate()
+            .map(|(index, part)| (vec!["override".into(), index.into()], &part.settings.edits));
+        for (place, edits) in overrides_edits.chain([(Vec::new(), &rule.settings.edits)]) {
+            for (name, [index, at]) in edits.named_targets().filter(|(name, _)| !rule.targets.contains(name)) {
+                let path = [&place[..], &["adjust".into(), index.into(), "targets".into(), at.into()]].concat();
+                compiler.errors.push(document.unknown(&path, "target", name, rule.targets.iter().map(String::as_str)));
+            }
+        }
+        let rule = Self { document: document.clone(), clips, exclude, takes, overrides, to, events_to, character_to };
         if compiler.errors.is_empty() { Ok(rule) } else { Err(compiler.errors) }
     }
 
     /// A rule for one file or folder of clips, whose name is taken literally and may lie anywhere.
     pub fn for_path(document: Arc<Document<ExportDoc>>, source: &str, to: Template) -> Self {
-        let (exclude, takes, overrides, character_to) = Default::default();
+        let (exclude, takes, overrides, events_to, character_to) = Default::default();
         Self {
             document,
             clips: vec![(0, FilePattern::literal(source))],
@@ -58,6 +85,7 @@ impl Rule {
             takes,
             overrides,
             to: vec![to],
+            events_to,
             character_to,
         }
     }
@@ -120,23 +148,4 @@ impl Compiler<'_> {
         };
         texts.iter().enumerate().filter_map(|(index, text)| self.keep(key, index, compile(text))).collect()
     }
-}
-
-pub(crate) fn check_ranges<T>(
-    document: &Document<T>,
-    place: &[Key],
-    frames: Option<[usize; 2]>,
-    ranges: &Option<IndexMap<String, [usize; 2]>>,
-) -> Vec<Diagnostic> {
-    let error = |keys: &[Key], message: String| document.error(&[place, keys].concat(), message);
-    let named = ranges.iter().flatten().map(|(name, range)| (vec!["ranges".into(), name.into()], *range));
-    let all = frames.map(|range| (vec!["frames".into()], range)).into_iter().chain(named);
-    let mut errors: Vec<Diagnostic> = all
-        .filter(|(_, [first, last])| first > last)
-        .map(|(keys, [first, last])| error(&keys, format!("the first frame, {first}, comes after the last, {last}")))
-        .collect();
-    if frames.is_some() && ranges.is_some() {
-        errors.push(error(&["frames".into()], "give `frames` to trim or `ranges` to split, not both".into()));
-    }
-    errors
 }

@@ -57,6 +57,7 @@ impl Name {
             (Kind::Export, ["clips" | "exclude"], false) => uses(File, Workspace),
             (Kind::Rig, ["chains", _], true) => defines(Chain),
             (Kind::Rig, ["poses", _], true) => defines(Pose),
+            (Kind::Rig, ["from_auto"], false) => uses(Pose, Own),
             (Kind::Rig, ["root" | "pelvis" | "twist"] | ["chains", _, "from" | "to" | "skip"], false)
             | (Kind::Rig, ["shapes", "joint"], false)
             | (Kind::Rig, ["follows" | "pins", _], _)
@@ -64,8 +65,12 @@ impl Name {
             (_, ["markers", _], true) => defines(Marker),
             (_, ["markers", _, "joint"], false) => uses(Joint, body),
             (_, ["markers", _, "source_joint"], false) => uses(Joint, Source),
-            (_, ["reach", "chain"], false) => uses(Chain, Target),
-            (_, ["reach", "marker"], false) => uses(Marker, Workspace),
+            (_, ["reach" | "adjust" | "style" | "events", "chain"], false) => uses(Chain, body),
+            (_, ["adjust" | "style", "joint"], false) => uses(Joint, body),
+            (_, ["reach", "marker"] | ["adjust", "look_at"], false) => uses(Marker, Workspace),
+            (_, ["adjust", "op"], false) => uses(Op, Stack),
+            (_, ["adjust", "targets"], false) => uses(Document(Kind::Rig), Workspace),
+            (_, ["additive", "pose"], false) => uses(Pose, Target),
             (Kind::Map, ["source" | "target"], false) | (Kind::Export, ["sources" | "targets"], false) => {
                 uses(Document(Kind::Rig), Workspace)
             }
@@ -95,6 +100,7 @@ impl Name {
         let found: BTreeSet<String> = match (self.scope, page.kind) {
             (Scope::Workspace, _) => return BTreeSet::new(),
             (Scope::Own, _) => return [page.name.to_owned()].into(),
+            (Scope::Stack, Kind::Clip) => return view.plan.workspace.stacks.keys().cloned().collect(),
             (Scope::Stack, _) => {
                 let stacks =
                     page.words.0.iter().filter(|word| !word.is_key && word.path.last() == Some(&Key::from("stack")));

@@ -62,6 +62,20 @@ pub fn heading(direction: Vec3) -> f32 {
     atan2(direction.x, direction.z)
 }
 
+/// Points the way that a rotation faces, and shrinks as it tips over: so a backflip keeps its heading.
+pub fn facing(rotation: Quat) -> Vec3 {
+    Vec3::new(2.0 * rotation.w * rotation.y, 0.0, rotation.w * rotation.w - rotation.y * rotation.y)
+}
+
+/// The heading of each direction, within a half turn of the one before.
+pub fn unwrapped_headings(directions: impl IntoIterator<Item = Vec3>) -> Vec<f32> {
+    let turned = |yaw: &mut f32, direction: Vec3| {
+        *yaw += heading(Quat::from_rotation_y(-*yaw) * direction);
+        Some(*yaw)
+    };
+    directions.into_iter().scan(0.0, turned).collect()
+}
+
 pub fn horizontal(vector: Vec3) -> Vec3 {
     vector.with_y(0.0)
 }

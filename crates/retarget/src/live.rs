@@ -77,7 +77,7 @@ impl LiveSolver {
                 step.op.prepare_live(view, was_current.then_some(seconds), op.live_state.as_mut(), controls);
             }
             self.lanes.iter_mut().zip(&*controls).for_each(|(lane, &value)| *lane = value.into());
-            step.run(&plan.pair, &self.source, &self.lanes[..controls.len()], &mut self.state, &mut self.scratch);
+            step.run(&plan.pair, (0, &self.source), &self.lanes[..controls.len()], &mut self.state, &mut self.scratch);
         }
         if tree.reparents {
             self.state.pose.update_fk(tree);

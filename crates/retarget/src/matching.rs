@@ -11,11 +11,12 @@ use crate::stack::{Input, Plan, ResolvedOp};
 pub fn pose_matching(character: &Character, other: &Character, other_pose: &PoseSpec) -> PoseSpec {
     let posed_other = std::sync::Arc::new(other.standing(ModelPose::from_spec(&other.rig, other_pose)));
     let pair = RigPair::bind(other, &posed_other, other.floor(), character, &MapSpec::default()).value;
-    let Some(plan) =
+    let Some(mut plan) =
         pair.and_then(|pair| Plan::bind(pair, ResolvedOp::implied("fk").as_slice(), Input::Live, RootLock::None).value)
     else {
         return PoseSpec::new();
     };
+    plan.remove_style();
     let mut live = LiveSolver::new(&plan);
     live.source.rotation = posed_other.standing.rotation.iter().map(|&rotation| rotation.into()).collect();
     let pose = live.run(&plan, 0.0, 0, None);

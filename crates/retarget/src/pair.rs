@@ -33,7 +33,7 @@ pub struct RigPair {
 }
 
 fn in_retarget_pose(character: &Character, pose: &str, auto: &Arc<CalibratedRig>) -> Arc<CalibratedRig> {
-    match character.spec().poses.get(pose) {
+    match character.spec().poses.get(pose).filter(|_| !character.spec().is_from_auto(pose)) {
         Some(pose) => Arc::new(character.standing(ModelPose::from_spec(&character.rig, pose))),
         None if pose == MapSpec::REST => character.at_rest.clone(),
         None => auto.clone(),
@@ -75,14 +75,24 @@ impl RigPair {
         );
         let link = |chain: &Chain| from.rig.chain_index(map.source_of(&chain.name)?);
         let source_chains: ByChain<Option<ChainId>> = target_rig.rig.chains.iter().map(link).collect();
-        let automatic = map.target_pose == MapSpec::AUTO;
+        let (is_source_automatic, automatic) =
+            (source.spec().is_from_auto(&map.source_pose), target.spec().is_from_auto(&map.target_pose));
         let is_same_skeleton =
-            automatic && map.source_pose == MapSpec::AUTO && are_same_skeleton(&from, &target_rig, &source_chains);
+            automatic && is_source_automatic && are_same_skeleton(&from, &target_rig, &source_chains);
         let (source_pose, target_pose) = match automatic {
             _ if is_same_skeleton => (ModelPose::rest(&from.rig.tree), ModelPose::rest(&target_rig.rig.tree)),
             true => aligned(&from, &target_rig, &source_chains),
             false => (from.standing.clone(), target_rig.standing.clone()),
         };
+        let changed = |pose: ModelPose, character: &Character, name: &str| {
+            let changes = character.spec().poses.get(name).filter(|_| automatic && character.spec().is_from_auto(name));
+            match changes {
+                Some(changes) => pose.turned_by(&character.rig, changes),
+                None => pose,
+            }
+        };
+        let (source_pose, target_pose) =
+            (changed(source_pose, source, &map.source_pose), changed(target_pose, target, &map.target_pose));
         if automatic && !is_same_skeleton && !target.has_neutral_rest() {
             problems.push(DocumentPath::root(Document::Rig).warning(
                 "the target does not rest in a neutral pose, so its spine and feet may come out askew; check the rig's \

@@ -173,7 +173,7 @@ impl Instance {
         motion.first_out_of_range().is_none().then_some(()).ok_or(Error::BadNumber)?;
         let (parts, timeline) =
             ((String::new(), source.clone(), plan.pair.source.clone()), Timeline::new(0.0, last as f64 / fps, fps));
-        let mut analysis = Analysis::new(parts, ClipSpec::default(), timeline, fps, motion, Vec::new());
+        let mut analysis = Analysis::new(parts, ClipSpec::default(), timeline, [fps, 1.0], motion, Vec::new());
         let lift = plan.pair.source_floor - analysis.floor;
         analysis.floor = plan.pair.source_floor;
         analysis.motion.blocks.iter_mut().for_each(|block| raise(block, &source.rig, lift));

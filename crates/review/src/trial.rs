@@ -48,7 +48,14 @@ impl Trial<'_> {
         let is_fk = |name: &String| ops.iter().any(|op| op.kind == "fk" && op.name == *name);
         let last_fk = solved.op_costs.iter().rposition(|(name, _)| is_fk(name));
         let before_ik = last_fk.map(|last| self.after_ops(last + 1)).transpose()?;
-        Ok(self.measure_as(result, solved, before_ik.as_ref()))
+        let mut measured = self.measure_as(result, solved, before_ik.as_ref());
+        if !self.options.adjustments.is_empty() || !self.options.unstyled && !self.target.spec().style.is_empty() {
+            let options = SolveOptions { adjustments: Vec::new(), unstyled: true, ..self.options.clone() };
+            let undirected = self.solve_with(&options)?;
+            let is_adjusted = !self.options.adjustments.is_empty();
+            measured.let_off(&self.measure_as(&undirected.clip, &undirected, before_ik.as_ref()), is_adjusted);
+        }
+        Ok(measured)
     }
 
     /// The figures after each op, by its name.

@@ -12,7 +12,7 @@ use crate::ids::{ByChain, JointId};
 use crate::pose::{Anchor, LimbBuild, ModelPose, bind_pose, legs, t_pose};
 use crate::problem::{Checked, Document, DocumentPath};
 use crate::rig::Rig;
-use crate::spec::{PoseSpec, Rest, RigSpec, ShapeSpec};
+use crate::spec::{MapSpec, PoseSpec, Rest, RigSpec, ShapeSpec};
 use crate::surface::{Shape, Surface, fit};
 
 #[derive(Clone, Debug)]
@@ -155,6 +155,25 @@ impl Character {
 
     pub fn t_pose(&self) -> PoseSpec {
         self.at_rest.t_pose.to_spec(&self.rig)
+    }
+
+    /// The automatic pose with some changes, as changes from rest.
+    pub fn auto_pose_with(&self, changes: &PoseSpec) -> PoseSpec {
+        ModelPose::from_spec(&self.rig, &self.t_pose()).turned_by(&self.rig, changes).to_spec(&self.rig)
+    }
+
+    /// The reverse of [`Self::auto_pose_with`]. Shifts are left out.
+    pub fn changes_from_auto(&self, pose: &PoseSpec) -> PoseSpec {
+        ModelPose::from_spec(&self.rig, pose).turns_from(&self.rig, &ModelPose::from_spec(&self.rig, &self.t_pose()))
+    }
+
+    /// One of the rig's poses, `auto` and `rest` included, as changes from rest.
+    pub fn pose_named(&self, name: &str) -> Option<PoseSpec> {
+        let stated = self.spec().poses.get(name).cloned();
+        if self.spec().is_from_auto(name) {
+            return Some(self.auto_pose_with(&stated.unwrap_or_default()));
+        }
+        stated.or_else(|| (name == MapSpec::REST).then(PoseSpec::new))
     }
 
     /// The rig's own shapes, else ellipsoids that are fitted to the skin.

@@ -31,8 +31,8 @@ pub use rig::tree::JointTree;
 pub use rig::{Chain, Humanoid, Rig};
 pub use segmented::SegmentedBody;
 pub use spec::{
-    Calibration, ChainSource, ChainSpec, ClipSpec, JointPose, MapSpec, MarkerSpec, OUT_OF_RANGE, PoseSpec, ReachSpec,
-    Rest, RigSpec, ShapeSpec, Solver, is_in_range,
+    AdjustKey, AdjustSpec, Axes, Calibration, ChainSource, ChainSpec, ClipSpec, EventSpec, JointPose, MapSpec,
+    MarkerSpec, OUT_OF_RANGE, PoseSpec, ReachSpec, Rest, RigSpec, ShapeSpec, Solver, StyleSpec, is_in_range,
 };
 pub use surface::{
     Influence, LimbSkin, Region, SegmentKind, SegmentRole, SegmentSkin, Shape, SkinnedPoint, Sole, Surface,

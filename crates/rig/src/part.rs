@@ -101,3 +101,14 @@ impl Appendage {
         words.into_iter().find(|(word, _)| name.contains(word)).map(|(_, appendage)| appendage)
     }
 }
+
+/// Whether a word has the form of a joint's role, which means the same on any rig.
+pub(crate) fn is_role(word: &str) -> bool {
+    const MIDDLE: [&str; 7] = ["pelvis", "hips", "spine", "chest", "upperChest", "neck", "head"];
+    const SIDED: [&str; 10] =
+        ["Shoulder", "UpperArm", "LowerArm", "Elbow", "Hand", "UpperLeg", "LowerLeg", "Knee", "Foot", "Toes"];
+    const PHALANGES: [&str; 4] = ["Metacarpal", "Proximal", "Intermediate", "Distal"];
+    let sided = word.strip_prefix("left").or(word.strip_prefix("right"));
+    MIDDLE.contains(&word)
+        || sided.is_some_and(|rest| SIDED.contains(&rest) || PHALANGES.iter().any(|end| rest.ends_with(end)))
+}

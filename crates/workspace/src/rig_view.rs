@@ -65,13 +65,13 @@ pub fn describe_rig(
     let chains = chains.collect();
     let spec = loaded.as_ref().map(|loaded| &loaded.spec).or(stated).cloned();
     let pose = match &loaded {
-        Some(loaded) => loaded.character.posed(&pose::pose_of(&loaded.spec, pose.unwrap_or(MapSpec::REST))?),
+        Some(loaded) => loaded.character.posed(&pose::pose_of(loaded, pose.unwrap_or(MapSpec::REST))?),
         None => asset.scene.skeleton.rest_pose(),
     };
     let body = spec.as_ref().map(BodyPlan::of);
     let roles = [HIPS.to_owned()].into_iter().chain(Part::all().flat_map(roles_of));
     let roles = roles.filter(|_| !matches!(body, Some(BodyPlan::Legged { .. } | BodyPlan::Legless)));
-    let poses = stated.into_iter().flat_map(|spec| spec.poses.keys());
+    let poses = stated.into_iter().flat_map(|spec| spec.poses.keys()).filter(|name| *name != MapSpec::AUTO);
     Diagnostic::tidy(&mut diagnostics);
     Ok(RigDescription {
         file: file.document.file.clone(),

@@ -10,8 +10,9 @@ import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
 /** The schema's other keys follow these. */
 const GROUPS = [
   ["clips", "exclude", "takes", "targets"],
-  ["to", "prefix", "suffix", "replace", "mesh"],
-  ["stack", "profiles", "lod", "fps", "root_lock", "close_loop", "mirror"],
+  ["to", "events_to", "prefix", "suffix", "replace", "mesh"],
+  ["stack", "profiles", "lod", "fps", "root_lock", "mirror"],
+  ["find_loop", "close_loop", "straighten", "start", "speed", "duration"],
 ];
 
 export function RuleForm({ rule }: { rule: Slot }) {

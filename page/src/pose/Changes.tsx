@@ -17,7 +17,7 @@ export function Changes({ editor }: { editor: PoseEditor }) {
   const reset = (joint: string) =>
     void editor.run({ case: "reset", value: { joints: [joint] } }, `Reset ${joint}`);
   return (
-    <Section title="Changes from rest">
+    <Section title={editor.fromAuto ? "Changes from the automatic pose" : "Changes from rest"}>
       {!editor.direct && (
         <p class="muted">
           {editor.name === "rest"

@@ -83,7 +83,7 @@ export function JointEditor({ editor }: { editor: PoseEditor }) {
         />
       </div>
       {joint >= 0 && <Turn editor={editor} joint={joint} />}
-      {isPelvis && editor.direct && <Shift editor={editor} name={name} />}
+      {isPelvis && editor.direct && !editor.fromAuto && <Shift editor={editor} name={name} />}
       {isPelvis && (
         <div class="field">
           <span>Gizmo</span>

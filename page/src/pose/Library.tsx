@@ -27,7 +27,7 @@ function Blend({ editor, ask }: { editor: PoseEditor; ask: (naming: Naming) => v
     ask({
       title: "Keep the blend as a new pose",
       suggestion: editor.freeName(`${editor.name}-${percent}`),
-      actions: (name) => [...editor.copyAs(name), editor.action(command, name)],
+      actions: (name) => [...editor.snapshotAs(name), editor.action(command, name)],
     });
   return (
     <>

@@ -32,6 +32,10 @@ export interface Documents {
   savedPoses: Poses;
   /** The names of the other rig's poses. */
   otherPoses: string[];
+  /** Whether the target's pose is the automatic one or a change to that, so that the source is aligned to it. */
+  aligned: boolean;
+  /** The rig's poses whose lines are changes from the automatic pose. */
+  fromAuto: string[];
 }
 
 export async function describe(pair: Pair, side: Side, unsaved: Texts): Promise<Documents> {
@@ -41,13 +45,22 @@ export async function describe(pair: Pair, side: Side, unsaved: Texts): Promise<
     describeRig(pair[otherSide(side)]),
     client.describeMap({ source: pair.source.rig, target: pair.target.rig, map: pair.map, unsaved }),
   ]);
-  const posesIn = async (texts: Texts) => {
-    const { json } = await client.describeDocument({ path: rig.file, unsaved: texts });
-    return (JSON.parse(json || "{}") as { poses?: Poses }).poses ?? {};
+  const rigIn = async (path: string, texts: Texts) => {
+    const { json } = await client.describeDocument({ path, unsaved: texts });
+    return JSON.parse(json || "{}") as { poses?: Poses; from_auto?: string | string[] };
   };
-  const poses = await posesIn(unsaved);
-  const savedPoses = rig.file in unsaved ? await posesIn({}) : poses;
-  return { rig, map, poses, savedPoses, otherPoses: other.poses.map(({ name }) => name) };
+  const own = await rigIn(rig.file, unsaved);
+  const saved = rig.file in unsaved ? await rigIn(rig.file, {}) : own;
+  const target = side === "target" ? own : await rigIn(other.file, unsaved);
+  return {
+    rig,
+    map,
+    poses: own.poses ?? {},
+    savedPoses: saved.poses ?? {},
+    otherPoses: other.poses.map(({ name }) => name),
+    aligned: ["auto", target.from_auto].flat().includes(map.targetPose),
+    fromAuto: ["auto", own.from_auto ?? []].flat(),
+  };
 }
 
 /** Poses that no rig holds. */
@@ -86,6 +99,8 @@ export class PoseEditor {
   readonly written: boolean;
   /** Whether the pose on show is that one as written. An automatic target has its source straightened. */
   readonly direct: boolean;
+  /** Whether its lines are turns from the automatic pose. */
+  readonly fromAuto: boolean;
 
   constructor(
     private readonly pair: Pair,
@@ -95,7 +110,8 @@ export class PoseEditor {
     this.character = pair[side];
     this.name = this.nameOn(side);
     this.written = !BUILT_IN.includes(this.name);
-    this.direct = this.written && this.nameOn("target") !== "auto";
+    this.fromAuto = documents.aligned && documents.fromAuto.includes(this.name);
+    this.direct = this.fromAuto || (this.written && !documents.aligned);
   }
 
   /** The other character, as it stands. */
@@ -122,18 +138,25 @@ export class PoseEditor {
 
   /** Writes the pose on show into the rig under a new name, and uses that. The motion stays as it is. */
   copyAs(pose: string): Action[] {
-    const copy = this.direct
-      ? this.action({ case: "duplicate", value: pose })
-      : this.action(snapshotOf(this.character) ?? { case: "create", value: {} }, pose);
+    if (!this.direct) return this.snapshotAs(pose);
+    return [this.action({ case: "duplicate", value: pose }), ...this.use(pose)];
+  }
+
+  /** As `copyAs`, but as changes from rest, which can be shifted and blended. */
+  snapshotAs(pose: string): Action[] {
+    if (this.direct && !this.fromAuto) return this.copyAs(pose);
+    const copy = this.action(snapshotOf(this.character) ?? { case: "create", value: {} }, pose);
     return [copy, ...this.use(pose), ...this.holdOther()];
   }
 
   /** Runs a command on the pose, or on a copy of one that cannot be edited as it is. */
   run(command: Command, label: string, gesture?: object): Promise<DraftEditsResponse | undefined> {
     stance.value = "pose";
-    if (this.direct) return apply([this.action(command)], label, gesture);
+    const shifts = command.case === "place" && (command.value.pose?.translations?.length ?? 0) > 0;
+    const onlyTurns = !shifts && command.case !== "snap" && command.case !== "blend";
+    if (this.fromAuto ? onlyTurns : this.direct) return apply([this.action(command)], label, gesture);
     const pose = this.freeName(`for-${this.other.rig}`);
-    return apply([...this.copyAs(pose), this.action(command, pose)], label, gesture);
+    return apply([...this.snapshotAs(pose), this.action(command, pose)], label, gesture);
   }
 
   move(placement: Placement, gesture?: object): void {
@@ -154,7 +177,7 @@ export class PoseEditor {
 
   /** With an automatic target, both poses are worked out together: to fix one alone would move the other. */
   private holdOther(): Action[] {
-    if (this.nameOn("target") !== "auto") return [];
+    if (!this.documents.aligned) return [];
     const side = otherSide(this.side);
     const snapshot = snapshotOf(this.pair[side]);
     if (snapshot === undefined) return [this.naming(side, "rest")];

@@ -85,14 +85,8 @@ const FORMATS = [
 
 async function download(editor: PoseEditor, format: string): Promise<void> {
   const { rig, asset } = editor.character;
-  // The automatic pose is written only into texts that are thrown away.
-  const pose = editor.name === "auto" ? editor.freeName("automatic") : editor.name;
-  const texts = { ...unsaved.value };
-  if (pose !== editor.name) {
-    const { drafts } = await client.draftEdits({ actions: editor.copyAs(pose), unsaved: texts });
-    for (const { path, text } of drafts) texts[path] = text;
-  }
-  const bytes = await joinParts(client.exportPose({ rig, asset, pose, format, unsaved: texts }));
+  const pose = editor.name;
+  const bytes = await joinParts(client.exportPose({ rig, asset, pose, format, unsaved: unsaved.value }));
   const href = URL.createObjectURL(new Blob([bytes]));
   Object.assign(document.createElement("a"), { href, download: `${rig}-${pose}.${format}` }).click();
   URL.revokeObjectURL(href);

@@ -92,7 +92,7 @@ test("a joint is picked and turned in the viewport, and one line of the rig chan
   });
 });
 
-test("the first edit of an automatic pose writes it down, and moves that joint alone", async ({
+test("an edit of the automatic pose is one line, and moves that joint alone", async ({
   page,
   workspace,
   open,
@@ -113,10 +113,10 @@ test("the first edit of an automatic pose writes it down, and moves that joint a
   await page.getByLabel("Picked joint").selectOption("head");
   await page.getByLabel("Turn X").fill("60");
   await page.keyboard.press("Enter");
-  await expect(page.getByLabel("Pose in use")).toHaveValue("for-actor");
+  await expect(page.getByRole("button", { name: "Reset head" })).toBeEnabled();
+  await expect(page.getByLabel("Pose in use")).toHaveValue("auto");
   await save(page);
-  expect(workspace.read("configs/maps/actor-to-tall.toml")).toContain('target_pose = "for-actor"');
-  expect(workspace.read("rigs/tall.toml")).toMatch(/^head = \[60, /m);
+  expect(workspace.read("rigs/tall.toml")).toMatch(/\[poses\.auto\]\nhead = \[60, 0, 0\]\n$/);
 
   const after = await run();
   // The head's shadow moves too, but the floor is dark.

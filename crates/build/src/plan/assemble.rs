@@ -61,6 +61,7 @@ impl PlanningErrors<'_> {
             workspace,
             rig: None,
             format: Format::Glb,
+            holds_events: false,
             mesh: false,
             add_root: false,
             gathers: false,

@@ -22,7 +22,7 @@ pub(crate) struct RuleTargets {
 pub(crate) struct RuleTarget {
     pub target: String,
     pub rig: Result<Arc<Rig>, Vec<Diagnostic>>,
-    /// One for each path of `to`.
+    /// One for each path of `to`, and then of `events_to`.
     pub clips: Vec<Arc<Export>>,
     /// One for each path of `character_to`.
     characters: Vec<Arc<Export>>,
@@ -58,7 +58,8 @@ impl RuleTargets {
                     says.add_root && asset.is_some_and(|(_, spec)| spec.root.is_none()),
                 );
                 let place = Some(rule.document.locate(&[key.into(), index.into()], false));
-                let key = Key::of(&(target, asset.map(|(bytes, _)| bytes), format, mesh, add_root));
+                let holds_events = key == "events_to";
+                let key = Key::of(&(target, asset.map(|(bytes, _)| bytes), format, holds_events, mesh, add_root));
                 let embedded = rig.iter().filter(|_| mesh).flat_map(|rig| &rig.asset);
                 let textures = |are_there: bool| {
                     let side_files = embedded.clone().flat_map(|(_, info)| &info.side_files);
@@ -77,6 +78,7 @@ impl RuleTargets {
                     workspace: workspace.clone(),
                     rig: rig.clone().ok(),
                     format,
+                    holds_events,
                     mesh,
                     add_root,
                     gathers,
@@ -84,11 +86,11 @@ impl RuleTargets {
                     key,
                 })
             };
-            let clips = says
-                .to
-                .iter()
-                .enumerate()
-                .map(|(i, path)| export("to", i, path, says.mesh, !rule.to[i].is_per_clip()))
+            let motions =
+                says.to.iter().enumerate().map(|(i, path)| export("to", i, path, says.mesh, !rule.to[i].is_per_clip()));
+            let events = says.events_to.iter().enumerate();
+            let clips = motions
+                .chain(events.map(|(i, path)| export("events_to", i, path, false, !rule.events_to[i].is_per_clip())))
                 .collect();
             let characters = says
                 .character_to
@@ -109,9 +111,11 @@ impl RuleTargets {
             for (template, export) in self.rule.character_to.iter().zip(&rule_target.characters) {
                 let output = template
                     .fill(|placeholder| if placeholder == Placeholder::Rule { name } else { &rule_target.target });
-                // Poses and markers are for solves alone.
-                let standing =
-                    |spec: &RigSpec| RigSpec { poses: Default::default(), markers: Default::default(), ..spec.clone() };
+                // Poses, markers and style are for solves alone.
+                let standing = |spec: &RigSpec| {
+                    let (poses, from_auto, markers, style) = Default::default();
+                    RigSpec { poses, from_auto, markers, style, ..spec.clone() }
+                };
                 let rig = export.rig.as_ref().map(|rig| (rig.surface, rig.spec().map(standing)));
                 let keys = Keys::new([(Input::Target, Key::of(&rig)), (Input::Export, export.key)]);
                 let origin = Origin::new(name, &rule_target.target, "", export.textures.iter().map(String::as_str));

@@ -42,6 +42,8 @@ pub(crate) struct Export {
     pub workspace: Arc<Workspace>,
     pub rig: Option<Arc<Rig>>,
     pub format: Format,
+    /// Whether the file holds the clips' events, and no motion.
+    pub holds_events: bool,
     pub mesh: bool,
     pub add_root: bool,
     /// Clips that come to the same path go into one file.
@@ -84,8 +86,9 @@ impl Job {
         distinct_names(&self.solves.iter().map(|solve| (solve.name.as_str(), solve.clip.as_str())).collect::<Vec<_>>())
     }
 
-    pub fn format(&self) -> Format {
-        self.export.format
+    /// The solves whose motion the file holds.
+    pub(crate) fn motions(&self) -> &[Arc<Solve>] {
+        if self.export.holds_events { &[] } else { &self.solves }
     }
 }
 
@@ -158,15 +161,15 @@ impl Solve {
     }
 
     pub fn edit(&self) -> ClipEdit {
-        let settings = &self.resolved.settings;
-        let (mirror, close_loop) = (settings.mirror == Some(true), settings.close_loop == Some(true));
-        ClipEdit { frames: self.frames, fps: settings.fps, mirror, close_loop }
+        ClipEdit { frames: self.frames, ..self.resolved.edit() }
     }
 
     /// The larger of its frame counts before and after resampling, from which its memory is estimated.
     pub(crate) fn working_frames(&self) -> usize {
         let take = &self.file.contents.takes[self.take];
-        let resampled = self.resolved.settings.fps.map_or(0.0, |fps| take.frames as f64 * fps / take.fps);
+        let ClipEdit { fps, speed, duration, .. } = self.resolved.edit();
+        let seconds = duration.unwrap_or(take.frames as f64 / take.fps / speed.unwrap_or(1.0));
+        let resampled = seconds * fps.unwrap_or(take.fps);
         take.frames.max(resampled as usize)
     }
 
@@ -178,7 +181,8 @@ impl Solve {
     }
 
     pub fn options(&self) -> SolveOptions<'static> {
-        self.pairing.resolved_stack.options()
+        let (adjustments, events) = (self.resolved.adjustments(&self.target_rig().name), self.resolved.has_events());
+        SolveOptions { adjustments, events, ..self.pairing.resolved_stack.options() }
     }
 
     /// The problem at its file and line. One in an automatic map is put on the target's rig, and

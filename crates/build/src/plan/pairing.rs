@@ -58,6 +58,7 @@ impl Pairing {
         let in_use = |spec: &RigSpec, pose: &str| {
             let mut spec = spec.clone();
             spec.poses.retain(|name, _| name == pose || resolved_stack.mentions(name));
+            spec.from_auto.retain(|name| name == pose);
             spec.markers.retain(|name, _| resolved_stack.mentions(name));
             spec
         };
@@ -72,8 +73,9 @@ impl Pairing {
         warnings.extend(source.diagnostics.iter().cloned());
         let undriven = undriven_chains(&map.spec, (&source.label, source_spec), target_spec);
         warnings.extend(undriven.map(|note| note.in_file(&target.document.file)));
+        let unstyled_source = RigSpec { style: Vec::new(), ..in_use(source_spec, &map.spec.source_pose) };
         let keys = Keys::new([
-            (Input::SourceRig, Key::of(&(in_use(source_spec, &map.spec.source_pose), rest_donor))),
+            (Input::SourceRig, Key::of(&(unstyled_source, rest_donor))),
             (Input::Target, Key::of(&(in_use(target_spec, &map.spec.target_pose), target.surface, add_root))),
             (Input::Map, map.key(source_spec, target_spec)),
             (Input::Stack, resolved_stack.key),

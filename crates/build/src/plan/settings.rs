@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use rigcast_config::{ClipDoc, Diagnostic, Document, Location, Rule, Settings, Stack, Workspace, stack_problems};
+use rigcast_retarget::analysis::ClipEdit;
 use rigcast_retarget::bake::SolveOptions;
-use rigcast_rig::{ClipSpec, Key as Step};
+use rigcast_rig::{AdjustSpec, ClipSpec, Key as Step};
 use serde_json::Value;
 
 use crate::Key;
@@ -51,6 +52,7 @@ impl ResolvedSettings {
             ClipSpec { markers: settings.markers.clone(), reach: settings.reach.clone(), ..ClipSpec::default() };
         for ClipDoc { spec, .. } in documents.iter().flat_map(|document| &document.value) {
             clip_spec.contacts.extend(spec.contacts.clone());
+            clip_spec.events.extend(spec.events.iter().cloned());
             clip_spec.floor = spec.floor.or(clip_spec.floor);
             if spec.calibration != Default::default() {
                 clip_spec.calibration = spec.calibration;
@@ -58,9 +60,24 @@ impl ResolvedSettings {
         }
         clip_spec.contacts.sort_keys();
         clip_spec.markers.sort_keys();
-        resolved.key =
-            Key::of(&(&clip_spec, settings.fps, settings.mirror == Some(true), settings.close_loop == Some(true)));
-        Self { settings, clip_spec, ..resolved }
+        resolved = Self { settings, clip_spec, ..resolved };
+        Self { key: Key::of(&(&resolved.clip_spec, resolved.edit())), ..resolved }
+    }
+
+    /// With no trim.
+    pub fn edit(&self) -> ClipEdit {
+        let Settings { edits, fps, mirror, .. } = &self.settings;
+        ClipEdit { fps: *fps, mirror: *mirror == Some(true), ..edits.for_analysis() }
+    }
+
+    /// Those that apply to a target, each with its place among them all.
+    pub fn adjustments(&self, target: &str) -> Vec<(usize, AdjustSpec)> {
+        let own = self.settings.edits.adjust.iter().enumerate().filter(|(_, adjustment)| adjustment.applies_to(target));
+        own.map(|(index, adjustment)| (index, AdjustSpec { targets: Vec::new(), ..adjustment.clone() })).collect()
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.rule.events_to.is_empty()
     }
 
     fn layers(&self) -> impl DoubleEndedIterator<Item = Layer<'_>> {
@@ -73,8 +90,8 @@ impl ResolvedSettings {
             Layer::Rule => self.rule.spec().settings.clone(),
             Layer::Override(index) => self.rule.spec().overrides[index].settings.clone(),
             Layer::Clip(document) => {
-                let ClipDoc { frames, ranges, close_loop, spec, .. } = document.value.clone().unwrap_or_default();
-                Settings { frames, ranges, close_loop, markers: spec.markers, reach: spec.reach, ..Settings::default() }
+                let ClipDoc { edits, spec, .. } = document.value.clone().unwrap_or_default();
+                Settings { edits, markers: spec.markers, reach: spec.reach, ..Settings::default() }
             }
         }
     }
@@ -82,21 +99,22 @@ impl ResolvedSettings {
     /// Where a setting was written, if it was.
     pub fn locate(&self, path: &[Step], in_key: bool) -> Option<Location> {
         let mut path = path.to_vec();
+        let written = |layer: Layer| match layer {
+            Layer::Clip(document) => serde_json::json!(document.value),
+            _ => serde_json::json!(self.settings_of(layer)),
+        };
         let layer = match &mut path[..] {
-            [Step::Name(key), Step::Index(index), ..] if key == "reach" => self.layers().find(|&layer| {
-                let count = self.settings_of(layer).reach.len();
-                index.checked_sub(count).map(|rest| *index = rest).is_none()
-            }),
-            [Step::Name(key), rest @ ..] => {
-                let states = |written: &Value| match rest.first() {
-                    Some(Step::Name(name)) => written[&*key].get(name).is_some(),
-                    _ => written.get(&*key).is_some(),
-                };
-                self.layers().rfind(|&layer| match layer {
-                    Layer::Clip(document) => states(&serde_json::json!(document.value)),
-                    _ => states(&serde_json::json!(self.settings_of(layer))),
+            // These lists add up over the layers.
+            [Step::Name(key), Step::Index(index), ..] if ["reach", "adjust", "events"].contains(&key.as_str()) => {
+                self.layers().find(|&layer| {
+                    let count = written(layer)[&*key].as_array().map_or(0, Vec::len);
+                    index.checked_sub(count).map(|rest| *index = rest).is_none()
                 })
             }
+            [Step::Name(key), rest @ ..] => self.layers().rfind(|&layer| match rest.first() {
+                Some(Step::Name(name)) => written(layer)[&*key].get(name).is_some(),
+                _ => written(layer).get(&*key).is_some(),
+            }),
             _ => None,
         };
         Some(match layer? {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Placeholder};
+use rigcast_rig::MapSpec;
 
 use super::clip_documents::Documents;
 use super::context::{Context, Memoized};
@@ -117,8 +118,9 @@ impl SourcePlanner<'_, '_> {
             route.documents,
             &[&name.path, &name.take, route.file],
         );
-        let Some(ranges) = resolved.settings.ranges.as_ref().filter(|ranges| !ranges.is_empty()) else {
-            let frames = resolved.settings.frames.map(|frames| (frames, resolved.as_ref(), vec!["frames".into()]));
+        let Some(ranges) = resolved.settings.edits.ranges.as_ref().filter(|ranges| !ranges.is_empty()) else {
+            let frames =
+                resolved.settings.edits.frames.map(|frames| (frames, resolved.as_ref(), vec!["frames".into()]));
             return self.add_clip(route, name, &resolved, frames);
         };
         for (range, &frames) in ranges {
@@ -142,7 +144,13 @@ impl SourcePlanner<'_, '_> {
             .flat_map(|solve| [&solve.source_rig().file].into_iter().chain(solve.map_document().map(|map| &map.file)));
         let documents = found.chain(route.documents.iter().map(|document| &document.file));
         let max_error = resolved.settings.max_error_mm.map_or([0xff; 4], f32::to_le_bytes);
-        for (template, export) in resolved.rule.to.iter().zip(&route.rule_target.clips) {
+        let additive = resolved.settings.edits.additive.as_ref().map_or(Key::default(), |additive| {
+            let rig = route.rule_target.rig.as_ref().ok().and_then(|rig| rig.spec());
+            let pose = additive.pose.as_ref().zip(rig).map(|(name, rig)| (rig.poses.get(name), rig.is_from_auto(name)));
+            Key::of(&(additive, pose))
+        });
+        for (template, export) in resolved.rule.to.iter().chain(&resolved.rule.events_to).zip(&route.rule_target.clips)
+        {
             let output = template.fill(|placeholder| match placeholder {
                 Placeholder::Clip => &name.path,
                 Placeholder::Name => last_part(&name.path),
@@ -152,8 +160,14 @@ impl SourcePlanner<'_, '_> {
             });
             // Among other clips, one may have to go by its path.
             let alias = if export.gathers { name.path.as_bytes() } else { &[] };
-            let written =
-                Key::join([&export.key.0[..], alias, name.take.as_bytes(), route.file.as_bytes(), &max_error]);
+            let written = Key::join([
+                &export.key.0[..],
+                alias,
+                name.take.as_bytes(),
+                route.file.as_bytes(),
+                &max_error,
+                &additive.0,
+            ]);
             let keys = solve.as_ref().map_or(Keys::default(), |solve| solve.keys.with(Input::Export, written));
             let others = documents.clone().chain(&export.textures).map(String::as_str);
             let mut job = Job::new(output, Origin::new(rule, target, route.file, others), export, keys);
@@ -192,11 +206,22 @@ impl SourcePlanner<'_, '_> {
             return Err(vec![resolved.place(Diagnostic::error(message), path)]);
         }
         let frames = trim.map(|(frames, ..)| frames);
-        let mut settings = resolved.key;
-        if frames.is_some() || !resolved.clip_spec.reach.is_empty() {
-            let markers: Vec<_> =
-                resolved.clip_spec.reach.iter().map(|reach| target.spec()?.markers.get(&reach.marker)).collect();
-            settings = Key::of(&(settings, frames, markers));
+        let (mut settings, adjustments) = (resolved.key, resolved.adjustments(&target.document.name));
+        if frames.is_some() || resolved.has_events() || !resolved.clip_spec.reach.is_empty() || !adjustments.is_empty()
+        {
+            let looked_at = adjustments.iter().flat_map(|(_, adjustment)| &adjustment.look_at);
+            let names = resolved.clip_spec.reach.iter().map(|reach| &reach.marker).chain(looked_at);
+            let markers: Vec<_> = names.map(|name| target.spec()?.markers.get(name)).collect();
+            settings = Key::of(&(settings, frames, resolved.has_events(), &adjustments, markers));
+        }
+        if let Some((name, rig)) =
+            resolved.settings.edits.additive.iter().flat_map(|additive| &additive.pose).zip(target.spec()).next()
+        {
+            let known = || rig.poses.keys().map(String::as_str).chain([MapSpec::REST, MapSpec::AUTO]);
+            if known().all(|pose| pose != name) {
+                let error = Diagnostic::unknown("pose", name, known());
+                return Err(vec![resolved.place(error, &["additive".into(), "pose".into()])]);
+            }
         }
         let keys = pairing.keys.with(Input::Motion, take.key).with(Input::ClipSettings, settings);
         let (clip, name, source) = (name.path.clone(), name.take.clone(), route.file.to_owned());

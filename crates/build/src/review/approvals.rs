@@ -66,7 +66,7 @@ impl Solve {
         let (asset_ref, takes) = (&self.file.asset_ref, &self.file.contents.takes);
         let character = asset_ref.character.iter().map(|character| format!(", character {character}"));
         let take = (takes.len() > 1).then(|| format!(", take {}", takes[self.take].name));
-        let split = self.frames.filter(|_| self.resolved.settings.frames.is_none());
+        let split = self.frames.filter(|_| self.resolved.settings.edits.frames.is_none());
         let range = split.map(|[first, last]| format!(", frames {first}..{last}"));
         [self.source.clone()].into_iter().chain(character).chain(take).chain(range).collect()
     }

@@ -76,7 +76,7 @@ impl<'a> Reviewer<'a> {
 
     /// Each clip of a job as its file plays it, on the target's own skeleton.
     pub fn played(&self, job: &Job) -> Result<Vec<(Arc<Character>, Clip)>, Diagnostics> {
-        let Some(solve) = job.solves.first() else { return self.errors(job).map_or(Ok(Vec::new()), Err) };
+        let Some(solve) = job.motions().first() else { return self.errors(job).map_or(Ok(Vec::new()), Err) };
         let path = self.plan.workspace.path(&job.output);
         let unplayable = |why: &str| Diagnostic::error(format!("cannot be played back: {why}")).in_file(&job.output);
         let on_disk = matches!(self.engine.state(job), State::Fresh).then(|| std::fs::read(&path).ok()).flatten();
@@ -98,11 +98,16 @@ impl<'a> Reviewer<'a> {
         let play = |clip: &Clip| {
             play::played_on(&target, &file, clip).ok_or_else(|| unplayable("its skeleton is not the target's"))
         };
-        let named = |(clip, name): (&Clip, String)| {
+        let named = |((clip, name), solve): ((&Clip, String), &Arc<crate::Solve>)| {
+            // An additive clip is no motion by itself, so the one that it was made from stands for it.
+            let solution = solve.resolved.settings.edits.additive.as_ref().map(|_| self.engine.solution(solve));
+            if let Some(solution) = solution.transpose()?.flatten() {
+                return Ok((target.clone(), Clip { name, ..solution.clip }));
+            }
             let clip = file.clips.iter().find(|clip| clip.name == name).unwrap_or(clip);
             Ok((target.clone(), Clip { name, ..play(clip)? }))
         };
-        file.clips.iter().zip(job.clip_names()).map(named).collect()
+        file.clips.iter().zip(job.clip_names()).zip(&job.solves).map(named).collect()
     }
 
     /// A reviewed clip's motion again.

@@ -26,8 +26,10 @@ fn library(clip: &ClipReview) -> Option<Library> {
 fn place(clip: &ClipReview) -> Option<(Take, [usize; 2])> {
     let solve = clip.solve()?;
     let cut = solve.edit();
+    let is_moved =
+        cut.closes_loop() || cut.straighten || cut.start != Default::default() || cut.speed.or(cut.duration).is_some();
     let take = (solve.source.clone(), solve.take, solve.target_rig().name.clone(), cut.mirror);
-    Some((take, cut.frames.filter(|[first, last]| first < last && !cut.close_loop)?))
+    Some((take, cut.frames.filter(|[first, last]| first < last && !is_moved)?))
 }
 
 impl<'a> ClipSequences<'a> {

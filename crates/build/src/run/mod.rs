@@ -163,17 +163,15 @@ impl<'a> Run<'a> {
         } else if solutions.is_empty() || solutions.iter().any(|solution| !solution.restored) {
             report.outcome = Outcome::Built;
         }
-        let mut clips = Vec::new();
-        for (solution, solve) in solutions.into_iter().zip(&job.solves) {
+        for (solution, solve) in solutions.iter().zip(&job.solves) {
             report.diagnostics.extend(
                 solve.file.contents.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&solve.source)),
             );
             report.diagnostics.extend(solution.problems.iter().map(|problem| solve.diagnose(problem)));
-            report.op_costs.extend(solution.op_costs);
+            report.op_costs.extend_from_slice(&solution.op_costs);
             report.frames += solution.clip.timeline().frames;
-            clips.push(solution.clip);
         }
-        let written = self.engine.write(job, clips, job.export.format, job.export.mesh)?;
+        let written = self.engine.write(job, solutions, None, None)?;
         report
             .diagnostics
             .extend(written.warnings.iter().map(|warning| Diagnostic::warning(warning).in_file(&job.output)));

@@ -23,7 +23,7 @@ pub struct Args {
 struct Pose {
     /// A rig's name, or its file
     rig: String,
-    /// The pose's name
+    /// The pose's name; `auto` for your changes to the automatic pose
     pose: String,
 }
 
@@ -42,7 +42,7 @@ struct Other {
     /// The other rig, or any file with a skeleton
     #[arg(long, value_name = "RIG")]
     to: String,
-    /// The other rig's pose; by default its rest pose
+    /// The other rig's pose; by default its rest pose, or its automatic one where that is what you edit
     #[arg(long, value_name = "POSE")]
     to_pose: Option<String>,
 }

@@ -8,7 +8,7 @@ use rigcast_math::signal::{quantile, smoothstep, true_runs};
 use rigcast_math::simd::{LANES, SimdFloat, load_block};
 use rigcast_rig::CalibratedRig;
 
-use super::{FootPoints, Motion};
+use super::{FootPoints, Motion, drift};
 
 /// Hips that rise and fall by less than this have no translation at all.
 const PINNED_WITHIN: f32 = 1e-4;
@@ -29,9 +29,11 @@ struct Support {
     is_flat: bool,
 }
 
-/// Returns what was done, for the user.
-pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32) -> Option<&'static str> {
-    calibrated.humanoid?.hips?;
+/// Returns what was done, for the user. Drift is taken out only if `cleans`.
+pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32, cleans: bool) -> Vec<String> {
+    if calibrated.humanoid.is_none_or(|humanoid| humanoid.hips.is_none()) {
+        return Vec::new();
+    }
     let all_foot_points: Vec<FootPoints> =
         calibrated.legs.iter().map(|&leg| FootPoints::new(calibrated, leg)).collect();
     let paths = all_foot_points
@@ -56,16 +58,28 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32)
         .collect();
     // An animator who has put a skinned body's hips somewhere, and left them there, meant that.
     let is_placed = calibrated.is_skinned() && motion.keyed[calibrated.rig.pelvis].offset;
-    let (lifts, note) = if !is_placed && hips.iter().all(|height| (height - hips[0]).abs() < PINNED_WITHIN) {
-        let supports: Vec<Support> = (0..motion.frames).map(support).collect();
-        (under_pinned_hips(&supports)?, "the hips never rise or fall, so their height was worked out from the feet")
-    } else if calibrated.legs.iter().any(|&leg| calibrated.limb_skin(leg).is_some_and(|skin| skin.measured)) {
-        return None;
-    } else {
-        let stands = |frame: usize| support(frame).is_flat && hips[frame] > heights[frame] + 0.7;
-        (out_of_sags(&heights, stands, fps)?, "the tracking sags below the floor for a moment, and was lifted there")
-    };
-    for (block, pose) in motion.blocks.iter_mut().enumerate() {
+    let (mut lifts, mut notes) = (vec![0.0; motion.frames], Vec::new());
+    if !is_placed && hips.iter().all(|height| (height - hips[0]).abs() < PINNED_WITHIN) {
+        if let Some(found) = under_pinned_hips(&(0..motion.frames).map(support).collect::<Vec<_>>()) {
+            lifts = found;
+            notes.push("the hips never rise or fall, so their height was worked out from the feet".to_owned());
+        }
+    } else if !calibrated.legs.iter().any(|&leg| calibrated.limb_skin(leg).is_some_and(|skin| skin.measured)) {
+        let is_upright = |frame: usize| hips[frame] > heights[frame] + 0.7;
+        if let Some(found) = out_of_sags(&heights, |frame| support(frame).is_flat && is_upright(frame), fps) {
+            lifts = found;
+            notes.push("the tracking sags below the floor for a moment, and was lifted there".to_owned());
+        }
+        let lifted: Vec<f32> = heights.iter().zip(&lifts).map(|(height, lift)| height + lift).collect();
+        let floor = calibrated.floor.map(|floor| floor / calibrated.leg_length);
+        let drifts = cleans.then(|| drift::find(&lifted, is_upright, |frame| support(frame).is_flat, floor, fps));
+        if let Some(drifts) = drifts.flatten() {
+            lifts.iter_mut().zip(&drifts).for_each(|(lift, drift)| *lift -= drift);
+            let most = 100.0 * calibrated.leg_length * drifts.iter().fold(0.0, |most, drift| drift.abs().max(most));
+            notes.push(format!("the floor drifts by up to {most:.0} cm, and was levelled; `clean = false` keeps that"));
+        }
+    }
+    for (block, pose) in motion.blocks.iter_mut().enumerate().filter(|_| !notes.is_empty()) {
         let lift = load_block::<SimdFloat<LANES>>(&lifts, block) * calibrated.leg_length;
         calibrated
             .rig
@@ -74,7 +88,7 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32)
             .iter()
             .for_each(|&joint| pose.position[joint].y = pose.position[joint].y + lift);
     }
-    Some(note)
+    notes
 }
 
 /// Feet that rise while they stay flat are in a crouch. Those of a body that swims, flies or falls hang.

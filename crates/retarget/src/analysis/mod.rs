@@ -1,53 +1,53 @@
 //! All that is learned from a source clip alone, once for all its targets.
 
+mod close_loop;
 mod contacts;
+mod course;
+mod drift;
 mod edit;
 mod evidence;
+mod find_loop;
 mod foot_points;
 mod grounding;
 mod hands;
+mod mirror;
 mod motion;
 mod reference;
 mod reorient;
 mod sampler;
+mod spikes;
 
 use std::sync::Arc;
 
 use glam::Vec3;
-use rigcast_anim::{Clip, Curve, JointTracks, MAX_FPS, Timeline, Track, Transform};
-use rigcast_math::signal::CyclicPadding;
+use rigcast_anim::{Clip, Curve, JointTracks, Timeline, Track, Transform};
+use rigcast_math::signal::{CyclicPadding, Sample, smooth_path};
 use rigcast_rig::{
     CalibratedRig, Character, Checked, ClipSpec, Document, DocumentPath, FrameId, ModelPose, OUT_OF_RANGE, Problem,
     has_error, is_in_range,
 };
-use serde::Serialize;
 
 pub(crate) use contacts::ContactTrack;
 pub use contacts::{ContactPoint, ContactSpan};
+pub use edit::{ClipEdit, Start};
 pub(crate) use foot_points::FootPoints;
+pub(crate) use mirror::{opposite, twins};
 pub(crate) use motion::{Keyed, Motion};
 use reference::StandingReference;
-
-/// Frames times joints. An hour of 120 Hz capture on 400 joints is within it.
-const MAX_SAMPLES: usize = 200_000_000;
-
-/// Which part of a clip is wanted, and how.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct ClipEdit {
-    /// The first and last frame, numbered from zero as in the source.
-    pub frames: Option<[usize; 2]>,
-    pub fps: Option<f64>,
-    pub mirror: bool,
-    pub close_loop: bool,
-}
 
 pub struct Analysis {
     pub(crate) name: String,
     pub(crate) source: Arc<Character>,
     pub(crate) calibrated: Arc<CalibratedRig>,
     pub(crate) clip_spec: ClipSpec,
+    /// Its `start` and `duration` are in the source's time.
     pub(crate) timeline: Timeline,
     pub(crate) source_fps: f64,
+    /// The last frame of the whole take.
+    pub(crate) last_source_frame: usize,
+    /// The seconds of the source that one second of the result plays.
+    pub(crate) speed: f64,
+    pub(crate) is_mirrored: bool,
     pub(crate) motion: Motion,
     pub(crate) curves: Vec<Curve>,
     pub(crate) floor: f32,
@@ -59,10 +59,31 @@ pub struct Analysis {
 pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: &ClipEdit) -> Checked<Analysis> {
     let mut problems = check_settings(clip_spec, source);
     let reference = StandingReference::find(source, clip, clip_spec.calibration, &mut problems);
-    let timeline = cut.timeline(clip, reference.first_frame, &mut problems);
-    let Some(timeline) = timeline.filter(|_| !has_error(&problems)) else { return Checked::new(None, problems) };
+    let (document, calibrated) = (DocumentPath::root(Document::Clip), &*reference.calibrated);
+    let span = cut.span(clip, reference.first_frame).and_then(|span| cut.timeline(clip, span).map(|_| span));
+    let span = span.map_err(|problem| problems.push(problem));
+    let Some(mut span) = span.ok().filter(|_| !has_error(&problems)) else { return Checked::new(None, problems) };
 
-    let times = timeline.sample_times();
+    let cleans = !cut.stays_raw;
+    let times = span.map(|frame| edit::time_of(clip, frame));
+    let cleaned = (cleans && !calibrated.is_skinned()).then(|| spikes::remove(calibrated, clip, times)).flatten();
+    problems.extend(cleaned.as_ref().map(|(_, note)| document.note(note)));
+    let clip = cleaned.as_ref().map_or(clip, |(clip, _)| clip);
+    if cut.find_loop.is_some() {
+        let Some(found) = find_loop::find_loop(calibrated, clip, span, cut.straighten) else {
+            let message =
+                format!("these frames are too few for a loop, which takes {} s or more", find_loop::MIN_SECONDS);
+            problems.push(document.at("find_loop").error(message));
+            return Checked::new(None, problems);
+        };
+        span = found;
+        problems.push(document.at("find_loop").note(format!("the loop is frames {} to {}", span[0], span[1])));
+    }
+    let Ok(timeline) = cut.timeline(clip, span).map_err(|problem| problems.push(problem)) else {
+        return Checked::new(None, problems);
+    };
+
+    let (times, speed) = (timeline.sample_times(), cut.speed_on(timeline));
     let mut motion = Motion::sample(&source.rig.tree, clip, &times);
     if let Some((frame, joint)) = motion.first_out_of_range() {
         let message =
@@ -70,8 +91,8 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
         problems.push(DocumentPath::root(Document::Clip).error(message));
         return Checked::new(None, problems);
     }
-    let (document, fps) = (DocumentPath::root(Document::Clip), timeline.fps as f32);
-    let reoriented = reorient::reorient(&reference.calibrated, &mut motion, fps).join(", ");
+    let fps = (timeline.fps / speed) as f32;
+    let reoriented = reorient::reorient(calibrated, &mut motion, fps).join(", ");
     if !reoriented.is_empty() {
         problems.push(
             document.note(format!(
@@ -80,8 +101,8 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
         );
     }
     if clip_spec.floor.is_none() {
-        problems
-            .extend(grounding::restore_height(&reference.calibrated, &mut motion, fps).map(|note| document.note(note)));
+        let notes = grounding::restore_height(calibrated, &mut motion, fps, cleans);
+        problems.extend(notes.into_iter().map(|note| document.note(note)));
     }
     let key_times = timeline.key_times();
     let resample = |curve: &Curve| Curve {
@@ -90,53 +111,31 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
     };
     let (mut clip_spec, mut curves): (_, Vec<Curve>) = (clip_spec.clone(), clip.curves.iter().map(resample).collect());
     if cut.mirror {
-        edit::mirror(&reference.calibrated, &mut motion, &mut curves, &mut clip_spec);
+        mirror::mirror(calibrated, &mut motion, &mut curves, &mut clip_spec);
     }
-    if cut.close_loop {
-        edit::close_loop(&reference.calibrated, &mut motion, &mut curves);
+    if cut.straighten {
+        course::straighten(calibrated, &mut motion, fps);
+    }
+    if cut.closes_loop() {
+        close_loop::close_loop(calibrated, &mut motion, &mut curves, fps);
+    }
+    if cut.start == Start::Origin {
+        let is_steady = cut.straighten || motion.loops(calibrated);
+        course::start_at_origin(calibrated, &mut motion, is_steady);
     }
     let parts = (clip.name.clone(), source.clone(), reference.calibrated);
-    Checked::new(Some(Analysis::new(parts, clip_spec, timeline, clip.fps, motion, curves)), problems)
-}
-
-impl ClipEdit {
-    /// How many frames an analysis of the clip will have; `None` if it will be refused.
-    pub fn frames_of(&self, clip: &Clip) -> Option<usize> {
-        self.timeline(clip, 0, &mut Vec::new()).map(|timeline| timeline.frames)
-    }
-
-    fn timeline(&self, clip: &Clip, first_frame: usize, problems: &mut Vec<Problem>) -> Option<Timeline> {
-        let document = DocumentPath::root(Document::Clip);
-        let (fps, last_frame) = (self.fps.unwrap_or(clip.fps), clip.timeline().frames - 1);
-        let [first, last] = self.frames.unwrap_or([0, last_frame]);
-        let fault = if !(fps > 0.0 && fps <= MAX_FPS && clip.fps > 0.0) {
-            document.at("fps").error(format!("the frame rate must be above 0 and at most {MAX_FPS}, not {fps}"))
-        } else if first > last || last > last_frame {
-            document
-                .at("frames")
-                .error(format!("frames {first} to {last} are not in the clip, which has 0 to {last_frame}"))
-        } else {
-            let time = |frame: usize| clip.duration * frame as f64 / last_frame.max(1) as f64;
-            let start = time(first.max(first_frame).min(last));
-            let timeline = Timeline::new(start, time(last) - start, fps);
-            if let Err(gap) = clip.check_gaps([start, time(last)]) {
-                problems.push(document.error(gap));
-                return None;
-            } else if timeline.frames.saturating_mul(clip.joints.len()) <= MAX_SAMPLES {
-                return Some(timeline);
-            }
-            let (frames, joints) = (timeline.frames, clip.joints.len());
-            document.error(format!("{frames} frames of {joints} joints pass the limit of {MAX_SAMPLES} samples; trim the clip or lower its rate"))
-        };
-        problems.push(fault);
-        None
-    }
+    let analysis = Analysis::new(parts, clip_spec, timeline, [clip.fps, speed], motion, curves);
+    let last_source_frame = clip.timeline().frames - 1;
+    Checked::new(Some(Analysis { is_mirrored: cut.mirror, last_source_frame, ..analysis }), problems)
 }
 
 fn check_settings(clip_spec: &ClipSpec, source: &Character) -> Vec<Problem> {
     let document = DocumentPath::root(Document::Clip);
     let mut problems: Vec<Problem> =
         clip_spec.markers.iter().filter_map(|(name, marker)| marker.check(&document.at("markers").at(name))).collect();
+    for (index, event) in clip_spec.events.iter().enumerate() {
+        problems.extend(event.check(&document.at("events").at(index)));
+    }
     if !is_in_range(&clip_spec.floor) {
         problems.push(document.at("floor").error(OUT_OF_RANGE));
     }
@@ -164,7 +163,7 @@ impl Analysis {
         (name, source, calibrated): (String, Arc<Character>, Arc<CalibratedRig>),
         clip_spec: ClipSpec,
         timeline: Timeline,
-        source_fps: f64,
+        [source_fps, speed]: [f64; 2],
         motion: Motion,
         curves: Vec<Curve>,
     ) -> Self {
@@ -177,6 +176,9 @@ impl Analysis {
             clip_spec,
             timeline,
             source_fps,
+            speed,
+            last_source_frame: motion.frames - 1,
+            is_mirrored: false,
             motion,
             curves,
             floor,
@@ -192,7 +194,11 @@ impl Analysis {
 
     /// Its `start` is where in the source clip the first frame is read.
     pub fn timeline(&self) -> Timeline {
-        self.timeline
+        let held = (self.timeline.frames - 1) as f64 / self.timeline.fps;
+        Timeline {
+            duration: if self.timeline.duration > 0.0 { self.timeline.duration / self.speed } else { held },
+            ..self.timeline
+        }
     }
 
     pub fn contacts(&self) -> Vec<ContactSpan> {
@@ -209,7 +215,7 @@ impl Analysis {
         self.looped
     }
 
-    /// Metres a second that the ground moves under a clip that runs in place.
+    /// Metres that the ground moves, in a second of the source, under a clip that runs in place.
     pub fn ground_velocity(&self) -> Vec3 {
         self.ground_velocity
     }
@@ -241,8 +247,9 @@ impl Analysis {
         self.calibrated.t_pose.to_locals(&self.source.rig.tree)
     }
 
+    /// Frames in a second of the source. Ops go by this, so that a retimed clip has the same poses.
     pub(crate) fn fps(&self) -> f32 {
-        self.timeline.fps as f32
+        (self.timeline.fps / self.speed) as f32
     }
 
     /// The whole frames in a time.
@@ -254,13 +261,45 @@ impl Analysis {
         CyclicPadding::new(self.motion.frames, self.looped)
     }
 
+    /// Smooths what is left of a path once its steady drift is out, so that a loop stays one.
+    pub(crate) fn smoothed_path<T: Sample>(&self, values: &[T], seconds: f32) -> Vec<T> {
+        let last = values.len() - 1;
+        let drift = |frame: usize| (values[last] - values[0]) * (frame as f32 / last.max(1) as f32);
+        let sway: Vec<T> = values.iter().enumerate().map(|(frame, &value)| value - drift(frame)).collect();
+        let sway = self.padding().filter(&sway, |sway| smooth_path(sway, self.frames_in(seconds)));
+        sway.into_iter().enumerate().map(|(frame, sway)| sway + drift(frame)).collect()
+    }
+
     /// The frame of the source file that is nearest to one of this analysis's.
     pub fn source_frame(&self, frame: usize) -> usize {
-        ((self.timeline.start + frame as f64 / self.timeline.fps) * self.source_fps).round() as usize
+        ((self.timeline.start + frame as f64 * self.speed / self.timeline.fps) * self.source_fps).round() as usize
     }
 
     /// Where a frame of the source file falls among this analysis's frames.
     pub(crate) fn frame_of(&self, source_frame: usize) -> f32 {
-        ((source_frame as f64 / self.source_fps - self.timeline.start) * self.timeline.fps) as f32
+        self.frame_at(source_frame as f64 / self.source_fps)
+    }
+
+    /// The same for a time in the source file.
+    pub(crate) fn frame_at(&self, seconds: f64) -> f32 {
+        ((seconds - self.timeline.start) * self.timeline.fps / self.speed) as f32
+    }
+
+    /// The same for a moment that is given in either way.
+    pub(crate) fn moment(&self, source_frame: Option<usize>, seconds: Option<f64>) -> Option<f32> {
+        source_frame.map(|frame| self.frame_of(frame)).or(seconds.map(|seconds| self.frame_at(seconds)))
+    }
+
+    /// A warning if what begins at this frame of the analysis would come after the end of the whole take.
+    pub(crate) fn check_begins(&self, frame: f32, place: &DocumentPath) -> Option<Problem> {
+        let (last, seconds) = (self.last_source_frame, self.last_source_frame as f64 / self.source_fps);
+        let message = || format!("this comes after the end of \"{}\", at frame {last} or {seconds:.2} s", self.name);
+        (frame > self.frame_of(last) + 0.5).then(|| place.warning(message()))
+    }
+
+    /// As [`Self::moment`], for both ends of a range.
+    pub(crate) fn range(&self, frames: Option<[usize; 2]>, seconds: Option<[f64; 2]>) -> Option<[f32; 2]> {
+        let end = |end: usize| self.moment(frames.map(|frames| frames[end]), seconds.map(|seconds| seconds[end]));
+        Some([end(0)?, end(1)?])
     }
 }

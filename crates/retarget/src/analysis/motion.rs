@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use index_vec::index_vec;
 use rigcast_anim::{Clip, Keyable, Track, Transform};
-use rigcast_math::geometry::{horizontal, rotation_angle};
+use rigcast_math::geometry::{facing, horizontal, rotation_angle, unwrapped_headings};
 use rigcast_math::simd::{LANES, SimdFloat, SimdVec3, unpack_blocks};
 use rigcast_rig::{ByJoint, CalibratedRig, FrameId, JointId, JointSlice, JointTree, LocalTransform, SourcePose};
 
@@ -107,6 +107,27 @@ impl Motion {
 
     pub fn position(&self, frame: FrameId, joint: JointId) -> Vec3 {
         self.blocks[frame.block()].position[joint].lane(frame.lane())
+    }
+
+    pub fn set_joint(&mut self, frame: FrameId, joint: JointId, (rotation, position): (Quat, Vec3)) {
+        let end = if frame == self.last_frame() { LANES } else { frame.lane() + 1 };
+        for lane in frame.lane()..end {
+            self.blocks[frame.block()].rotation[joint].set_lane(lane, rotation);
+            self.blocks[frame.block()].position[joint].set_lane(lane, position);
+        }
+    }
+
+    /// The way that the pelvis faces in each frame, in radians that go on past a half turn.
+    pub fn headings(&self, calibrated: &CalibratedRig) -> Vec<f32> {
+        let (pelvis, standing) = (calibrated.rig.pelvis, &calibrated.standing);
+        let facing_at = |frame| facing(self.joint(frame, pelvis).0 * standing.rotation[pelvis].inverse());
+        unwrapped_headings(self.frame_ids().map(facing_at))
+    }
+
+    /// Whether a joint neither moves nor turns.
+    pub fn is_idle(&self, joint: JointId, leg_length: f32) -> bool {
+        let path = self.path(joint, Vec3::Z * leg_length);
+        path.iter().all(|position| position.distance(path[0]) < 1e-3 * leg_length)
     }
 
     /// The path of a point that a joint carries, given as an offset from it at rest.

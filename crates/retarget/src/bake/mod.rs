@@ -1,5 +1,7 @@
 //! Solves one clip on one target.
 
+mod additive;
+mod events;
 mod follow;
 mod keys;
 mod shear;
@@ -10,7 +12,7 @@ use std::time::{Duration, Instant};
 use glam::Vec3;
 use rigcast_anim::{Clip, Curve};
 use rigcast_math::simd::LANES;
-use rigcast_rig::{Character, Checked, FrameId, MapSpec, Problem};
+use rigcast_rig::{AdjustSpec, Character, Checked, FrameId, MapSpec, Problem, has_error};
 
 use crate::analysis::Analysis;
 use crate::debug::DebugShape;
@@ -18,10 +20,12 @@ use crate::frame::FrameView;
 use crate::live::LiveSolver;
 use crate::markers::MarkerReach;
 pub use crate::op::RootLock;
-use crate::op::{ClipContext, Step};
+use crate::op::{ClipContext, Stage, Step};
 use crate::pair::RigPair;
 use crate::stack::{Input, Plan, StackSpec, add_missing_root, resolve};
 pub use crate::whole_body::{Miss, MissKind};
+pub use additive::make_additive;
+pub use events::{Event, Events};
 use keys::KeyRecorder;
 
 /// One pose that a body cannot do misses many constraints at once, and the worst say enough.
@@ -33,6 +37,12 @@ pub struct SolveOptions<'a> {
     pub profiles: Vec<String>,
     pub lod: u32,
     pub root_lock: RootLock,
+    /// The clip's adjustments for this target, each with its place in the clip's list.
+    pub adjustments: Vec<(usize, AdjustSpec)>,
+    /// Leaves out the target's style.
+    pub unstyled: bool,
+    /// Finds footsteps and the like.
+    pub events: bool,
     /// Runs only the first of the ops that `Solved::op_costs` lists, and solves any goals that they leave.
     pub ops: Option<usize>,
     pub debug_shapes: bool,
@@ -64,6 +74,8 @@ pub struct Solved {
     pub misses: Vec<Miss>,
     /// Whether travel was taken out on purpose.
     pub in_place: bool,
+    /// Empty unless asked for.
+    pub events: Events,
 }
 
 /// No value and no error means that it was cancelled.
@@ -75,8 +87,9 @@ pub fn solve(
     options: &SolveOptions,
 ) -> Checked<Solved> {
     let mut problems = Vec::new();
-    let solved = plan(analysis, target, map, stack, options, &mut problems)
-        .and_then(|plan| if options.live { Some(run_live(analysis, &plan)) } else { bake(analysis, &plan, options) });
+    let solved = plan(analysis, target, map, stack, options, &mut problems).and_then(|plan| {
+        if options.live { Some(run_live(analysis, &plan)) } else { bake(analysis, &plan, options, &mut problems) }
+    });
     problems.extend(solved.iter().flat_map(|solved| &solved.misses).filter_map(Miss::to_problem).take(MAX_MISSES_TOLD));
     Checked::new(solved, problems)
 }
@@ -96,10 +109,17 @@ fn plan(
     }
     let input = if options.live { Input::Live } else { Input::Clip(analysis) };
     let mut plan = Plan::bind(pair?, &ops, input, options.root_lock).report(problems)?;
+    if options.unstyled {
+        plan.remove_style();
+    }
+    if !options.adjustments.is_empty() && !options.live {
+        plan.add_adjustments(analysis, &options.adjustments, &stack.written_ops(&options.profiles), problems);
+    }
+    (!has_error(problems)).then_some(())?;
     plan.steps.retain(|step| options.lod <= step.max_lod);
     if let Some(count) = options.ops {
         let later = plan.steps.split_off(count.min(plan.steps.len()));
-        plan.steps.extend(later.into_iter().filter(|step| step.solves));
+        plan.steps.extend(later.into_iter().filter(|step| step.stage == Stage::Solve));
     }
     Some(plan)
 }
@@ -124,7 +144,15 @@ fn to_solved(analysis: &Analysis, plan: &Plan, keys: KeyRecorder) -> Solved {
     debug_assert!(rotations.all(|rotation| rotation.is_normalized()), "a solve gives unit rotations");
     let op_costs = plan.steps.iter().map(|step| (step.name.clone(), Duration::ZERO)).collect();
     let in_place = plan.steps.iter().any(|step| step.op.holds_in_place());
-    Solved { clip, op_costs, debug: Vec::new(), hand_targets: Vec::new(), misses: Vec::new(), in_place }
+    Solved {
+        clip,
+        op_costs,
+        debug: Vec::new(),
+        hand_targets: Vec::new(),
+        misses: Vec::new(),
+        in_place,
+        events: Events::default(),
+    }
 }
 
 fn hand_target(reach: &MarkerReach, context: &ClipContext) -> HandTarget {
@@ -133,7 +161,7 @@ fn hand_target(reach: &MarkerReach, context: &ClipContext) -> HandTarget {
     let rest = rig.tree.rest[joint];
     let point = reach.point + (rig.tree.rest_position(rig.chains[reach.chain].end()) - rest.position);
     let marker = |frame: FrameId, view: FrameView<LANES>| {
-        reach.frames.contains(&frame).then(|| (frame.index(), reach.marker(view, |joint| view.joint(joint)).1))
+        reach.frames.contains(&frame).then(|| (frame.index(), reach.marker.posed(view, |joint| view.joint(joint)).1))
     };
     HandTarget {
         chain: reach.spec.chain.clone(),
@@ -144,14 +172,20 @@ fn hand_target(reach: &MarkerReach, context: &ClipContext) -> HandTarget {
     }
 }
 
-fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solved> {
+fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions, problems: &mut Vec<Problem>) -> Option<Solved> {
     let mut context = ClipContext::new(analysis, &plan.pair, plan.rules, options.cancel);
     let (mut costs, mut debug, mut misses) = (Vec::new(), Vec::new(), Vec::new());
+    let mut events = None;
     for step in &plan.steps {
+        // The distance is measured before any travel is taken out.
+        if options.events && step.stage == Stage::Finish && events.is_none() {
+            events = Some(Events::find(&context, &plan.reaches, problems));
+        }
         let began = options.time_ops.then(Instant::now);
         let controls = context.prepare_step(step)?;
         costs.push(began.map_or(Duration::ZERO, |began| began.elapsed()));
         misses.extend_from_slice(&controls.misses);
+        problems.extend_from_slice(&controls.problems);
         if let Some(controls) = options.debug_shapes.then(|| controls.clone()) {
             context.for_each_frame(|frame, after| {
                 let mut debug_draw = Vec::new();
@@ -165,13 +199,15 @@ fn bake(analysis: &Analysis, plan: &Plan, options: &SolveOptions) -> Option<Solv
             });
         }
     }
+    let events =
+        events.or_else(|| options.events.then(|| Events::find(&context, &plan.reaches, problems))).unwrap_or_default();
     let mut keys = KeyRecorder::new(&plan.pair, context.frames());
     context.finish(options.time_ops.then_some(&mut costs[..]), |block, pose| {
         keys.add(FrameId::new(block * LANES), pose)
     })?;
     let hand_targets = plan.reaches.iter().map(|reach| hand_target(reach, &context)).collect();
     let op_costs = plan.steps.iter().map(|step| step.name.clone()).zip(costs).collect();
-    Some(Solved { op_costs, debug, hand_targets, misses, ..to_solved(analysis, plan, keys) })
+    Some(Solved { op_costs, debug, hand_targets, misses, events, ..to_solved(analysis, plan, keys) })
 }
 
 fn run_live(analysis: &Analysis, plan: &Plan) -> Solved {
@@ -187,7 +223,7 @@ fn curves(steps: &[Step], source: &[Curve]) -> Vec<Curve> {
     let mut curves: indexmap::IndexMap<_, Curve> = indexmap::IndexMap::new();
     for step in steps {
         for mut curve in source.iter().flat_map(|curve| step.op.curves(curve)) {
-            curve.track.values.iter_mut().for_each(|value| *value *= step.weight);
+            curve.track.values.iter_mut().enumerate().for_each(|(frame, value)| *value *= step.weight_at(frame));
             match curves.get_mut(&(curve.name.clone(), curve.target)) {
                 Some(sum) => sum.track.values.iter_mut().zip(curve.track.values).for_each(|(sum, value)| *sum += value),
                 None => _ = curves.insert((curve.name.clone(), curve.target), curve),

@@ -91,7 +91,7 @@ impl<const N: usize> FrameState<N> {
     }
 
     /// Keeps only `weight` of the change since `before`, whose FK must be current.
-    pub fn blend_from(&mut self, pair: &RigPair, before: &Self, weight: f32) {
+    pub fn blend_from(&mut self, pair: &RigPair, before: &Self, weight: SimdFloat<N>) {
         let tree = &pair.target.rig.tree;
         for &joint in tree.order() {
             let (current, earlier) = (&mut self.pose, &before.pose);

@@ -27,11 +27,13 @@ pub struct ClipContext<'a> {
     prepared: Vec<PreparedStep<'a>>,
     start: FrameState<LANES>,
     cancel: Option<&'a AtomicBool>,
+    /// False while an op that must not see the layers is prepared.
+    shows_layers: bool,
 }
 
 impl<'a> ClipContext<'a> {
     pub fn new(analysis: &'a Analysis, pair: &'a RigPair, rules: usize, cancel: Option<&'a AtomicBool>) -> Self {
-        Self { analysis, pair, prepared: Vec::new(), start: FrameState::new(pair, rules), cancel }
+        Self { analysis, pair, prepared: Vec::new(), start: FrameState::new(pair, rules), cancel, shows_layers: true }
     }
 
     pub fn frames(&self) -> usize {
@@ -54,7 +56,9 @@ impl<'a> ClipContext<'a> {
     /// Prepares the next op. `None` if cancelled.
     pub fn prepare_step(&mut self, step: &'a Step) -> Option<&Controls> {
         self.check_cancelled()?;
+        self.shows_layers = step.is_layer;
         let controls = step.op.prepare_clip(self);
+        self.shows_layers = true;
         self.prepared.push(PreparedStep { step, lanes: controls.to_blocks(), controls });
         self.prepared.last().map(|prepared| &prepared.controls)
     }
@@ -74,9 +78,12 @@ impl<'a> ClipContext<'a> {
         for (block, source) in self.analysis.motion.blocks.iter().enumerate().filter(|(block, _)| wanted(*block)) {
             state.restore(&self.start);
             for (index, PreparedStep { step, controls, lanes }) in self.prepared.iter().enumerate() {
+                if step.is_layer && !self.shows_layers {
+                    continue;
+                }
                 let timed = costs.as_mut().map(|costs| (&mut costs[index], Instant::now()));
                 let lanes = &lanes[block * controls.channels()..][..controls.channels()];
-                step.run(self.pair, source, lanes, &mut state, &mut scratch);
+                step.run(self.pair, (block * LANES, source), lanes, &mut state, &mut scratch);
                 timed.into_iter().for_each(|(cost, began)| *cost += began.elapsed());
             }
             visit(block, &mut state)?;

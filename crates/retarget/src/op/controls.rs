@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use rigcast_math::simd::{LANES, SimdFloat};
-use rigcast_rig::FrameId;
+use rigcast_rig::{FrameId, Problem};
 
 use crate::whole_body::Miss;
 
@@ -14,11 +14,13 @@ pub struct Controls {
     values: Vec<f32>,
     /// The constraints that these controls leave unmet.
     pub misses: Vec<Miss>,
+    /// What else the user is to be told.
+    pub problems: Vec<Problem>,
 }
 
 impl Controls {
     pub fn new(channels: usize, frames: usize) -> Self {
-        Self { channels, values: vec![0.0; channels * frames], misses: Vec::new() }
+        Self { channels, values: vec![0.0; channels * frames], misses: Vec::new(), problems: Vec::new() }
     }
 
     pub fn channels(&self) -> usize {

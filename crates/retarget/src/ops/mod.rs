@@ -1,7 +1,7 @@
 //! The ops, one file each. A new one is a file and a line in [`OP_TYPES`].
 
 mod additive;
-
+pub mod adjust;
 mod avoid;
 mod base_pose;
 mod curves;

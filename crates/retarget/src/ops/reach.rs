@@ -74,7 +74,7 @@ impl Op for ReachOp {
         let first_channel =
             |chain: ChainId| self.chains.iter().position(|&known| known == chain).unwrap_or(0) * CHANNELS_PER_CHAIN;
         for reach in &self.reaches {
-            let carries = |chain: &ChainId| matches!(reach.mount, MarkerMount::Target(joint) if rig.tree.is_ancestor_or_self(rig.chains[*chain].end(), joint));
+            let carries = |chain: &ChainId| matches!(reach.marker.mount, MarkerMount::Target(joint) if rig.tree.is_ancestor_or_self(rig.chains[*chain].end(), joint));
             let carrier = self.chains.iter().copied().find(carries);
             let changes = context.map_frames(|frame, view| {
                 let goal_so_far = |chain: ChainId| {
@@ -90,7 +90,7 @@ impl Op for ReachOp {
                         carrier.map_or(view.joint(joint), |chain| view.joint_at_goal(chain, goal_so_far(chain), joint))
                     };
                     let ((rotation, position), (marker_turn, marker)) =
-                        (goal_so_far(reach.chain), reach.marker(view, joint));
+                        (goal_so_far(reach.chain), reach.marker.posed(view, joint));
                     let wanted = if reach.spec.orient { marker_turn } else { rotation };
                     [marker - wanted * reach.point - position, scaled_axis(wanted * rotation.inverse()), Vec3::ONE]
                 })

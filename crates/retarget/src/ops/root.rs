@@ -1,8 +1,8 @@
 //! The `root` op.
 
 use glam::{Quat, Vec3};
-use rigcast_math::geometry::{centroid, heading, horizontal};
-use rigcast_math::signal::{DampedSpring, Sample, smooth_path};
+use rigcast_math::geometry::{centroid, facing, heading, horizontal, unwrapped_headings};
+use rigcast_math::signal::DampedSpring;
 use rigcast_math::simd::{LANES, SimdFloat, SimdQuat, SimdVec3, vectorised};
 use rigcast_rig::{JointId, Stale};
 use schemars::JsonSchema;
@@ -120,10 +120,7 @@ motion = "in_place"
         }
         // Locking a root that the source never moves would leave all the travel in.
         let idle = |root: &JointId| {
-            binder.analysis.is_some_and(|analysis| {
-                let path = analysis.motion.path(*root, Vec3::Z * analysis.calibrated.leg_length);
-                path.iter().all(|position| position.distance(path[0]) < 1e-3 * analysis.calibrated.leg_length)
-            })
+            binder.analysis.is_some_and(|analysis| analysis.motion.is_idle(*root, analysis.calibrated.leg_length))
         };
         let copied = source_root.filter(|root| {
             self.motion == MotionSource::Copy || self.motion == MotionSource::Auto && !(locked && idle(root))
@@ -135,11 +132,6 @@ motion = "in_place"
             down_to_pelvis: rig.down_to_pelvis(),
         })
     }
-}
-
-/// Points the way that a rotation faces, and shrinks as it tips over: so a backflip keeps its heading.
-fn facing(rotation: Quat) -> Vec3 {
-    Vec3::new(2.0 * rotation.w * rotation.y, 0.0, rotation.w * rotation.w - rotation.y * rotation.y)
 }
 
 impl RootOp {
@@ -192,15 +184,6 @@ fn root_rest(pair: &RigPair) -> Vec3 {
     pair.target.rig.root.map_or(Vec3::ZERO, |root| pair.target.rig.tree.rest_position(root))
 }
 
-/// Smooths what is left of a path once its steady drift is out, so that a loop stays one.
-fn smoothed_keeping_drift<T: Sample>(values: &[T], context: &ClipContext, seconds: f32) -> Vec<T> {
-    let drift =
-        |frame: usize| (values[values.len() - 1] - values[0]) * (frame as f32 / (values.len() - 1).max(1) as f32);
-    let sway: Vec<T> = values.iter().enumerate().map(|(frame, &value)| value - drift(frame)).collect();
-    let sway = context.analysis.padding().filter(&sway, |sway| smooth_path(sway, context.analysis.frames_in(seconds)));
-    sway.into_iter().enumerate().map(|(frame, sway)| sway + drift(frame)).collect()
-}
-
 impl Op for RootOp {
     type LiveState = LiveState;
 
@@ -221,15 +204,11 @@ impl Op for RootOp {
             facings =
                 context.analysis.padding().smooth(&facings, context.analysis.frames_in(0.2 * self.settings.smoothing));
         }
-        let turned = |yaw: &mut f32, facing: &Vec3| {
-            *yaw += heading(Quat::from_rotation_y(-*yaw) * *facing);
-            Some(*yaw)
-        };
-        let mut yaws: Vec<f32> = facings.iter().scan(0.0, turned).collect();
+        let mut yaws = unwrapped_headings(facings);
         if self.copied.is_none() {
             (path, yaws) = (
-                smoothed_keeping_drift(&raw, context, self.settings.smoothing),
-                smoothed_keeping_drift(&yaws, context, self.settings.smoothing),
+                context.analysis.smoothed_path(&raw, self.settings.smoothing),
+                context.analysis.smoothed_path(&yaws, self.settings.smoothing),
             );
             // A body that only sways leaves its root still, and at rest if that is about where it is.
             let (middle, mean) = (centroid(raw.iter().copied()), yaws.iter().sum::<f32>() / yaws.len() as f32);

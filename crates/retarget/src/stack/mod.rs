@@ -1,5 +1,6 @@
 //! From an op stack as written to a plan that runs: resolve, check the order, bind.
 
+mod adjustments;
 mod built_in;
 mod catalog;
 mod dropped;

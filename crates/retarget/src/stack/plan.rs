@@ -5,7 +5,7 @@ use rigcast_rig::Checked;
 use super::resolve::ResolvedOp;
 use crate::analysis::Analysis;
 use crate::markers::{self, MarkerReach};
-use crate::op::{Binder, RootLock, Stage, Step};
+use crate::op::{Binder, RootLock, Step};
 use crate::pair::RigPair;
 
 pub struct Plan {
@@ -57,10 +57,14 @@ impl Plan {
                 op: bound,
                 weight: op.weight,
                 max_lod: op.max_lod,
-                solves: op.kind.stage == Stage::Solve,
+                keyed_weights: Vec::new(),
+                stage: op.kind.stage,
+                is_layer: false,
             }));
         }
         problems.extend(analysis.and_then(|analysis| super::dropped::stretch(&pair, ops, analysis)));
-        Checked::new(Some(Self { pair, steps, reaches, rules: rules.len() }), problems)
+        let mut plan = Self { pair, steps, reaches, rules: rules.len() };
+        plan.add_style(&mut problems);
+        Checked::new(Some(plan), problems)
     }
 }

@@ -41,7 +41,20 @@ fn side_of(part: Part) -> Option<Side> {
 pub(super) fn cause(failure: &Failure, setup: &Setup) -> Cause {
     let guilty = || setup.guilty_setting(failure).filter(|_| failure.measure.check != Check::Glitch);
     let misdriven = misdriven(&failure.measure.chain, setup).filter(|_| failure.measure.check == Check::Aim);
-    misdriven.or_else(guilty).unwrap_or_else(|| without_settings(failure, setup))
+    misdriven.or_else(|| directed(failure)).or_else(guilty).unwrap_or_else(|| without_settings(failure, setup))
+}
+
+/// A check that the clip passes without its adjustments and the character's style.
+fn directed(Failure { measure, measured, limit, .. }: &Failure) -> Option<Cause> {
+    let is_same = |(check, _, part): &&(Check, f32, String)| (*check, part) == (measure.check, &measure.part);
+    measured.undirected.iter().find(is_same).filter(|(_, value, _)| value <= limit)?;
+    let cause = if measured.is_adjusted {
+        let advice = "make it smaller, give it more `ease`, or adjust the part that is in the way too";
+        Cause::new(Layer::Contact, Document::Clip, &["adjust"], "the clip passes with no adjustment or style", advice)
+    } else {
+        Cause::new(Layer::Contact, Document::Rig, &["style"], "the clip passes with no style", "make the style milder")
+    };
+    Some(cause.or_waive())
 }
 
 /// The cause of a failure that no value in the stack accounts for.

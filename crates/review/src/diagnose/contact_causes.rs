@@ -19,6 +19,21 @@ fn idle(setup: &Setup, kind: &str, outcome: &str) -> Option<Cause> {
     setup.lacking(Layer::Contact, kind, outcome).or_else(solve)
 }
 
+/// The lines that move the failing part by hand, over the frames around its worst.
+fn adjustment(Failure { measure, measured, limit, .. }: &Failure) -> String {
+    let worst = measure.worst_frame(measured.sampling);
+    let mut stretches = measure.frames_over(*limit, measured.sampling).into_iter();
+    let around = stretches.find(|[first, last]| (first..=last).contains(&&worst)).unwrap_or([worst; 2]);
+    let [first, last] = around.map(|frame| measured.source_frame(frame));
+    let part = match measure.chain.as_str() {
+        "" => "joint = \"pelvis\"".to_owned(),
+        chain => format!("chain = \"{chain}\""),
+    };
+    format!(
+        "move it in the clip's file: adjust = [{{ {part}, frames = [{first}, {last}], offset = [LEFT, UP, FORWARD] }}]"
+    )
+}
+
 /// The solve knew that it missed, and says why.
 fn reported(Failure { measure, measured, .. }: &Failure, kind: MissKind, setup: &Setup, advice: &str) -> Option<Cause> {
     let is_about = |miss: &&Miss| {
@@ -69,7 +84,7 @@ pub(super) fn on_ground(failure @ Failure { measure, measured, .. }: &Failure, s
         Check::Slide | Check::Float if is_foot && !is_held => {
             in_clip("contacts", "the source stands here, but no stance was found", advice)
         }
-        _ => reported(failure, kind, setup, "choose another clip for this character").unwrap_or_else(|| {
+        _ => reported(failure, kind, setup, &adjustment(failure)).unwrap_or_else(|| {
             if is_foot {
                 at_op(
                     setup,
@@ -103,7 +118,7 @@ pub(super) fn on_body(failure: &Failure, setup: &Setup) -> Cause {
         Check::Penetration => ("avoid", MissKind::InBody, "nothing keeps the limbs out of the body"),
         _ => ("self_contact", MissKind::OffBody, "hands that touch drift apart"),
     };
-    let placed = "put the hand where it should be, with a marker and a [[reach]] in the clip's file";
+    let placed = &adjustment(failure);
     let unreported = || match kind {
         _ if !setup.target.shapes.is_empty() => {
             let (description, advice) =
@@ -123,7 +138,7 @@ pub(super) fn on_body(failure: &Failure, setup: &Setup) -> Cause {
 pub(super) fn at_seam(Failure { measure, .. }: &Failure, setup: &Setup) -> Cause {
     let description = "the source's two poses differ a little, and this body's contacts magnify that";
     let advice = if measure.part == LOOP {
-        "make the source's last frame the same as its first"
+        "make the source's last frame the same as its first, or set close_loop = true"
     } else {
         "make the two poses the same in the source, or cut where both feet stand"
     };

@@ -81,7 +81,13 @@ impl Setup<'_> {
         let name = &self.map.target_pose;
         let automatic = Fix::Set { document: Document::Map, key: "target_pose".into(), value: MapSpec::AUTO.into() };
         let cause = match name.as_str() {
-            MapSpec::AUTO => return None,
+            MapSpec::AUTO if self.target.poses.get(name).is_none_or(|changes| changes.is_empty()) => {
+                return None;
+            }
+            MapSpec::AUTO => {
+                let (description, advice) = ("the rig changes the automatic pose", "turn it less, or use a [[style]]");
+                return Some(Cause::new(Layer::Pose, Document::Rig, &["poses", name], description, advice));
+            }
             MapSpec::REST => {
                 let description = "the target's rest pose is not the source's pose, as an A is not a T";
                 Cause::new(Layer::Pose, Document::Map, &["target_pose"], description, "set target_pose = \"auto\"")

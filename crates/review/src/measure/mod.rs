@@ -56,6 +56,11 @@ pub struct Measured {
     pub(crate) aim_errors: Vec<AimError>,
     /// The figures of pelvis and limbs before any IK, each with its part.
     pub(crate) before_ik: Vec<(Check, f32, String)>,
+    /// The figures with no style or adjustment, each with its part; empty where there is neither.
+    pub(crate) undirected: Vec<(Check, f32, String)>,
+    pub(crate) is_adjusted: bool,
+    /// The frames of the source that the first and last frame are.
+    source_span: [usize; 2],
     pub(crate) defects: Vec<RigDefect>,
     /// The source's, then the target's.
     ends: [seam::Ends; 2],
@@ -139,8 +144,21 @@ pub(crate) fn measure(case: &Case) -> Measured {
     let (defects, ends) =
         (inspect(&source, &target), [seam::Ends::of(&source, pair.leg_growth()), seam::Ends::of(&target, 1.0)]);
     let (fingerprint, misses) = (Fingerprint::of(case.trial.target, case.result, sampling), case.solved.misses.clone());
-    let mut measured =
-        Measured { sampling, measures, feet, contacts, misses, fingerprint, aim_errors, before_ik, defects, ends };
+    let mut measured = Measured {
+        sampling,
+        measures,
+        feet,
+        contacts,
+        misses,
+        fingerprint,
+        aim_errors,
+        before_ik,
+        undirected: Vec::new(),
+        is_adjusted: false,
+        source_span: [0, timeline.frames - 1].map(|frame| analysis.source_frame(frame)),
+        defects,
+        ends,
+    };
     if analysis.loops() && sampling.frames > 2 {
         measured.measures.extend(measured.seam_into(&measured, LOOP));
     }
@@ -149,6 +167,29 @@ pub(crate) fn measure(case: &Case) -> Measured {
 }
 
 impl Measured {
+    /// A style or an adjustment departs from the source on purpose, so likeness is judged without them where that is
+    /// better. An adjustment may also end a contact. Neither excuses skin in the floor or the body, a slide or a pop.
+    pub(crate) fn let_off(&mut self, undirected: &Self, is_adjusted: bool) {
+        use Check::{Dropped, Fingers, Float, Hand, Head, Heading, Height, Hover, Limb, SelfContact, Step};
+        self.undirected = undirected.measures.iter().map(|own| (own.check, own.value(), own.part.clone())).collect();
+        self.is_adjusted = is_adjusted;
+        for measure in &mut self.measures {
+            let is_meant = matches!(measure.check, Height | Heading | Limb | Dropped | Head | Hand | Fingers | Step)
+                || is_adjusted && matches!(measure.check, Float | Hover | SelfContact);
+            let is_same = |other: &&Measure| (other.check, &other.part) == (measure.check, &measure.part);
+            if let Some(better) =
+                undirected.measures.iter().find(is_same).filter(|other| is_meant && other.value() < measure.value())
+            {
+                *measure = better.clone();
+            }
+        }
+    }
+
+    pub(crate) fn source_frame(&self, frame: usize) -> usize {
+        let [first, last] = self.source_span;
+        first + (frame * (last - first)) / self.sampling.frames.saturating_sub(1).max(1)
+    }
+
     /// The part that does worst at a check.
     pub fn worst(&self, check: Check) -> Option<&Measure> {
         self.measures.iter().filter(|measure| measure.check == check).max_by(|a, b| a.value().total_cmp(&b.value()))

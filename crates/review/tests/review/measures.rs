@@ -119,6 +119,7 @@ fn hands_that_miss_a_marker_each_other_or_go_into_the_body() {
         MarkerSpec { source_joint: Some("Button".into()), position: [0.0, 0.05, 0.0], ..MarkerSpec::default() };
     reach.clip_spec.markers.insert("button".into(), button);
     reach.clip_spec.reach.push(ReachSpec {
+        seconds: None,
         chain: "RightArm".into(),
         marker: "button".into(),
         frames: Some([30, 54]),

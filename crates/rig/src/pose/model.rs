@@ -11,6 +11,9 @@ use crate::rig::tree::JointTree;
 use crate::rig::{Chain, Humanoid, Rig};
 use crate::spec::{JointPose, PoseSpec};
 
+/// What a pose can come back off by, once it has been through a document or a file.
+const ROUNDING_DEGREES: f32 = 0.045;
+
 /// Each joint's rotation from its rest, and its position, both in model space. The world comes last.
 #[derive(Clone, Debug)]
 pub struct ModelPose {
@@ -77,6 +80,28 @@ impl ModelPose {
             (rig.labels[joint].clone(), JointPose::new(rounded(rotation, 100.0), rounded(shift.into(), 10_000.0)))
         };
         rig.tree.file_joints().map(change).filter(|(_, change)| *change != JointPose::Turn([0.0; 3])).collect()
+    }
+
+    /// Turns each joint that `changes` names about its own axes, as they lie in this pose.
+    pub fn turned_by(mut self, rig: &Rig, changes: &PoseSpec) -> Self {
+        for &joint in rig.tree.order() {
+            let Some(change) = changes.get(&rig.labels[joint]) else { continue };
+            let axes = self.rotation[joint] * rig.tree.to_local_rotation(joint)[1];
+            self.rotate(&rig.tree, joint, axes * from_degrees(change.turn()) * axes.inverse());
+        }
+        self
+    }
+
+    /// What [`Self::turned_by`] takes to turn `base` into this pose, to a hundredth of a degree.
+    pub fn turns_from(&self, rig: &Rig, base: &Self) -> PoseSpec {
+        let turn = |joint: JointId| {
+            let axes = rig.tree.to_local_rotation(joint)[1];
+            let turn = (base.local(&rig.tree, joint) * axes).inverse() * self.local(&rig.tree, joint) * axes;
+            let degrees = to_degrees(turn).map(|degrees| (degrees * 100.0).round() / 100.0 + 0.0);
+            let is_turned = degrees.iter().any(|degrees| degrees.abs() > ROUNDING_DEGREES);
+            is_turned.then(|| (rig.labels[joint].clone(), JointPose::Turn(degrees)))
+        };
+        rig.tree.file_joints().filter_map(turn).collect()
     }
 
     /// The rotation from the parent.

@@ -7,6 +7,12 @@ use crate::ids::JointId;
 use crate::part::{Digit, Part, Side};
 
 impl Rig {
+    /// A joint by its role, or by the everyday word for it.
+    pub fn joint_in_role(&self, role: &str) -> Option<JointId> {
+        let role = role.replace("pelvis", "hips").replace("Elbow", "LowerArm").replace("Knee", "LowerLeg");
+        self.roles().get(&role).copied()
+    }
+
     pub fn roles(&self) -> BTreeMap<String, JointId> {
         let mut roles = BTreeMap::from([("hips".to_owned(), self.pelvis)]);
         for chain in &self.chains {

@@ -1,6 +1,6 @@
-//! The mistakes in a rig or a map that show with no skeleton.
+//! The mistakes in a document that show with no skeleton.
 
-use super::{ChainSource, MapSpec, MarkerSpec, RigSpec, Solver};
+use super::{ChainSource, EventSpec, MapSpec, MarkerSpec, ReachSpec, RigSpec, Solver};
 use crate::problem::{Document, DocumentPath, Problem};
 
 /// Whether lengths or angles are finite, and small enough to stay so through a solve.
@@ -9,6 +9,20 @@ pub fn is_in_range<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> bool {
 }
 
 pub const OUT_OF_RANGE: &str = "numbers must be finite, and at most a million either way";
+
+/// A range that may be given in frames or in seconds.
+pub(super) fn check_span(frames: Option<[usize; 2]>, seconds: Option<[f64; 2]>, place: &DocumentPath) -> Vec<Problem> {
+    let faults = [
+        (frames.is_some_and(|[first, last]| first > last), "frames", "a range is [first, last]"),
+        (
+            seconds.is_some_and(|[first, last]| !(0.0..=last).contains(&first)),
+            "seconds",
+            "a range is [first, last], from 0",
+        ),
+        (frames.is_some() && seconds.is_some(), "seconds", "give `frames` or `seconds`, not both"),
+    ];
+    faults.into_iter().filter(|(is_so, ..)| *is_so).map(|(_, key, message)| place.at(key).error(message)).collect()
+}
 
 impl RigSpec {
     pub fn check(&self) -> Vec<Problem> {
@@ -34,13 +48,17 @@ impl RigSpec {
             require(chain.goal || chain.solver == Solver::Auto, place.at("solver"), "a solver needs `goal = true`");
         }
         for (name, pose) in &self.poses {
-            let reserved = [MapSpec::AUTO, MapSpec::REST].contains(&name.as_str());
             require(
-                !reserved,
+                name != MapSpec::REST,
                 document.at("poses").key(name),
                 "maps use this word themselves; give the pose another name",
             );
             for (joint, change) in pose {
+                require(
+                    change.shift() == [0.0; 3] || !self.is_from_auto(name),
+                    document.at("poses").at(name).at(joint),
+                    "a change to the automatic pose can only turn; to move the body, use a [[style]]",
+                );
                 require(
                     is_in_range(change.turn().iter().chain(&change.shift())),
                     document.at("poses").at(name).at(joint),
@@ -52,6 +70,16 @@ impl RigSpec {
             let place = document.at("shapes").at(index);
             require(is_in_range(shape.center.iter().chain(&shape.radii)), place.clone(), OUT_OF_RANGE);
             require(shape.radii.iter().all(|radius| *radius > 0.0), place.at("radii"), "radii must be above zero");
+        }
+        for (index, name) in self.from_auto.iter().enumerate().filter(|(_, name)| !self.poses.contains_key(*name)) {
+            problems.push(document.at("from_auto").at(index).unknown(
+                "pose",
+                name,
+                self.poses.keys().map(String::as_str),
+            ));
+        }
+        for (index, style) in self.style.iter().enumerate() {
+            problems.extend(style.to_adjustment().check(&document.at("style").at(index)));
         }
         for (name, marker) in &self.markers {
             problems.extend(marker.check(&document.at("markers").at(name)));
@@ -66,6 +94,26 @@ impl MarkerSpec {
             return Some(place.error("a marker rides on one joint: give `joint` or `source_joint`, not both"));
         }
         (!is_in_range(self.position.iter().chain(&self.rotation))).then(|| place.error(OUT_OF_RANGE))
+    }
+}
+
+impl ReachSpec {
+    pub fn check(&self, place: &DocumentPath) -> Vec<Problem> {
+        let mut problems = check_span(self.frames, self.seconds, place);
+        if !(0.0..=60.0).contains(&self.ease) {
+            problems.push(place.at("ease").error("`ease` is in seconds, from 0 to 60"));
+        }
+        problems
+    }
+}
+
+impl EventSpec {
+    pub fn check(&self, place: &DocumentPath) -> Option<Problem> {
+        if self.name.trim().is_empty() {
+            return Some(place.at("name").error("an event needs a name"));
+        }
+        (self.frame.is_some() == self.seconds.is_some())
+            .then(|| place.error("an event needs `frame` or `seconds`, not both"))
     }
 }
 

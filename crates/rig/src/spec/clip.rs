@@ -25,6 +25,9 @@ pub struct ClipSpec {
     /// When a hand is on a marker.
     #[serde(skip_serializing_if = "is_default")]
     pub reach: Vec<ReachSpec>,
+    /// Named moments, such as a hit, which `events_to` writes beside the footsteps.
+    #[serde(skip_serializing_if = "is_default")]
+    pub events: Vec<EventSpec>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +66,9 @@ pub struct ReachSpec {
     /// The first and last frame on the marker; the whole clip unless given.
     #[serde(default, skip_serializing_if = "is_default")]
     pub frames: Option<[usize; 2]>,
+    /// The same in seconds of the source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seconds: Option<[f64; 2]>,
     /// Seconds to ease in before those frames, and out after them.
     #[serde(default = "default_ease")]
     pub ease: f32,
@@ -73,4 +79,21 @@ pub struct ReachSpec {
 
 fn default_ease() -> f32 {
     0.3
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EventSpec {
+    /// What the game calls it.
+    pub name: String,
+    /// The chain that it is about, if any. A mirror swaps its side.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub chain: Option<String>,
+    /// A frame of the source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub frame: Option<usize>,
+    /// The same in seconds of the source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(range(min = 0))]
+    pub seconds: Option<f64>,
 }

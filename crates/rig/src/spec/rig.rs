@@ -5,7 +5,8 @@ use rigcast_anim::{Axis, Space};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{MarkerSpec, is_default};
+use super::{MapSpec, MarkerSpec, StyleSpec, is_default};
+use crate::part::is_role;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,9 +41,15 @@ pub struct RigSpec {
     /// Joints that the `pin` op keeps on another joint: `ik_foot_l = "foot_l"`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pins: IndexMap<String, String>,
-    /// Retarget poses, by name.
+    /// Retarget poses, by name. One called `auto` holds changes to the automatic pose.
     #[serde(default, skip_serializing_if = "is_default")]
     pub poses: IndexMap<String, PoseSpec>,
+    /// Other poses that hold changes to the automatic pose, and not to the rest pose.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub from_auto: Vec<String>,
+    /// How the character carries itself in every clip, such as with a slouch or a wide stance.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub style: Vec<StyleSpec>,
     /// Places that a hand can be told to reach, by name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub markers: IndexMap<String, MarkerSpec>,
@@ -77,6 +84,8 @@ impl RigSpec {
             follows: IndexMap::new(),
             pins: IndexMap::new(),
             poses: IndexMap::new(),
+            from_auto: Vec::new(),
+            style: Vec::new(),
             markers: IndexMap::new(),
             shapes: Vec::new(),
         }
@@ -86,6 +95,11 @@ impl RigSpec {
         Space { up: self.up, forward: self.forward, unit: self.unit }
     }
 
+    /// Whether a pose's name stands for the automatic pose, with or without changes.
+    pub fn is_from_auto(&self, pose: &str) -> bool {
+        pose == MapSpec::AUTO || self.from_auto.iter().any(|name| name == pose)
+    }
+
     /// The same rig with every mention of a joint passed through `rename`.
     pub fn with_joints_renamed(&self, mut rename: impl FnMut(&str) -> String) -> Self {
         let mut rig = self.clone();
@@ -93,7 +107,8 @@ impl RigSpec {
         let markers = rig.markers.values_mut().flat_map(|marker| &mut marker.joint);
         let shapes = rig.shapes.iter_mut().map(|shape| &mut shape.joint);
         let single = [&mut rig.pelvis].into_iter().chain(&mut rig.root).chain(&mut rig.twist);
-        single.chain(chains).chain(markers).chain(shapes).for_each(|name| *name = rename(name));
+        let styled = rig.style.iter_mut().flat_map(|style| &mut style.joint).filter(|name| !is_role(name));
+        single.chain(chains).chain(markers).chain(shapes).chain(styled).for_each(|name| *name = rename(name));
         for pairs in [&mut rig.follows, &mut rig.pins] {
             *pairs = pairs.iter().map(|(joint, other)| (rename(joint), rename(other))).collect();
         }

@@ -42,12 +42,19 @@ pub(super) fn rewrite_rig(rig: &mut DocumentMut, rename: Rename<'_>, rename_list
     for shape in tables(rig.get_mut("shapes")) {
         rewrite(shape.get_mut("joint"), rename);
     }
+    for style in tables(rig.get_mut("style")) {
+        rewrite(style.get_mut("joint"), rename);
+    }
     rewrite_markers(rig.as_table_mut(), RigRole::Target, rename);
 }
 
+/// Adjustments too.
 pub(super) fn rewrite_markers(table: &mut dyn TableLike, role: RigRole, rename: Rename<'_>) {
     for marker in tables(table.get_mut("markers")) {
         rewrite(marker.get_mut(if role == RigRole::Target { "joint" } else { "source_joint" }), rename);
+    }
+    for adjustment in tables(table.get_mut("adjust").filter(|_| role == RigRole::Target)) {
+        rewrite(adjustment.get_mut("joint"), rename);
     }
 }
 

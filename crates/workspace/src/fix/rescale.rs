@@ -64,7 +64,7 @@ pub(super) fn follow_size(
     if (growth - 1.0).abs() < MIN_CHANGE {
         return None;
     }
-    for (list, keys) in [("shapes", &["center", "radii"][..]), ("chains", &["tip"])] {
+    for (list, keys) in [("shapes", &["center", "radii"][..]), ("chains", &["tip"]), ("style", &["offset"])] {
         for table in tables(rig.get_mut(list)) {
             keys.iter().for_each(|key| scale(table.get_mut(key), growth));
         }

@@ -18,8 +18,8 @@ pub(crate) use self::maps::maps_using;
 use self::maps::{refuse_if_used, rename_in_maps};
 use self::repose::{as_rig_spells, reposed};
 use self::table::write_pose;
-use crate::project::valid;
-use crate::text::{rename_keys, table_at};
+use crate::project::{LoadedRig, valid};
+use crate::text::{rename_keys, set, table_at};
 use crate::{Edits, Project};
 
 /// Joints by name; all, where there are none.
@@ -29,8 +29,8 @@ pub struct Selection {
     pub children: bool,
 }
 
-/// Another rig, or any file with a skeleton, in one of its poses; at rest, unless one is named.
-/// `auto` is its automatic T-pose.
+/// Another rig, or any file with a skeleton, in one of its poses. Unless one is named, that is its rest pose; or its
+/// automatic one, where the pose that is edited is from the automatic one too.
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub rig: String,
@@ -103,15 +103,21 @@ pub fn export_pose(
     asset: Option<&Path>,
 ) -> Result<Edits, Diagnostics> {
     let file = project.rig_file(rig)?;
-    let stated = pose_of(&valid(&file.document)?.spec, name)?;
+    let spec = &valid(&file.document)?.spec;
+    let stated = stated_pose(spec, name)?;
     let mut edits = Edits { inputs: vec![file.path.clone()], ..Edits::default() };
     let bytes = if transfer::is_pose_file(out) {
-        transfer::pose_file(&file.document.name, name, &stated, out)?
+        transfer::pose_file(&file.document.name, name, &stated, spec.is_from_auto(name), out)?
     } else {
         let loaded = project.load_rig(rig, asset)?;
         edits.inputs.push(project.skeleton_file(&file, asset)?.0);
         edits.inputs.extend_from_slice(&loaded.asset.side_files);
-        transfer::still(&loaded, name, &pose_of(&loaded.spec, name)?, out)?
+        transfer::still(
+            &loaded,
+            if spec.is_from_auto(name) { MapSpec::AUTO } else { name },
+            &pose_of(&loaded, name)?,
+            out,
+        )?
     };
     let path = std::path::absolute(out).map_err(|error| Diagnostic::error(error.to_string()))?;
     edits.files.insert(path, crate::Change::Export(bytes));
@@ -132,7 +138,7 @@ pub fn edit_pose(
     let spec = &valid(&file.document)?.spec;
     let mut toml = file.toml()?;
     let poses = table_at(toml.document.as_table_mut(), "poses");
-    let mut edits = Edits::default();
+    let (mut edits, mut from_auto) = (Edits::default(), spec.from_auto.clone());
     let stored =
         || spec.poses.get(name).ok_or_else(|| Diagnostic::unknown("pose", name, spec.poses.keys().map(|n| &**n)));
     let done = match action {
@@ -141,19 +147,25 @@ pub fn edit_pose(
             format!("created the pose \"{name}\"")
         }
         PoseAction::Duplicate { to } => {
-            write_pose(poses, new_name(spec, to)?, &pose_of(spec, name)?);
+            write_pose(poses, new_name(spec, to)?, &stated_pose(spec, name)?);
+            from_auto.extend(spec.is_from_auto(name).then(|| to.clone()));
             format!("copied the pose \"{name}\" to \"{to}\"")
         }
         PoseAction::Rename { to } => {
             stored()?;
             new_name(spec, to)?;
             rename_keys(poses, |old| Some(if old == name { to } else { old }.to_owned()));
+            from_auto.retain(|own| own != name);
+            from_auto.extend(spec.is_from_auto(name).then(|| to.clone()));
             rename_in_maps(project, &file, name, to, &mut edits)?;
             format!("renamed the pose \"{name}\" to \"{to}\"")
         }
         PoseAction::Delete => {
             stored()?;
-            refuse_if_used(project, &file, name)?;
+            if name != MapSpec::AUTO {
+                refuse_if_used(project, &file, name)?;
+            }
+            from_auto.retain(|own| own != name);
             poses.remove(name);
             format!("deleted the pose \"{name}\"")
         }
@@ -163,34 +175,59 @@ pub fn edit_pose(
             }
             let result = to.as_ref().map_or(Ok(name), |to| new_name(spec, to))?;
             write_pose(poses, result, &posed::blend(stored()?, *share));
+            from_auto.extend(to.clone().filter(|_| spec.is_from_auto(name)));
             format!("\"{result}\" is {share} of the way from the rest pose to what \"{name}\" was")
         }
         _ => {
-            if matches!(action, PoseAction::Reset(_) | PoseAction::SnapToGround { .. }) {
+            if name != MapSpec::AUTO && matches!(action, PoseAction::Reset(_) | PoseAction::SnapToGround { .. }) {
                 stored()?;
-            } else if !spec.poses.contains_key(name) {
+            } else if name != MapSpec::AUTO && !spec.poses.contains_key(name) {
                 new_name(spec, name)?;
             }
             let loaded = project.load_rig(rig, asset)?;
             edits.diagnostics.clone_from(&loaded.diagnostics);
-            let pose = reposed(project, &loaded, name, action, &mut edits)?;
+            let StatedPose { pose, is_from_auto } = reposed(project, &loaded, name, action, &mut edits)?;
+            if is_from_auto != spec.is_from_auto(name) {
+                from_auto.retain(|own| own != name);
+                from_auto.extend(is_from_auto.then(|| name.to_owned()));
+            }
             write_pose(poses, name, &as_rig_spells(spec, &loaded, name, &pose));
             format!("the pose \"{name}\" now changes {} joint{}", pose.len(), if pose.len() == 1 { "" } else { "s" })
         }
     };
-    if poses.contains_key(name) && maps_using(project, &file, name).is_empty() {
+    if name != MapSpec::AUTO && poses.contains_key(name) && maps_using(project, &file, name).is_empty() {
         let note = Diagnostic::note(format!("no map uses the pose \"{name}\" yet"));
         edits.diagnostics.push(note.with_help("name it as `target_pose` or `source_pose` in a file of configs/maps"));
+    }
+    if from_auto.is_empty() {
+        toml.document.remove("from_auto");
+    } else if from_auto != spec.from_auto {
+        set(toml.document.as_table_mut(), "from_auto", from_auto.into_iter().collect::<toml_edit::Value>());
     }
     toml.save(&mut edits)?;
     edits.summary.insert(0, format!("{}: {done}", file.document.file));
     Ok(edits)
 }
 
-pub(crate) fn pose_of(rig: &RigSpec, name: &str) -> Result<PoseSpec, Diagnostic> {
-    let known = || rig.poses.keys().map(String::as_str).chain([MapSpec::REST]);
-    let pose = rig.poses.get(name).cloned().or_else(|| (name == MapSpec::REST).then(PoseSpec::new));
-    pose.ok_or_else(|| Diagnostic::unknown("pose", name, known()))
+/// A pose's lines, and what they are changes from.
+struct StatedPose {
+    pose: PoseSpec,
+    is_from_auto: bool,
+}
+
+fn unknown_pose(rig: &RigSpec, name: &str) -> Diagnostic {
+    Diagnostic::unknown("pose", name, rig.poses.keys().map(String::as_str).chain([MapSpec::REST, MapSpec::AUTO]))
+}
+
+/// Its lines, as the rig has them.
+fn stated_pose(rig: &RigSpec, name: &str) -> Result<PoseSpec, Diagnostic> {
+    let built_in = [MapSpec::REST, MapSpec::AUTO].contains(&name).then(PoseSpec::new);
+    rig.poses.get(name).cloned().or(built_in).ok_or_else(|| unknown_pose(rig, name))
+}
+
+/// As changes from rest.
+pub(crate) fn pose_of(rig: &LoadedRig, name: &str) -> Result<PoseSpec, Diagnostic> {
+    rig.character.pose_named(name).ok_or_else(|| unknown_pose(&rig.spec, name))
 }
 
 fn new_name<'a>(rig: &RigSpec, name: &'a str) -> Result<&'a str, Diagnostic> {

@@ -8,7 +8,7 @@ use rigcast_config::{Diagnostic, Diagnostics, Document, slashed};
 use rigcast_rig::{MapSpec, PoseSpec, RigSpec};
 
 use super::posed::Posed;
-use super::{AlignBy, PoseAction, Reference, Selection, align, pose_of, transfer};
+use super::{AlignBy, PoseAction, Reference, Selection, StatedPose, align, pose_of, transfer};
 use crate::project::LoadedRig;
 use crate::{Edits, Project, assets};
 
@@ -18,43 +18,63 @@ pub(super) fn reposed(
     name: &str,
     action: &PoseAction,
     edits: &mut Edits,
-) -> Result<PoseSpec, Diagnostics> {
-    let mut posed = Posed::new(loaded, loaded.spec.poses.get(name).cloned().unwrap_or_default());
+) -> Result<StatedPose, Diagnostics> {
+    let (character, is_from_auto) = (&loaded.character, loaded.spec.is_from_auto(name));
+    let found = match action {
+        PoseAction::Import { file, .. } if transfer::is_pose_file(file) => {
+            transfer::from_pose_file(loaded, &Document::load(file, &slashed(file)), edits)?
+        }
+        PoseAction::Paste { text } => transfer::from_pose_file(loaded, &Document::parse("the pose file", text), edits)?,
+        PoseAction::Import { file, clip, frame } => {
+            transfer::from_frame(project, loaded, file, clip.as_deref(), *frame)?
+        }
+        PoseAction::Reset(selection) => {
+            let posed = Posed::new(loaded, PoseSpec::new());
+            let chosen: HashSet<&String> =
+                choose(&posed, selection)?.into_iter().map(|joint| &posed.labels[joint]).collect();
+            let mut pose = loaded.spec.poses.get(name).cloned().unwrap_or_default();
+            pose.retain(|joint, _| !chosen.contains(joint));
+            StatedPose { pose, is_from_auto }
+        }
+        PoseAction::SnapToGround { .. } if is_from_auto => {
+            return Err(Diagnostic::error("the automatic pose is put on the ground by itself").into());
+        }
+        _ => {
+            let pose = edited(project, loaded, name, action)?;
+            StatedPose { pose: if is_from_auto { character.changes_from_auto(&pose) } else { pose }, is_from_auto }
+        }
+    };
+    // An import keeps what it is a change from, but for one that goes into the automatic pose itself.
+    if name == MapSpec::AUTO && !found.is_from_auto {
+        return Ok(StatedPose { pose: character.changes_from_auto(&found.pose), is_from_auto });
+    }
+    Ok(found)
+}
+
+/// As changes from rest.
+fn edited(project: &Project, loaded: &LoadedRig, name: &str, action: &PoseAction) -> Result<PoseSpec, Diagnostics> {
+    let mut posed = Posed::new(loaded, loaded.character.pose_named(name).unwrap_or_default());
+    let usual = if loaded.spec.is_from_auto(name) { MapSpec::AUTO } else { MapSpec::REST };
     let reference = |reference: &Reference| -> Result<(LoadedRig, PoseSpec), Diagnostics> {
         let other = project.load_rig(&reference.rig, None)?;
-        let pose = match reference.pose.as_deref().unwrap_or(MapSpec::REST) {
-            MapSpec::AUTO => other.character.t_pose(),
-            name => pose_of(&other.spec, name)?,
-        };
+        let pose = pose_of(&other, reference.pose.as_deref().unwrap_or(usual))?;
         Ok((other, pose))
     };
     match action {
-        PoseAction::Import { file, .. } if transfer::is_pose_file(file) => {
-            return transfer::from_pose_file(loaded, &Document::load(file, &slashed(file)), edits);
-        }
-        PoseAction::Paste { text } => {
-            return transfer::from_pose_file(loaded, &Document::parse("the pose file", text), edits);
-        }
         PoseAction::Place(placements) => {
             let index =
                 |name: &str| posed.labels.iter().position(|label| label == name).map_or_else(|| find(&posed, name), Ok);
             let joints: Vec<usize> = placements.iter().map(|placed| index(&placed.joint)).collect::<Result<_, _>>()?;
             posed.place(&joints, placements);
         }
-        PoseAction::Import { file, clip, frame } => {
-            return Ok(transfer::from_frame(project, loaded, file, clip.as_deref(), *frame)?);
-        }
+
         PoseAction::TPose => return Ok(loaded.character.t_pose()),
         PoseAction::Match(with) => {
             let (other, pose) = reference(with)?;
             paired_chains(project, loaded, &other)?;
             return Ok(rigcast_retarget::matching::pose_matching(&loaded.character, &other.character, &pose));
         }
-        PoseAction::Reset(selection) => {
-            let chosen: HashSet<String> =
-                choose(&posed, selection)?.into_iter().map(|j| posed.labels[j].clone()).collect();
-            posed.pose.retain(|joint, _| !chosen.contains(joint));
-        }
+
         PoseAction::Align { with, by, joints } => {
             let ((other, pose), chosen) = (reference(with)?, choose(&posed, joints)?);
             if *by == AlignBy::Mesh && loaded.asset.scene.meshes.is_empty() && other.asset.scene.meshes.is_empty() {

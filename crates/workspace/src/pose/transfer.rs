@@ -8,19 +8,24 @@ use rigcast_anim::{Clip, JointTracks, Scene, Track, Transform};
 use rigcast_autorig::match_joints;
 use rigcast_config::{Diagnostic, Diagnostics, Document, slashed};
 use rigcast_formats::{Format, Humanoid, ReadOptions, WriteOptions};
-use rigcast_rig::{JointPose, PoseSpec, joint_labels};
+use rigcast_math::signal::quantile;
+use rigcast_rig::{JointPose, MapSpec, PoseSpec, joint_labels};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::StatedPose;
 use super::posed::Posed;
 use super::table::write_pose;
 use crate::compose::DocumentWriter;
 use crate::project::{LoadedRig, valid};
-use crate::text::TomlFile;
+use crate::text::{TomlFile, set};
 use crate::{Edits, Project};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct PoseFile {
+    /// Whether the changes are from the automatic pose instead.
+    #[serde(default)]
+    from_auto: bool,
     /// Changes from the rest pose, by joint.
     pose: PoseSpec,
 }
@@ -33,8 +38,8 @@ pub(super) fn from_pose_file(
     loaded: &LoadedRig,
     document: &Document<PoseFile>,
     edits: &mut Edits,
-) -> Result<PoseSpec, Diagnostics> {
-    let (stated, skeleton) = (&valid(document)?.pose, loaded.character.skeleton());
+) -> Result<StatedPose, Diagnostics> {
+    let (PoseFile { pose: stated, from_auto }, skeleton) = (valid(document)?, loaded.character.skeleton());
     let (found, labels) = (match_joints(&stated.keys().cloned().collect(), skeleton), joint_labels(skeleton));
     let unknown = stated.keys().filter(|name| !found.contains_key(*name)).map(|name| {
         let message = format!("{} has no joint \"{name}\"", loaded.title);
@@ -46,7 +51,8 @@ pub(super) fn from_pose_file(
         return Err(Diagnostics(unknown));
     }
     edits.diagnostics.extend(unknown);
-    Ok(stated.iter().filter_map(|(name, change)| Some((labels[found.get(name)?.0].clone(), *change))).collect())
+    let pose = stated.iter().filter_map(|(name, change)| Some((labels[found.get(name)?.0].clone(), *change))).collect();
+    Ok(StatedPose { pose, is_from_auto: *from_auto })
 }
 
 /// The local transforms of one frame; of the rest pose, in a file with no clip.
@@ -70,14 +76,15 @@ fn frame_of(scene: &Scene, clip: Option<&str>, frame: usize) -> Result<Vec<Trans
     Ok(clip.pose_at(&scene.skeleton, *times.get(frame).ok_or_else(past_end)?))
 }
 
-/// The frame's rotations, with the character put back on its spot, facing forward.
+/// The rotations of a frame of motion, with the character put back on its spot, facing forward. A still pose, as
+/// [`still`] writes one, is taken whole.
 pub(super) fn from_frame(
     project: &Project,
     loaded: &LoadedRig,
     path: &Path,
     clip: Option<&str>,
     frame: usize,
-) -> Result<PoseSpec, Diagnostic> {
+) -> Result<StatedPose, Diagnostic> {
     let (scene, file) =
         (project.read(path, &ReadOptions { meshes: false, ..ReadOptions::default() })?.scene, slashed(path));
     let sampled = frame_of(&scene, clip, frame).map_err(|error| error.in_file(&file))?;
@@ -103,6 +110,21 @@ pub(super) fn from_frame(
     for (joint, local) in locals.iter_mut().enumerate() {
         local.rotation = twin(joint).map_or(local.rotation, |twin| twin.rotation);
     }
+    if let [Clip { name, duration: 0.0, .. }] = &scene.clips[..] {
+        let rests = || found.iter().filter_map(|(label, found)| Some((labels.get_index_of(label)?, found.0)));
+        let lengths = rests()
+            .map(|(own, twin)| [locals[own], scene.skeleton.joints()[twin].rest].map(|rest| rest.translation.length()));
+        let unit =
+            quantile(lengths.map(|[own, twin]| own / twin).filter(|ratio| ratio.is_normal()), 0.5).unwrap_or(1.0);
+        for (own, twin) in rests() {
+            locals[own].translation = sampled[twin].translation * unit;
+        }
+        let (pose, is_from_auto) = (character.pose_from(&locals), name.rsplit('|').next() == Some(MapSpec::AUTO));
+        return Ok(StatedPose {
+            pose: if is_from_auto { character.changes_from_auto(&pose) } else { pose },
+            is_from_auto,
+        });
+    }
     let turns = character.pose_from(&locals).into_iter().map(|(joint, change)| (joint, JointPose::Turn(change.turn())));
     let mut posed = Posed::new(loaded, turns.collect());
     let (pelvis, turn) = (character.pelvis(), posed.turn(character.pelvis()));
@@ -115,14 +137,23 @@ pub(super) fn from_frame(
     let left = turn * Vec3::X;
     posed.set_turn(pelvis, Quat::from_rotation_y(left.z.atan2(left.x)) * turn);
     posed.snap_to_ground(None);
-    Ok(posed.pose)
+    Ok(StatedPose { pose: posed.pose, is_from_auto: false })
 }
 
-pub(super) fn pose_file(rig: &str, name: &str, pose: &PoseSpec, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+pub(super) fn pose_file(
+    rig: &str,
+    name: &str,
+    pose: &PoseSpec,
+    is_from_auto: bool,
+    path: &Path,
+) -> Result<Vec<u8>, Diagnostic> {
     let head =
         DocumentWriter::new(&format!("The pose \"{name}\" of {rig}: degrees about each joint's X, Y and Z at rest."))
             .finish();
     let mut toml = TomlFile::parse(path.to_owned(), &slashed(path), &head)?;
+    if is_from_auto {
+        set(toml.document.as_table_mut(), "from_auto", true);
+    }
     write_pose(toml.document.as_table_mut(), "pose", pose);
     Ok(toml.text()?.into_bytes())
 }

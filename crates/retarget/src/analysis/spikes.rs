@@ -1,0 +1,81 @@
+//! Takes out the keys at which a capture's tracking jumps away for a frame or two, and comes back.
+
+use std::borrow::Cow;
+
+use glam::{Quat, Vec3};
+use rigcast_anim::{Clip, Interpolation, Keyable, Track};
+use rigcast_rig::{CalibratedRig, JointId};
+
+/// The most keys in a spike.
+const MAX_WIDTH: usize = 2;
+/// Keys that are farther apart than this many seconds were set by hand.
+const MAX_KEY_SECONDS: f64 = 0.05;
+/// In leg lengths, the least that a spike moves a joint by.
+const MIN_DISTANCE: f32 = 0.04;
+/// Radians. However long or short the limb that it swings, the least spike lies between these.
+const MIN_ANGLE: [f32; 2] = [0.05, 0.25];
+/// A spike is this many times any step of the motion around it.
+const SHARPNESS: f32 = 4.0;
+/// The spikes that a note names.
+const MAX_NAMED: usize = 4;
+
+/// Bridges a track's spikes of at least `least`, and gives the time of each. `None` if it has none.
+fn bridged<T: Keyable>(track: &Track<T>, least: f32, distance: impl Fn(T, T) -> f32) -> Option<(Track<T>, Vec<f64>)> {
+    (track.interpolation == Interpolation::Linear).then_some(())?;
+    let (mut values, mut times) = (Cow::Borrowed(&track.values[..]), Vec::new());
+    for first in 1..values.len() {
+        if distance(values[first - 1], values[first]) < 0.5 * least {
+            continue;
+        }
+        for (before, after) in (first + 1..values.len()).take(MAX_WIDTH).map(|after| (first - 1, after)) {
+            let steps = (after - before) as f32;
+            let bridge = |key: usize| values[before].between(values[after], (key - before) as f32 / steps);
+            let away = (first..after).map(|key| distance(values[key], bridge(key))).fold(f32::MAX, f32::min);
+            let pace = distance(values[before.saturating_sub(1)], values[before])
+                .max(distance(values[after], values[(after + 1).min(values.len() - 1)]))
+                .max(distance(values[before], values[after]) / steps);
+            let is_dense = track.times[after] - track.times[before] <= MAX_KEY_SECONDS * f64::from(steps);
+            if is_dense && away > least.max(SHARPNESS * pace) {
+                let bridge: Vec<T> = (first..after).map(bridge).collect();
+                values.to_mut()[first..after].copy_from_slice(&bridge);
+                times.push(track.times[first]);
+                break;
+            }
+        }
+    }
+    (!times.is_empty()).then(|| (Track::linear(track.times.clone(), values.into_owned()), times))
+}
+
+/// The clip without its spikes, and a note on them. `None` if it has none between the times of `span`.
+pub fn remove(calibrated: &CalibratedRig, clip: &Clip, span: [f64; 2]) -> Option<(Clip, String)> {
+    let (rig, least) = (&calibrated.rig, MIN_DISTANCE * calibrated.leg_length);
+    let (mut clean, mut found) = (Cow::Borrowed(clip), Vec::<(f64, JointId)>::new());
+    for (joint, tracks) in rig.tree.file_joints().zip(&clip.joints) {
+        // A prop may well be put in another place from one frame to the next.
+        if !rig.in_chain(joint) && !rig.tree.is_ancestor_or_self(joint, rig.pelvis) {
+            continue;
+        }
+        let reach = rig.tree.subtree(joint).iter().map(|&below| calibrated.standing.bone(joint, below).length());
+        let angle = (least / reach.fold(0.0, f32::max)).clamp(MIN_ANGLE[0], MIN_ANGLE[1]);
+        let turn = |from: Quat, to: Quat| 2.0 * (from - to).length().min((from + to).length());
+        if let Some((track, times)) = tracks.rotation.as_ref().and_then(|track| bridged(track, angle, turn)) {
+            clean.to_mut().joints[joint.index()].rotation = Some(track);
+            found.extend(times.into_iter().map(|time| (time, joint)));
+        }
+        let length = least * rig.tree.to_local_translation(joint).1.abs();
+        let moved = tracks.translation.as_ref().and_then(|track| bridged(track, length, Vec3::distance));
+        if let Some((track, times)) = moved {
+            clean.to_mut().joints[joint.index()].translation = Some(track);
+            found.extend(times.into_iter().map(|time| (time, joint)));
+        }
+    }
+    found.retain(|(time, _)| (span[0]..=span[1]).contains(time));
+    found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    found.dedup_by(|a, b| a.0 == b.0);
+    let name = |&(time, joint): &(f64, JointId)| format!("frame {} ({})", (time * clip.fps).round(), rig.labels[joint]);
+    let mut places = found.iter().take(MAX_NAMED).map(name).collect::<Vec<_>>().join(", ");
+    if found.len() > MAX_NAMED {
+        places += &format!(" and {} more", found.len() - MAX_NAMED);
+    }
+    (!found.is_empty()).then(|| (clean.into_owned(), format!("took out spikes of the tracking at {places}")))
+}
