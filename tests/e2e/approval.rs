@@ -195,6 +195,7 @@ fn a_change_of_a_curve_a_name_or_one_frame_is_stale_and_shows_in_a_diff() {
             vec![walk]
         })
     };
+    sandbox.write("configs/clips/walk.toml", "format = 1\nfile = \"assets/clips/walk.glb\"\nclean = false\n");
     write_walk("jaw", 0.5, 0.0);
     sandbox.run(&["accept", "--passed"]).ok().says("accepted out/");
     crate::history::commit(&sandbox, "");

@@ -10,6 +10,7 @@ mod check;
 mod compat;
 mod convert;
 mod daemon;
+mod directing;
 mod exports;
 mod history;
 mod incremental;

@@ -36,6 +36,11 @@ impl CorrectionTrack {
         self.at(knot).iter().all(|value| *value == Vec3::ZERO)
     }
 
+    /// The most that any vector of a knot differs from another track's.
+    pub fn distance_at(&self, knot: usize, other: &Self) -> f32 {
+        self.at(knot).iter().zip(other.at(knot)).map(|(own, other)| own.distance(*other)).fold(0.0, f32::max)
+    }
+
     pub fn is_zero(&self) -> bool {
         self.values.iter().all(|value| *value == Vec3::ZERO)
     }

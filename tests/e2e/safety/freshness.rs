@@ -20,7 +20,7 @@ struct Editable {
 
 /// Some settings of every kind of document. A draw goes on from the one before, so builds meet old cache entries.
 fn editables(sandbox: &Sandbox) -> Vec<Editable> {
-    let rig = |file: &str| sandbox.read(file).replace("format = 1\n", "format = 1\n$0\n") + "\n$1\n$2\n";
+    let rig = |file: &str| sandbox.read(file).replace("format = 1\n", "format = 1\n$0\n") + "\n$1\n$2\n$3\n";
     let editable = |file, text: &str, choices| Editable { file, text: text.to_owned(), choices };
     vec![
         editable("rigcast.toml", "format = 1\n$0\n", &[&["", "memory_mb = 0", "folders = [\"../share\"]"]]),
@@ -35,6 +35,7 @@ fn editables(sandbox: &Sandbox) -> Vec<Editable> {
                     "[poses.lean]\n\"mixamorig:Head\" = [10, 0, 0]\n[poses.nod]\n\"mixamorig:Neck\" = [9, 0, 0]",
                 ],
                 &["[markers.knob]\nposition = [0.2, 1, 0.3]", "[markers.knob]\nposition = [0.3, 1.2, 0.3]"],
+                &["", "[[style]]\nchain = \"Spine\"\nturn = [9, 0, 0]", "[poses.auto]\n\"mixamorig:Head\" = [7, 0, 0]"],
             ],
         ),
         editable(
@@ -44,6 +45,7 @@ fn editables(sandbox: &Sandbox) -> Vec<Editable> {
                 &["", "unit = 0.9"],
                 &["[poses.bow]\nHead = [10, 0, 0]", "[poses.bow]\nHead = [25, 0, 0]"],
                 &["", "[markers.unused]\nposition = [0, 1, 0]"],
+                &["", "[poses.auto]\nHead = [0, 7, 0]"],
             ],
         ),
         editable(
@@ -57,11 +59,18 @@ fn editables(sandbox: &Sandbox) -> Vec<Editable> {
         ),
         editable(
             CLIP,
-            "format = 1\nfile = \"assets/clips/walk.glb\"\n$0\n$1\n$2\n",
+            "format = 1\nfile = \"assets/clips/walk.glb\"\n$0\n$1\n$3\n$2\n$4\n",
             &[
                 &["frames = [0, 20]", "frames = [5, 25]", "ranges = { a = [0, 20], b = [5, 25] }"],
                 &["", "close_loop = true", "floor = 0.05", "contacts = { LeftLeg = [[0, 15]] }"],
                 &["", "[[reach]]\nchain = \"LeftArm\"\nmarker = \"knob\"\nframes = [6, 18]"],
+                &["", "speed = 2", "start = \"origin\"", "find_loop = [0, 30]", "additive = { pose = \"nod\" }"],
+                &[
+                    "",
+                    "[[adjust]]\nlook_at = \"knob\"",
+                    "[[events]]\nname = \"hit\"\nframe = 9",
+                    "[[adjust]]\nop = \"fk\"\nweight = 0.5",
+                ],
             ],
         ),
         editable(
@@ -83,7 +92,14 @@ fn editables(sandbox: &Sandbox) -> Vec<Editable> {
                 &["to = \"out/{clip}.glb\"", "to = \"out/all.glb\"", "to = [\"out/{clip}.glb\", \"out/{clip}.bvh\"]"],
                 &["fps = 6", "fps = 8", "fps = 6\nmirror = true", "fps = 6\nlod = 1", "fps = 6\nroot_lock = \"zero\""],
                 &["profiles = [\"high\"]", "profiles = [\"high\", \"low\"]", "profiles = [\"low\", \"high\"]", ""],
-                &["", "add_root = true", "max_error_mm = 5", "mesh = true", "replace = { walk = \"go\" }"],
+                &[
+                    "",
+                    "add_root = true",
+                    "max_error_mm = 5",
+                    "mesh = true",
+                    "events_to = \"out/{clip}.json\"",
+                    "replace = { walk = \"go\" }",
+                ],
                 &["", "[[override]]\nclips = \"walk*\"\nprofiles = [\"low\"]", "[[override]]\nclips = \"*\"\nlod = 1"],
             ],
         ),

@@ -59,13 +59,13 @@ struct Line {
 }
 
 impl Line {
-    /// Returns `None` for a line that was cut short, that leads out of its folder or that names no animation file.
+    /// Returns `None` for a line that was cut short, that leads out of its folder or that names no file of clips or events.
     fn parse(folder: &str, line: &str) -> Option<Self> {
         let mut fields = line.splitn(4, '\t');
         let is_output = |path: &&str| {
             !is_outside(path)
                 && path.as_bytes().split(|byte| b"/\\".contains(byte)).all(|part| !matches!(part, b".." | b""))
-                && Format::from_path(Path::new(path)).is_some()
+                && (Format::from_path(Path::new(path)).is_some() || path.to_lowercase().ends_with(".json"))
         };
         let path = fields.next().filter(is_output)?;
         let version = Version { job: Key::parse(fields.next()?)?, bytes: Key::parse(fields.next()?)? };

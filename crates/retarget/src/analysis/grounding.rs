@@ -42,14 +42,19 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32,
     let heights = paths.fold(vec![f32::MAX; motion.frames], |lowest, path| {
         lowest.iter().zip(path).map(|(lowest, position)| lowest.min(position.y / calibrated.leg_length)).collect()
     });
-    let support = |frame: usize| {
-        let tilt = |foot_points: &FootPoints| {
-            angle_between(motion.joint(frame.into(), foot_points.foot).0 * foot_points.up, Vec3::Y)
+    let is_flat = |foot_points: &FootPoints, frame: usize| {
+        angle_between(motion.joint(frame.into(), foot_points.foot).0 * foot_points.up, Vec3::Y) < FLAT_WITHIN
+    };
+    let support = |frame: usize| Support {
+        height: heights[frame],
+        is_flat: all_foot_points.iter().any(|foot_points| is_flat(foot_points, frame)),
+    };
+    let is_lower_flat = |frame: usize| {
+        let height = |foot_points: &&FootPoints| {
+            let [heel, ball] = foot_points.posed(motion.joint(frame.into(), foot_points.foot));
+            heel.y.min(ball.y)
         };
-        Support {
-            height: heights[frame],
-            is_flat: all_foot_points.iter().any(|foot_points| tilt(foot_points) < FLAT_WITHIN),
-        }
+        all_foot_points.iter().min_by(|a, b| height(a).total_cmp(&height(b))).is_some_and(|lower| is_flat(lower, frame))
     };
     let hips: Vec<f32> = motion
         .path(calibrated.rig.pelvis, Vec3::ZERO)
@@ -72,7 +77,7 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32,
         }
         let lifted: Vec<f32> = heights.iter().zip(&lifts).map(|(height, lift)| height + lift).collect();
         let floor = calibrated.floor.map(|floor| floor / calibrated.leg_length);
-        let drifts = cleans.then(|| drift::find(&lifted, is_upright, |frame| support(frame).is_flat, floor, fps));
+        let drifts = cleans.then(|| drift::find(&lifted, is_upright, is_lower_flat, floor, fps));
         if let Some(drifts) = drifts.flatten() {
             lifts.iter_mut().zip(&drifts).for_each(|(lift, drift)| *lift -= drift);
             let most = 100.0 * calibrated.leg_length * drifts.iter().fold(0.0, |most, drift| drift.abs().max(most));

@@ -140,11 +140,15 @@ impl<'a> MissLog<'a> {
     pub fn add(&mut self, frame: usize, miss: &rigcast_ik::Miss) {
         let (rule, constraint) = (&self.rules[miss.constraint.tag], self.describe(&miss.constraint));
         let key = (miss.constraint.tag, constraint.clone());
-        if self.worst.get(&key).is_none_or(|worst| worst.distance < miss.distance) {
-            let gave_way_to = match miss.gave_way_to {
-                GaveWayTo::Constraint(other) => Some((self.describe(&other), self.rules[other.tag].op.clone())),
-                GaveWayTo::Joints => None,
-            };
+        let cause = match miss.gave_way_to {
+            GaveWayTo::Constraint(other) => Some((self.describe(&other), self.rules[other.tag].op.clone())),
+            GaveWayTo::Joints => None,
+        };
+        // What wins outright is met exactly, and so shows no pull in some frames.
+        if let Some(worst) = self.worst.get_mut(&key).filter(|worst| worst.distance >= miss.distance) {
+            worst.gave_way_to = worst.gave_way_to.take().or(cause);
+        } else {
+            let gave_way_to = cause.or_else(|| self.worst.get(&key)?.gave_way_to.clone());
             // Where on the skin a contact lands is meant to give way.
             let is_visible = miss.constraint.priority < rigcast_ik::Priority::Likeness
                 && miss.distance * ADULT_HEIGHT > VISIBLE_MISS * self.target.segmented().height;

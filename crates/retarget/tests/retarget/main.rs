@@ -1,9 +1,13 @@
 //! Retargeting, against answers that are known beforehand.
 
+mod adjustments;
 mod alignment;
 mod authored;
 mod basics;
+mod capture;
 mod contacts;
+mod cycles;
+mod events;
 mod fk;
 mod goal_ops;
 mod hands;

@@ -101,10 +101,18 @@ fn a_mirrored_clip_swaps_sides() {
 }
 
 #[test]
-fn closing_a_loop_spreads_the_gap_and_keeps_the_travel() {
-    let source = WALK.edited(|frame, pose| pose.turn("leftUpperArm", about_x(0.3 * frame as f32)));
-    let closed = Job::new(&source, &SLIM, "pelvis; fk").cut(ClipEdit { close_loop: true, ..ClipEdit::default() }).run();
-    near(closed.travel("hips"), WALK.travel("hips"), EXACT);
-    near(closed.travel("leftHand"), closed.travel("hips"), EXACT);
-    near(closed.at(34, "leftHand"), WALK.onto(&SLIM, "pelvis; fk").at(34, "leftHand"), 0.005);
+fn a_retimed_clip_has_the_same_poses_at_other_times() {
+    let plain = WALK.onto(&STOUT, "default");
+    let edits = [
+        ClipEdit { speed: Some(0.5), ..ClipEdit::default() },
+        ClipEdit { duration: Some(2.0 * WALK.clip.duration), ..ClipEdit::default() },
+    ];
+    for edit in edits {
+        let slow = Job::new(&WALK, &STOUT, "default").cut(edit).run();
+        assert_eq!((slow.last(), slow.clip.fps), (2 * plain.last(), plain.clip.fps));
+        for frame in plain.frames() {
+            near(slow.at(2 * frame, "leftFoot"), plain.at(frame, "leftFoot"), 0.015);
+        }
+    }
+    Job::new(&WALK, &STOUT, "fk").cut(ClipEdit { duration: Some(600.0), ..ClipEdit::default() }).is_refused("20 times");
 }

@@ -95,7 +95,7 @@ fn without_settings(failure @ Failure { measure, measured, .. }: &Failure, setup
             Layer::Asset,
             Document::Clip,
             &[],
-            "the capture has a glitch",
+            "the source has a glitch",
             "fix those frames in the source, or trim them off",
         ),
         Check::Stretch => setup.stretcher().unwrap_or_else(|| {

@@ -140,8 +140,9 @@ fn hands_that_miss_a_marker_each_other_or_go_into_the_body() {
 }
 
 #[test]
-fn a_glitch_is_told_once_against_the_source() {
+fn a_glitch_that_is_kept_is_told_once_against_the_source() {
     let mut case = Case::sample(Motion::Walk, Mannequin::STOUT);
+    case.edit.stays_raw = true;
     let actor = bind(&case.source_rig, &case.source);
     rotate(&mut case.source.clips[0], &actor, "LeftUpperLeg", Vec3::X, |n| if n == 26 { 80.0 } else { 0.0 });
     let told: Vec<_> =

@@ -21,6 +21,7 @@ pub struct Case {
     pub stack: StackSpec,
     pub profiles: Vec<String>,
     pub clip_spec: ClipSpec,
+    pub edit: ClipEdit,
 }
 
 pub fn rig_of(who: Mannequin) -> RigSpec {
@@ -51,7 +52,17 @@ impl Case {
     pub fn new((source, source_rig): (Scene, RigSpec), (target, rig): (Scene, RigSpec)) -> Self {
         let (map, stack) =
             (rigcast_autorig::auto_map(&source_rig, &rig).unwrap(), StackSpec::built_in("default").unwrap());
-        Self { source, source_rig, target, rig, map, stack, profiles: Vec::new(), clip_spec: ClipSpec::default() }
+        Self {
+            source,
+            source_rig,
+            target,
+            rig,
+            map,
+            stack,
+            profiles: Vec::new(),
+            clip_spec: ClipSpec::default(),
+            edit: ClipEdit::default(),
+        }
     }
 
     pub fn sample(motion: Motion, who: Mannequin) -> Self {
@@ -69,7 +80,7 @@ impl Case {
     pub fn trial<T>(&self, work: impl FnOnce(&Trial) -> Result<T, Vec<Problem>>) -> Result<T, Vec<Problem>> {
         let source =
             Arc::new(Character::bind(&self.source_rig, &self.source.skeleton, &self.source.meshes).into_result()?);
-        let analysis = analyse(&source, &self.source.clips[0], &self.clip_spec, &ClipEdit::default()).into_result()?;
+        let analysis = analyse(&source, &self.source.clips[0], &self.clip_spec, &self.edit).into_result()?;
         let target = Character::bind(&self.rig, &self.target.skeleton, &self.target.meshes).into_result()?;
         let skin = &Skin::new(&target, &self.target.meshes);
         let options = &SolveOptions { profiles: self.profiles.clone(), ..SolveOptions::default() };

@@ -43,7 +43,9 @@ fn find(
             Some(rig.chains[found?].end())
         }
         (None, Some(name)) => {
-            rig.joint(name).or_else(|| rig.joint_in_role(name)).or_else(|| rig.find(name, &place.at("joint"), problems))
+            // Some skeletons have a joint of that name which carries the legs alone.
+            let named = rig.joint(name).filter(|_| name != "pelvis");
+            named.or_else(|| rig.joint_in_role(name)).or_else(|| rig.find(name, &place.at("joint"), problems))
         }
         (None, None) => {
             let head = rig.joint_in_role("head");

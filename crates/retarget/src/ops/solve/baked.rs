@@ -1,16 +1,17 @@
 //! The whole-body solve over a clip.
 //!
-//! Corrections are kept at knots, about 30 a second. Every third is solved from the one before, so that an arm keeps to
-//! one side of the body. They are then smoothed and solved again, more densely where the pose changes fast, so that a limb
-//! makes way early. The first and last frames are solved by themselves and never changed: clips that meet in the source
-//! then meet on the target.
+//! Corrections are kept at knots, about 30 a second, and solved at fewer where the pose changes slowly. Each is first
+//! solved from the one before, so that an arm keeps to one side of the body. They are then smoothed and solved again, so
+//! that a limb makes way early. The first and last frames are solved by themselves and never changed: clips that meet in
+//! the source then meet on the target.
 
 use glam::Vec3;
 use rigcast_ik::{CorrectionTrack, Prior};
+use rigcast_math::geometry::horizontal;
 use rigcast_math::simd::LANES;
 use rigcast_rig::FrameId;
 
-use super::body::{BodySolve, COLD_ITERATIONS, Scope, WARM_ITERATIONS, Workspace, inertia, pose_change};
+use super::body::{BodySolve, COLD_ITERATIONS, Scope, WARM_ITERATIONS, Workspace, inertia};
 use super::{SolveOp, between_keys};
 use crate::frame::BlockView;
 use crate::op::{ClipContext, Controls, Op};
@@ -30,8 +31,10 @@ const MAX_STRIDE: usize = 3;
 /// Each round smooths over this fraction of the ease, and then solves a knot whenever the pose has changed by so many
 /// body heights.
 const ROUNDS: [(f32, f32); 2] = [(0.8, f32::MAX), (0.35, 0.02)];
-/// Between two knots that need nothing, a pose that changes by fewer body heights than this needs nothing either.
-const CLEAR_CHANGE: f32 = 0.06;
+/// The same for the first pass.
+const FIRST_SPACING: f32 = 0.06;
+/// In the last round, a knot that the others have moved by this many radians is solved too.
+const SHARP_CHANGE: f32 = 0.015;
 /// How much more a knot keeps to the smoothed correction than to none.
 const SMOOTHNESS: f32 = 6.0;
 /// Radians a second, each second, that a correction's speed may change by.
@@ -41,22 +44,15 @@ const JOLT_ROUNDS: usize = 3;
 /// In body heights, about the farthest that skin is from a joint that moves it.
 const MAX_LEVER: f32 = 0.5;
 
-/// What the passes so far have learned of a knot.
-#[derive(Clone, Copy)]
-struct KnotNote {
-    /// In body heights, how far the pose has moved since the knot before.
-    change: f32,
-    /// In body heights, a bound on its worst error.
-    error: f32,
-}
-
 struct ClipSolve<'a> {
     op: &'a SolveOp,
     body: &'a BodySolve,
     context: &'a ClipContext<'a>,
     /// Rising, from the first frame to the last.
     knots: Vec<FrameId>,
-    notes: Vec<KnotNote>,
+    /// By knot, in body heights: how far the source has moved since the knot before, and about its worst error.
+    changes: Vec<f32>,
+    errors: Vec<f32>,
     /// The most knots from one that is solved to the next.
     stride: usize,
     workspace: Workspace,
@@ -84,16 +80,28 @@ impl ClipSolve<'_> {
         );
     }
 
+    /// A knot whenever the pose has changed by `spacing` body heights, and both ends.
+    fn spaced(&self, spacing: f32) -> Vec<bool> {
+        let (mut change, mut gap, last) = (0.0, self.stride, self.knots.len() - 1);
+        let is_due = |knot: usize| {
+            (change, gap) = (change + self.changes[knot], gap + 1);
+            let is_due = change >= spacing || gap >= self.stride || knot == last;
+            if is_due {
+                (change, gap) = (0.0, 0);
+            }
+            is_due
+        };
+        (0..=last).map(is_due).collect()
+    }
+
     fn first_pass(&mut self, track: &mut CorrectionTrack) {
-        let (last, height) = (self.knots.len() - 1, self.context.pair.target.segmented().height);
-        let (mut pivots, mut notes, mut since_restart) = (Vec::new(), Vec::new(), 0.0);
+        let (last, wanted, changes) = (self.knots.len() - 1, self.spaced(FIRST_SPACING), self.changes.clone());
         let (empty, mut before, mut followed) = (track.clone(), track.at(0).to_vec(), Vec::new());
-        let wanted: Vec<bool> = (0..=last).map(|knot| knot.is_multiple_of(self.stride) || knot == last).collect();
+        let (mut next, mut since_restart) = (0, 0.0);
         self.for_each_knot(&wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
             let (problem, correction) = (&mut frame.problem, track.at_mut(knot));
-            let change = pose_change(&problem.body, &mut pivots) / height;
+            let change: f32 = changes[std::mem::replace(&mut next, knot + 1)..=knot].iter().sum();
             since_restart += change;
-            notes.resize(knot + 1, KnotNote { change: change / (knot + 1 - notes.len()) as f32, error: f32::MAX });
             if knot == last || before.iter().all(|vector| *vector == Vec3::ZERO) {
                 solver.solve_afresh(problem, correction, COLD_ITERATIONS);
                 since_restart = 0.0;
@@ -115,18 +123,6 @@ impl ClipSolve<'_> {
             before.copy_from_slice(correction);
         });
         track.fill_between(&wanted, &empty);
-        self.notes = notes;
-
-        // A fast limb can go in and out of something between two knots that need nothing.
-        let is_unseen = |(knot, note): (usize, &KnotNote)| {
-            !wanted[knot] && track.is_zero_at(knot) && note.change * self.stride as f32 > CLEAR_CHANGE
-        };
-        let unseen: Vec<bool> = self.notes.iter().enumerate().map(is_unseen).collect();
-        if unseen.len() == track.knots() {
-            self.for_each_knot(&unseen, Scope::Everything, |knot, Workspace { frame, solver }| {
-                solver.solve_afresh(&mut frame.problem, track.at_mut(knot), WARM_ITERATIONS);
-            });
-        }
     }
 
     /// A limb that jumps from one side of something to the other goes through it instead, unless that is the floor.
@@ -136,16 +132,14 @@ impl ClipSolve<'_> {
             track.remove_flutter();
         }
         track.limit_jolts(max_jolt);
-        let moved = |knot: usize| {
-            track.at(knot).iter().zip(exact.at(knot)).map(|(new, old)| new.distance(*old)).fold(0.0, f32::max)
-        };
+        let moved = |knot: usize| track.distance_at(knot, &exact);
         let changed: Vec<bool> = (0..track.knots()).map(|knot| moved(knot) > 0.1 * max_jolt).collect();
         let mut rounded = Vec::new();
         if !changed.contains(&true) {
             return;
         }
-        for (knot, note) in self.notes.iter_mut().enumerate() {
-            note.error += MAX_LEVER * moved(knot);
+        for (knot, error) in self.errors.iter_mut().enumerate() {
+            *error += MAX_LEVER * moved(knot);
         }
         self.for_each_knot(&changed, Scope::Essentials, |knot, Workspace { frame, solver }| {
             track.at(knot).clone_into(&mut rounded);
@@ -157,27 +151,32 @@ impl ClipSolve<'_> {
     /// Solves a knot whenever the pose has changed by `spacing` body heights.
     fn smoothing_pass(&mut self, track: &mut CorrectionTrack, radius: usize, spacing: f32) {
         track.smooth(radius);
-        let (smoothed, last, mut notes) = (track.clone(), self.knots.len() - 1, std::mem::take(&mut self.notes));
-        let (mut change, mut gap) = (0.0, 0);
-        let is_due = |(knot, note): (usize, &KnotNote)| {
-            (change, gap) = (change + note.change, gap + 1);
-            let is_due = change >= spacing || gap >= self.stride;
-            if is_due {
-                (change, gap) = (0.0, 0);
-            }
-            is_due || knot == last || track.is_zero_at(knot)
-        };
-        let due: Vec<bool> = notes.iter().enumerate().map(is_due).collect();
+        let (smoothed, last, changes) = (track.clone(), self.knots.len() - 1, self.changes.clone());
+        let due: Vec<bool> = self
+            .spaced(spacing)
+            .into_iter()
+            .enumerate()
+            .map(|(knot, is_due)| is_due || track.is_zero_at(knot))
+            .collect();
         let wanted: Vec<bool> =
             (0..=last).map(|knot| due[knot] && knot > 0 && knot < last && !track.is_zero_at(knot)).collect();
-        notes[1..last.max(1)].iter_mut().for_each(|note| note.error = 0.0);
-        self.for_each_knot(&wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
-            let prior = Prior { correction: smoothed.at(knot), weight: SMOOTHNESS + inertia(notes[knot].change) };
-            notes[knot].error =
-                solver.solve(&mut frame.problem, Some(prior), track.at_mut(knot), WARM_ITERATIONS).worst_error;
-        });
+        let mut errors = std::mem::take(&mut self.errors);
+        errors[1..last.max(1)].fill(0.0);
+        let mut solve = |wanted: &[bool], track: &mut CorrectionTrack| {
+            self.for_each_knot(wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
+                let prior = Prior { correction: smoothed.at(knot), weight: SMOOTHNESS + inertia(changes[knot]) };
+                errors[knot] =
+                    solver.solve(&mut frame.problem, Some(prior), track.at_mut(knot), WARM_ITERATIONS).worst_error;
+            });
+        };
+        solve(&wanted, track);
         track.fill_between(&due, &smoothed);
-        self.notes = notes;
+        if spacing < f32::MAX {
+            // Where a contact has pulled far from the smooth path, as a clap does, its peak may lie between two knots.
+            let is_pulled = |knot: usize| !due[knot] && knot > 0 && track.distance_at(knot, &smoothed) > SHARP_CHANGE;
+            solve(&(0..=last).map(is_pulled).collect::<Vec<_>>(), track);
+        }
+        self.errors = errors;
     }
 
     fn misses(&mut self, track: &CorrectionTrack) -> Vec<Miss> {
@@ -187,9 +186,9 @@ impl ClipSolve<'_> {
         let mut wanted = vec![false; knots.len()];
         for first in (0..knots.len()).step_by(self.stride) {
             let run = first..(first + self.stride).min(knots.len());
-            let worst = run.max_by(|&a, &b| self.notes[a].error.total_cmp(&self.notes[b].error)).unwrap_or(first);
+            let worst = run.max_by(|&a, &b| self.errors[a].total_cmp(&self.errors[b])).unwrap_or(first);
             wanted[worst] =
-                !track.is_zero_at(worst) && self.notes[worst].error * target.segmented().height > log.tolerance();
+                !track.is_zero_at(worst) && self.errors[worst] * target.segmented().height > log.tolerance();
         }
         self.for_each_knot(&wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
             for miss in solver.misses(&mut frame.problem, track.at(knot), log.tolerance()) {
@@ -213,6 +212,18 @@ impl ClipSolve<'_> {
     }
 }
 
+/// By knot, the farthest that a joint of the source has moved since the knot before, travel aside, in body heights.
+fn pose_changes(context: &ClipContext, knots: &[FrameId]) -> Vec<f32> {
+    let (motion, source) = (&context.analysis.motion, context.pair.source.segmented());
+    let change = |step: &[FrameId]| {
+        let moved = |joint| motion.position(step[1], joint) - motion.position(step[0], joint);
+        let travel = horizontal(moved(context.pair.source.rig.pelvis));
+        source.roles.iter().map(|role| moved(role.joint).distance_squared(travel)).fold(0.0, f32::max).sqrt()
+            / source.height
+    };
+    std::iter::once(0.0).chain(knots.windows(2).map(change)).collect()
+}
+
 pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Controls {
     let (last, fps) = (context.frames() - 1, context.analysis.fps());
     let steps = last.div_ceil((fps / KNOTS_PER_SECOND).round().max(1.0) as usize);
@@ -222,13 +233,14 @@ pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Control
         ROUNDS.map(|(fraction, spacing)| ((fraction * body.ease() * knots_per_second).round() as usize, spacing));
     // What is not smoothed out is solved at every knot.
     let stride = rounds[1].0.clamp(1, MAX_STRIDE);
-    let mut solve = ClipSolve { op, body, context, knots, notes: Vec::new(), stride, workspace: body.workspace() };
+    let (changes, errors) = (pose_changes(context, &knots), vec![f32::MAX; knots.len()]);
+    let mut solve = ClipSolve { op, body, context, knots, changes, errors, stride, workspace: body.workspace() };
     let mut track = CorrectionTrack::new(steps + 1, solve.workspace.solver.correction_len(), context.analysis.loops());
     let mut controls = context.empty_controls(op.control_channels());
 
     solve.first_pass(&mut track);
-    let was_cancelled = solve.notes.len() < track.knots();
-    if !track.is_zero() && !was_cancelled {
+
+    if !track.is_zero() {
         for (radius, spacing) in rounds {
             if radius > 0 {
                 solve.smoothing_pass(&mut track, radius, spacing);

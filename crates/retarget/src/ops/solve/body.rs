@@ -2,7 +2,6 @@
 
 use glam::Vec3;
 
-use rigcast_collide::PosedBody;
 use rigcast_ik::{Constraint, Point, Priority, Solver, Term};
 use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
 use rigcast_rig::{ChainId, JointId, TargetPose};
@@ -21,13 +20,6 @@ const HOLD_LEVER: f32 = 0.1;
 /// Body heights that a pose changes by, at which a correction keeps as much to the last one as to none.
 const BRISK_CHANGE: f32 = 0.1;
 const MAX_INERTIA: f32 = 200.0;
-
-/// The farthest that a joint has moved since `pivots` were taken, which are then taken anew.
-pub fn pose_change(body: &PosedBody, pivots: &mut Vec<Vec3>) -> f32 {
-    pivots.resize(body.body().segments().len(), Vec3::ZERO);
-    let moved = |(segment, pivot): (usize, &mut Vec3)| std::mem::replace(pivot, body.pivot(segment)).distance(*pivot);
-    pivots.iter_mut().enumerate().map(moved).fold(0.0, f32::max)
-}
 
 /// The weight of the last correction as a prior. A body that keeps still must not go on looking for a better pose.
 pub fn inertia(change: f32) -> f32 {

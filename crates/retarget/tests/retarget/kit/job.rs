@@ -54,6 +54,13 @@ impl<'a> Job<'a> {
         Self { cut, ..self }
     }
 
+    /// Each is the keys of one `[[adjust]]`, as an inline table has them.
+    pub fn adjusted(mut self, adjustments: &[&str]) -> Self {
+        let parse = |keys: &&str| format!("{{ {keys} }}").parse::<toml::Value>().unwrap().try_into().unwrap();
+        self.options.adjustments = adjustments.iter().map(parse).enumerate().collect();
+        self
+    }
+
     pub fn options(self, options: SolveOptions<'a>) -> Self {
         Self { options, ..self }
     }
