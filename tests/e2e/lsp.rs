@@ -98,6 +98,20 @@ fn unsaved_text_is_checked_fixed_and_completed() {
 }
 
 #[test]
+fn an_adjustment_and_a_style_are_completed_from_the_target() {
+    let sandbox = studio();
+    let mut client = Client::start(&sandbox);
+    let mut offers = |file: &str, text: &str| {
+        let (document, text) = (uri(&sandbox, file), format!("{}{text}", sandbox.read(file)));
+        client.open(&document, &text);
+        let place = at(&document, text.lines().count() as u32 - 1, 9);
+        client.ask("textDocument/completion", place).unwrap().to_string()
+    };
+    assert!(offers("rigs/giant.toml", "\n[[style]]\nturn = [5, 0, 0]\njoint = \"\"").contains("giantSpine"));
+    assert!(offers("configs/exports/all.toml", "\n[[adjust]]\nturn = [5, 0, 0]\nchain = \"\"").contains("LeftArm"));
+}
+
+#[test]
 fn a_rename_keeps_to_its_own_rig_and_refuses_what_it_cannot_do() {
     let sandbox = studio();
     let (mut client, map) = (Client::start(&sandbox), uri(&sandbox, "configs/maps/giant.toml"));

@@ -18,6 +18,8 @@ const REFINED: usize = 12;
 const CONTEXT_SECONDS: f64 = 0.06;
 /// In leg lengths, a gap that nobody sees. Without it, standing still would be the best loop.
 const UNSEEN_GAP: f32 = 0.01;
+/// A gap of more than this fraction of how far the pose goes is no repeat.
+const MAX_GAP_SHARE: f32 = 0.4;
 /// Leg lengths of gap that a radian of turn over the loop counts as.
 const TURN_LEVER: f32 = 0.1;
 
@@ -59,8 +61,15 @@ impl Poses {
     }
 }
 
-/// The first and last frame of the best loop within `span`. `None` if that is too short for one.
-pub fn find_loop(calibrated: &CalibratedRig, clip: &Clip, span: [usize; 2], may_turn: bool) -> Option<[usize; 2]> {
+pub struct FoundLoop {
+    /// The first and last.
+    pub frames: [usize; 2],
+    /// Whether its ends are near each other, for how far the pose goes in between.
+    pub repeats: bool,
+}
+
+/// The best loop within `span`. `None` if that is too short for one.
+pub fn find_loop(calibrated: &CalibratedRig, clip: &Clip, span: [usize; 2], may_turn: bool) -> Option<FoundLoop> {
     let frames_in = |seconds: f64| ((seconds * clip.fps).round() as usize).max(1);
     let (shortest, longest, stride) = (frames_in(MIN_SECONDS), frames_in(MAX_SECONDS), frames_in(COARSE_RATE.recip()));
     let times: Vec<f64> = (span[0]..=span[1]).map(|frame| time_of(clip, frame)).collect();
@@ -85,7 +94,10 @@ pub fn find_loop(calibrated: &CalibratedRig, clip: &Clip, span: [usize; 2], may_
         let lasts = (last + 1).saturating_sub(stride).max(first + shortest)..(last + stride).min(times.len());
         lasts.map(move |last| (first, last, excursion))
     });
-    let costs = refined
-        .map(|(first, last, excursion)| (cost(first, last, poses.distance(first, last), excursion), first, last));
-    costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, first, last)| [span[0] + first, span[0] + last])
+    let costs = refined.map(|(first, last, excursion)| {
+        (cost(first, last, poses.distance(first, last), excursion), first, last, excursion)
+    });
+    let (_, first, last, excursion) = costs.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    let repeats = poses.distance(first, last) < MAX_GAP_SHARE * excursion + UNSEEN_GAP;
+    Some(FoundLoop { frames: [span[0] + first, span[0] + last], repeats })
 }

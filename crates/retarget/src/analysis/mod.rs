@@ -17,6 +17,7 @@ mod reorient;
 mod sampler;
 mod spikes;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -34,6 +35,9 @@ pub(crate) use foot_points::FootPoints;
 pub(crate) use mirror::{opposite, twins};
 pub(crate) use motion::{Keyed, Motion};
 use reference::StandingReference;
+
+/// Each name of an event gets a curve.
+const MAX_EVENT_NAMES: usize = 256;
 
 pub struct Analysis {
     pub(crate) name: String,
@@ -60,7 +64,9 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
     let mut problems = check_settings(clip_spec, source);
     let reference = StandingReference::find(source, clip, clip_spec.calibration, &mut problems);
     let (document, calibrated) = (DocumentPath::root(Document::Clip), &*reference.calibrated);
-    let span = cut.span(clip, reference.first_frame).and_then(|span| cut.timeline(clip, span).map(|_| span));
+    // A loop is looked for at the source's own rate, and may then take any time.
+    let widest = if cut.find_loop.is_some() { &ClipEdit::default() } else { cut };
+    let span = cut.span(clip, reference.first_frame).and_then(|span| widest.timeline(clip, span).map(|_| span));
     let span = span.map_err(|problem| problems.push(problem));
     let Some(mut span) = span.ok().filter(|_| !has_error(&problems)) else { return Checked::new(None, problems) };
 
@@ -76,8 +82,16 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
             problems.push(document.at("find_loop").error(message));
             return Checked::new(None, problems);
         };
-        span = found;
-        problems.push(document.at("find_loop").note(format!("the loop is frames {} to {}", span[0], span[1])));
+        span = found.frames;
+        let (place, frames) = (document.at("find_loop"), format!("frames {} to {}", span[0], span[1]));
+        problems.push(if found.repeats {
+            place.note(format!("the loop of \"{}\" is {frames}", clip.name))
+        } else {
+            place.warning(format!(
+                "nothing repeats here in \"{}\"; {frames} come nearest, and were made to loop",
+                clip.name
+            ))
+        });
     }
     let Ok(timeline) = cut.timeline(clip, span).map_err(|problem| problems.push(problem)) else {
         return Checked::new(None, problems);
@@ -133,6 +147,10 @@ fn check_settings(clip_spec: &ClipSpec, source: &Character) -> Vec<Problem> {
     let document = DocumentPath::root(Document::Clip);
     let mut problems: Vec<Problem> =
         clip_spec.markers.iter().filter_map(|(name, marker)| marker.check(&document.at("markers").at(name))).collect();
+    let names: HashSet<_> = clip_spec.events.iter().map(|event| (&event.name, &event.chain)).collect();
+    if names.len() > MAX_EVENT_NAMES {
+        problems.push(document.at("events").error(format!("a clip's events have at most {MAX_EVENT_NAMES} names")));
+    }
     for (index, event) in clip_spec.events.iter().enumerate() {
         problems.extend(event.check(&document.at("events").at(index)));
     }

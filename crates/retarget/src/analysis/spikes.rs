@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::{Quat, Vec3};
 use rigcast_anim::{Clip, Interpolation, Keyable, Track};
-use rigcast_rig::{CalibratedRig, JointId};
+use rigcast_rig::{CalibratedRig, Chain, JointId, ModelPose, Part};
 
 /// The most keys in a spike.
 const MAX_WIDTH: usize = 2;
@@ -16,6 +16,8 @@ const MIN_DISTANCE: f32 = 0.04;
 const MIN_ANGLE: [f32; 2] = [0.05, 0.25];
 /// A spike is this many times any step of the motion around it.
 const SHARPNESS: f32 = 4.0;
+/// Seconds within which a calibration pose that was filtered along with the motion has died away.
+const SMEAR_SECONDS: f64 = 0.07;
 /// The spikes that a note names.
 const MAX_NAMED: usize = 4;
 
@@ -46,11 +48,41 @@ fn bridged<T: Keyable>(track: &Track<T>, least: f32, distance: impl Fn(T, T) -> 
     (!times.is_empty()).then(|| (Track::linear(track.times.clone(), values.into_owned()), times))
 }
 
+/// Whether a clip whips from a pose with its arms spread into its motion, as no performer can.
+fn opens_with_smear(calibrated: &CalibratedRig, clip: &Clip) -> bool {
+    let rig = &calibrated.rig;
+    let Some(arms) = rig.limb_pair(Part::Arm).filter(|_| clip.duration > 2.0 * SMEAR_SECONDS) else { return false };
+    let [mut first, settled, later] = [0.0, 1.0, 2.0]
+        .map(|step| ModelPose::from_locals(&rig.tree, &clip.pose_at(&rig.skeleton, step * SMEAR_SECONDS)));
+    let moved = |from: &ModelPose, to: &ModelPose| {
+        rig.limbs().map(|limb| from.position[limb.end()].distance(to.position[limb.end()])).fold(0.0, f32::max)
+    };
+    let whips = moved(&first, &settled) > (0.3 * calibrated.leg_length).max(SHARPNESS * moved(&settled, &later));
+    first.face_forward(rig);
+    let is_spread = |arm: &Chain| first.bone(arm.start(), arm.end()).x.abs() > 0.6 * first.length(&arm.joints);
+    whips && first.is_neutral(rig) && arms.into_iter().all(is_spread)
+}
+
+/// Gives the keys before a time the value that the track has then.
+fn hold_until<T: Keyable>(track: &mut Option<Track<T>>, time: f64) {
+    if let Some(track) = track.as_mut().filter(|track| track.interpolation == Interpolation::Linear) {
+        let (value, keys) = (track.sample(time), track.times.partition_point(|&own| own < time));
+        track.values[..keys].fill(value);
+    }
+}
+
 /// The clip without its spikes, and a note on them. `None` if it has none between the times of `span`.
 pub fn remove(calibrated: &CalibratedRig, clip: &Clip, span: [f64; 2]) -> Option<(Clip, String)> {
     let (rig, least) = (&calibrated.rig, MIN_DISTANCE * calibrated.leg_length);
     let (mut clean, mut found) = (Cow::Borrowed(clip), Vec::<(f64, JointId)>::new());
-    for (joint, tracks) in rig.tree.file_joints().zip(&clip.joints) {
+    if span[0] == 0.0 && opens_with_smear(calibrated, clip) {
+        for tracks in &mut clean.to_mut().joints {
+            hold_until(&mut tracks.rotation, SMEAR_SECONDS);
+            hold_until(&mut tracks.translation, SMEAR_SECONDS);
+        }
+        found.push((0.0, rig.pelvis));
+    }
+    for joint in rig.tree.file_joints() {
         // A prop may well be put in another place from one frame to the next.
         if !rig.in_chain(joint) && !rig.tree.is_ancestor_or_self(joint, rig.pelvis) {
             continue;
@@ -58,12 +90,15 @@ pub fn remove(calibrated: &CalibratedRig, clip: &Clip, span: [f64; 2]) -> Option
         let reach = rig.tree.subtree(joint).iter().map(|&below| calibrated.standing.bone(joint, below).length());
         let angle = (least / reach.fold(0.0, f32::max)).clamp(MIN_ANGLE[0], MIN_ANGLE[1]);
         let turn = |from: Quat, to: Quat| 2.0 * (from - to).length().min((from + to).length());
-        if let Some((track, times)) = tracks.rotation.as_ref().and_then(|track| bridged(track, angle, turn)) {
+        if let Some((track, times)) =
+            clean.joints[joint.index()].rotation.as_ref().and_then(|track| bridged(track, angle, turn))
+        {
             clean.to_mut().joints[joint.index()].rotation = Some(track);
             found.extend(times.into_iter().map(|time| (time, joint)));
         }
         let length = least * rig.tree.to_local_translation(joint).1.abs();
-        let moved = tracks.translation.as_ref().and_then(|track| bridged(track, length, Vec3::distance));
+        let moved =
+            clean.joints[joint.index()].translation.as_ref().and_then(|track| bridged(track, length, Vec3::distance));
         if let Some((track, times)) = moved {
             clean.to_mut().joints[joint.index()].translation = Some(track);
             found.extend(times.into_iter().map(|time| (time, joint)));

@@ -11,11 +11,19 @@ use crate::ops::adjust::{AdjustKeys, AdjustOp, Adjustment};
 const STYLE: &str = "style";
 const ADJUST: &str = "adjust";
 
+/// The most entries of either that are carried out on one clip. Each takes memory in every frame.
+const MAX_ENTRIES: usize = 256;
+
+fn too_many(count: usize, list: &DocumentPath) -> Option<Problem> {
+    (count > MAX_ENTRIES).then(|| list.error(format!("there are {count} of these, and the most is {MAX_ENTRIES}")))
+}
+
 impl Plan {
     /// It comes before the ops that see to contacts, so that those hold on the styled body.
     pub(super) fn add_style(&mut self, problems: &mut Vec<Problem>) {
         let (list, styles) = (DocumentPath::root(Document::Rig).at(STYLE), &self.pair.target.rig.spec.style);
-        let bound = styles.iter().enumerate().filter_map(|(index, style)| {
+        problems.extend(too_many(styles.len(), &list));
+        let bound = styles.iter().enumerate().take(MAX_ENTRIES).filter_map(|(index, style)| {
             Adjustment::bind(&self.pair, None, &style.to_adjustment(), list.at(index), problems)
         });
         let op = AdjustOp::new(&self.pair, bound.collect(), None);
@@ -36,9 +44,10 @@ impl Plan {
         ops: &[WrittenOp],
         problems: &mut Vec<Problem>,
     ) {
-        let mut bound = Vec::new();
-        for (index, spec) in specs {
-            let place = DocumentPath::root(Document::Clip).at(ADJUST).at(*index);
+        let (list, mut bound) = (DocumentPath::root(Document::Clip).at(ADJUST), Vec::new());
+        problems.extend(too_many(specs.len(), &list));
+        for (index, spec) in specs.iter().take(MAX_ENTRIES) {
+            let place = list.at(*index);
             let Some(name) = &spec.op else {
                 bound.extend(Adjustment::bind(&self.pair, Some(analysis), spec, place, problems));
                 continue;

@@ -114,11 +114,12 @@ fn a_loop_stays_one_when_an_ease_crosses_its_seam() {
 
 #[test]
 fn an_op_is_faded_out_over_some_frames() {
-    let ops = "pelvis; fk; plant";
-    let faded = Job::new(&WALK, &STOUT, ops).adjusted(&["op = 'plant', frames = [20, 40], weight = 0"]).run();
-    near(faded.at(30, "rightFoot"), WALK.onto(&STOUT, "pelvis; fk").at(30, "rightFoot"), 0.001);
-    assert!(faded.at(30, "rightFoot").distance(WALK.onto(&STOUT, ops).at(30, "rightFoot")) > 0.005);
-    near(faded.at(5, "leftFoot"), WALK.onto(&STOUT, ops).at(5, "leftFoot"), 0.001);
+    let ops = "pelvis; fk; pelvis name = 'lift', offset = [0, 0.1, 0]";
+    let faded = Job::new(&WALK, &STOUT, ops).adjusted(&["op = 'lift', frames = [20, 40], weight = 0.25"]).run();
+    let plain = WALK.onto(&STOUT, "pelvis; fk");
+    for (frame, rise) in [(5, 0.1), (17, 0.0625), (30, 0.025), (60, 0.1)] {
+        near(faded.hips(frame) - plain.hips(frame), Vec3::Y * rise, EXACT);
+    }
 }
 
 #[test]
@@ -146,6 +147,32 @@ fn mistakes_are_refused() {
         ("chain = 'Head', turn = [1, 0, 0], keys = [{ frame = 3 }, { frame = 3 }]", "the same time"),
     ] {
         Job::new(&WALK, &TALL, "default").adjusted(&[keys]).is_refused(words);
+    }
+}
+
+#[test]
+fn any_adjustment_of_any_joint_gives_a_sound_pose() {
+    let mut random = fastrand::Rng::with_seed(20);
+    let rope = bent(&links(&[0.3, 0.3, 0.3], "goal = true"), &[10.0, 20.0]);
+    for (source, target) in [(&*WALK, &*STOUT), (&rope, &rope)].into_iter().cycle().take(60) {
+        let (joint, size) =
+            (target.skeleton.name(random.usize(..target.skeleton.len())), random.choice([0.05, 1.0, 900.0]).unwrap());
+        let [offset, turn] = [size, 400.0].map(|size| (random_vector(&mut random) * size).to_array());
+        let axes = random.choice(["world", "body", "joint"]).unwrap();
+        let keys =
+            format!("joint = '{joint}', axes = '{axes}', offset = {offset:?}, turn = {turn:?}, look_at = 'here'");
+        let job = Job::new(source, target, "pelvis; fk").about("markers.here.position = [0, 0, 0]");
+        assert!(job.adjusted(&[&keys]).run().is_finite(), "{keys}");
+    }
+}
+
+#[test]
+fn a_knee_goes_out_over_its_planted_foot() {
+    let plain = WALK.onto(&TALL, "default");
+    let adjusted = Job::new(&WALK, &TALL, "default").adjusted(&["joint = 'leftKnee', offset = [0.03, 0, 0]"]).run();
+    for frame in 2..20 {
+        near(adjusted.at(frame, "leftLowerLeg") - plain.at(frame, "leftLowerLeg"), Vec3::X * 0.03, WITHIN);
+        near(adjusted.at(frame, "leftFoot"), plain.at(frame, "leftFoot"), 0.001);
     }
 }
 

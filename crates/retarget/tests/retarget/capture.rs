@@ -54,6 +54,19 @@ fn spikes_are_taken_out_at_any_rate_and_reported() {
 }
 
 #[test]
+fn a_calibration_pose_that_a_filter_smeared_into_the_motion_is_taken_out() {
+    let lowering = |shares: &[f32]| {
+        ACTOR.animated(30, |frame, pose| {
+            let share = shares.get(frame).unwrap_or(&1.0);
+            pose.turn("leftUpperArm", about_z(-70.0 * share));
+            pose.turn("rightUpperArm", about_z(70.0 * share));
+        })
+    };
+    same_motion(&lowering(&[0.0, 0.6]).onto(&TALL, "fk"), &lowering(&[]).onto(&TALL, "fk"), EXACT);
+    assert!(!Job::new(&lowering(&[0.0, 0.1, 0.3, 0.5, 0.7, 0.9]), &TALL, "fk").remarks("spikes"));
+}
+
+#[test]
 fn a_snap_that_stays_and_an_animator_s_flick_are_no_spikes() {
     let snap = WALK.edited(|frame, pose| pose.turn("leftUpperArm", about_z(if frame > 20 { 50.0 } else { 0.0 })));
     let flick =

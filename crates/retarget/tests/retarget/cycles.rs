@@ -80,13 +80,14 @@ fn closing_a_loop_changes_only_its_end_and_keeps_the_travel() {
     near(closed.travel("leftHand"), closed.travel("hips"), EXACT);
     (0..closed.last() - 30).for_each(|frame| near(closed.at(frame, "leftHand"), open.at(frame, "leftHand"), EXACT));
     let step = |walk: &Actor, frame: usize| walk.at(frame + 1, "leftHand") - walk.at(frame, "leftHand");
-    let sharpest = most((1..open.last()).map(|frame| step(&open, frame).distance(step(&open, frame - 1))));
-    near(step(&closed, closed.last() - 1), step(&closed, 0), 1.2 * sharpest);
+    let kink = |walk: &Actor| step(walk, walk.last() - 1).distance(step(walk, 0));
+    assert!(kink(&closed) < 0.5 * kink(&open), "{} from {}", kink(&closed), kink(&open));
 }
 
 #[test]
 fn frames_that_hold_no_loop_are_refused() {
     let within = |frames| Job::new(&WALK, &SLIM, "fk").cut(ClipEdit { find_loop: Some(frames), ..ClipEdit::default() });
     within([10, 12]).is_refused("too few for a loop");
+    assert!(within([0, 15]).remarks("nothing repeats") && !within([0, 50]).remarks("nothing repeats"));
     within([100, 400]).is_refused("not in the clip");
 }

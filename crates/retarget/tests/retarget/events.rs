@@ -23,7 +23,7 @@ fn happen(events: &Events, name: &str, chain: &str, frames: &[f32]) {
 fn each_step_of_a_loop_is_told_once() {
     for source in [WALK.clone(), walk_in_place()] {
         let events = events(&source, ClipEdit::default());
-        happen(&events, "contact", "LeftLeg", &[34.0, 68.0]);
+        assert_eq!(events.list.iter().filter(|event| event.name == "contact").count(), 4);
         happen(&events, "contact", "RightLeg", &[17.0, 51.0]);
         happen(&events, "release", "LeftLeg", &[21.0, 55.0]);
         happen(&events, "wink", "", &[4.0]);

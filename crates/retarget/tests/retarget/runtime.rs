@@ -55,10 +55,12 @@ fn walk_live(instance: &mut Instance, target: &Actor) -> Actor {
     played(target, poses.len(), |frame, out| instance.retarget(&poses[frame], 1.0 / 30.0, out).unwrap())
 }
 
-/// The default stack, and each op's example, on a target that has all that they name.
+/// The default stack, and each op's example, on a target that has a style and all that they name.
 fn stacks() -> (Actor, Vec<StackSpec>) {
+    let style = "[{ chain = 'Spine', turn = [9, 0, 0] }, { chain = 'LeftArm', offset = [0, 0.03, 0] }]";
+    let style = style.parse::<toml::Value>().unwrap().try_into().unwrap();
     (
-        crate::reference::example_target(),
+        crate::reference::example_target().with_rig(|rig| rig.style = style),
         op_catalog().iter().map(|op| op.example).chain(["default"]).map(stack).collect(),
     )
 }

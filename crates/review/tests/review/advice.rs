@@ -49,7 +49,7 @@ fn an_op_is_off_by_the_line_that_switches_it_off() {
 #[test]
 fn a_limit_is_blamed_only_while_it_is_the_cause() {
     // Its arms cannot meet in front of it.
-    let proportions = Proportions { upper_arm: 0.16, forearm: 0.14, ..Mannequin::STOUT.proportions };
+    let proportions = Proportions { upper_arm: 0.13, forearm: 0.11, ..Mannequin::STOUT.proportions };
     let mut stubby = Case::sample(Motion::Clap, Mannequin { proportions, ..Mannequin::STOUT });
     stubby.set("avoid", "limit", json!(180));
     let cause = first(&stubby, "self_contact").cause;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::Gate;
 use super::text::{example, summary};
-use crate::render::{plain, table};
+use crate::render::{count, plain, table};
 
 const MAX_ROWS: usize = 12;
 /// A cause takes four lines, and a clip one.
@@ -33,7 +33,7 @@ pub fn text(reviews: &[JobReview], gate: Gate) -> String {
     let mut lines = Vec::from_iter((!rows.is_empty()).then(|| table(&cells)));
     lines.extend(
         (rows.len() > MAX_CAUSES)
-            .then(|| format!("and {} more causes; --html or --json has them all", rows.len() - MAX_CAUSES)),
+            .then(|| format!("and {}; --html or --json has them all", count(rows.len() - MAX_CAUSES, "more cause"))),
     );
     lines.extend(worst_outputs(reviews));
     let concerns: Vec<&JobReview> = reviews.iter().filter(|review| gate.concern(review).is_some()).collect();

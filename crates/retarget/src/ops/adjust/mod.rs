@@ -144,6 +144,8 @@ impl AdjustOp {
         let own = self.limbs.iter().position(|limb| rig.chains[limb.chain].joints.contains(&subject.moved));
         let is_end = |place: &usize| self.limbs[*place].solver.end == subject.moved;
 
+        let is_middle = |place: &usize| self.limbs[*place].solver.base != subject.moved && !offset.is_zero();
+
         posing.turn(&subject.turned, turn);
         if controls[LOOK_WEIGHT].any_positive() {
             posing.look(subject, SimdVec3::from_slice(&controls[MARKER..]), controls[LOOK_WEIGHT]);
@@ -152,17 +154,8 @@ impl AdjustOp {
         if let Some(limb) = own.filter(is_end).map(|place| &self.limbs[place].solver) {
             posing.lean(limb, &subject.helpers, goal);
             posing.reach(limb, (rotation, goal), SimdFloat::ZERO);
-        } else if let Some(place) =
-            own.filter(|&place| self.limbs[place].solver.base != subject.moved && !offset.is_zero())
-        {
-            let Limb { solver, is_leg, .. } = &self.limbs[place];
-            let end = (posing.pose.rotation[solver.end], posing.pose.position[solver.end]);
-            posing.reach(solver, end, posing.swivel_towards(solver, subject.moved, goal));
-            // A knee, or the elbow of a hand that is held, can only swing round.
-            if !is_leg {
-                posing.carry(subject, goal.lerp(posing.pose.position[subject.moved], holds[place]));
-                posing.set_rotation(solver.end, end.0);
-            }
+        } else if let Some(place) = own.filter(is_middle) {
+            posing.carry_middle(&self.limbs[place].solver, subject, goal, holds[place]);
         } else if rig.in_chain(subject.moved) && subject.moved != rig.pelvis && !offset.is_zero() {
             posing.carry(subject, goal);
         } else {
@@ -174,7 +167,7 @@ impl AdjustOp {
             let (end, is_own) = (limb.solver.end, own == Some(place));
             let hold = if limb.is_leg && !is_own { SimdFloat::ONE } else { holds[place] };
             let has_moved = ((posing.pose.position[end] - position).length() * hold - 1e-6).any_positive();
-            if has_moved && !(is_own && is_end(&place)) {
+            if has_moved && !(is_own && (is_end(&place) || is_middle(&place))) {
                 let wanted =
                     (posing.pose.rotation[end].slerp(rotation, hold), posing.pose.position[end].lerp(position, hold));
                 posing.reach(&limb.solver, wanted, SimdFloat::ZERO);

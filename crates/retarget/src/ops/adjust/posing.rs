@@ -76,6 +76,19 @@ impl<const N: usize> Posing<'_, N> {
         self.set_rotation(subject.moved, rotation);
     }
 
+    /// Takes a knee or an elbow to a place, or as near as it gets while `hold` keeps the limb's end where it is. It
+    /// swings round first, since that moves nothing else.
+    pub fn carry_middle(&mut self, limb: &ChainSolver, subject: &Subject, goal: SimdVec3<N>, hold: SimdFloat<N>) {
+        let (joint, (rotation, end)) = (subject.moved, (self.pose.rotation[limb.end], self.pose.position[limb.end]));
+        let nearest = end + (goal - end).normalize_or_zero() * self.pose.bone(joint, limb.end).length();
+        let goal = goal.lerp(nearest, hold);
+        self.reach(limb, (rotation, end), self.swivel_towards(limb, joint, goal));
+        self.carry(subject, goal);
+        let end = self.pose.position[limb.end].lerp(end, hold);
+        self.reach(limb, (rotation, end), SimdFloat::ZERO);
+        self.reach(limb, (rotation, end), self.swivel_towards(limb, joint, goal));
+    }
+
     /// Brings a limb's base near enough for it to reach a place without locking straight.
     pub fn lean(&mut self, limb: &ChainSolver, helpers: &[(JointId, f32)], goal: SimdVec3<N>) {
         for _ in 0..ROUNDS {
@@ -98,7 +111,7 @@ impl<const N: usize> Posing<'_, N> {
     }
 
     /// The radians that a limb must swivel by to bring one of its joints nearest to a place.
-    pub fn swivel_towards(&self, limb: &ChainSolver, joint: JointId, goal: SimdVec3<N>) -> SimdFloat<N> {
+    fn swivel_towards(&self, limb: &ChainSolver, joint: JointId, goal: SimdVec3<N>) -> SimdFloat<N> {
         let line = self.pose.bone(limb.base, limb.end).normalize_or_zero();
         let [own, wanted] = [self.pose.position[joint], goal]
             .map(|place| (place - self.pose.position[limb.base]).reject_from_normalized(line));

@@ -133,7 +133,10 @@ impl ClipSolve<'_> {
         }
         track.limit_jolts(max_jolt);
         let moved = |knot: usize| track.distance_at(knot, &exact);
-        let changed: Vec<bool> = (0..track.knots()).map(|knot| moved(knot) > 0.1 * max_jolt).collect();
+        // A knot that was only filled in has not met the ground yet.
+        let is_unchecked = |knot: usize| is_first && self.errors[knot] == 0.0 && !track.is_zero_at(knot);
+        let changed: Vec<bool> =
+            (0..track.knots()).map(|knot| moved(knot) > 0.1 * max_jolt || is_unchecked(knot)).collect();
         let mut rounded = Vec::new();
         if !changed.contains(&true) {
             return;
