@@ -90,6 +90,16 @@ impl CorrectionTrack {
         }
     }
 
+    /// Gives a knot a correction, and eases that change in and out over `radius` knots.
+    pub fn ease_through(&mut self, knot: usize, correction: &[Vec3], radius: usize) {
+        let changes: Vec<Vec3> = correction.iter().zip(self.at(knot)).map(|(new, old)| new - old).collect();
+        let (first, last) = (knot.saturating_sub(radius), (knot + radius).min(self.knots() - 1));
+        for near in first + 1..last {
+            let share = smoothstep(near as f32, if near <= knot { first } else { last } as f32, knot as f32);
+            self.at_mut(near).iter_mut().zip(&changes).for_each(|(value, change)| *value += change * share);
+        }
+    }
+
     pub fn smooth(&mut self, radius: usize) {
         self.edit_paths(|track, path| track.smoothed_path(&path, radius));
     }

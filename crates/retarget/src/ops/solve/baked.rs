@@ -6,8 +6,9 @@
 //! the source then meet on the target.
 
 use glam::Vec3;
-use rigcast_ik::{CorrectionTrack, Prior};
+use rigcast_ik::{Constraint, CorrectionTrack, Prior, Term};
 use rigcast_math::geometry::horizontal;
+use rigcast_math::signal::true_runs;
 use rigcast_math::simd::LANES;
 use rigcast_rig::FrameId;
 
@@ -35,6 +36,8 @@ const ROUNDS: [(f32, f32); 2] = [(0.8, f32::MAX), (0.35, 0.02)];
 const FIRST_SPACING: f32 = 0.06;
 /// In the last round, a knot that the others have moved by this many radians is solved too.
 const SHARP_CHANGE: f32 = 0.015;
+/// In body heights, the gap between two hands that is worth closing.
+const OPEN_CLAP: f32 = 0.003;
 /// How much more a knot keeps to the smoothed correction than to none.
 const SMOOTHNESS: f32 = 6.0;
 /// Radians a second, each second, that a correction's speed may change by.
@@ -53,6 +56,8 @@ struct ClipSolve<'a> {
     /// By knot, in body heights: how far the source has moved since the knot before, and about its worst error.
     changes: Vec<f32>,
     errors: Vec<f32>,
+    /// By knot, whether the hands are to meet there.
+    hands_meet: Vec<bool>,
     /// The most knots from one that is solved to the next.
     stride: usize,
     workspace: Workspace,
@@ -165,11 +170,15 @@ impl ClipSolve<'_> {
             (0..=last).map(|knot| due[knot] && knot > 0 && knot < last && !track.is_zero_at(knot)).collect();
         let mut errors = std::mem::take(&mut self.errors);
         errors[1..last.max(1)].fill(0.0);
+        let mut hands_meet = vec![false; last + 1];
+        let meets = |constraint: &Constraint| matches!(constraint.term, Term::Meet { .. }) && constraint.weight > 0.9;
         let mut solve = |wanted: &[bool], track: &mut CorrectionTrack| {
             self.for_each_knot(wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
                 let prior = Prior { correction: smoothed.at(knot), weight: SMOOTHNESS + inertia(changes[knot]) };
                 errors[knot] =
                     solver.solve(&mut frame.problem, Some(prior), track.at_mut(knot), WARM_ITERATIONS).worst_error;
+                // This holds until the next knot that is solved.
+                hands_meet[knot..(knot + MAX_STRIDE).min(last)].fill(frame.problem.constraints.iter().any(meets));
             });
         };
         solve(&wanted, track);
@@ -179,7 +188,34 @@ impl ClipSolve<'_> {
             let is_pulled = |knot: usize| !due[knot] && knot > 0 && track.distance_at(knot, &smoothed) > SHARP_CHANGE;
             solve(&(0..=last).map(is_pulled).collect::<Vec<_>>(), track);
         }
-        self.errors = errors;
+        (self.errors, self.hands_meet) = (errors, hands_meet);
+    }
+
+    /// Smoothing holds back a contact that lasts only a moment. Each is solved without it, and eased in and out.
+    fn close_claps(&mut self, track: &mut CorrectionTrack, radius: usize) {
+        let mut peaks = vec![false; track.knots()];
+
+        for run in true_runs(&self.hands_meet).into_iter().filter(|run| run.len() <= 2 * radius) {
+            let worst = run.max_by(|&a, &b| self.errors[a].total_cmp(&self.errors[b])).unwrap_or(0);
+            peaks[worst] =
+                self.errors[worst] > OPEN_CLAP && (radius..track.knots().saturating_sub(radius)).contains(&worst);
+        }
+        if !peaks.contains(&true) {
+            return;
+        }
+        let (before, mut closed) = (track.clone(), Vec::new());
+        self.for_each_knot(&peaks, Scope::Everything, |knot, Workspace { frame, solver }| {
+            before.at(knot).clone_into(&mut closed);
+            let prior = Prior { correction: before.at(knot), weight: 0.0 };
+            solver.solve(&mut frame.problem, Some(prior), &mut closed, 2 * FOLLOW_ITERATIONS);
+            track.ease_through(knot, &closed, radius);
+        });
+        let eased = track.clone();
+        let moved: Vec<bool> = (0..track.knots()).map(|knot| eased.distance_at(knot, &before) > 0.0).collect();
+        self.for_each_knot(&moved, Scope::Everything, |knot, Workspace { frame, solver }| {
+            let prior = Prior { correction: eased.at(knot), weight: 4.0 * SMOOTHNESS };
+            solver.solve(&mut frame.problem, Some(prior), track.at_mut(knot), WARM_ITERATIONS);
+        });
     }
 
     fn misses(&mut self, track: &CorrectionTrack) -> Vec<Miss> {
@@ -237,7 +273,17 @@ pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Control
     // What is not smoothed out is solved at every knot.
     let stride = rounds[1].0.clamp(1, MAX_STRIDE);
     let (changes, errors) = (pose_changes(context, &knots), vec![f32::MAX; knots.len()]);
-    let mut solve = ClipSolve { op, body, context, knots, changes, errors, stride, workspace: body.workspace() };
+    let mut solve = ClipSolve {
+        op,
+        body,
+        context,
+        knots,
+        changes,
+        errors,
+        hands_meet: vec![false; steps + 1],
+        stride,
+        workspace: body.workspace(),
+    };
     let mut track = CorrectionTrack::new(steps + 1, solve.workspace.solver.correction_len(), context.analysis.loops());
     let mut controls = context.empty_controls(op.control_channels());
 
@@ -249,9 +295,11 @@ pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Control
                 solve.smoothing_pass(&mut track, radius, spacing);
             }
         }
+
         for round in 0..if body.ease() > 0.0 { JOLT_ROUNDS } else { 0 } {
             solve.round_off_jolts(&mut track, MAX_ACCELERATION / (knots_per_second * knots_per_second), round == 0);
         }
+        solve.close_claps(&mut track, rounds[1].0 + 2);
         controls.misses = solve.misses(&track);
         solve.write_controls(&track, &mut controls);
     }
