@@ -28,6 +28,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// The workspace of `init --sample-scenes`.
+    pub fn sample_scenes() -> Self {
+        let sandbox = Self::empty();
+        sandbox.run(&["init", "--sample-scenes"]).ok();
+        sandbox
+    }
+
     pub fn root(&self) -> &Path {
         self.folder.path()
     }

@@ -21,5 +21,6 @@ mod retarget;
 mod review;
 mod rigging;
 mod safety;
+mod scenes;
 mod shared_cache;
 mod usage;

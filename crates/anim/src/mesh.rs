@@ -57,6 +57,11 @@ impl Mesh {
         4 + self.minor_weights.iter().map(Vec::len).max().unwrap_or(0)
     }
 
+    /// The node that a rigid mesh moves with, or the first joint of a skinned one.
+    pub fn carrier(&self) -> usize {
+        self.skin.iter().map(|bind| bind.joint).min().unwrap_or(self.node)
+    }
+
     /// The joints that move a vertex, with their weights.
     pub fn joints_of(&self, vertex: usize) -> impl Iterator<Item = (usize, f32)> + '_ {
         let skinned = self.influences.get(vertex).zip(self.weights.get(vertex));

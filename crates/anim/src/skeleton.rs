@@ -82,6 +82,10 @@ impl Skeleton {
         self.joints[joint].name = name;
     }
 
+    pub fn set_kind(&mut self, joint: usize, kind: JointKind) {
+        self.joints[joint].kind = kind;
+    }
+
     pub fn set_rest(&mut self, joint: usize, rest: Transform) {
         self.joints[joint].rest = rest;
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use rigcast_anim::{Clip, Joint, JointKind, Scene, Skeleton, Transform};
+use rigcast_anim::{Clip, Joint, JointKind, Material, Scene, Skeleton, TextureMap, Transform};
 use rigcast_config::{Diagnostic, Diagnostics, Workspace};
 use rigcast_formats::{Asset, BvhPositions, Pick, ReadOptions};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ pub(crate) struct AssetRef {
     /// A rig's asset, whose clips are of no interest.
     pub for_rig: bool,
     pub character: Option<String>,
+    /// The nodes of its other characters that markers ride on.
+    pub kept_nodes: Vec<String>,
     pub bvh_positions: BvhPositions,
     /// An `f64`'s bits, so that it can be hashed.
     pub bvh_fps: Option<u64>,
@@ -29,6 +31,7 @@ impl AssetRef {
             clips: !self.for_rig,
             folders: workspace.real_folders(),
             character: self.character.clone().map_or(Pick::Only, Pick::Named),
+            kept_nodes: self.kept_nodes.clone(),
             bvh_positions: self.bvh_positions,
             bvh_fps: self.bvh_fps.map(f64::from_bits),
             ..ReadOptions::default()
@@ -56,6 +59,8 @@ impl AssetInfo {
             bytes: key,
             body: key,
             has_mesh: !scene.meshes.is_empty(),
+            prop_looks: key,
+            unit: scene.hints.unit,
             hierarchy: key,
             extent: extent(&scene.skeleton),
             takes: scene.clips.iter().enumerate().map(take).collect(),
@@ -64,6 +69,11 @@ impl AssetInfo {
             pinned: Some(Arc::new(asset)),
         };
         Self { stamp: None, side_files: Vec::new(), is_stamp_reliable: true, contents: Ok(Arc::new(contents)) }
+    }
+
+    /// The file that it describes, and its side files.
+    pub fn files<'a>(&'a self, asset_ref: &'a AssetRef) -> impl Iterator<Item = &'a String> {
+        self.side_files.iter().map(|(file, _)| file).chain([&asset_ref.file])
     }
 
     pub fn contents(&self) -> Result<&Arc<Contents>, Diagnostics> {
@@ -78,6 +88,10 @@ pub(crate) struct Contents {
     /// A hash of the skeleton and of the skin's geometry.
     pub body: Key,
     pub has_mesh: bool,
+    /// A hash of what else a prop of it would be written with.
+    pub prop_looks: Key,
+    /// The metres in a unit, if the file states them.
+    pub unit: Option<f32>,
     /// A hash of the joints' names and parents.
     pub hierarchy: Key,
     /// The size of the box around the bones at rest, in the file's axes and unit.
@@ -135,6 +149,8 @@ impl AssetDigest {
             bytes,
             body,
             has_mesh: !scene.meshes.is_empty(),
+            prop_looks: prop_looks(scene),
+            unit: scene.hints.unit,
             hierarchy: Key::of_bytes(&tracks::bytes_of(&bare)),
             extent: extent(&scene.skeleton),
             takes,
@@ -154,6 +170,20 @@ fn skin_key(scene: &Scene) -> Key {
         tracks::put(&shape, &mut bytes);
     }
     Key::of_bytes(&bytes)
+}
+
+/// The mesh that has the most joints is the character's skin, and no prop.
+fn prop_looks(scene: &Scene) -> Key {
+    let (most, mut hasher) = (scene.meshes.iter().map(|mesh| mesh.skin.len()).max(), blake3::Hasher::new());
+    for mesh in scene.meshes.iter().filter(|mesh| mesh.skin.is_empty() || Some(mesh.skin.len()) < most) {
+        hasher.update(&tracks::bytes_of(&(&mesh.normals, &mesh.uv_sets)));
+        let Some(material) = mesh.material.and_then(|material| scene.materials.get(material)) else { continue };
+        hasher.update(format!("{:?}", Material { maps: Default::default(), ..material.clone() }).as_bytes());
+        for (kind, TextureMap { texture, uv_set, channel }) in &material.maps {
+            hasher.update(format!("{:?}", (kind, uv_set, channel, &texture.name)).as_bytes()).update(&texture.bytes);
+        }
+    }
+    hasher.finalize().into()
 }
 
 fn extent(skeleton: &Skeleton) -> Vec3 {

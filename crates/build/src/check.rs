@@ -27,6 +27,10 @@ impl Engine {
                 *solve.clip_spec() != Default::default()
                     || solve.edit().find_loop.is_some()
                     || !solve.options().adjustments.is_empty()
+                    || solve.cast.is_some()
+                    || !solve.scene.props.is_empty()
+                    || solve.scene.seat.is_some()
+                    || solve.scene.ground.is_some()
             };
             for solve in job.solves.iter().filter(has_names) {
                 if tried.insert((Arc::as_ptr(&solve.resolved), Arc::as_ptr(&solve.pairing))) {

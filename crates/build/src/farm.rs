@@ -144,7 +144,7 @@ impl Engine {
         let absent: HashSet<Key> = shared.absent(&keys).ok_or_else(|| store_errors(&shared))?.into_iter().collect();
         let mut sources: BTreeMap<&str, BatchSource> = BTreeMap::new();
         for solve in solves.into_iter().filter(|solve| absent.contains(&solve.key)) {
-            let source = sources.entry(&solve.source).or_default();
+            let source = sources.entry(solve.planned_from()).or_default();
             let whole = solve.file.contents.takes[solve.take].frames;
             source.frames += solve.frames.map_or(whole, |[first, last]| whole.min(last.saturating_sub(first) + 1));
             source.keys.push(solve.key.to_string());

@@ -9,6 +9,7 @@ use rigcast_retarget::bake::make_additive;
 use serde_json::json;
 
 use crate::memory::catch_panic;
+use crate::plan::Holds;
 use crate::solve::Solution;
 use crate::write::write;
 use crate::{BoundRig, Engine, Job, Solve};
@@ -34,18 +35,16 @@ impl Engine {
         mesh: Option<bool>,
     ) -> Result<Written, Diagnostics> {
         let export = &job.export;
-        if export.holds_events && format.is_none() {
+        if export.holds == Holds::Events && format.is_none() {
             return Ok(Written { bytes: events_file(job, &solutions), warnings: Vec::new() });
         }
         let (format, mesh) = (format.unwrap_or(export.format), mesh.unwrap_or(export.mesh));
         let rig = export.rig.as_ref().ok_or_else(|| Diagnostics(job.errors.clone()))?;
         let target = rig.bound(&export.workspace, &self.assets, export.add_root)?;
         catch_panic(&job.output, || {
-            let mut clips = Vec::new();
-            for ((Solution { mut clip, events, .. }, solve), name) in
-                solutions.into_iter().zip(&job.solves).zip(job.clip_names())
-            {
-                clip.name = name;
+            let mut parts = Vec::new();
+            for ((solution, solve), name) in solutions.into_iter().zip(&job.solves).zip(job.clip_names()) {
+                let (mut clip, events) = (Clip { name, ..solution.clip }, &solution.events);
                 if let Some(millimetres) = solve.resolved.settings.max_error_mm {
                     let (scene, unit) = (&target.asset.scene, target.character.spec().unit);
                     clip = clip.reduced(&scene.skeleton, &scene.meshes, unit, millimetres / 1000.0);
@@ -58,9 +57,13 @@ impl Engine {
                     curves.retain(|curve| clip.curves.iter().all(|own| own.name != curve.name));
                     clip.curves.extend(curves);
                 }
-                clips.push(clip);
+                parts.push((Solution { clip, ..solution }, &**solve));
             }
-            Ok(write(format, &target, &clips, mesh, provenance(job)).map_err(|error| error.in_file(&job.output))?)
+            let composed = match export.holds {
+                Holds::Prop(listed) => self.compose_prop(&target, parts.remove(0), listed, mesh)?,
+                _ => self.compose(&target, parts, format, mesh)?,
+            };
+            Ok(write(format, &composed, mesh, provenance(job)).map_err(|error| error.in_file(&job.output))?)
         })
     }
 }

@@ -1,160 +1,110 @@
 //! Carries out one solve.
 
-use std::borrow::Cow;
-
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use rigcast_anim::{Clip, Scene};
+use rigcast_anim::{Clip, JointTracks};
 use rigcast_config::{Diagnostic, Diagnostics};
-use rigcast_formats::Asset;
-use rigcast_retarget::analysis::Analysis;
-use rigcast_retarget::bake::{Events, SolveOptions};
-use rigcast_rig::{Character, Checked, Document, Problem};
+use rigcast_retarget::bake::{Events, SolveOptions, Solved};
+use rigcast_rig::{Character, Checked, Problem};
+use serde::{Deserialize, Serialize};
 
-use crate::budget::check_room;
 use crate::memory::catch_panic;
-use crate::rest::{clip_on, rest_from_rig};
+use crate::plan::Cast;
+use crate::prepare::{Prepared, failure};
+use crate::{Engine, Key, Solve, tracks};
 
-use crate::{BoundRig, Engine, Key, Solve, tracks};
-
-/// All that a solve reads.
-pub struct Resolved {
-    pub source_asset: Arc<Asset>,
-    /// The clip's index in that file.
-    pub take: usize,
-    /// As it was analysed: on the skeleton of `source`, whose rest pose may be its rig's.
-    pub clip: Clip,
-    pub source: Arc<Character>,
-    pub analysis: Analysis,
-    pub target_asset: Arc<Asset>,
-    pub target: Arc<Character>,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-impl Resolved {
-    pub fn source_scene(&self) -> &Scene {
-        &self.source_asset.scene
-    }
-}
-
-/// A source file bound to its rig.
-pub(crate) struct BoundSource {
-    pub character: Arc<Character>,
-    problems: Vec<Problem>,
-}
-
-/// What the solves of one clip share.
-pub(crate) struct Prepared {
-    analysis: Analysis,
-    problems: Vec<Problem>,
+/// A prop that is no joint of the target.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PropTracks {
+    pub name: String,
+    /// In the source's file.
+    pub node: usize,
+    /// Its place among the clip's props, unless it was taken for being held.
+    pub listed: Option<usize>,
+    /// In the world of the target's file.
+    pub tracks: JointTracks,
 }
 
 #[derive(Clone)]
 pub(crate) struct Solution {
     pub clip: Clip,
     pub events: Events,
+    pub props: Vec<PropTracks>,
+    /// The clips of the partners that are written into its file.
+    pub partners: Vec<Clip>,
     pub problems: Vec<Problem>,
     pub op_costs: Vec<(String, Duration)>,
     pub restored: bool,
 }
 
 impl Solution {
-    fn decode(mut bytes: &[u8]) -> Option<Self> {
-        let (problems, events) = tracks::take(&mut bytes)?;
-        Some(Self { clip: tracks::decode(&mut bytes)?, events, problems, op_costs: Vec::new(), restored: true })
+    fn new(solve: &Solve, target: &Character, solved: Solved, problems: Vec<Problem>) -> Self {
+        let tracks = |prop: &rigcast_retarget::bake::SolvedProp| {
+            let is_on_joint = prop.listed.is_some_and(|listed| solve.scene.props[listed].0.joint.is_some());
+            let (name, node) = (prop.name.clone(), prop.node.filter(|_| !is_on_joint)?);
+            Some(PropTracks { name, node, listed: prop.listed, tracks: prop.keys_in_world(&target.rig, &solved.clip) })
+        };
+        let props = solved.props.iter().filter_map(tracks).collect();
+        let Solved { clip, events, op_costs, .. } = solved;
+        Self { clip, events, props, partners: Vec::new(), problems, op_costs, restored: false }
     }
-}
 
-fn failure(solve: &Solve, problems: &[Problem]) -> Diagnostics {
-    Diagnostics(problems.iter().map(|problem| solve.diagnose(problem)).collect())
-}
+    fn encode(&self) -> Vec<u8> {
+        let mut bytes = tracks::bytes_of(&(&self.problems, &self.events, &self.props, &self.partners));
+        tracks::encode(&self.clip, &mut bytes);
+        bytes
+    }
 
-/// The problems of a rig that was bound as a source.
-fn of_source(problems: Vec<Problem>) -> Vec<Problem> {
-    problems.into_iter().map(|problem| Problem { document: Document::SourceRig, ..problem }).collect()
+    fn decode(mut bytes: &[u8]) -> Option<Self> {
+        let (problems, events, props, partners) = tracks::take(&mut bytes)?;
+        let clip = tracks::decode(&mut bytes)?;
+        Some(Self { clip, events, props, partners, problems, op_costs: Vec::new(), restored: true })
+    }
 }
 
 impl Engine {
-    pub(crate) fn bound_source(&self, solve: &Solve) -> Result<(Arc<Asset>, Arc<BoundSource>), Diagnostics> {
-        let asset = self.source_asset(solve)?;
-        let bound_source = self.bind_source(&asset.scene, solve)?;
-        Ok((asset, bound_source))
-    }
-
-    fn source_asset(&self, Solve { file, .. }: &Solve) -> Result<Arc<Asset>, Diagnostics> {
-        self.assets.load(&file.workspace, &file.asset_ref, &file.contents)
-    }
-
-    /// `scene` is the source file's, with or without its meshes.
-    fn bind_source(&self, scene: &Scene, solve: &Solve) -> Result<Arc<BoundSource>, Diagnostics> {
-        let (file, fit) = (&solve.file, &solve.pairing.source);
-        let rest_donor = fit.rig.contents().ok().filter(|(_, contents)| contents.body != file.contents.body);
-        let key = Key::of(&(file.contents.body, fit.key, rest_donor.map(|(_, contents)| contents.body)));
-        self.assets.memory.get_or_make(key, || {
-            let lacks_mesh = file.contents.has_mesh && scene.meshes.is_empty();
-            let whole = lacks_mesh.then(|| self.source_asset(solve)).transpose()?;
-            let scene = whole.as_ref().map_or(scene, |whole| &whole.scene);
-            let spec = fit.spec.as_ref().expect("a clip is planned only on a rig that fits");
-            let mut bound = Character::bind(spec, &scene.skeleton, &scene.meshes);
-            if rest_donor.is_some() && !bound.value.as_ref().is_some_and(Character::has_neutral_rest) {
-                let rested =
-                    rest_from_rig(&fit.rig.bound(&file.workspace, &self.assets, false)?.character, &scene.skeleton);
-                bound = rested.map_or(bound, |rested| Character::bind(spec, &rested, &[]));
-            }
-            let problems = of_source(bound.problems);
-            let character = Arc::new(bound.value.ok_or_else(|| failure(solve, &problems))?);
-            Ok((Arc::new(BoundSource { character, problems }), scene.skeleton.len() << 10))
-        })
-    }
-
-    pub(crate) fn clip_on<'a>(asset: &'a Asset, take: usize, bound_source: &Character) -> Cow<'a, Clip> {
-        clip_on(&asset.scene.skeleton, &asset.scene.clips[take], bound_source.skeleton())
-    }
-
-    /// Binds and analyses the source. The problems have no locations yet, since solves that share an analysis may each
-    /// have their own documents.
-    pub(crate) fn prepare(&self, solve: &Solve) -> Result<Checked<Prepared>, Diagnostics> {
-        catch_panic(&solve.source, || {
-            let (asset, take) = match self.assets.spilled(&solve.file.contents, solve.take) {
-                Some(scene) => (Arc::new(Asset::from_scene(scene)), 0),
-                None => (self.source_asset(solve)?, solve.take),
-            };
-            let bound_source = self.bind_source(&asset.scene, solve)?;
-            let clip = Self::clip_on(&asset, take, &bound_source.character);
-            let frames = solve.edit().frames_of(&clip).unwrap_or_default();
-            check_room(&solve.clip, frames).map_err(|error| error.in_file(&solve.source))?;
-            tracing::debug!("analysing {}", solve.clip);
-            let Checked { value, problems } =
-                rigcast_retarget::analysis::analyse(&bound_source.character, &clip, solve.clip_spec(), &solve.edit());
-            let problems = [&bound_source.problems[..], &problems].concat();
-            Ok(Checked { value: value.map(|analysis| Prepared { analysis, problems: problems.clone() }), problems })
-        })
-    }
-
-    fn target_of(&self, solve: &Solve) -> Result<Arc<BoundRig>, Diagnostics> {
-        solve.pairing.target.bound(&solve.file.workspace, &self.assets, solve.pairing.add_root)
-    }
-
-    pub fn resolve(&self, solve: &Solve) -> Result<Resolved, Diagnostics> {
-        let (prepared, target) = (self.prepare(solve)?, self.target_of(solve)?);
-        let Prepared { analysis, problems } = prepared.into_result().map_err(|problems| failure(solve, &problems))?;
-        let (source_asset, bound_source) = self.bound_source(solve)?;
-        Ok(Resolved {
-            clip: Self::clip_on(&source_asset, solve.take, &bound_source.character).into_owned(),
-            source_asset,
-            take: solve.take,
-            source: bound_source.character.clone(),
-            analysis,
-            target_asset: target.asset.clone(),
-            target: target.character.clone(),
-            diagnostics: failure(solve, &problems).0,
-        })
-    }
-
     pub(crate) fn restore(&self, solve: &Solve) -> Option<Solution> {
         Solution::decode(&self.cache.get(solve.key)?)
+    }
+
+    fn bake(&self, solve: &Solve, prepared: &Prepared, control: SolveControl) -> Result<Checked<Solved>, Diagnostics> {
+        let options = SolveOptions { cancel: control.cancel, time_ops: control.time_ops, ..self.options(solve)? };
+        let target = &self.target_of(solve)?.character;
+        Ok(rigcast_retarget::bake::solve(&prepared.analysis, target, solve.map(), solve.stack(), &options))
+    }
+
+    /// Each member's solution, less the problems of its analysis. The first job to ask solves it for all, and so cannot
+    /// cancel it.
+    fn solve_cast(
+        &self,
+        solve: &Solve,
+        prepared: &Prepared,
+        time_ops: bool,
+        (cast, place): (&Cast, usize),
+    ) -> Result<Arc<Vec<Solution>>, Diagnostics> {
+        self.assets.memory.get_or_make(Key::of(&(cast.key, time_ops)), || {
+            let mut own = self.bake(solve, prepared, SolveControl { time_ops, ..SolveControl::default() })?;
+            let Some(solved) = &mut own.value else { return Err(failure(solve, &own.problems)) };
+            let mut results = std::mem::take(&mut solved.partners);
+            results.insert(place, own);
+            let mut solutions = Vec::new();
+            for (member, Checked { value, problems }) in cast.members.iter().zip(results) {
+                let solved = value.ok_or_else(|| failure(&member.solve, &problems))?;
+                solutions.push(Solution::new(
+                    &member.solve,
+                    &self.target_of(&member.solve)?.character,
+                    solved,
+                    problems,
+                ));
+            }
+            for (_, solution) in cast.members.iter().zip(solutions.clone()).filter(|(member, _)| member.is_together) {
+                solutions[0].partners.push(solution.clip);
+            }
+            let bytes = solutions.iter().map(|solution| tracks::memory_size(&solution.clip)).sum();
+            Ok((Arc::new(solutions), bytes))
+        })
     }
 
     /// Returns `Ok(None)` if it was cancelled.
@@ -165,31 +115,24 @@ impl Engine {
         control: SolveControl,
     ) -> Result<Option<Solution>, Diagnostics> {
         let prepared = prepared.value.as_ref().ok_or_else(|| failure(solve, &prepared.problems))?;
-        let target = self.target_of(solve)?;
         catch_panic(&solve.source, || {
-            let options = SolveOptions { cancel: control.cancel, time_ops: control.time_ops, ..solve.options() };
-            let solved = rigcast_retarget::bake::solve(
-                &prepared.analysis,
-                &target.character,
-                solve.map(),
-                solve.stack(),
-                &options,
-            );
-            let problems = [&prepared.problems[..], &solved.problems].concat();
-            let Some(solved) = solved.value else {
-                let errors = failure(solve, &problems);
-                return if errors.0.iter().any(Diagnostic::is_error) { Err(errors) } else { Ok(None) };
+            let mut solution = match &solve.cast {
+                Some((cast, place)) => {
+                    self.solve_cast(solve, prepared, control.time_ops, (cast, *place))?[*place].clone()
+                }
+                None => match self.bake(solve, prepared, control)? {
+                    Checked { value: Some(solved), problems } => {
+                        Solution::new(solve, &self.target_of(solve)?.character, solved, problems)
+                    }
+                    Checked { problems, .. } => {
+                        let errors = failure(solve, &[&prepared.problems[..], &problems].concat());
+                        return if errors.0.iter().any(Diagnostic::is_error) { Err(errors) } else { Ok(None) };
+                    }
+                },
             };
-            let mut solution = Solution {
-                clip: solved.clip,
-                events: solved.events,
-                problems,
-                op_costs: solved.op_costs,
-                restored: false,
-            };
+            solution.problems.splice(..0, prepared.problems.iter().cloned());
             if control.keep {
-                let mut bytes = tracks::bytes_of(&(&solution.problems, &solution.events));
-                tracks::encode(&solution.clip, &mut bytes);
+                let bytes = solution.encode();
                 self.cache.put(solve.key, &bytes);
                 // A build writes what comes out of these bytes, so solving and restoring cannot differ.
                 solution.clip = Solution::decode(&bytes).expect("it was just encoded").clip;

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rigcast_anim::Clip;
 use rigcast_config::Diagnostic;
 use rigcast_formats::{Format, Humanoid, WriteOptions, Written};
 
-use crate::BoundRig;
+use crate::compose::Composed;
 
 /// The error has no location; the caller adds it.
 pub(crate) fn format_of(path: &str) -> Result<Format, Diagnostic> {
@@ -20,8 +19,7 @@ pub(crate) fn format_of(path: &str) -> Result<Format, Diagnostic> {
 
 pub(crate) fn write(
     format: Format,
-    target: &BoundRig,
-    clips: &[Clip],
+    Composed { target, clips, warnings }: &Composed,
     mesh: bool,
     provenance: BTreeMap<String, String>,
 ) -> Result<Written, Diagnostic> {
@@ -37,5 +35,8 @@ pub(crate) fn write(
         humanoid,
         provenance,
     };
-    rigcast_formats::write(format, &target.asset, clips, &options).map_err(|error| Diagnostic::error(error.0))
+    let mut written =
+        rigcast_formats::write(format, &target.asset, clips, &options).map_err(|error| Diagnostic::error(error.0))?;
+    written.warnings.extend_from_slice(warnings);
+    Ok(written)
 }

@@ -6,6 +6,8 @@ use rigcast_rig::{AdjustSpec, Document, DocumentPath, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::scene::SceneSettings;
+
 /// Copies the optional fields that `$later` has a value in.
 macro_rules! take_stated {
     ($own:ident, $later:ident: $($key:ident),*) => { $(if $later.$key.is_some() { $own.$key = $later.$key.clone() })* };
@@ -50,6 +52,8 @@ pub struct ClipEdits {
     /// Changes to the result over some frames, such as a hand that is to be higher.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub adjust: Vec<AdjustSpec>,
+    #[serde(flatten)]
+    pub scene: SceneSettings,
 }
 
 /// What an additive clip is the difference from.
@@ -76,6 +80,7 @@ impl ClipEdits {
         }
         take_stated!(self, later: find_loop, close_loop, straighten, start, additive, clean);
         self.adjust.extend(later.adjust.iter().cloned());
+        self.scene.apply(&later.scene);
     }
 
     /// What the analysis reads of them, but for the trim.
@@ -117,6 +122,7 @@ impl ClipEdits {
         problems.extend(clashes.into_iter().filter(|(is_so, ..)| *is_so).map(|(_, key, why)| place.at(key).error(why)));
         let adjustments = self.adjust.iter().enumerate();
         problems.extend(adjustments.flat_map(|(index, adjustment)| adjustment.check(&place.at("adjust").at(index))));
+        problems.extend(self.scene.check(&place));
         problems
     }
 

@@ -40,8 +40,34 @@ pub struct RigDoc {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub leg_length: Option<f32>,
+    /// The asset's meshes that are left out, by the names of their nodes: globs, of which one that starts with `!` keeps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hide: Vec<String>,
+    /// Other assets that the character carries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64))]
+    pub attach: Vec<Attachment>,
     #[serde(flatten)]
     pub spec: RigSpec,
+}
+
+/// An asset on a socket, such as a sword in a hand.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Attachment {
+    pub asset: String,
+    /// The joint that carries it.
+    pub joint: String,
+    /// Metres from that joint to the asset's origin, along the joint's own X, Y and Z.
+    #[serde(default)]
+    pub position: [f32; 3],
+    /// Degrees, intrinsic XYZ, from the joint's axes to the asset's.
+    #[serde(default)]
+    pub rotation: [f32; 3],
+    /// Multiplies its own size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0.0001, max = 10000))]
+    pub scale: Option<f32>,
 }
 
 /// Which chain of a source rig drives each chain of a target rig.

@@ -36,6 +36,15 @@ impl Inputs {
         self.0.lock().unexamined.extend(paths.into_iter().map(Into::into));
     }
 
+    /// Adds all that another command reads.
+    pub fn include(&self, other: &Self) {
+        let paths: Vec<PathBuf> = {
+            let Paths { unexamined, examined } = &*other.0.lock();
+            unexamined.iter().chain(examined.values().flatten()).cloned().collect()
+        };
+        self.add(paths);
+    }
+
     /// Whether `path` is one of the inputs, as each was when it was first asked about.
     pub fn contains(&self, path: &Path) -> bool {
         let Some(wanted) = size_and_time(path) else { return false };

@@ -1,11 +1,11 @@
 //! A file once read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use glam::Vec3;
-use rigcast_anim::Scene;
+use rigcast_anim::{Hints, Scene};
 
 use crate::characters::{Characters, Skin};
 use crate::error::Fallible;
@@ -50,6 +50,8 @@ pub struct Asset {
     pub(crate) original: Original,
     /// Each joint's index in `original`; `None` for a joint that was added.
     pub(crate) nodes: Vec<Option<usize>>,
+    /// The nodes of `original` whose meshes were taken out.
+    pub(crate) hidden_nodes: Vec<usize>,
     pub(crate) gltf_templates: gltf::Templates,
     /// By [`Layout`].
     converted_materials: [OnceLock<ConvertedMaterials>; 3],
@@ -71,7 +73,8 @@ impl Asset {
         }
         let nodes = match characters.unpicked(&source.options.character)? {
             None => nodes.into_iter().map(Some).collect(),
-            Some(dropped) => {
+            Some(mut dropped) => {
+                tree::spare(&mut scene, &mut dropped, &source.options.kept_nodes);
                 let kept = tree::prune(&mut scene, &dropped);
                 scene.clips.retain(|clip| clip.joints.iter().any(|tracks| !tracks.is_empty()));
                 kept.into_iter().map(|old| Some(nodes[old?])).collect()
@@ -86,6 +89,24 @@ impl Asset {
     pub(crate) fn materials(&self, layout: Layout) -> &ConvertedMaterials {
         self.converted_materials[layout as usize]
             .get_or_init(|| images::convert_materials(&self.scene.materials, layout))
+    }
+
+    /// A copy to which `change` has added nodes or meshes, or from which it has taken all the meshes of some nodes.
+    pub fn edited<T>(&self, change: impl FnOnce(&mut Scene) -> T) -> (Self, T) {
+        let mut edited = Self { converted_materials: Default::default(), ..self.clone() };
+        let outcome = change(&mut edited.scene);
+        edited.nodes.resize(edited.scene.skeleton.len(), None);
+        let shown: HashSet<usize> = edited.scene.meshes.iter().map(|mesh| mesh.node).collect();
+        let emptied = self.scene.meshes.iter().map(|mesh| mesh.node).filter(|node| !shown.contains(node));
+        edited.hidden_nodes.extend(emptied.filter_map(|node| *self.nodes.get(node)?));
+        (edited, outcome)
+    }
+
+    /// A file with nothing in it, which is written with the axes and unit that this one would be.
+    pub fn emptied(&self) -> Self {
+        let Hints { up, forward, unit, .. } = self.scene.hints;
+        let forward = forward.filter(|_| !matches!(self.original, Original::Gltf(_)));
+        Self::from_scene(Scene { hints: Hints { up, forward, unit, ..Hints::default() }, ..Scene::default() })
     }
 
     /// The same character under a new root bone, for an engine that wants root motion.

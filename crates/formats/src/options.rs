@@ -35,6 +35,8 @@ pub struct ReadOptions {
     /// Where side files may lie, besides the file's own folder. If empty, the current folder.
     pub folders: Vec<PathBuf>,
     pub character: Pick,
+    /// Nodes of the other characters that stay, with those above them, as plain nodes.
+    pub kept_nodes: Vec<String>,
     pub bvh_positions: BvhPositions,
     /// The rate of a BVH file, in place of its `Frame Time`.
     pub bvh_fps: Option<f64>,
@@ -47,6 +49,7 @@ impl Default for ReadOptions {
             clips: true,
             folders: Vec::new(),
             character: Pick::Only,
+            kept_nodes: Vec::new(),
             bvh_positions: BvhPositions::Replace,
             bvh_fps: None,
         }

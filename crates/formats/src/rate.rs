@@ -19,7 +19,7 @@ pub fn snapped(fps: f64, slack: f64) -> f64 {
 /// The rate meant by a frame time that was rounded or cut to `decimals` places.
 pub fn from_frame_time(seconds: f64, decimals: i32) -> f64 {
     let fps = 1.0 / seconds;
-    let slack = (10f64.powi(-decimals) * fps).clamp(1e-6, 0.011);
+    let slack = (libm::exp10(f64::from(-decimals)) * fps).clamp(1e-6, 0.011);
     // 0.033 is 30 fps, though 29.97 and 30.3 fit too.
     let whole = COMMON.into_iter().find(|rate| (fps / rate - 1.0).abs() <= slack);
     whole.unwrap_or_else(|| snapped(fps, slack.min(1e-3)))

@@ -1,5 +1,7 @@
 //! Node trees as files list them, and the scenes made by leaving nodes out or putting one in.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use rigcast_anim::{Clip, Joint, JointKind, JointTracks, Scene, Skeleton, Transform};
 
@@ -82,6 +84,22 @@ fn reindex(scene: &mut Scene, skeleton: Skeleton, order: &[Option<usize>]) {
     });
     scene.hints.roles.retain(|_, joint| moved[*joint].map(|new| *joint = new).is_some());
     scene.skeleton = skeleton;
+}
+
+/// Takes the mark off each named node that would else be gone, and off those above it. They lose their meshes, and are
+/// bones no longer.
+pub fn spare(scene: &mut Scene, dropped: &mut [bool], names: &[String]) {
+    let skeleton = &scene.skeleton;
+    let named = |name: &String| {
+        (0..skeleton.len()).filter(|&joint| skeleton.name(joint) == name).min_by_key(|&joint| dropped[joint])
+    };
+    let above = names.iter().filter_map(named).flat_map(|joint| skeleton.ancestors_and_self(joint));
+    let spared: BTreeSet<usize> = above.filter(|&joint| dropped[joint]).collect();
+    scene.meshes.retain(|mesh| !spared.contains(&mesh.node));
+    for joint in spared {
+        dropped[joint] = false;
+        scene.skeleton.set_kind(joint, JointKind::Other);
+    }
 }
 
 /// Leaves out the marked joints and all below them. Returns the old index of each joint left.

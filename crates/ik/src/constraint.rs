@@ -61,6 +61,8 @@ pub enum Term {
     Apart { segments: [usize; 2], axis: Vec3, min: f32 },
     /// The nearest probes of two segments are at most `max` apart.
     Meet { segments: [usize; 2], max: f32 },
+    /// The same, where the second segment is of one of the body's partners.
+    MeetPartner { segments: [usize; 2], partner: usize, max: f32 },
     /// A point is at `offset` from another, or from the origin. It may slide along `free_axis`, unless that is zero.
     Position { point: Point, from: Option<Point>, offset: Vec3, free_axis: Vec3 },
     /// A point is on a line that another segment carries.

@@ -113,7 +113,8 @@ impl Term {
                                 force: pushes.sum_lanes().into(),
                             };
                         }
-                        let other = (obstacle != Obstacle::Ground).then_some((block.nearest.0[lane] as usize, wrench));
+                        let other = matches!(obstacle, Obstacle::Segments(_))
+                            .then_some((block.nearest.0[lane] as usize, wrench));
                         push_near(Row::new(error, block.segment, wrench, other).one_sided());
                     }
                 });
@@ -133,6 +134,10 @@ impl Term {
             }
             Self::Meet { segments, max } => {
                 body.nearest_probes(segments).into_iter().for_each(|gap| push_near(Row::at_most(gap, max)))
+            }
+            Self::MeetPartner { segments, partner, max } => {
+                let gap = body.nearest_probes_of(segments, Some(partner));
+                gap.into_iter().for_each(|gap| push_near(Row::at_most(gap, max)))
             }
             Self::Position { point, from, offset, free_axis } => {
                 let rotation =

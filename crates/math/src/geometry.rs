@@ -4,6 +4,11 @@ use glam::{EulerRot, Mat3, Quat, Vec3, Vec4};
 
 use crate::simd::SimdFloat;
 
+/// Unlike `powi`, this gives the same bits on every system.
+pub fn squared(value: f32) -> f32 {
+    value * value
+}
+
 fn atan2(y: f32, x: f32) -> f32 {
     SimdFloat([y]).atan2(SimdFloat([x])).0[0]
 }

@@ -1,5 +1,6 @@
 //! Filters over tracks with one value for each frame. Widths are in frames.
 
+use crate::geometry::squared;
 use std::ops::{Add, Mul, Range, Sub};
 
 use glam::Vec3;
@@ -121,12 +122,27 @@ pub fn fill_gaps<T: Sample>(known: &[Option<T>], fade_frames: f32, coast: f32) -
         let steps = gap.len() as f32 + 1.0;
         let fade = if before.is_some() && after.is_some() && steps < 2.0 * fade_frames { steps } else { fade_frames };
         let fraction = |edge: Option<(T, T)>, distance: f32| {
-            let coasted = distance * (1.0 - distance / coast.min(fade).max(1.0)).max(0.0).powi(2);
+            let coasted = distance * squared((1.0 - distance / coast.min(fade).max(1.0)).max(0.0));
             edge.map_or(T::default(), |(value, slope)| value * smoothstep(distance, fade, 0.0) + slope * coasted)
         };
         for (step, value) in values[gap].iter_mut().enumerate() {
             let step = step as f32 + 1.0;
             *value = fraction(before, step) + fraction(after, steps - step);
+        }
+    }
+    values
+}
+
+/// Fills the gaps between known values with a blend from the one before to the one after, which `ease` shapes. The first
+/// and last hold to the ends.
+pub fn bridge_gaps<T: Sample>(known: &[Option<T>], ease: impl Fn(f32) -> f32) -> Vec<T> {
+    let mut values: Vec<T> = known.iter().map(|value| value.unwrap_or_default()).collect();
+    for gap in true_runs(&known.iter().map(Option::is_none).collect::<Vec<_>>()) {
+        let [before, after] = [gap.start.checked_sub(1), Some(gap.end)].map(|frame| *known.get(frame?)?);
+        let (from, to) = (before.or(after).unwrap_or_default(), after.or(before).unwrap_or_default());
+        let steps = gap.len() as f32 + 1.0;
+        for (step, value) in values[gap].iter_mut().enumerate() {
+            *value = from + (to - from) * ease((step as f32 + 1.0) / steps);
         }
     }
     values

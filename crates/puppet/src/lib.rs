@@ -10,12 +10,14 @@ mod gait;
 mod keys;
 mod motion;
 mod pose;
+mod scenes;
 
 pub use body::{Bone, Proportions};
 pub use keys::{clip_of, skeleton_of};
 pub use motion::Motion;
 pub use pose::Pose;
 pub use rigcast_rig::Side;
+pub use scenes::SceneMotion;
 
 /// Cosine and sine of a share of a whole turn. The standard library's differ between platforms.
 pub fn circle(turns: f32) -> glam::Vec2 {

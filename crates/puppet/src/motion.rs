@@ -95,13 +95,13 @@ impl Motion {
 }
 
 /// 1 from the second frame to the third, easing in from the first and out to the last.
-fn held([start, first, last, end]: [f32; 4], frame: f32) -> f32 {
+pub(crate) fn held([start, first, last, end]: [f32; 4], frame: f32) -> f32 {
     ease(start, first, frame) - ease(last, end, frame)
 }
 
 /// Both feet flat. `shift` moves the hips, in leg lengths, and `stance` is the feet's distance apart
 /// in hip widths.
-fn standing(body: Proportions, shift: Vec3, turns: [Quat; 3], stance: f32) -> Pose {
+pub(crate) fn standing(body: Proportions, shift: Vec3, turns: [Quat; 3], stance: f32) -> Pose {
     let mut pose = Pose::trunk(body, (shift - Vec3::Y * 0.004 * stance * stance) * body.leg(), turns);
     for side in Side::BOTH {
         let turn = turned(6.0 * stance * side.sign(), 0.0, 0.0);
@@ -112,7 +112,7 @@ fn standing(body: Proportions, shift: Vec3, turns: [Quat; 3], stance: f32) -> Po
 }
 
 /// Places each hand, given the pose so far and the hand as it would hang.
-fn with_hands(mut pose: Pose, hand: impl Fn(&Pose, Side, Hand) -> Hand) -> Pose {
+pub(crate) fn with_hands(mut pose: Pose, hand: impl Fn(&Pose, Side, Hand) -> Hand) -> Pose {
     for side in Side::BOTH {
         let placed = hand(&pose, side, pose.hanging(side, -4.0, 20.0));
         pose.place_hand(side, placed);

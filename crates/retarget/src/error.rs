@@ -18,7 +18,7 @@ pub enum Error {
         found: usize,
         expected: usize,
     },
-    /// A pose or a time is not finite, or is out of range.
+    /// A pose, a time, a ground or the number of a foot is not finite, or is out of range.
     BadNumber,
     /// The control tracks were prepared for another retargeter or profile, or lack the frame.
     WrongControls,
@@ -37,7 +37,7 @@ impl fmt::Display for Error {
             Self::JointCount { found, expected } => {
                 write!(f, "the pose has {found} joints, and the skeleton {expected}")
             }
-            Self::BadNumber => f.write_str("a pose or a time is not finite, or is out of range"),
+            Self::BadNumber => f.write_str("a pose, time, ground or foot is not finite, or is out of range"),
             Self::WrongControls => {
                 f.write_str("the control tracks are of another retargeter or profile, or lack this frame")
             }

@@ -26,6 +26,7 @@ pub mod bake;
 
 pub mod debug;
 mod error;
+pub mod footing;
 mod frame;
 mod limb_ik;
 mod live;
@@ -34,6 +35,7 @@ pub mod matching;
 mod op;
 mod ops;
 mod pair;
+mod partners;
 mod posed_sole;
 mod retarget_poses;
 mod runtime;
@@ -42,4 +44,4 @@ pub mod stack;
 mod whole_body;
 
 pub use error::Error;
-pub use runtime::{ControlTracks, Instance, Joint, JointPose, Retargeter};
+pub use runtime::{ControlTracks, FootGround, Instance, Joint, JointPose, Retargeter};

@@ -5,8 +5,9 @@ use std::any::Any;
 use rigcast_math::simd::SimdFloat;
 use rigcast_rig::{FrameId, SourcePose, TargetPose};
 
-use crate::frame::{FrameState, FrameView};
+use crate::frame::{Frame, FrameState, FrameView};
 use crate::op::Controls;
+use crate::ops::ground::LiveGround;
 use crate::stack::Plan;
 
 struct OpState {
@@ -18,6 +19,9 @@ struct OpState {
 pub struct LiveSolver {
     /// The caller fills this before each run.
     pub source: SourcePose<1>,
+    pub ground: LiveGround,
+    /// The step before which the body is put on that ground.
+    ground_step: usize,
     start: FrameState<1>,
     state: FrameState<1>,
     scratch: FrameState<1>,
@@ -34,6 +38,8 @@ impl LiveSolver {
         );
         Self {
             source: SourcePose::new(&plan.pair.source.rig.tree, true),
+            ground: LiveGround::new(&plan.pair),
+            ground_step: plan.after_solve(),
             state: start.clone(),
             scratch: start.clone(),
             start,
@@ -49,6 +55,7 @@ impl LiveSolver {
 
     pub fn reset(&mut self) {
         self.ops.iter_mut().for_each(|op| op.current = false);
+        self.ground.reset();
     }
 
     /// `prepared` gives each op's control tracks and a frame of them, in place of the ops' live state.
@@ -63,6 +70,10 @@ impl LiveSolver {
         let tree = &plan.pair.target.rig.tree;
         self.state.restore(&self.start);
         for (index, (step, op)) in plan.steps.iter().zip(&mut self.ops).enumerate() {
+            if index == self.ground_step {
+                self.ground
+                    .apply(&mut Frame { pair: &plan.pair, source: &self.source, state: &mut self.state }, seconds);
+            }
             let was_current = std::mem::replace(&mut op.current, lod <= step.max_lod && prepared.is_none());
             if lod > step.max_lod {
                 continue;
@@ -78,6 +89,9 @@ impl LiveSolver {
             }
             self.lanes.iter_mut().zip(&*controls).for_each(|(lane, &value)| *lane = value.into());
             step.run(&plan.pair, (0, &self.source), &self.lanes[..controls.len()], &mut self.state, &mut self.scratch);
+        }
+        if self.ground_step == plan.steps.len() {
+            self.ground.apply(&mut Frame { pair: &plan.pair, source: &self.source, state: &mut self.state }, seconds);
         }
         if tree.reparents {
             self.state.pose.update_fk(tree);

@@ -7,7 +7,7 @@ use rigcast_math::geometry::from_degrees;
 use rigcast_rig::{ChainId, Document, DocumentPath, FrameId, JointId, Problem, ReachSpec, Rig};
 
 use crate::analysis::Analysis;
-use crate::frame::FrameView;
+use crate::frame::{FrameView, PosedPartner};
 use crate::pair::RigPair;
 
 #[derive(Clone, Copy)]
@@ -15,12 +15,14 @@ pub enum MarkerMount {
     World,
     Target(JointId),
     Source(JointId),
+    /// By its place among the pair's partners.
+    Partner(usize, JointId),
 }
 
 #[derive(Clone, Copy)]
 pub struct Marker {
     pub mount: MarkerMount,
-    position: Vec3,
+    pub position: Vec3,
     /// While its mount is at rest.
     rotation: Quat,
 }
@@ -43,9 +45,20 @@ impl Marker {
             return None;
         };
         let own_place = DocumentPath::root(document).at("markers").at(name);
+        let names = || pair.partners.iter().map(|(name, _)| name.as_str());
+        let partner = marker.partner.as_ref().map(|name| (name, names().position(|known| known == name)));
+        if let Some((name, None)) = partner {
+            problems.push(own_place.at("partner").unknown("partner", name, names()));
+            return None;
+        }
         let mut find = |rig: &Rig, label: &str, key: &str| rig.find(label, &own_place.at(key), problems);
         let mount = match (&marker.joint, &marker.source_joint) {
-            (Some(label), _) => MarkerMount::Target(find(&pair.target.rig, label, "joint")?),
+            (Some(label), _) => match partner.and_then(|(_, partner)| partner) {
+                Some(partner) => {
+                    MarkerMount::Partner(partner, find(&pair.partners[partner].1.target.rig, label, "joint")?)
+                }
+                None => MarkerMount::Target(find(&pair.target.rig, label, "joint")?),
+            },
             (None, Some(label)) => MarkerMount::Source(find(&pair.source.rig, label, "source_joint")?),
             (None, None) => MarkerMount::World,
         };
@@ -53,10 +66,20 @@ impl Marker {
     }
 
     /// Its rotation and position in one frame. `joint` gives the target's joints.
-    pub fn posed<const N: usize>(&self, view: FrameView<N>, joint: impl Fn(JointId) -> (Quat, Vec3)) -> (Quat, Vec3) {
+    pub fn posed<const N: usize>(
+        &self,
+        view: FrameView<N>,
+        (partners, frame): (&[PosedPartner], FrameId),
+        joint: impl Fn(JointId) -> (Quat, Vec3),
+    ) -> (Quat, Vec3) {
         let (rotation, position) = match self.mount {
             MarkerMount::World => (Quat::IDENTITY, Vec3::ZERO),
             MarkerMount::Target(mount) => joint(mount),
+            MarkerMount::Partner(partner, mount) => {
+                let (rotation, position) =
+                    partners.get(partner).map_or_else(Default::default, |own| own.target.joint(frame, mount));
+                (rotation, position + Vec3::Y * (view.pair.target_floor - view.pair.partners[partner].1.target_floor))
+            }
             MarkerMount::Source(mount) => {
                 (view.source_joint(mount).0, view.scaled_source_position(view.source_joint(mount).1))
             }

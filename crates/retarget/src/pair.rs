@@ -9,6 +9,8 @@ use rigcast_rig::{
     ModelPose, has_error,
 };
 
+use crate::footing::Footing;
+
 /// Radians within which two rigs' bones and axes count as the same; exporters' rounding stays under this.
 const SAME_SKELETON_ANGLE: f32 = 0.002;
 
@@ -25,6 +27,10 @@ pub struct RigPair {
     pub is_same_skeleton: bool,
     /// The target's leg length over the source's.
     pub size_ratio: f32,
+    /// The same for travel over the floor. The performers of a scene share one.
+    pub travel_ratio: f32,
+    /// The scene's other performers, each with its name.
+    pub partners: Arc<[(String, RigPair)]>,
     /// The heights of the floor that the source moves on, and of the one that the target is put on.
     pub source_floor: f32,
     pub target_floor: f32,
@@ -111,6 +117,8 @@ impl RigPair {
             target_pose,
             is_same_skeleton,
             size_ratio,
+            travel_ratio: size_ratio,
+            partners: Arc::default(),
             source_floor: floor,
             target_floor,
             hip_height_offset,
@@ -138,10 +146,22 @@ impl RigPair {
         self.source_pose.rotation[source_joint].inverse() * self.target_pose.rotation[target_joint]
     }
 
-    /// Added to a scaled position of the source, to give its place in the target's world.
+    /// Multiplies a position of the source, axis by axis.
+    pub fn world_scale(&self) -> Vec3 {
+        Vec3::new(self.travel_ratio, self.size_ratio, self.travel_ratio)
+    }
+
+    /// Added to that, to give its place in the target's world. The performers of a scene keep one origin.
     pub fn world_offset(&self) -> Vec3 {
-        self.target.standing_origin() - self.source.standing_origin() * self.size_ratio
-            + Vec3::Y * (self.target_floor - self.source_floor * self.size_ratio)
+        let alone = self.target.standing_origin() - self.source.standing_origin() * self.size_ratio;
+        let over_floor = if self.partners.is_empty() { alone } else { Vec3::ZERO };
+        over_floor + Vec3::Y * (self.target_floor - self.source_floor * self.size_ratio)
+    }
+
+    /// Some ground of the source's, in the target's world.
+    pub fn scaled_footing(&self, footing: Footing) -> Footing {
+        let pivot = (footing.pivot * self.world_scale() + self.world_offset()).with_y(self.target_floor);
+        Footing { pivot, rise: footing.rise * self.size_ratio, ..footing }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3, Vec4};
 use index_vec::index_vec;
 use rigcast_anim::{Timeline, Transform};
+use rigcast_collide::Surface;
 use rigcast_math::simd::{LANES, SimdFloat, SimdVec3};
 use rigcast_rig::{ByJoint, ClipSpec, FrameId, LocalTransform, Rig, ShearScratch, SourcePose};
 
@@ -57,6 +58,15 @@ pub struct Joint<'a> {
     pub rest: JointPose,
 }
 
+/// The ground under one foot, in the axes and unit of the target's own file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FootGround {
+    /// How far it is above the floor that the target stands on at rest.
+    pub height: f32,
+    /// It points up, out of the ground, and need not have a length of one.
+    pub normal: [f32; 3],
+}
+
 /// A set-up, bound. It is immutable and cheap to clone, so all characters and threads can share one.
 #[derive(Clone)]
 pub struct Retargeter(Arc<Loaded>);
@@ -75,6 +85,14 @@ impl Retargeter {
     /// The joints of a pose that comes out, in order.
     pub fn target_joints(&self) -> impl ExactSizeIterator<Item = Joint<'_>> {
         joints(&self.0.plans[0].pair.target.rig)
+    }
+
+    /// The target's joint at the end of each leg. [`Instance::set_ground`] counts feet in this order.
+    pub fn feet(&self) -> impl Iterator<Item = usize> {
+        let target = &self.0.plans[0].pair.target;
+        let legs =
+            target.rig.chains.iter_enumerated().filter(|(index, chain)| chain.goal && target.legs.contains(index));
+        legs.map(|(_, chain)| target.rig.last_file_joint(chain).index())
     }
 
     pub fn profiles(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -141,6 +159,21 @@ impl Instance {
         Ok(())
     }
 
+    /// Stands a foot on other ground than the level floor, from the next frame on. The pelvis follows the feet.
+    pub fn set_ground(&mut self, foot: usize, ground: Option<FootGround>) -> Result<(), Error> {
+        let space = self.loaded.plans[0].pair.target.rig.spec.space();
+        let in_model = |FootGround { height, normal }| {
+            let normal = (space.file_to_model_rotation() * Vec3::from(normal)).try_normalize();
+            let normal = normal.filter(|normal| normal.y > 0.0 && height.abs() < 1e6).ok_or(Error::BadNumber)?;
+            Ok(Surface { height: height * space.unit, normal })
+        };
+        let surface = ground.map(in_model).transpose()?;
+        for solver in &mut self.solvers {
+            solver.ground.surfaces.get_mut(foot).ok_or(Error::BadNumber)?.1 = surface;
+        }
+        Ok(())
+    }
+
     /// Forgets the frames so far. Call it at a cut or a teleport.
     pub fn reset(&mut self) {
         self.solvers[self.plan].reset();
@@ -198,6 +231,7 @@ impl Instance {
     ) -> Result<(), Error> {
         let fits = Arc::ptr_eq(&controls.loaded, &self.loaded) && controls.plan == self.plan && frame < controls.frames;
         fits.then_some(()).ok_or(Error::WrongControls)?;
+        self.solvers[self.plan].ground.reset();
         self.run(source, 0.0, Some((controls, frame)), target)
     }
 

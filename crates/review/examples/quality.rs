@@ -64,7 +64,8 @@ fn review(source: &Actor, target: &Actor, stack: &StackSpec, only: &str) -> Resu
         let (clip_spec, options) = (&ClipSpec::default(), &SolveOptions::default());
         let analysis = &analyse(&source.character, clip, clip_spec, &ClipEdit::default()).into_result()?;
         let (source_skin, skin, source, target) = (&source.skin, &target.skin, &*source.character, &*target.character);
-        let trial = Trial { source, source_skin, analysis, clip_spec, target, skin, map, stack, options };
+        let trial =
+            Trial { source, source_skin, analysis, clip_spec, target, skin, partner_skins: &[], map, stack, options };
         Ok((clip.name.clone(), trial.measure_solved()?))
     };
     let chosen =

@@ -1,9 +1,11 @@
 //! The landmarks of a character, and where they go in a clip.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use rigcast_anim::{Clip, Transform};
+use rigcast_retarget::footing::FootingTrack;
 use rigcast_rig::{Character, Part, Side};
 
 use crate::skin::{Patch, Region, Skin};
@@ -171,6 +173,8 @@ pub(crate) struct SampledBody<'a> {
     /// The pose that rotations are measured from.
     pub neutral: Vec<Affine3A>,
     pub floor: f32,
+    /// What is under its parts, where that is not the floor.
+    pub ground: Vec<FootingTrack>,
     /// Metres.
     pub leg: f32,
     paths: BTreeMap<usize, Vec<Affine3A>>,
@@ -179,7 +183,16 @@ pub(crate) struct SampledBody<'a> {
 impl<'a> SampledBody<'a> {
     pub fn new(body: &'a Body<'a>, clip: &'a Clip, sampling: Sampling) -> Self {
         let (floor, leg) = (body.character.floor(), body.character.leg_length());
-        let mut sampled = Self { body, clip, sampling, neutral: body.rest.clone(), floor, leg, paths: BTreeMap::new() };
+        let mut sampled = Self {
+            body,
+            clip,
+            sampling,
+            neutral: body.rest.clone(),
+            floor,
+            ground: Vec::new(),
+            leg,
+            paths: BTreeMap::new(),
+        };
         let mut paths: BTreeMap<usize, Vec<Affine3A>> = body.landmarks().map(|joint| (joint, Vec::new())).collect();
         for sample in sampled.samples() {
             let world = sampled.world(sample);
@@ -234,6 +247,22 @@ impl<'a> SampledBody<'a> {
     pub fn world_at_frame(&self, frame: f64) -> Vec<Affine3A> {
         let character = self.body.character;
         model_world(character, &self.clip.pose_at(character.skeleton(), frame / self.sampling.fps))
+    }
+
+    /// The move that would make the ground under a chain, or else under the body, the level floor.
+    fn levelling(&self, chain: &str, frame: usize) -> Option<Affine3A> {
+        let track = [chain, ""].into_iter().find_map(|name| self.ground.iter().find(|track| track.chain == name))?;
+        Some(track.footings.get(frame)?.placement().inverse())
+    }
+
+    /// A pose as it would be, were the ground under a chain the level floor.
+    pub fn levelled<'w>(&self, world: &'w [Affine3A], chain: &str, frame: usize) -> Cow<'w, [Affine3A]> {
+        self.levelling(chain, frame).map_or(world.into(), |by| world.iter().map(|matrix| by * *matrix).collect())
+    }
+
+    /// The same for one point.
+    pub fn levelled_point(&self, point: Vec3, chain: &str, sample: usize) -> Vec3 {
+        self.levelling(chain, sample * self.sampling.step()).map_or(point, |by| by.transform_point3(point))
     }
 
     pub fn position(&self, joint: usize, sample: usize) -> Vec3 {

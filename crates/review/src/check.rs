@@ -96,6 +96,10 @@ checks! {
     SelfContact "self_contact" 2.0 "cm" "touches in the source, and here stays open by",
     /// Flesh and cloth give about that much. Past it, a hand's whole thickness is gone.
     Penetration "penetration" 3.0 "cm" "goes into the body by",
+    /// A gap of a finger's width lets light through.
+    Contact "contact" 2.0 "cm" "is out of touch by",
+    /// Flesh and cloth give about that much.
+    Overlap "overlap" 3.0 "cm" "overlaps by",
     /// That moves a knee by a palm's width in one frame, which reads as a snap.
     Pop "pop" 15.0 "°" "jolts more than in the source, by",
     /// That is about two pixels on a figure that fills a screen, and the eye catches any flutter.

@@ -1,12 +1,14 @@
 //! One clip, one target and one set-up: all that a result is measured against.
 
+use std::sync::Arc;
+
 use rigcast_anim::Clip;
 use rigcast_retarget::analysis::Analysis;
 use rigcast_retarget::bake::{SolveOptions, Solved, solve};
 use rigcast_retarget::stack::StackSpec;
 use rigcast_rig::{Character, ClipSpec, MapSpec, Problem};
 
-use crate::measure::{Case, measure};
+use crate::measure::{Case, Direction, measure};
 use crate::ops::running_ops;
 use crate::{Measured, Skin};
 
@@ -18,6 +20,8 @@ pub struct Trial<'a> {
     pub clip_spec: &'a ClipSpec,
     pub target: &'a Character,
     pub skin: &'a Skin,
+    /// The source's and the target's, for each of the options' partners.
+    pub partner_skins: &'a [[Arc<Skin>; 2]],
     pub map: &'a MapSpec,
     pub stack: &'a StackSpec,
     pub options: &'a SolveOptions<'a>,
@@ -49,11 +53,23 @@ impl Trial<'_> {
         let last_fk = solved.op_costs.iter().rposition(|(name, _)| is_fk(name));
         let before_ik = last_fk.map(|last| self.after_ops(last + 1)).transpose()?;
         let mut measured = self.measure_as(result, solved, before_ik.as_ref());
-        if !self.options.adjustments.is_empty() || !self.options.unstyled && !self.target.spec().style.is_empty() {
-            let options = SolveOptions { adjustments: Vec::new(), unstyled: true, ..self.options.clone() };
+        let SolveOptions { adjustments, ground, unstyled, .. } = self.options;
+        let directions = [
+            (Direction::Adjustment, !adjustments.is_empty()),
+            (Direction::Seat, !solved.seats.is_empty()),
+            (Direction::Ground, ground.is_some()),
+            (Direction::Style, !unstyled && !self.target.spec().style.is_empty()),
+        ];
+        if let Some((direction, _)) = directions.into_iter().find(|(_, is_given)| *is_given) {
+            let options = SolveOptions {
+                adjustments: Vec::new(),
+                seat: None,
+                ground: None,
+                unstyled: true,
+                ..self.options.clone()
+            };
             let undirected = self.solve_with(&options)?;
-            let is_adjusted = !self.options.adjustments.is_empty();
-            measured.let_off(&self.measure_as(&undirected.clip, &undirected, before_ik.as_ref()), is_adjusted);
+            measured.let_off(&self.measure_as(&undirected.clip, &undirected, before_ik.as_ref()), direction);
         }
         Ok(measured)
     }

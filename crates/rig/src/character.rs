@@ -5,7 +5,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rigcast_anim::{Mesh, Skeleton, Transform};
+use glam::Vec3;
+use rigcast_anim::{Mesh, Skeleton, SkinBinding, Transform};
 
 use crate::calibrated::CalibratedRig;
 use crate::ids::{ByChain, JointId};
@@ -20,6 +21,31 @@ pub struct Character {
     pub rig: Arc<Rig>,
     pub measured: Surface,
     pub at_rest: Arc<CalibratedRig>,
+    /// Of each mesh that is not the body's skin, and so may be a prop.
+    pub loose_meshes: Vec<MeshBounds>,
+}
+
+/// The box around a mesh, in the space of the joint that carries it.
+#[derive(Clone, Copy, Debug)]
+pub struct MeshBounds {
+    pub joint: JointId,
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl MeshBounds {
+    fn of_loose(rig: &Rig, meshes: &[Mesh]) -> Vec<Self> {
+        let world = rig.skeleton.rest_world();
+        let is_body = |bind: &SkinBinding| rig.tree.is_ancestor_or_self(rig.pelvis, JointId::new(bind.joint));
+        let bounds = |mesh: &Mesh| {
+            let to_joint = world[mesh.carrier()].inverse();
+            let points = mesh.posed_positions(&world).into_iter().map(|point| to_joint.transform_point3(point));
+            let (low, high) = points.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
+            Self { joint: JointId::new(mesh.carrier()), low, high }
+        };
+        let loose = meshes.iter().filter(|mesh| !mesh.skin.iter().any(is_body));
+        loose.map(bounds).filter(|bounds| bounds.low.cmple(bounds.high).all()).collect()
+    }
 }
 
 impl Character {
@@ -52,7 +78,7 @@ impl Character {
                 measured.shapes = spec.shapes.iter().filter_map(|shape| Shape::from_spec(&rig, shape)).collect();
                 measured.measured = true;
             }
-            Self::new(rig, measured)
+            Self { loose_meshes: MeshBounds::of_loose(&rig, meshes), ..Self::new(rig, measured) }
         });
         Checked::new(character, rig.problems)
     }
@@ -67,7 +93,7 @@ impl Character {
             floor,
             &measured,
         ));
-        Self { rig, measured, at_rest }
+        Self { rig, measured, at_rest, loose_meshes: Vec::new() }
     }
 
     /// The character standing in a pose, on the floor of its rest.

@@ -18,7 +18,7 @@ mod spec;
 mod surface;
 
 pub use calibrated::CalibratedRig;
-pub use character::Character;
+pub use character::{Character, MeshBounds};
 pub use ids::{ByChain, ByJoint, ChainId, FrameId, JointId, JointSlice};
 pub use names::{find_joint, joint_labels, nearest_joint_name, nearest_name};
 pub use part::{Appendage, Digit, Part, Side};
@@ -31,8 +31,9 @@ pub use rig::tree::JointTree;
 pub use rig::{Chain, Humanoid, Rig};
 pub use segmented::SegmentedBody;
 pub use spec::{
-    AdjustKey, AdjustSpec, Axes, Calibration, ChainSource, ChainSpec, ClipSpec, EventSpec, JointPose, MapSpec,
-    MarkerSpec, OUT_OF_RANGE, PoseSpec, ReachSpec, Rest, RigSpec, ShapeSpec, Solver, StyleSpec, is_in_range,
+    AdjustKey, AdjustSpec, Axes, Calibration, ChainSource, ChainSpec, ClipSpec, EventSpec, GroundSpec, JointPose,
+    MapSpec, MarkerSpec, OUT_OF_RANGE, PoseSpec, PropSize, PropSpec, ReachSpec, Rest, RigSpec, SeatSpec, ShapeSpec,
+    Solver, StyleSpec, is_in_range,
 };
 pub use surface::{
     Influence, LimbSkin, Region, SegmentKind, SegmentRole, SegmentSkin, Shape, SkinnedPoint, Sole, Surface,

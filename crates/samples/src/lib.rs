@@ -7,6 +7,7 @@ mod anatomy;
 mod loft;
 mod looks;
 mod props;
+mod scenes;
 mod skin;
 mod style;
 
@@ -15,7 +16,8 @@ use rigcast_anim::{Axis, Clip, Hints, JointKind, Scene, Skeleton};
 use rigcast_formats::{Asset, Format, WriteError, WriteOptions};
 use rigcast_puppet::{Pose, clip_of, skeleton_of};
 
-pub use rigcast_puppet::{Motion, Proportions};
+pub use rigcast_puppet::{Motion, Proportions, SceneMotion};
+pub use scenes::{ground, ramp, scene_files};
 pub use style::Style;
 
 use looks::Paint;

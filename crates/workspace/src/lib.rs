@@ -29,7 +29,7 @@ pub use diff::{ClipChange, Diff, OutputChange, diff};
 pub use documents::{MapView, copy_stack, describe_document, describe_map, names_of, text_of, write_auto_map};
 pub use edits::{Change, Edits};
 pub use fix::fix_rig;
-pub use init::{InitRequest, init, init_sample};
+pub use init::{InitRequest, init, init_sample, init_sample_scenes};
 pub use inspect::{ClipRow, InspectRequest, Inspection, JointFilter, JointRow, inspect};
 pub use new_rig::{NewRig, new_rig};
 pub use pairing::{ChainView, Pairing, PairingRow, RigView, pairing};

@@ -14,6 +14,7 @@ use self::pages::{Page, Step, pages};
 use crate::harness::{Reaped, Run, Sandbox};
 
 const TUTORIAL: &str = "docs/tutorial.md";
+const SCENES: &str = "docs/scenes.md";
 
 #[test]
 fn the_tutorial_works_from_an_empty_folder() {
@@ -31,11 +32,13 @@ fn the_tutorial_works_from_an_empty_folder() {
 
 #[test]
 fn every_document_passes_the_check_in_the_sample_workspace() {
-    let steps = pages().into_iter().filter(|page| page.name != TUTORIAL).flat_map(|page| page.steps());
-    let documents: Vec<_> = steps.filter(|step| matches!(step, Step::Save { .. })).collect();
+    let steps_of = |page: Page| page.steps().into_iter().map(move |step| (page.name == SCENES, step));
+    let steps = pages().into_iter().filter(|page| page.name != TUTORIAL).flat_map(steps_of);
+    let documents: Vec<_> = steps.filter(|(_, step)| matches!(step, Step::Save { .. })).collect();
     assert!(documents.len() >= 10);
-    documents.par_iter().for_each(|step| {
-        let (Step::Save { file, text }, sandbox) = (step, Sandbox::samples()) else { return };
+    documents.par_iter().for_each(|(is_scene, step)| {
+        let Step::Save { file, text } = step else { return };
+        let sandbox = if *is_scene { Sandbox::sample_scenes() } else { Sandbox::samples() };
         save(&sandbox, file, text);
         let run = sandbox.run(&["check"]);
         assert!(run.code == Some(0) && !run.stderr.contains("warning"), "{text}\n{}", run.stderr);

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use rigcast_anim::Axis;
+use rigcast_math::geometry::squared;
 
 use super::limb_pairs::LimbPair;
 use crate::humanoid::usual_forward;
@@ -21,7 +22,7 @@ pub(super) fn find(tree: &Tree<'_>, top: usize, across: Option<Vec3>, limb_pairs
     let supports = |&axis: &Axis| {
         let floor = floor(tree, top, axis.vector());
         let standing = limb_pairs.iter().filter(|pair| pair.stands(tree, axis.vector(), floor));
-        let legs: f32 = standing.map(|pair| (2.0 * pair.length(tree) / longest).min(1.0).powi(2)).sum();
+        let legs: f32 = standing.map(|pair| squared((2.0 * pair.length(tree) / longest).min(1.0))).sum();
         legs + score_if(legs > 0.0 && floor.abs() < 0.05 * size, 0.5)
             + score_if(Some(axis) == hints.up, 0.75)
             + score_if(axis == Axis::Y, 0.25)

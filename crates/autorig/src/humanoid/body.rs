@@ -138,7 +138,7 @@ fn combine(tree: &Tree<'_>, legs: &Pair, arms: &Pair) -> Option<(f32, Body)> {
     // Hierarchies start at the hips.
     let order = if tree.depth[arms.junction] > tree.depth[legs.junction] { 1.5 } else { -2.0 };
     let is_flat = arms.junction == top;
-    let overlong = 2.5 * (arms.length / legs.length / 0.85).ln().max(0.0);
+    let overlong = 2.5 * libm::logf(arms.length / legs.length / 0.85).max(0.0);
     let all = || body.arms.iter().chain(&body.legs);
     let moved = tree.moved.iter().filter(|&&joint| all().any(|limb| tree.is_ancestor_or_self(joint, limb[2]))).count();
     let fixing = score_if(!tree.moved.is_empty(), 0.5) + 0.1 * moved as f32;

@@ -2,6 +2,7 @@
 //!
 //! Scores add up like log odds: a point is a fair hint, and three are hard to overrule.
 
+use rigcast_math::geometry::squared;
 use std::cell::OnceCell;
 
 use indexmap::IndexSet;
@@ -200,8 +201,9 @@ fn candidates(tree: &Tree<'_>, kind: Kind, search: Search) -> Vec<Candidate> {
 /// Long limbs with bones of like length are the likeliest.
 fn proportions(kind: Kind, [upper, lower]: [f32; 2]) -> f32 {
     let usual = if kind == Kind::Arm { -0.1 } else { 0.0 };
-    let unevenness = if upper > 0.0 { (((lower / upper).ln() - usual) / 0.3).powi(2).ln_1p() } else { ONE_BONE };
-    1.5 * (upper + lower).ln() - unevenness
+    let unevenness =
+        if upper > 0.0 { libm::log1pf(squared((libm::logf(lower / upper) - usual) / 0.3)) } else { ONE_BONE };
+    1.5 * libm::logf(upper + lower) - unevenness
 }
 
 /// A limb bends at its middle joint alone, and carries skin all along.

@@ -1,6 +1,7 @@
 //! The measurements, one file each. A new row is one file and one line here.
 
 mod cold;
+mod duet;
 mod frames;
 mod growth;
 mod idle;
@@ -19,6 +20,7 @@ pub const ROWS: &[(&str, Measure)] = &[
     ("clip", one_clip::measure),
     ("runtime", runtime::measure),
     ("frames", frames::measure),
+    ("duet", duet::measure),
     // The build system.
     ("cold", cold::measure),
     ("idle", idle::measure),

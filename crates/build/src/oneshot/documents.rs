@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rigcast_anim::Scene;
 use rigcast_autorig::detect;
 use rigcast_config::{
-    Diagnostic, Diagnostics, Document, ExportDoc, MapDoc, RigDoc, Rule, Settings, Workspace, find_root, slashed,
-    stack_problems,
+    ClipEdits, Diagnostic, Diagnostics, Document, ExportDoc, MapDoc, RigDoc, Rule, SceneSettings, Settings, Workspace,
+    find_root, slashed, stack_problems,
 };
 use rigcast_formats::{Pick, ReadOptions};
 use rigcast_retarget::stack::StackSpec;
@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 use super::Retarget;
 use super::paths::Destination;
+use crate::dress::dressed;
 use crate::memory::catch_panic;
 use crate::plan::{InMemoryPlanner, ParsedFile, Rig};
 
@@ -40,7 +41,7 @@ impl Documents {
         let (source_rig, map) = (load::<RigDoc>(&request.source_rig)?, load::<MapDoc>(&request.map)?);
         let mut workspace = Workspace::in_memory();
         workspace.stacks.extend(stack(request)?.map(|stack| (request.stack.clone(), Arc::new(stack))));
-        let ((target, character), mut diagnostics) = target(request)?;
+        let ((target, character), mut diagnostics) = target(request, destination)?;
         destination.inputs.add(&character.asset.side_files);
 
         let rule = export_rule(request, &target.name, destination);
@@ -52,7 +53,11 @@ impl Documents {
 
         let name = source_rig_name(&planner);
         let source_rig = source_rig.zip(request.source_rig.as_deref()).map(|(rig, path)| {
-            let asset = asset_path(&rig, path).inspect(|asset| destination.inputs.add([asset]));
+            let asset = rig
+                .value
+                .as_ref()
+                .and_then(|rig| beside_rig(rig.asset.as_ref()?, path))
+                .inspect(|asset| destination.inputs.add([asset]));
             let options = ReadOptions { clips: false, character: character_of(&rig), ..ReadOptions::default() };
             let (asset, rig) = (asset.and_then(|asset| read(&asset, &options).ok()), Arc::new(detached(rig, &name)));
             // An asset that cannot be bound only fails to give its rest pose.
@@ -80,7 +85,8 @@ fn read_with(reader: Reader, path: &Path, options: &ReadOptions) -> Result<Parse
     let name = slashed(path);
     let unreadable = |error: rigcast_formats::Error| Diagnostic::error(error.message).in_file(&name).into();
     let asset = catch_panic(&name, || reader(path, options).map_err(unreadable))?;
-    Ok(ParsedFile { name, asset })
+    let character = if let Pick::Named(character) = &options.character { Some(character.clone()) } else { None };
+    Ok(ParsedFile { name, character, asset })
 }
 
 /// `flag` is the option with which the user can give a rig instead.
@@ -101,7 +107,11 @@ pub(super) fn detect_rig(scene: &Scene, file: &str, flag: &str) -> WithNotes<Rig
 }
 
 pub(super) fn detected_rig_document(file: &str, name: &str, spec: RigSpec) -> Document<RigDoc> {
-    Document::implied(file, name, RigDoc { asset: None, character: None, leg_length: None, spec })
+    Document::implied(
+        file,
+        name,
+        RigDoc { asset: None, character: None, leg_length: None, hide: Vec::new(), attach: Vec::new(), spec },
+    )
 }
 
 pub(super) fn warnings<'a>(texts: &'a [String], file: &'a str) -> impl Iterator<Item = Diagnostic> + 'a {
@@ -130,14 +140,37 @@ fn stack(request: &Retarget) -> Result<Option<Document<StackSpec>>, Diagnostics>
     if errors.is_empty() { Ok(document) } else { Err(Diagnostics(errors)) }
 }
 
-fn target(request: &Retarget) -> WithNotes<(Document<RigDoc>, ParsedFile)> {
+/// The target with what its rig hides and attaches.
+fn dress(
+    file: ParsedFile,
+    rig: &Document<RigDoc>,
+    request: &Retarget,
+    destination: &Destination,
+) -> Result<ParsedFile, Diagnostics> {
+    let (Some(value), Some(path)) = (&rig.value, &request.target_rig) else { return Ok(file) };
+    let mut attached = Vec::new();
+    for path in value.attach.iter().filter_map(|attachment| beside_rig(&attachment.asset, path)) {
+        let asset = read(&path, &ReadOptions { clips: false, ..ReadOptions::default() })?.asset;
+        destination.inputs.add(asset.side_files.iter().chain([&path]));
+        attached.push(Arc::new(asset));
+    }
+    let asset = dressed(Arc::new(file.asset), value, &attached).into_result();
+    let asset =
+        asset.map_err(|problems| Diagnostics(problems.iter().map(|problem| rig.diagnose(problem)).collect()))?;
+    Ok(ParsedFile { asset: Arc::unwrap_or_clone(asset), ..file })
+}
+
+fn target(request: &Retarget, destination: &Destination) -> WithNotes<(Document<RigDoc>, ParsedFile)> {
     let name = request.target.file_stem().unwrap_or_default().to_string_lossy();
     let given = load::<RigDoc>(&request.target_rig)?;
     let of_rig = given.as_ref().filter(|_| request.target_character == Pick::Only).map(character_of);
     let character = of_rig.unwrap_or_else(|| request.target_character.clone());
     let options = ReadOptions { character, clips: false, ..ReadOptions::default() };
     let (rig, mut file, mut diagnostics) = match given {
-        Some(rig) => (detached(rig, &name), read(&request.target, &options)?, Vec::new()),
+        Some(rig) => {
+            let file = dress(read(&request.target, &options)?, &rig, request, destination)?;
+            (detached(rig, &name), file, Vec::new())
+        }
         None => {
             let file = read_with(rigcast_formats::read_character, &request.target, &options)?;
             let (spec, diagnostics) = detect_rig(&file.asset.scene, &file.name, "--target-rig")?;
@@ -151,12 +184,14 @@ fn target(request: &Retarget) -> WithNotes<(Document<RigDoc>, ParsedFile)> {
 
 fn export_rule(request: &Retarget, target: &str, destination: &Destination) -> Rule {
     let (stack, profiles) = (Some(request.stack.clone()), Some(request.profiles.clone()));
+    let scene = SceneSettings { held_props: Some(request.props), ..SceneSettings::default() };
+    let edits = ClipEdits { scene, ..ClipEdits::default() };
     let rule = ExportDoc {
         targets: vec![target.to_owned()],
         to: vec![slashed(&request.output.with_extension(destination.format.extension()))],
         mesh: request.mesh,
         add_root: request.add_root,
-        settings: Settings { stack, profiles, fps: request.fps, ..Settings::default() },
+        settings: Settings { stack, profiles, fps: request.fps, edits, ..Settings::default() },
         ..ExportDoc::default()
     };
     let document = Arc::new(Document::implied(&slashed(&request.target), target, rule));
@@ -166,7 +201,13 @@ fn export_rule(request: &Retarget, target: &str, destination: &Destination) -> R
 /// A rig file under another name, and less what it says about the asset of its own workspace.
 fn detached(mut rig: Document<RigDoc>, name: &str) -> Document<RigDoc> {
     rig.name = name.to_owned();
-    rig.value = rig.value.take().map(|value| RigDoc { asset: None, leg_length: None, ..value });
+    rig.value = rig.value.take().map(|value| RigDoc {
+        asset: None,
+        leg_length: None,
+        hide: Vec::new(),
+        attach: Vec::new(),
+        ..value
+    });
     rig
 }
 
@@ -174,9 +215,8 @@ fn character_of(rig: &Document<RigDoc>) -> Pick {
     rig.value.as_ref().and_then(|rig| rig.character.clone()).map_or(Pick::Only, Pick::Named)
 }
 
-/// A rig's `asset` starts at the workspace that the rig's file lies in, or else at that file's folder.
-fn asset_path(rig: &Document<RigDoc>, path: &Path) -> Option<PathBuf> {
-    let asset = rig.value.as_ref()?.asset.as_ref()?;
+/// A rig's paths start at the workspace that the rig's file lies in, or else at that file's folder.
+fn beside_rig(asset: &str, path: &Path) -> Option<PathBuf> {
     let folder = std::path::absolute(path).ok()?.with_file_name("");
     Some(find_root(&folder).unwrap_or(folder).join(asset))
 }

@@ -4,10 +4,11 @@
 
 mod documents;
 mod paths;
+mod scene;
 mod source;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -17,12 +18,13 @@ use rigcast_formats::{Pick, ReadOptions};
 
 use self::documents::{Documents, warnings};
 use self::paths::{Destination, MADE_BY, SourceFile};
+pub use self::scene::Partner;
 use self::source::SourceAsset;
-use crate::Solve;
 use crate::memory::{catch_panic, lock};
 use crate::naming::{ClipName, distinct_names};
-use crate::solve::SolveControl;
+use crate::solve::{Solution, SolveControl};
 use crate::write::write;
+use crate::{Job, Solve};
 
 #[derive(Clone, Debug, Default)]
 pub struct Retarget {
@@ -50,6 +52,10 @@ pub struct Retarget {
     pub read: ReadOptions,
     pub target_character: Pick,
     pub time_ops: bool,
+    /// Whether a prop that a hand holds comes along.
+    pub props: bool,
+    /// The other performers of the take.
+    pub partners: Vec<Partner>,
 }
 
 #[derive(Debug, Default)]
@@ -74,7 +80,8 @@ struct OneShot<'a> {
 
 /// A solved clip that waits to be written together with the others.
 struct Gathered {
-    clip: Clip,
+    solution: Solution,
+    solve: Arc<Solve>,
     /// Its name if another clip has the same.
     fallback_name: String,
 }
@@ -82,83 +89,110 @@ struct Gathered {
 impl Retarget {
     /// Fails as a whole only where nothing can be done; a bad clip fails alone.
     pub fn run(&self) -> Result<Retargeted, Diagnostics> {
-        let destination = Destination::new(self)?;
-        let filter = NameFilter::new(&self.clips).map_err(|(_, why)| Diagnostic::error(why))?;
-        let files = paths::sources(self, &destination)?;
-        // A lone source is read and rigged while the target is: each can take longer than the solve.
-        let lone = || files.first().filter(|_| !self.source.is_dir()).map(|file| SourceAsset::read(&file.path, self));
-        let (documents, lone) = rayon::join(|| Documents::load(self, &destination), lone);
-        let (documents, diagnostics) = documents.map_err(|errors| {
-            let unread = lone.as_ref().and_then(|source| source.as_ref().err());
-            Diagnostics(unread.into_iter().flat_map(|unread| unread.0.clone()).chain(errors.0).collect())
-        })?;
-        let done = Mutex::new(Retargeted { diagnostics, ..Retargeted::default() });
-        let shot = OneShot { request: self, documents, destination, filter, seen: Mutex::default(), done };
+        if !self.partners.is_empty() {
+            return scene::run(self);
+        }
+        let (shot, files, lone) = OneShot::open(self)?;
         let gathered: Vec<Gathered> = match lone {
-            Some(source) => shot.retarget_file(&files[0], source?)?,
+            Some(source) => shot.retarget_file(&files[0], source)?,
             None => {
                 let retarget = |file: &SourceFile| shot.retarget_file(file, SourceAsset::read(&file.path, self)?);
                 files.par_iter().flat_map_iter(|file| shot.or_report(retarget(file)).unwrap_or_default()).collect()
             }
         };
-        if !gathered.is_empty() {
-            let names = gathered.iter().map(|Gathered { clip, fallback_name }| (&*clip.name, &**fallback_name));
-            let names = distinct_names(&names.collect::<Vec<_>>());
-            let clips: Vec<Clip> =
-                gathered.into_iter().zip(names).map(|(part, name)| Clip { name, ..part.clip }).collect();
-            shot.or_report(shot.write(&self.output, &clips));
+        shot.write_gathered(gathered);
+        shot.close()
+    }
+}
+
+impl<'a> OneShot<'a> {
+    /// Also returns the source files, and the contents of one that was given alone.
+    fn open(request: &'a Retarget) -> Result<(Self, Vec<SourceFile>, Option<SourceAsset>), Diagnostics> {
+        let destination = Destination::new(request)?;
+        let filter = NameFilter::new(&request.clips).map_err(|(_, why)| Diagnostic::error(why))?;
+        let files = paths::sources(request, &destination)?;
+        // A lone source is read and rigged while the target is: each can take longer than the solve.
+        let lone =
+            || files.first().filter(|_| !request.source.is_dir()).map(|file| SourceAsset::read(&file.path, request));
+        let (documents, lone) = rayon::join(|| Documents::load(request, &destination), lone);
+        let (documents, diagnostics) = documents.map_err(|errors| {
+            let unread = lone.as_ref().and_then(|source| source.as_ref().err());
+            Diagnostics(unread.into_iter().flat_map(|unread| unread.0.clone()).chain(errors.0).collect())
+        })?;
+        let done = Mutex::new(Retargeted { diagnostics, ..Retargeted::default() });
+        Ok((Self { request, documents, destination, filter, seen: Mutex::default(), done }, files, lone.transpose()?))
+    }
+
+    fn write_gathered(&self, mut gathered: Vec<Gathered>) {
+        let names = gathered.iter().map(|part| (&*part.solution.clip.name, &*part.fallback_name));
+        let names = distinct_names(&names.collect::<Vec<_>>());
+        gathered.iter_mut().zip(names).for_each(|(part, name)| part.solution.clip.name = name);
+        let (solutions, solves): (Vec<_>, Vec<_>) =
+            gathered.into_iter().map(|part| (part.solution, part.solve)).unzip();
+        if !solves.is_empty() {
+            self.or_report(
+                self.write(&self.request.output, solutions.into_iter().zip(solves.iter().map(Arc::as_ref)).collect()),
+            );
         }
-        let mut done = std::mem::take(&mut *lock(&shot.done));
+    }
+
+    fn close(self) -> Result<Retargeted, Diagnostics> {
+        let mut done = std::mem::take(&mut *lock(&self.done));
         if done.outputs.is_empty() && !done.diagnostics.iter().any(Diagnostic::is_error) {
-            let seen = lock(&shot.seen);
-            let error = match self.clips.first() {
+            let seen = lock(&self.seen);
+            let error = match self.request.clips.first() {
                 Some(name) if !seen.is_empty() => Diagnostic::unknown("clip", name, seen.iter().map(String::as_str)),
                 _ => Diagnostic::error("it holds no clips")
                     .with_help("the file with the motion comes first, and then the character"),
             };
-            return Err(error.in_file(slashed(&self.source)).into());
+            return Err(error.in_file(slashed(&self.request.source)).into());
         }
         done.outputs.sort();
         Diagnostic::tidy(&mut done.diagnostics);
         // Freeing a large target's JSON takes as long as a solve, and nobody need wait for it.
-        let documents = shot.documents;
+        let documents = self.documents;
         rayon::spawn(|| drop(documents));
         Ok(done)
     }
-}
 
-impl OneShot<'_> {
     fn or_report<T>(&self, result: Result<T, Diagnostics>) -> Option<T> {
         result.map_err(|errors| lock(&self.done).diagnostics.extend(errors.0)).ok()
     }
 
-    /// Solves the chosen takes of one file, and writes those that have an output of their own.
-    fn retarget_file(&self, file: &SourceFile, source: SourceAsset) -> Result<Vec<Gathered>, Diagnostics> {
+    /// The indices of the chosen takes of one file, and a job for each of its takes.
+    fn plan(&self, file: &SourceFile, source: SourceAsset) -> Result<(Vec<usize>, Vec<Arc<Job>>), Diagnostics> {
         self.destination.inputs.add(&source.file.asset.side_files);
         let chosen = self.chosen_takes(file, &source.file.asset.scene.clips);
-        let Some(&first) = chosen.first() else { return Ok(Vec::new()) };
+        let Some(&first) = chosen.first() else { return Ok(Default::default()) };
         let jobs = catch_panic(&slashed(&file.path), || {
             let (source, diagnostics) = self.documents.source(self.request, source, first)?;
             lock(&self.done).diagnostics.extend(diagnostics);
             self.documents.planner.jobs(source)
         })?;
         lock(&self.done).diagnostics.extend(jobs[first].solves[0].pairing.warnings.iter().cloned());
+        Ok((chosen, jobs))
+    }
 
-        let is_folder = self.request.source.is_dir();
+    /// Solves the chosen takes of one file, and writes those that have an output of their own.
+    fn retarget_file(&self, file: &SourceFile, source: SourceAsset) -> Result<Vec<Gathered>, Diagnostics> {
+        let (chosen, jobs) = self.plan(file, source)?;
         let retarget_take = |take: usize| {
             let (job, solve) = (&jobs[take], &jobs[take].solves[0]);
-            let clip = Clip { name: solve.name.clone(), ..self.or_report(self.solve(solve))? };
-            match self.destination.path_of(job) {
-                Some(path) => self.or_report(self.write(&path, &[clip])).and(None),
-                None if is_folder => Some(Gathered { clip, fallback_name: solve.clip.clone() }),
-                // From one file into one file, clips keep their names to the letter.
-                None => {
-                    let name = solve.file.contents.takes[take].name.clone();
-                    Some(Gathered { clip: Clip { name, ..clip }, fallback_name: solve.name.clone() })
-                }
-            }
+            self.deliver(job, solve, self.or_report(self.solve(solve))?)
         };
         Ok(chosen.into_par_iter().filter_map(retarget_take).collect())
+    }
+
+    /// Writes a solution that has an output of its own, and returns any other.
+    fn deliver(&self, job: &Job, solve: &Arc<Solve>, mut solution: Solution) -> Option<Gathered> {
+        solution.clip.name.clone_from(&solve.name);
+        let fallback_name = match self.destination.path_of(job) {
+            Some(path) => return self.or_report(self.write(&path, vec![(solution, solve)])).and(None),
+            None if self.request.source.is_dir() => solve.clip.clone(),
+            // From one file into one file, clips keep their names to the letter.
+            None => std::mem::replace(&mut solution.clip.name, solve.file.contents.takes[solve.take].name.clone()),
+        };
+        Some(Gathered { solution, solve: solve.clone(), fallback_name })
     }
 
     /// The indices of the takes that `--clip` selects.
@@ -175,18 +209,18 @@ impl OneShot<'_> {
         (0..takes.len()).filter(is_chosen).collect()
     }
 
-    fn solve(&self, solve: &Solve) -> Result<Clip, Diagnostics> {
+    fn solve(&self, solve: &Solve) -> Result<Solution, Diagnostics> {
         let engine = &self.documents.planner.engine;
         let control = SolveControl { time_ops: self.request.time_ops, ..SolveControl::default() };
         let solution = engine.solve(solve, &engine.prepare(solve)?, control)?.expect("nothing cancels it");
         let mut done = lock(&self.done);
         done.diagnostics.extend(solution.problems.iter().map(|problem| solve.diagnose(problem)));
         done.frames += solution.clip.timeline().frames;
-        done.op_costs.extend(solution.op_costs);
-        Ok(solution.clip)
+        done.op_costs.extend_from_slice(&solution.op_costs);
+        Ok(solution)
     }
 
-    fn write(&self, path: &Path, clips: &[Clip]) -> Result<(), Diagnostics> {
+    fn write(&self, path: &Path, clips: Vec<(Solution, &Solve)>) -> Result<(), Diagnostics> {
         let (label, format) = (slashed(path), self.destination.format);
         if clips.len() > 1 && !format.holds_several_clips() {
             let error = Diagnostic::error(format!("its format holds one clip, and there are {}", clips.len()));
@@ -194,13 +228,15 @@ impl OneShot<'_> {
         }
         let provenance = [("made_by".to_owned(), MADE_BY.to_owned())].into();
         let target = self.documents.planner.bound_target()?;
+        let (names, mesh) = (clips.iter().map(|(solution, _)| solution.clip.name.clone()).collect(), self.request.mesh);
         let written = catch_panic(&label, || {
-            Ok(write(format, &target, clips, self.request.mesh, provenance).map_err(|e| e.in_file(&label))?)
+            let composed = self.documents.planner.engine.compose(&target, clips, format, mesh)?;
+            Ok(write(format, &composed, mesh, provenance).map_err(|e| e.in_file(&label))?)
         })?;
         self.destination.write(path, &written.bytes).map_err(|error| error.in_file(&label))?;
         let mut done = lock(&self.done);
         done.diagnostics.extend(warnings(&written.warnings, &label));
-        done.outputs.push((path.to_owned(), clips.iter().map(|clip| clip.name.clone()).collect()));
+        done.outputs.push((path.to_owned(), names));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rigcast_config::{Diagnostic, Kind, Rule, Workspace};
 use rigcast_formats::Format;
 
-use super::job::{Export, Job};
+use super::job::{Export, Holds, Job};
 use super::listing::Listing;
 use super::source_jobs::SourceJobs;
 use crate::naming::{last_part, without_extension};
@@ -61,7 +61,7 @@ impl PlanningErrors<'_> {
             workspace,
             rig: None,
             format: Format::Glb,
-            holds_events: false,
+            holds: Holds::Character,
             mesh: false,
             add_root: false,
             gathers: false,

@@ -1,9 +1,10 @@
 //! The documents of `configs/clips/`, by the source file that each is about.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rigcast_config::{ClipDoc, Diagnostic, Document, Workspace};
+use rigcast_formats::BvhPositions;
 
 use super::source_jobs::SourceJobs;
 use crate::asset_info::AssetRef;
@@ -42,24 +43,33 @@ impl ClipDocuments {
 
     /// One for each character of the file that a clip's document picks.
     pub fn asset_refs(&self, file: &str) -> Vec<AssetRef> {
-        let written = || self.about(file).iter().flat_map(|document| &document.value);
-        let adds = written().find_map(|clip| clip.bvh_positions) == Some(rigcast_config::BvhPositions::Add);
-        let mut characters: Vec<Option<&String>> = written().flat_map(|clip| &clip.character).map(Some).collect();
+        let written = self.about(file).iter().flat_map(|document| &document.value);
+        let mut characters: Vec<Option<&String>> = written.flat_map(|clip| &clip.character).map(Some).collect();
         characters.sort();
         characters.dedup();
         characters.resize(characters.len().max(1), None);
-        let asset_ref = |character: Option<&String>| AssetRef {
+        characters.into_iter().map(|character| self.asset_ref(file, character)).collect()
+    }
+
+    /// How one character of a file is read.
+    pub fn asset_ref(&self, file: &str, character: Option<&String>) -> AssetRef {
+        let written = || self.about(file).iter().flat_map(|document| &document.value);
+        let adds = written().find_map(|clip| clip.bvh_positions) == Some(rigcast_config::BvhPositions::Add);
+        let rules = self.workspace.exports.values().filter(|_| character.is_some()).flat_map(|rule| &rule.value);
+        let settings = rules.flat_map(|rule| rule.overrides.iter().map(|part| &part.settings).chain([&rule.settings]));
+        let markers = settings.map(|settings| &settings.markers).chain(written().map(|clip| &clip.spec.markers));
+        let mounts = markers
+            .flat_map(|markers| markers.values())
+            .filter(|_| character.is_some())
+            .flat_map(|marker| &marker.source_joint);
+        AssetRef {
             file: file.to_owned(),
             for_rig: false,
             character: character.cloned(),
-            bvh_positions: if adds {
-                rigcast_formats::BvhPositions::Add
-            } else {
-                rigcast_formats::BvhPositions::Replace
-            },
+            kept_nodes: mounts.cloned().collect::<BTreeSet<_>>().into_iter().collect(),
+            bvh_positions: if adds { BvhPositions::Add } else { BvhPositions::Replace },
             bvh_fps: written().find_map(|clip| clip.bvh_fps).map(f64::to_bits),
-        };
-        characters.into_iter().map(asset_ref).collect()
+        }
     }
 
     /// The documents that apply to each take. Their errors go into `parts`.

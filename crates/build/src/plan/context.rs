@@ -1,6 +1,6 @@
 //! Memoises what source files share: rig matches, settings, stacks and pairings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -26,6 +26,8 @@ pub(crate) struct Context {
     /// Diagnostics that belong to no single source file. Planning adds more.
     pub diagnostics: Vec<Diagnostic>,
     pub clip_documents: ClipDocuments,
+    /// The files that any source has needed besides its own.
+    pub named_files: BTreeSet<String>,
     fits: HashMap<(Key, usize), Vec<Arc<RigMatch>>>,
     resolved_settings: HashMap<(usize, Vec<usize>, Vec<usize>), Arc<ResolvedSettings>>,
     resolved_stacks: HashMap<(usize, Vec<usize>), Memoized<ResolvedStack>>,
@@ -45,8 +47,19 @@ impl Context {
         diagnostics: Vec<Diagnostic>,
     ) -> Self {
         let (rigs, clip_documents) = (Arc::new(rigs), ClipDocuments::new(workspace.clone()));
-        let (fits, resolved_settings, resolved_stacks, pairings) = Default::default();
-        Self { workspace, rigs, rules, diagnostics, clip_documents, fits, resolved_settings, resolved_stacks, pairings }
+        let (named_files, fits, resolved_settings, resolved_stacks, pairings) = Default::default();
+        Self {
+            workspace,
+            rigs,
+            rules,
+            diagnostics,
+            clip_documents,
+            named_files,
+            fits,
+            resolved_settings,
+            resolved_stacks,
+            pairings,
+        }
     }
 
     /// Makes every rule use `fit` for that hierarchy, in place of searching among the rigs.
@@ -100,7 +113,26 @@ impl Context {
             (targets.is_empty() || targets.contains(target)) && compiled.overrides[index].matches(names)
         };
         let overrides: Vec<usize> = (0..compiled.overrides.len()).filter(applies).collect();
-        let key = (rule, overrides, documents.iter().map(identity).collect());
+        self.resolved_by(rule, overrides, documents)
+    }
+
+    /// The settings of a partner: its own documents, under those of its lead's overrides that hold for its target too.
+    pub fn resolved_like(
+        &mut self,
+        rule: usize,
+        lead: &ResolvedSettings,
+        target: &String,
+        documents: &Documents,
+    ) -> Arc<ResolvedSettings> {
+        let applies = |index: &usize| {
+            let targets = &lead.rule.spec().overrides[*index].targets;
+            targets.is_empty() || targets.contains(target)
+        };
+        self.resolved_by(rule, lead.overrides.iter().copied().filter(applies).collect(), documents)
+    }
+
+    fn resolved_by(&mut self, rule: usize, overrides: Vec<usize>, documents: &Documents) -> Arc<ResolvedSettings> {
+        let (key, compiled) = ((rule, overrides, documents.iter().map(identity).collect()), &self.rules[rule].rule);
         let new = |key: &(usize, Vec<usize>, _)| {
             Arc::new(ResolvedSettings::new(&self.workspace, compiled, &key.1, documents))
         };

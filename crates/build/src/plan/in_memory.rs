@@ -20,12 +20,14 @@ use crate::{BoundRig, Engine};
 pub(crate) struct ParsedFile {
     /// What messages call it.
     pub name: String,
+    /// Which of its characters was read, if one was picked.
+    pub character: Option<String>,
     pub asset: Asset,
 }
 
 impl ParsedFile {
     fn pin(self, for_rig: bool) -> (AssetRef, Arc<AssetInfo>) {
-        let asset_ref = AssetRef { file: self.name, for_rig, ..AssetRef::default() };
+        let asset_ref = AssetRef { file: self.name, for_rig, character: self.character, ..AssetRef::default() };
         let info = Arc::new(AssetInfo::pinned(&asset_ref, self.asset));
         (asset_ref, info)
     }

@@ -8,8 +8,9 @@ use rigcast_formats::Format;
 use rigcast_retarget::analysis::ClipEdit;
 use rigcast_retarget::bake::SolveOptions;
 use rigcast_retarget::stack::StackSpec;
-use rigcast_rig::{ClipSpec, MapSpec, Problem};
+use rigcast_rig::{ClipSpec, GroundSpec, MapSpec, Problem, PropSpec, SeatSpec};
 
+use super::cast::{Cast, Member};
 use super::pairing::Pairing;
 use super::rigs::Rig;
 use super::settings::ResolvedSettings;
@@ -37,13 +38,21 @@ pub struct Job {
     pub(crate) export: Arc<Export>,
 }
 
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+pub(crate) enum Holds {
+    Character,
+    Events,
+    /// By its place among a clip's.
+    Prop(usize),
+}
+
 /// How one of a rule's paths is written for one target.
+#[derive(Clone)]
 pub(crate) struct Export {
     pub workspace: Arc<Workspace>,
     pub rig: Option<Arc<Rig>>,
     pub format: Format,
-    /// Whether the file holds the clips' events, and no motion.
-    pub holds_events: bool,
+    pub holds: Holds,
     pub mesh: bool,
     pub add_root: bool,
     /// Clips that come to the same path go into one file.
@@ -88,7 +97,7 @@ impl Job {
 
     /// The solves whose motion the file holds.
     pub(crate) fn motions(&self) -> &[Arc<Solve>] {
-        if self.export.holds_events { &[] } else { &self.solves }
+        if self.export.holds == Holds::Character { &self.solves } else { &[] }
     }
 }
 
@@ -105,6 +114,44 @@ pub(crate) struct SourceFile {
     pub contents: Arc<Contents>,
 }
 
+/// A clip's props, seat and ground.
+#[derive(Clone, Default)]
+pub(crate) struct Surroundings {
+    /// Each with its node named, and its file and take if it has a file of its own.
+    pub props: Vec<(PropSpec, Option<(Arc<SourceFile>, usize)>)>,
+    pub held_props: Option<bool>,
+    pub seat: Option<SeatSpec>,
+    pub ground: Option<(GroundSpec, Option<Arc<SourceFile>>)>,
+}
+
+impl Surroundings {
+    /// A partner's, whose lead has the scene's ground and listed props, and any others of a file that the two share.
+    pub fn beside(&self, lead: &Self, shares_file: bool) -> Self {
+        let held_props = if shares_file { Some(false) } else { self.held_props };
+        Self { props: Vec::new(), held_props, seat: self.seat.clone(), ground: lead.ground.clone() }
+    }
+
+    /// `None` where there is nothing.
+    pub fn key(&self) -> Option<Key> {
+        let prop = |(spec, file): &(PropSpec, Option<(Arc<SourceFile>, usize)>)| {
+            let take = file.as_ref().map(|(file, take)| (file.contents.takes[*take].key, file.contents.unit));
+            (spec.node.clone(), spec.joint.clone(), spec.size, take)
+        };
+        let props: Vec<_> = self.props.iter().map(prop).collect();
+        let ground = self
+            .ground
+            .as_ref()
+            .map(|(spec, file)| (spec.slope, spec.heading, file.as_ref().map(|file| file.contents.bytes)));
+        let is_bare = props.is_empty() && self.held_props.is_none() && self.seat.is_none() && ground.is_none();
+        (!is_bare).then(|| Key::of(&(props, self.held_props, &self.seat, ground)))
+    }
+
+    pub fn prop_files(&self) -> impl Iterator<Item = &(Arc<SourceFile>, usize)> {
+        self.props.iter().flat_map(|(_, file)| file)
+    }
+}
+
+#[derive(Clone)]
 pub struct Solve {
     /// What `{clip}` stands for.
     pub clip: String,
@@ -118,6 +165,11 @@ pub struct Solve {
     pub(crate) frames: Option<[usize; 2]>,
     pub(crate) resolved: Arc<ResolvedSettings>,
     pub(crate) pairing: Arc<Pairing>,
+    pub(crate) scene: Arc<Surroundings>,
+    /// The scene that it is a part of, with its place there.
+    pub(crate) cast: Option<(Arc<Cast>, usize)>,
+    /// The source's unit, where that is its lead's and not its rig's.
+    pub(crate) unit: Option<f32>,
 }
 
 impl Solve {
@@ -170,19 +222,61 @@ impl Solve {
         let ClipEdit { fps, speed, duration, .. } = self.resolved.edit();
         let seconds = duration.unwrap_or(take.frames as f64 / take.fps / speed.unwrap_or(1.0));
         let resampled = seconds * fps.unwrap_or(take.fps);
-        take.frames.max(resampled as usize)
+        take.frames.max(resampled as usize) * self.cast.as_ref().map_or(1, |(cast, _)| cast.members.len())
+    }
+
+    /// A hash of what its output takes from other files than the target's: the meshes of props, and partners.
+    pub(crate) fn written_key(&self, mesh: bool) -> Key {
+        let has_props = mesh && (self.scene.held_props == Some(true) || !self.scene.props.is_empty());
+        let files = [&self.file].into_iter().chain(self.scene.prop_files().map(|(file, _)| file)).filter(|_| has_props);
+        let partners = self.partners_within().filter_map(|member| {
+            let target = &member.solve.pairing.target;
+            Some([target.contents().ok()?.1.bytes, target.dress_key()])
+        });
+        let keys: Vec<Key> = files.map(|file| file.contents.prop_looks).chain(partners.flatten()).collect();
+        let apart: Vec<u8> = self.scene.props.iter().map(|(spec, _)| u8::from(spec.to.is_some())).collect();
+        Key::join(keys.iter().map(|key| &key.0[..]).chain([&apart[..]]))
+    }
+
+    /// The partners that are written into its file.
+    pub(crate) fn partners_within(&self) -> impl Iterator<Item = &Member> {
+        let members = self.cast.iter().filter(|(_, place)| *place == 0).flat_map(|(cast, _)| &cast.members);
+        members.filter(|member| member.is_together)
+    }
+
+    /// The file that planning comes to it by.
+    pub(crate) fn planned_from(&self) -> &str {
+        self.cast.as_ref().map_or(&self.source, |(cast, _)| &cast.members[0].solve.source)
     }
 
     /// Equal for solves that can share one analysis.
     pub(crate) fn analysis_key(&self) -> impl Eq + Hash + Send + use<> {
         let source = &self.pairing.source;
         let rest_donor = source.rig.contents().ok().map(|(_, contents)| contents.body);
-        (self.keys.get(Input::Motion), source.key, rest_donor, self.resolved.key, self.frames)
+        let has_files = self.cast.is_some() || self.scene.prop_files().next().is_some();
+        (
+            self.keys.get(Input::Motion),
+            source.key,
+            rest_donor,
+            self.resolved.key,
+            self.frames,
+            has_files.then_some(self.key),
+        )
     }
 
+    /// Less its partners and its ground, which the engine adds from their files.
     pub fn options(&self) -> SolveOptions<'static> {
         let (adjustments, events) = (self.resolved.adjustments(&self.target_rig().name), self.resolved.has_events());
-        SolveOptions { adjustments, events, ..self.pairing.resolved_stack.options() }
+        let Surroundings { props, held_props, seat, .. } = &*self.scene;
+        let props = props.iter().map(|(spec, _)| spec.clone()).collect();
+        SolveOptions {
+            adjustments,
+            events,
+            props,
+            held_props: *held_props,
+            seat: seat.clone(),
+            ..self.pairing.resolved_stack.options()
+        }
     }
 
     /// The problem at its file and line. One in an automatic map is put on the target's rig, and

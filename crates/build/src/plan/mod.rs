@@ -1,6 +1,7 @@
 //! What a workspace asks for: its jobs, their keys, and all that is wrong with it.
 
 mod assemble;
+mod cast;
 mod clip_documents;
 mod context;
 mod exports;
@@ -8,10 +9,12 @@ mod in_memory;
 mod job;
 mod listing;
 mod missing_inputs;
+mod named_files;
 mod pairing;
 mod planner;
 mod rig_match;
 mod rigs;
+mod scene_jobs;
 mod settings;
 mod source_jobs;
 
@@ -21,12 +24,15 @@ use std::sync::Arc;
 
 use rigcast_config::{Diagnostic, Rule, Workspace};
 
+pub(crate) use self::cast::{Cast, Member};
 pub(crate) use self::in_memory::{InMemoryPlanner, ParsedFile, Source};
+pub(crate) use self::job::{Holds, SourceFile};
 pub use self::job::{Job, Solve};
 pub(crate) use self::listing::Listing;
 pub(crate) use self::pairing::Map;
 pub(crate) use self::planner::{Planner, PlanningState};
 pub(crate) use self::rigs::Rig;
+pub(crate) use self::scene_jobs::matching_take;
 
 #[derive(Clone)]
 pub struct Plan {

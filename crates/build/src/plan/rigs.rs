@@ -5,9 +5,11 @@ use std::sync::{Arc, OnceLock};
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc, Stack, Workspace};
 use rigcast_rig::{Checked, Document as Owner, Problem, RigSpec};
 
+use super::named_files::read_named;
 use super::planner::PlanningState;
 use crate::asset_info::{AssetInfo, AssetRef, Contents, memory_size};
 use crate::assets::Assets;
+use crate::dress::dressed;
 use crate::index::Index;
 use crate::memory::catch_panic;
 use crate::{BoundRig, Key};
@@ -17,6 +19,8 @@ pub(crate) struct Rig {
     /// Includes the problems of its asset.
     pub diagnostics: Vec<Diagnostic>,
     pub asset: Option<(AssetRef, Arc<AssetInfo>)>,
+    /// The asset of each of its attachments.
+    pub attached: Vec<(AssetRef, Arc<AssetInfo>)>,
     /// A hash of its skeleton, soles and shapes.
     pub surface: Key,
     /// As it is, and with a root added. Characters stay in memory while their plan does.
@@ -36,15 +40,27 @@ impl Rig {
         state: &mut PlanningState,
     ) -> Self {
         let diagnostics = workspace.rig_problems(document);
-        let mut rig =
-            Self { document: document.clone(), diagnostics, asset, surface: Key::default(), bound: Default::default() };
+        let mut rig = Self {
+            document: document.clone(),
+            diagnostics,
+            asset,
+            attached: Vec::new(),
+            surface: Key::default(),
+            bound: Default::default(),
+        };
+        for (index, attachment) in document.value.iter().flat_map(|rig| &rig.attach).enumerate() {
+            let place = document.locate(&["attach".into(), index.into(), "asset".into()], false);
+            let asset_ref = |file| AssetRef { file, for_rig: true, ..AssetRef::default() };
+            let read = read_named(workspace, &attachment.asset, asset_ref, &place, &mut rig.attached, state);
+            rig.diagnostics.extend(read.err().into_iter().flatten());
+        }
         if let Some((asset_ref, _)) =
             rig.asset.as_ref().filter(|(_, info)| info.stamp.is_none() && info.contents.is_err())
         {
             rig.diagnostics.push(
                 super::listing::no_such_file(workspace, &asset_ref.file).at(document.locate(&["asset".into()], false)),
             );
-        } else if rig.asset.is_some() {
+        } else if rig.asset.is_some() && rig.has_attachments() {
             match rig.digest(workspace, state.assets, state.index) {
                 Ok(((surface, leg_length), problems)) => {
                     rig.surface = surface;
@@ -113,17 +129,40 @@ impl Rig {
         Ok((asset_ref, info.contents()?))
     }
 
+    fn has_attachments(&self) -> bool {
+        let read = self.attached.iter().filter(|(_, info)| info.contents.is_ok());
+        read.count() == self.document.value.as_ref().map_or(0, |rig| rig.attach.len())
+    }
+
+    /// A hash of what it hides and attaches.
+    pub fn dress_key(&self) -> Key {
+        let attached: Vec<Key> =
+            self.attached.iter().flat_map(|(_, info)| &info.contents).map(|own| own.bytes).collect();
+        Key::of(&(self.document.value.as_ref().map(|rig| (&rig.hide, &rig.attach)), attached))
+    }
+
     fn key(&self, add_root: bool) -> Result<Key, Diagnostics> {
-        Ok(Key::of(&(self.contents()?.1.bytes, self.spec(), add_root)))
+        Ok(Key::of(&(self.contents()?.1.bytes, self.spec(), self.dress_key(), add_root)))
     }
 
     fn bind(&self, workspace: &Workspace, assets: &Assets) -> Result<Arc<Checked<Arc<BoundRig>>>, Diagnostics> {
         let (asset_ref, contents) = self.contents()?;
-        let spec = self.spec().ok_or_else(|| Diagnostics(self.errors()))?;
+        let rig = self
+            .document
+            .value
+            .as_ref()
+            .filter(|_| self.has_attachments())
+            .ok_or_else(|| Diagnostics(self.errors()))?;
         assets.memory.get_or_make(self.key(false)?, || {
             let asset = assets.load(workspace, asset_ref, contents)?;
+            let load =
+                |(asset_ref, info): &(AssetRef, Arc<AssetInfo>)| assets.load(workspace, asset_ref, info.contents()?);
+            let attached: Vec<_> = self.attached.iter().map(load).collect::<Result<_, _>>()?;
             let bytes = memory_size(&asset.scene, 0);
-            let Checked { value, problems } = catch_panic(&self.document.file, || Ok(BoundRig::new(asset, spec)))?;
+            let Checked { value, problems } = catch_panic(&self.document.file, || {
+                let bound = dressed(asset, rig, &attached).into_result().map(|asset| BoundRig::new(asset, &rig.spec));
+                Ok(bound.unwrap_or_else(|problems| Checked { value: None, problems }))
+            })?;
             Ok((Arc::new(Checked { value: value.map(Arc::new), problems }), bytes))
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rigcast_config::{ClipDoc, Diagnostic, Document, Location, Rule, Settings, Stack, Workspace, stack_problems};
 use rigcast_retarget::analysis::ClipEdit;
 use rigcast_retarget::bake::SolveOptions;
-use rigcast_rig::{AdjustSpec, ClipSpec, Key as Step};
+use rigcast_rig::{AdjustSpec, ClipSpec, DocumentPath, Key as Step};
 use serde_json::Value;
 
 use crate::Key;
@@ -61,6 +61,11 @@ impl ResolvedSettings {
         clip_spec.contacts.sort_keys();
         clip_spec.markers.sort_keys();
         resolved = Self { settings, clip_spec, ..resolved };
+        // Layers that are each right can still name one partner twice.
+        if resolved.errors.is_empty() {
+            let problems = resolved.settings.edits.scene.check(&DocumentPath::root(rigcast_rig::Document::Clip));
+            resolved.errors = problems.iter().map(|problem| resolved.place(problem.into(), &problem.path)).collect();
+        }
         Self { key: Key::of(&(&resolved.clip_spec, resolved.edit())), ..resolved }
     }
 
@@ -105,7 +110,9 @@ impl ResolvedSettings {
         };
         let layer = match &mut path[..] {
             // These lists add up over the layers.
-            [Step::Name(key), Step::Index(index), ..] if ["reach", "adjust", "events"].contains(&key.as_str()) => {
+            [Step::Name(key), Step::Index(index), ..]
+                if ["reach", "adjust", "events", "partner", "prop"].contains(&key.as_str()) =>
+            {
                 self.layers().find(|&layer| {
                     let count = written(layer)[&*key].as_array().map_or(0, Vec::len);
                     index.checked_sub(count).map(|rest| *index = rest).is_none()
@@ -126,8 +133,13 @@ impl ResolvedSettings {
         })
     }
 
+    /// Where a setting was written, or else the rule.
+    pub fn location(&self, path: &[Step]) -> Location {
+        self.locate(path, false).unwrap_or_else(|| Location::whole(&self.rule.document.file))
+    }
+
     pub fn place(&self, error: Diagnostic, path: &[Step]) -> Diagnostic {
-        error.at(self.locate(path, false).unwrap_or_else(|| Location::whole(&self.rule.document.file)))
+        error.at(self.location(path))
     }
 }
 

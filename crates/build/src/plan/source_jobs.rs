@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rigcast_config::{Diagnostic, Placeholder};
+use rigcast_config::{Diagnostic, Placeholder, Template};
 use rigcast_rig::MapSpec;
 
 use super::clip_documents::Documents;
 use super::context::{Context, Memoized};
 use super::exports::{RuleTarget, RuleTargets};
-use super::job::{Job, Solve, SourceFile};
+use super::job::{Export, Job, Solve, SourceFile};
 use super::planner::PlanningState;
 use super::rig_match::RigMatch;
 use super::settings::ResolvedSettings;
@@ -23,6 +23,8 @@ pub(crate) struct SourceJobs {
     pub jobs: Vec<Arc<Job>>,
     pub diagnostics: Vec<Diagnostic>,
     pub read: Vec<(AssetRef, Arc<AssetInfo>)>,
+    /// The files of its partners, props and ground.
+    pub named: Vec<(AssetRef, Arc<AssetInfo>)>,
     /// Errors that leave the names of its outputs unknown.
     pub naming_errors: Vec<Diagnostic>,
 }
@@ -39,6 +41,8 @@ impl SourceJobs {
             builder.add_reading(asset_ref, info, asset_ref.character.as_deref().filter(|_| read.len() > 1));
         }
         let mut planned = Self { read, ..builder.planned };
+        let named = planned.named.iter().flat_map(|(asset_ref, info)| info.files(asset_ref));
+        context.named_files.extend(named.cloned());
         let mut rig_assets = context.rigs.values().flat_map(|rig| &rig.asset);
         if planned.has_no_clips() && !rig_assets.any(|(asset, _)| asset.file == file) {
             planned.diagnostics.push(Diagnostic::warning("it holds no clips").in_file(file));
@@ -53,24 +57,24 @@ impl SourceJobs {
 
 /// One take, on its way through one rule onto one target.
 #[derive(Clone, Copy)]
-struct Route<'a> {
-    rule: usize,
-    rule_target: &'a RuleTarget,
-    file: &'a str,
+pub(super) struct Route<'a> {
+    pub rule: usize,
+    pub rule_target: &'a RuleTarget,
+    pub file: &'a str,
     /// What `{file}` stands for.
-    stem: &'a str,
-    documents: &'a Documents,
-    source: Result<(&'a Arc<SourceFile>, &'a Arc<RigMatch>), &'a [Diagnostic]>,
-    take: usize,
+    pub stem: &'a str,
+    pub documents: &'a Documents,
+    pub source: Result<(&'a Arc<SourceFile>, &'a Arc<RigMatch>), &'a [Diagnostic]>,
+    pub take: usize,
 }
 
 /// Frames to keep, and where they were asked for.
-type Trim<'a> = ([usize; 2], &'a ResolvedSettings, Vec<rigcast_rig::Key>);
+pub(super) type Trim<'a> = ([usize; 2], &'a ResolvedSettings, Vec<rigcast_rig::Key>);
 
-struct SourcePlanner<'a, 'b> {
-    planned: SourceJobs,
-    context: &'a mut Context,
-    state: &'a mut PlanningState<'b>,
+pub(super) struct SourcePlanner<'a, 'b> {
+    pub planned: SourceJobs,
+    pub context: &'a mut Context,
+    pub state: &'a mut PlanningState<'b>,
 }
 
 impl SourcePlanner<'_, '_> {
@@ -138,6 +142,47 @@ impl SourcePlanner<'_, '_> {
     fn add_clip(&mut self, route: Route, name: &ClipName, resolved: &Arc<ResolvedSettings>, trim: Option<Trim>) {
         let name = name.renamed(&resolved.settings);
         let solve = self.solve(route, &name, resolved, trim);
+        let solve = solve.and_then(|solve| self.surround(solve, resolved));
+        let solve = self.add_partners(route, &name, resolved, solve);
+        self.add_prop_files(route, &name, resolved, &solve);
+        self.add_outputs(route, &name, resolved, &route.rule_target.target, &solve);
+    }
+
+    /// A path of a rule, for a clip.
+    pub(super) fn output(route: Route, name: &ClipName, [rule, target]: [&str; 2], template: &Template) -> String {
+        template.fill(|placeholder| match placeholder {
+            Placeholder::Clip => &name.path,
+            Placeholder::Name => last_part(&name.path),
+            Placeholder::File => route.stem,
+            Placeholder::Target => target,
+            Placeholder::Rule => rule,
+        })
+    }
+
+    /// A job for each path of the rule, in which `{target}` stands for `folder`.
+    pub(super) fn add_outputs(
+        &mut self,
+        route: Route,
+        name: &ClipName,
+        resolved: &ResolvedSettings,
+        folder: &str,
+        solve: &Memoized<Solve>,
+    ) {
+        let rule = &resolved.rule;
+        for (template, export) in rule.to.iter().chain(&rule.events_to).zip(&route.rule_target.clips) {
+            let output = Self::output(route, name, [&rule.document.name, folder], template);
+            self.add_job(route, name, resolved, (output, export), solve);
+        }
+    }
+
+    pub(super) fn add_job(
+        &mut self,
+        route: Route,
+        name: &ClipName,
+        resolved: &ResolvedSettings,
+        (output, export): (String, &Arc<Export>),
+        solve: &Memoized<Solve>,
+    ) {
         let (rule, target) = (&resolved.rule.document.name, &route.rule_target.target);
         let found = solve
             .iter()
@@ -149,45 +194,37 @@ impl SourcePlanner<'_, '_> {
             let pose = additive.pose.as_ref().zip(rig).map(|(name, rig)| (rig.poses.get(name), rig.is_from_auto(name)));
             Key::of(&(additive, pose))
         });
-        for (template, export) in resolved.rule.to.iter().chain(&resolved.rule.events_to).zip(&route.rule_target.clips)
-        {
-            let output = template.fill(|placeholder| match placeholder {
-                Placeholder::Clip => &name.path,
-                Placeholder::Name => last_part(&name.path),
-                Placeholder::File => route.stem,
-                Placeholder::Target => target,
-                Placeholder::Rule => rule,
-            });
-            // Among other clips, one may have to go by its path.
-            let alias = if export.gathers { name.path.as_bytes() } else { &[] };
-            let written = Key::join([
-                &export.key.0[..],
-                alias,
-                name.take.as_bytes(),
-                route.file.as_bytes(),
-                &max_error,
-                &additive.0,
-            ]);
-            let keys = solve.as_ref().map_or(Keys::default(), |solve| solve.keys.with(Input::Export, written));
-            let others = documents.clone().chain(&export.textures).map(String::as_str);
-            let mut job = Job::new(output, Origin::new(rule, target, route.file, others), export, keys);
-            match &solve {
-                Ok(solve) => job.solves.push(solve.clone()),
-                Err(errors) => {
-                    (job.errors, job.unsolved) = (errors.clone(), vec![(name.path.clone(), route.file.to_owned())])
-                }
+
+        // Among other clips, one may have to go by its path.
+        let alias = if export.gathers { name.path.as_bytes() } else { &[] };
+        let written = Key::join([
+            &export.key.0[..],
+            alias,
+            name.take.as_bytes(),
+            route.file.as_bytes(),
+            &max_error,
+            &additive.0,
+            &solve.as_ref().map_or(Key::default(), |solve| solve.written_key(export.mesh)).0,
+        ]);
+        let keys = solve.as_ref().map_or(Keys::default(), |solve| solve.keys.with(Input::Export, written));
+        let others = documents.chain(&export.textures).map(String::as_str);
+        let mut job = Job::new(output, Origin::new(rule, target, route.file, others), export, keys);
+        match solve {
+            Ok(solve) => job.solves.push(solve.clone()),
+            Err(errors) => {
+                (job.errors, job.unsolved) = (errors.clone(), vec![(name.path.clone(), route.file.to_owned())])
             }
-            self.planned.jobs.push(Arc::new(job));
         }
+        self.planned.jobs.push(Arc::new(job));
     }
 
-    fn solve(
+    pub(super) fn solve(
         &mut self,
         route: Route,
         name: &ClipName,
         resolved: &Arc<ResolvedSettings>,
         trim: Option<Trim>,
-    ) -> Memoized<Solve> {
+    ) -> Result<Solve, Vec<Diagnostic>> {
         let resolved_stack = self.context.resolved_stack(route.rule, resolved);
         let (Ok((file, fit)), Ok(target), Ok(resolved_stack), []) =
             (route.source, &route.rule_target.rig, &resolved_stack, &resolved.errors[..])
@@ -207,10 +244,15 @@ impl SourcePlanner<'_, '_> {
         }
         let frames = trim.map(|(frames, ..)| frames);
         let (mut settings, adjustments) = (resolved.key, resolved.adjustments(&target.document.name));
-        if frames.is_some() || resolved.has_events() || !resolved.clip_spec.reach.is_empty() || !adjustments.is_empty()
+        let seat = resolved.settings.edits.scene.seat.as_ref().and_then(|seat| seat.marker.as_ref());
+        if frames.is_some()
+            || resolved.has_events()
+            || !resolved.clip_spec.reach.is_empty()
+            || !adjustments.is_empty()
+            || seat.is_some()
         {
             let looked_at = adjustments.iter().flat_map(|(_, adjustment)| &adjustment.look_at);
-            let names = resolved.clip_spec.reach.iter().map(|reach| &reach.marker).chain(looked_at);
+            let names = resolved.clip_spec.reach.iter().map(|reach| &reach.marker).chain(looked_at).chain(seat);
             let markers: Vec<_> = names.map(|name| target.spec()?.markers.get(name)).collect();
             settings = Key::of(&(settings, frames, resolved.has_events(), &adjustments, markers));
         }
@@ -226,7 +268,7 @@ impl SourcePlanner<'_, '_> {
         let keys = pairing.keys.with(Input::Motion, take.key).with(Input::ClipSettings, settings);
         let (clip, name, source) = (name.path.clone(), name.take.clone(), route.file.to_owned());
         let (file, resolved) = (file.clone(), resolved.clone());
-        Ok(Arc::new(Solve {
+        Ok(Solve {
             clip,
             name,
             source,
@@ -237,6 +279,9 @@ impl SourcePlanner<'_, '_> {
             frames,
             resolved,
             pairing,
-        }))
+            scene: Arc::default(),
+            cast: None,
+            unit: None,
+        })
     }
 }

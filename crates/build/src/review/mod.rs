@@ -125,9 +125,13 @@ impl<'a> Reviewer<'a> {
 
     /// A job's key leaves out what the solve and the file do not need of the meshes, but measures read all of them.
     pub(crate) fn key(job: &Job) -> Key {
-        let mesh = job.export.rig.as_ref().and_then(|rig| Some(rig.contents().ok()?.1.body));
-        let source_meshes: Vec<_> = job.solves.iter().map(|solve| solve.file.contents.body).collect();
-        Key::of(&("review", job.key, mesh, source_meshes))
+        let meshes = |solve: &crate::Solve| {
+            let target = &solve.pairing.target;
+            (solve.file.contents.body, target.contents().ok().map(|(_, contents)| contents.body), target.dress_key())
+        };
+        let members = job.solves.iter().flat_map(|solve| &solve.cast).flat_map(|(cast, _)| &cast.members);
+        let solves = job.solves.iter().map(Arc::as_ref).chain(members.map(|member| &member.solve));
+        Key::of(&("review", job.key, solves.map(meshes).collect::<Vec<_>>()))
     }
 
     fn figures(&self, job: &Job, in_parallel: bool) -> Result<ClipMeasurements, Diagnostics> {

@@ -37,12 +37,12 @@ pub(super) struct BuiltIn {
 pub(super) struct Inputs<'a> {
     pub source_asset: Arc<Asset>,
     pub source: Arc<Character>,
-    pub analysis: Analysis,
+    pub analysis: Arc<Analysis>,
     pub target: BoundRig,
     clip_spec: ClipSpec,
     source_skin: Arc<Skin>,
     skin: Arc<Skin>,
-
+    partner_skins: Vec<[Arc<Skin>; 2]>,
     map: MapSpec,
     stack: StackSpec,
     options: SolveOptions<'static>,
@@ -51,8 +51,19 @@ pub(super) struct Inputs<'a> {
 
 impl Inputs<'_> {
     pub fn trial(&self) -> Trial<'_> {
-        let Self { source, source_skin, analysis, clip_spec, skin, map, stack, options, .. } = self;
-        Trial { source, source_skin, analysis, clip_spec, target: &self.target.character, skin, map, stack, options }
+        let Self { source, source_skin, analysis, clip_spec, skin, partner_skins, map, stack, options, .. } = self;
+        Trial {
+            source,
+            source_skin,
+            analysis,
+            clip_spec,
+            target: &self.target.character,
+            skin,
+            partner_skins,
+            map,
+            stack,
+            options,
+        }
     }
 }
 
@@ -62,11 +73,16 @@ impl Reviewer<'_> {
             Origin::Solve(solve) => Some(self.engine.assets.budget.reserve_for_frames(solve.working_frames())),
             Origin::BuiltIn(_) => None,
         };
+        let mut partner_skins = Vec::new();
         let (source_asset, source, analysis, target, clip_spec, options) = match origin {
             Origin::Solve(solve) => {
                 let found = self.engine.resolve(solve)?;
+                for (partner, [source, target]) in found.options.partners.iter().zip(&found.partner_assets) {
+                    partner_skins
+                        .push([self.skin(partner.analysis.source(), source), self.skin(&partner.target, target)]);
+                }
                 let target = BoundRig { asset: found.target_asset, character: found.target };
-                (found.source_asset, found.source, found.analysis, target, solve.clip_spec().clone(), solve.options())
+                (found.source_asset, found.source, found.analysis, target, solve.clip_spec().clone(), found.options)
             }
             Origin::BuiltIn(built_in) => {
                 let (scene, clip_spec) = (&built_in.motion.scene, ClipSpec::default());
@@ -80,7 +96,7 @@ impl Reviewer<'_> {
                 (
                     built_in.motion.clone(),
                     source,
-                    analysis.map_err(|problems| origin.failure(&problems))?,
+                    Arc::new(analysis.map_err(|problems| origin.failure(&problems))?),
                     target,
                     clip_spec,
                     SolveOptions::default(),
@@ -97,6 +113,7 @@ impl Reviewer<'_> {
             clip_spec,
             source_skin,
             skin,
+            partner_skins,
             map: map.clone(),
             stack: stack.clone(),
             options,

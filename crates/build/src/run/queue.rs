@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use rigcast_config::Diagnostics;
 use rigcast_rig::Checked;
 
-use crate::solve::Prepared;
+use crate::prepare::Prepared;
 use crate::{Job, Solve};
 
 index_vec::define_index_type! {

@@ -87,7 +87,7 @@ pub struct SceneCharacter {
 /// What the documents say of a scene.
 struct Setup<'a> {
     source: SceneCharacter,
-    analysis: Analysis,
+    analysis: Arc<Analysis>,
     target: SceneCharacter,
     target_rig: &'a Document<RigDoc>,
     map: &'a MapSpec,
@@ -116,7 +116,7 @@ impl Engine {
                 target_rig: solve.target_rig(),
                 map: solve.map(),
                 stack: stack_name(solve),
-                options: solve.options(),
+                options: resolved.options,
                 diagnostics,
                 place: &|problem| solve.diagnose(problem),
             };
@@ -153,7 +153,7 @@ impl Engine {
             );
             let setup = Setup {
                 source: SceneCharacter { rig: String::new(), file: String::new(), asset, character },
-                analysis: analysis.into_result().map_err(failure)?,
+                analysis: Arc::new(analysis.into_result().map_err(failure)?),
                 target: self.target(plan, target_rig, &own, false, asked)?,
                 target_rig,
                 map: &map,

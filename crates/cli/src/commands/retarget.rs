@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rigcast_build::Retarget;
+use rigcast_build::{Partner, Retarget};
 use rigcast_config::Diagnostic;
 use rigcast_formats::Pick;
 use serde_json::json;
@@ -21,6 +21,9 @@ pub struct Args {
     /// The file to write, whose extension picks the format; for a file a clip, a folder or a path with {clip} in it
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Another performer of the same take, who is solved together with the first; may be repeated
+    #[arg(long = "with", num_args = 3, value_names = ["SOURCE", "TARGET", "OUT"])]
+    partners: Vec<PathBuf>,
     /// Only this clip; may be a glob, and may be repeated
     #[arg(long = "clip", value_name = "NAME")]
     clips: Vec<String>,
@@ -36,6 +39,9 @@ pub struct Args {
     /// Write the skeleton and the clips alone
     #[arg(long)]
     no_mesh: bool,
+    /// Leave out any prop that a hand holds
+    #[arg(long)]
+    no_props: bool,
     /// Give a target that has no root joint one on the floor
     #[arg(long)]
     add_root: bool,
@@ -87,6 +93,15 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         rest_frame: args.rest_frame,
         target_character: args.target_character.map_or(Pick::Only, Pick::Named),
         time_ops: args.profile_ops,
+        props: !args.no_props,
+        partners: args
+            .partners
+            .as_chunks()
+            .0
+            .iter()
+            .cloned()
+            .map(|[source, target, output]| Partner { source, target, output })
+            .collect(),
     };
     let done = request.run()?;
     context.report(&brief(&done.diagnostics));

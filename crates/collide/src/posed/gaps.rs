@@ -4,6 +4,7 @@ use glam::Vec3;
 use rigcast_math::simd::{LANES, vectorised};
 
 use super::{PosedBody, rigid_inverse, rotated, skinned, transformed};
+use crate::capsule::Capsule;
 use crate::{Floats, Points, SegmentSet};
 
 /// A collider's distances change faster than true ones near a corner, so a sphere counts as this much larger.
@@ -14,6 +15,8 @@ pub enum Obstacle {
     Ground,
     /// Those of the segments that have a collider.
     Segments(SegmentSet),
+    /// The same of one of the body's [partners](PosedBody::partners).
+    Partner(usize, SegmentSet),
 }
 
 /// A block of one segment's probes, measured against an obstacle.
@@ -40,7 +43,8 @@ impl PosedBody {
                     self.add_heights(segment, Vec3::Y, within)
                 }
                 Obstacle::Ground => {}
-                Obstacle::Segments(others) => self.add_gaps(segment, others, within),
+                Obstacle::Segments(others) => self.add_gaps(segment, None, others, within),
+                Obstacle::Partner(partner, others) => self.add_gaps(segment, Some(partner), others, within),
             }
         }
         &self.gaps
@@ -73,24 +77,34 @@ impl PosedBody {
 
     /// Those of `others` whose bounds are nearer to a segment's than `within`.
     pub fn near(&self, segment: usize, others: SegmentSet, within: f32) -> SegmentSet {
+        self.near_bounds(&self.bounds[segment], others, within)
+    }
+
+    fn near_bounds(&self, bounds: &Capsule, others: SegmentSet, within: f32) -> SegmentSet {
         let mut near = SegmentSet::EMPTY;
         vectorised!(LANES, {
             for (block, capsules) in self.bound_blocks.iter().enumerate() {
                 if others.has_any_of_block(block) {
-                    near |= SegmentSet::of_block(block, self.bounds[segment].gaps(capsules).0.map(|gap| gap < within));
+                    near |= SegmentSet::of_block(block, bounds.gaps(capsules).0.map(|gap| gap < within));
                 }
             }
         });
         near & others
     }
 
-    fn add_gaps(&mut self, segment: usize, others: SegmentSet, within: f32) {
-        let near = self.near(segment, others & self.body.colliders, within);
+    pub(super) fn partner_or_self(&self, partner: Option<usize>) -> &Self {
+        partner.map_or(self, |partner| &self.partners[partner])
+    }
+
+    fn add_gaps(&mut self, segment: usize, partner: Option<usize>, others: SegmentSet, within: f32) {
+        let against = self.partner_or_self(partner);
+        let near = against.near_bounds(&self.bounds[segment], others & against.body.colliders, within);
         if near.is_empty() {
             return;
         }
         self.group(segment);
-        let (body, layout, mut gaps) = (&*self.body, &self.body.layouts[segment], std::mem::take(&mut self.gaps));
+        let mut gaps = std::mem::take(&mut self.gaps);
+        let (against, layout) = (self.partner_or_self(partner), &self.body.layouts[segment]);
         let (by, blocks) = (&self.moves[segment], &self.points[layout.first_outer_block..layout.blocks.end]);
         vectorised!(LANES, {
             for (blocks, &(centers, radii)) in blocks.chunks(LANES).zip(&self.spheres[layout.first_group..]) {
@@ -98,8 +112,8 @@ impl PosedBody {
                 let (mut places, reach) = ([usize::MAX; LANES], radii * SPHERE_MARGIN + within);
                 let centers = transformed(by, centers);
                 for other in near.iter() {
-                    let Some(collider) = &body.segments()[other].collider else { continue };
-                    let to_world = self.collider_to_world(other);
+                    let Some(collider) = &against.body.segments()[other].collider else { continue };
+                    let to_world = against.collider_to_world(other);
                     let to_collider = rigid_inverse(&to_world);
                     let Some((rough, _)) = collider.distances(transformed(&to_collider, centers), reach.max_lane())
                     else {

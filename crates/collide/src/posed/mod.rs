@@ -18,6 +18,8 @@ pub use nearest::Gap;
 #[derive(Clone)]
 pub struct PosedBody {
     body: Arc<Body>,
+    /// Other bodies in the same space, which it can be measured against.
+    pub partners: Vec<Self>,
     /// By joint, from the rest to the pose.
     matrices: Vec<Affine3A>,
     rotations: Vec<Quat>,
@@ -86,6 +88,7 @@ impl PosedBody {
             bounds: vec![Capsule::default(); segments],
             bound_blocks: vec![Capsules::EMPTY; segments.div_ceil(LANES)],
             gaps: Vec::with_capacity(body.blocks.len()),
+            partners: Vec::new(),
             body,
         }
     }

@@ -14,7 +14,7 @@ pub struct Gap {
     pub point: Vec3,
     /// From the other thing towards `point`.
     pub normal: Vec3,
-    /// `None` for the ground.
+    /// `None` for the ground or a partner.
     pub other: Option<usize>,
 }
 
@@ -35,7 +35,7 @@ impl PosedBody {
                 found => break found?,
             }
         };
-        Some(Gap { other: gap.other.filter(|_| obstacle != Obstacle::Ground), ..gap })
+        Some(Gap { other: gap.other.filter(|_| matches!(obstacle, Obstacle::Segments(_))), ..gap })
     }
 
     /// Where a segment reaches least far along a unit direction. The gap's distance is how far that is from the origin.
@@ -65,16 +65,25 @@ impl PosedBody {
     }
 
     /// The nearest two probes of two segments, but for their base probes.
-    pub fn nearest_probes(&mut self, [segment, other]: [usize; 2]) -> Option<Gap> {
+    pub fn nearest_probes(&mut self, segments: [usize; 2]) -> Option<Gap> {
+        self.nearest_probes_of(segments, None)
+    }
+
+    /// The same, where the second segment may be a partner's.
+    pub fn nearest_probes_of(&mut self, [segment, other]: [usize; 2], partner: Option<usize>) -> Option<Gap> {
         self.group(segment);
-        self.group(other);
-        let [own, others] = [segment, other].map(|segment| {
-            let layout = &self.body.layouts[segment];
-            self.points[layout.first_outer_block..layout.blocks.end]
+        match partner {
+            Some(partner) => self.partners[partner].group(other),
+            None => self.group(other),
+        }
+        let against = self.partner_or_self(partner);
+        let [own, others] = [(&*self, segment), (against, other)].map(|(posed, segment)| {
+            let layout = &posed.body.layouts[segment];
+            posed.points[layout.first_outer_block..layout.blocks.end]
                 .chunks(LANES)
-                .zip(&self.spheres[layout.first_group..])
+                .zip(&posed.spheres[layout.first_group..])
         });
-        let to_own = rigid_inverse(&self.moves[segment]) * self.moves[other];
+        let to_own = rigid_inverse(&self.moves[segment]) * against.moves[other];
         let (mut least, mut found) = (f32::MAX, None);
         vectorised!(LANES, {
             // No two probes are nearer than their spheres, and some two are as near as any two spheres' far sides.
@@ -112,7 +121,8 @@ impl PosedBody {
         let (point, from) = found?;
         let by = &self.moves[segment];
         let normal = by.transform_vector3(point - from).normalize_or_zero();
-        Some(Gap { distance: least.sqrt(), segment, point: by.transform_point3(point), normal, other: Some(other) })
+        let other = partner.is_none().then_some(other);
+        Some(Gap { distance: least.sqrt(), segment, point: by.transform_point3(point), normal, other })
     }
 }
 

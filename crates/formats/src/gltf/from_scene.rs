@@ -7,7 +7,7 @@ use rigcast_anim::{JointKind, Material, Mesh, Scene, Skeleton, SkinBinding, Tran
 use serde_json::{Value, json};
 
 use super::builder::{Builder, INDEX_DATA, UNSIGNED_INT, UNSIGNED_SHORT, VERTEX_DATA, push};
-use super::document::{Document, remove};
+use super::document::{Document, items, remove};
 use super::read::unit;
 use crate::geometry::{by_node, inverse_or_identity, morph_weight, weight_rows};
 
@@ -26,25 +26,8 @@ pub fn document(scene: &Scene, materials: &[Material]) -> Document {
     }
     let mut roots: Vec<usize> = (0..skeleton.len()).filter(|&joint| skeleton.parent(joint).is_none()).collect();
 
-    let mut skins = Skins::new(skeleton);
-    for ((joint, rigid), parts) in by_node(&scene.meshes) {
-        let mut node = joint;
-        // Importers make a bone or a mesh of a node, not both.
-        if skeleton.joints()[joint].kind == JointKind::Bone || json["nodes"][joint].get("mesh").is_some() {
-            node = push(&mut json, "nodes", json!({ "name": format!("{}_mesh", parts[0].name) }));
-            if rigid {
-                push(&mut json["nodes"][joint], "children", json!(node));
-            } else {
-                roots.push(node);
-            }
-        }
-        if !rigid {
-            json["nodes"][node]["skin"] = json!(skins.add(&parts));
-        }
-        let mesh = mesh(&parts, &skins, &mut data);
-        json["nodes"][node]["mesh"] = json!(push(&mut json, "meshes", mesh));
-    }
-    if skins.finish(&mut json, &mut data) {
+    let nodes: Vec<usize> = (0..skeleton.len()).collect();
+    if add_meshes(skeleton, &scene.meshes, &nodes, &mut roots, &mut json, &mut data) {
         roots = vec![push(&mut json, "nodes", json!({ "name": "Scene", "children": roots }))];
     }
     if !roots.is_empty() {
@@ -56,6 +39,37 @@ pub fn document(scene: &Scene, materials: &[Material]) -> Document {
     let mut bin = Vec::new();
     data.finish(&mut json, &mut bin);
     Document { json, buffers: vec![bin], ..Document::default() }
+}
+
+/// Writes meshes, and skins for them and for all bones. `nodes` gives each joint's node, and `roots` gains those that are
+/// to be at the top of the scene. Says whether any skin lacks a common root.
+pub fn add_meshes(
+    skeleton: &Skeleton,
+    meshes: &[Mesh],
+    nodes: &[usize],
+    roots: &mut Vec<usize>,
+    json: &mut Value,
+    data: &mut Builder,
+) -> bool {
+    let (mut skins, first_skin) = (Skins::new(skeleton), items(&json["skins"]).len());
+    for ((joint, rigid), parts) in by_node(meshes) {
+        let mut node = nodes[joint];
+        // Importers make a bone or a mesh of a node, not both.
+        if skeleton.joints()[joint].kind == JointKind::Bone || json["nodes"][node].get("mesh").is_some() {
+            node = push(json, "nodes", json!({ "name": format!("{}_mesh", parts[0].name) }));
+            if rigid {
+                push(&mut json["nodes"][nodes[joint]], "children", json!(node));
+            } else {
+                roots.push(node);
+            }
+        }
+        if !rigid {
+            json["nodes"][node]["skin"] = json!(first_skin + skins.add(&parts));
+        }
+        let mesh = mesh(&parts, &skins, data);
+        json["nodes"][node]["mesh"] = json!(push(json, "meshes", mesh));
+    }
+    skins.finish(nodes, json, data)
 }
 
 pub fn set_transform(node: &mut Value, transform: Transform) {
@@ -128,7 +142,7 @@ impl<'a> Skins<'a> {
     }
 
     /// Gives bones that no mesh uses a skin too, and says whether any skin lacks a common root.
-    fn finish(mut self, json: &mut Value, data: &mut Builder) -> bool {
+    fn finish(mut self, nodes: &[usize], json: &mut Value, data: &mut Builder) -> bool {
         let (world, tops) = (self.skeleton.rest_world(), self.tops());
         let bound: Vec<Option<usize>> = self.skins.iter().flat_map(|skin| skin.keys()).map(|&j| tops[j]).collect();
         let mut bare: BTreeMap<Option<usize>, BTreeMap<usize, Affine3A>> = BTreeMap::new();
@@ -139,7 +153,11 @@ impl<'a> Skins<'a> {
         for skin in &self.skins {
             data.view(None);
             let matrices = data.floats(skin.values().map(|&matrix| Mat4::from(matrix).to_cols_array()));
-            push(json, "skins", json!({ "joints": skin.keys().collect::<Vec<_>>(), "inverseBindMatrices": matrices }));
+            push(
+                json,
+                "skins",
+                json!({ "joints": skin.keys().map(|&joint| nodes[joint]).collect::<Vec<_>>(), "inverseBindMatrices": matrices }),
+            );
         }
         self.skins.iter().any(|skin| {
             let mut roots = skin.keys().map(|&joint| self.skeleton.ancestors_and_self(joint).last());

@@ -6,6 +6,7 @@ use rigcast_anim::{AlphaMode, MapKind, Material, TextureMap};
 use serde_json::{Value, json};
 
 use super::builder::{Builder, push};
+use super::document::items;
 
 const SPECULAR: &str = "KHR_materials_specular";
 
@@ -22,7 +23,9 @@ pub fn write(materials: &[Material], json: &mut Value, data: &mut Builder) {
                 MapKind::Occlusion => &mut item["occlusionTexture"],
                 MapKind::Emissive => &mut item["emissiveTexture"],
                 MapKind::Specular => {
-                    json["extensionsUsed"] = json!([SPECULAR]);
+                    if !items(&json["extensionsUsed"]).contains(&json!(SPECULAR)) {
+                        push(json, "extensionsUsed", json!(SPECULAR));
+                    }
                     &mut item["extensions"][SPECULAR]["specularColorTexture"]
                 }
                 MapKind::Opacity | MapKind::Metallic | MapKind::Glossiness => continue,

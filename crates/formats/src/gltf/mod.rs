@@ -9,6 +9,7 @@ mod animation_write;
 mod builder;
 mod document;
 mod draco;
+mod edits;
 mod from_scene;
 mod material_read;
 mod material_write;

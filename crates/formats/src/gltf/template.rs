@@ -50,7 +50,7 @@ pub struct Template {
 }
 
 impl Template {
-    /// `nodes` gives each joint's node in the document, or none for a root that was added.
+    /// `nodes` gives each joint's node in the document, or none for one that was added.
     pub fn new(document: &Document, skeleton: &Skeleton, nodes: &[Option<usize>], mesh: bool) -> Fallible<Self> {
         let mut template = Self {
             json: if mesh { without_clips(&document.json) } else { skeleton_alone(&document.json) },
@@ -151,15 +151,24 @@ impl Template {
         }
     }
 
-    /// Makes a node of each joint that was added, and returns those joints.
+    /// Makes a node of each joint that was added, and returns those that were put above the document's own.
     fn graft(&mut self, skeleton: &Skeleton, nodes: &[Option<usize>]) -> Vec<usize> {
         let json = &mut self.json;
         let node_of = |(joint, node): (usize, &Option<usize>)| {
             node.unwrap_or_else(|| push(json, "nodes", json!({ "name": skeleton.name(joint) })))
         };
         self.nodes = nodes.iter().enumerate().map(node_of).collect();
-        let added: Vec<usize> = (0..nodes.len()).filter(|&joint| nodes[joint].is_none()).collect();
         let children = skeleton.children();
+        let (added, hung): (Vec<usize>, Vec<usize>) = (0..nodes.len())
+            .filter(|&joint| nodes[joint].is_none())
+            .partition(|&joint| children[joint].iter().any(|&child| nodes[child].is_some()));
+        for joint in hung {
+            set_transform(&mut json["nodes"][self.nodes[joint]], skeleton.joints()[joint].rest);
+            match skeleton.parent(joint) {
+                Some(parent) => _ = push(&mut json["nodes"][self.nodes[parent]], "children", json!(self.nodes[joint])),
+                None => add_to_scene(json, self.nodes[joint]),
+            }
+        }
         for &joint in added.iter().rev() {
             let (node, adopted) = (self.nodes[joint], children[joint].iter().map(|&child| self.nodes[child]));
             let adopted: Vec<Value> = adopted.map(Value::from).collect();
@@ -217,6 +226,11 @@ impl Template {
         }
         Ok(())
     }
+}
+
+pub fn add_to_scene(json: &mut Value, node: usize) {
+    let shown = index(&json["scene"]).unwrap_or(0);
+    items_mut(json, "scenes").get_mut(shown).map(|scene| push(scene, "nodes", json!(node)));
 }
 
 /// All but the animations and the buffers, which are written anew.

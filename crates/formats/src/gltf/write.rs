@@ -36,7 +36,11 @@ fn template(target: &Asset, mesh: bool, conversion: SpaceConversion) -> Fallible
         return Ok(template.clone());
     }
     let template = Arc::new(match &target.original {
-        Original::Gltf(document) => Template::new(document, &target.scene.skeleton, &target.nodes, mesh)?,
+        Original::Gltf(document) => {
+            let mut template = Template::new(document, &target.scene.skeleton, &target.nodes, mesh)?;
+            template.take_edits(target, mesh);
+            template
+        }
         _ => {
             let scene = conversion.scene(&target.scene);
             let nodes: Vec<_> = (0..scene.skeleton.len()).map(Some).collect();

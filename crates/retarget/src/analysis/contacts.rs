@@ -10,7 +10,8 @@ use rigcast_math::signal::{median, quantile, smooth_path, true_runs};
 use rigcast_rig::{CalibratedRig, ChainId, JointId};
 use serde::Serialize;
 
-use super::{Analysis, FootPoints};
+use super::{Analysis, FootPoints, terrain};
+use crate::footing::Footing;
 
 /// Leg lengths per second, over the ground and vertically. Capture noise on a planted foot stays under these.
 const MAX_PLANTED_SPEED: f32 = 0.4;
@@ -60,9 +61,11 @@ pub struct ContactTrack {
     pub chain: ChainId,
     pub points: Vec<(ContactPoint, Vec<bool>)>,
     pub planted: Vec<bool>,
-    /// While planted, the height above the floor of what it is on; zero on the floor itself.
+    /// The ground under a foot; empty where that is the floor throughout.
+    pub footings: Vec<Footing>,
+    /// While planted, the height above that ground of what it is on; zero on the ground itself.
     pub support_height: Vec<f32>,
-    /// The height above the floor of its lowest point.
+    /// The height above that ground of its lowest point.
     pub clearance: Vec<f32>,
 }
 
@@ -175,13 +178,15 @@ pub fn find(analysis: &Analysis) -> (f32, Vec3, Vec<ContactTrack>) {
         }
         let clearance = (0..frames).map(|frame| (foot.lowest(frame) - ground) * calibrated.leg_length).collect();
         let points = [ContactPoint::Heel, ContactPoint::Toe].into_iter().zip(down).collect();
-        ContactTrack { chain: foot.chain, points, planted, support_height: vec![0.0; frames], clearance }
+        let (footings, support_height) = (Vec::new(), vec![0.0; frames]);
+        ContactTrack { chain: foot.chain, points, planted, footings, support_height, clearance }
     };
     let mut contact_tracks: Vec<ContactTrack> = feet.iter().map(contact_track).collect();
     add_steps(analysis, &feet, &mut contact_tracks, ground, still);
     for contact_track in &mut contact_tracks {
         contact_track.take_overrides(analysis, near * calibrated.leg_length);
     }
+    terrain::infer(analysis, &mut contact_tracks, floor, ground, ground_velocity != Vec3::ZERO);
     (floor * calibrated.leg_length, ground_velocity * calibrated.leg_length, contact_tracks)
 }
 

@@ -55,9 +55,24 @@ pub fn straighten(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32) {
     relocate(calibrated, motion, &yaws, &from, &to);
 }
 
-/// Moves the clip so that it begins where the source stands at rest, heading forward. The hips of one that `is_steady`
+/// A turn of a whole clip about a place on the floor, which is then put at another.
+#[derive(Clone, Copy, Default)]
+pub struct Relocation {
+    pub yaw: f32,
+    pub from: Vec3,
+    pub to: Vec3,
+}
+
+impl Relocation {
+    pub fn apply(self, calibrated: &CalibratedRig, motion: &mut Motion) {
+        let frames = motion.frames;
+        relocate(calibrated, motion, &vec![self.yaw; frames], &vec![self.from; frames], &vec![self.to; frames]);
+    }
+}
+
+/// The move by which the clip begins where the source stands at rest, heading forward. The hips of one that `is_steady`
 /// swing about its heading, so there that is their mean, and its travel is put exactly ahead, aside or between.
-pub fn start_at_origin(calibrated: &CalibratedRig, motion: &mut Motion, is_steady: bool) {
+pub fn to_origin(calibrated: &CalibratedRig, motion: &Motion, is_steady: bool) -> Relocation {
     let (rig, headings, travel) = (&calibrated.rig, motion.headings(calibrated), motion.travel(calibrated));
     let (from, to, mut yaw) = match rig.root.filter(|&root| !motion.is_idle(root, calibrated.leg_length)) {
         Some(root) => {
@@ -72,6 +87,5 @@ pub fn start_at_origin(calibrated: &CalibratedRig, motion: &mut Motion, is_stead
     if is_steady && travel.length() > MIN_TRAVEL * calibrated.leg_length {
         yaw = heading(travel) - ((heading(travel) - yaw) / FRAC_PI_4).round() * FRAC_PI_4;
     }
-    let frames = motion.frames;
-    relocate(calibrated, motion, &vec![-yaw; frames], &vec![from; frames], &vec![to; frames]);
+    Relocation { yaw: -yaw, from, to }
 }

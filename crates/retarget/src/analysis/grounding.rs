@@ -6,7 +6,7 @@ use glam::Vec3;
 use rigcast_math::geometry::angle_between;
 use rigcast_math::signal::{quantile, smoothstep, true_runs};
 use rigcast_math::simd::{LANES, SimdFloat, load_block};
-use rigcast_rig::CalibratedRig;
+use rigcast_rig::{CalibratedRig, JointId};
 
 use super::{FootPoints, Motion, drift};
 
@@ -84,14 +84,16 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32,
             notes.push(format!("the floor drifts by up to {most:.0} cm, and was levelled; `clean = false` keeps that"));
         }
     }
+    // A prop that was tracked along with the body has its faults too.
+    let (tree, pelvis) = (&calibrated.rig.tree, calibrated.rig.pelvis);
+    let is_tracked = |&joint: &JointId| {
+        tree.is_ancestor_or_self(pelvis, joint)
+            || motion.keyed[joint].offset && !tree.is_ancestor_or_self(joint, pelvis)
+    };
+    let lifted: Vec<JointId> = tree.joints().filter(is_tracked).collect();
     for (block, pose) in motion.blocks.iter_mut().enumerate().filter(|_| !notes.is_empty()) {
         let lift = load_block::<SimdFloat<LANES>>(&lifts, block) * calibrated.leg_length;
-        calibrated
-            .rig
-            .tree
-            .subtree(calibrated.rig.pelvis)
-            .iter()
-            .for_each(|&joint| pose.position[joint].y = pose.position[joint].y + lift);
+        lifted.iter().for_each(|&joint| pose.position[joint].y = pose.position[joint].y + lift);
     }
     notes
 }

@@ -28,7 +28,7 @@ pub fn find(analysis: &Analysis) -> Vec<ContactTrack> {
         .collect()
 }
 
-fn extent(path: &[Vec3]) -> f32 {
+pub(super) fn extent(path: &[Vec3]) -> f32 {
     let (low, high) =
         path.iter().fold((Vec3::MAX, Vec3::MIN), |(low, high), &position| (low.min(position), high.max(position)));
     (high - low).length()
@@ -71,6 +71,7 @@ fn contact_track(analysis: &Analysis, arm: ChainId) -> Option<ContactTrack> {
         chain: arm,
         points: vec![(ContactPoint::Hand, planted.clone())],
         planted,
+        footings: Vec::new(),
         support_height,
         clearance,
     };

@@ -12,10 +12,14 @@ mod grounding;
 mod hands;
 mod mirror;
 mod motion;
+mod props;
 mod reference;
 mod reorient;
 mod sampler;
+mod seats;
 mod spikes;
+mod terrain;
+mod together;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -30,11 +34,16 @@ use rigcast_rig::{
 
 pub(crate) use contacts::ContactTrack;
 pub use contacts::{ContactPoint, ContactSpan};
+use course::Relocation;
 pub use edit::{ClipEdit, Start};
 pub(crate) use foot_points::FootPoints;
 pub(crate) use mirror::{opposite, twins};
 pub(crate) use motion::{Keyed, Motion};
+pub(crate) use props::{Hold, Prop};
 use reference::StandingReference;
+pub use together::{Performance, analyse_together};
+
+use crate::footing::FootingTrack;
 
 /// Each name of an event gets a curve.
 const MAX_EVENT_NAMES: usize = 256;
@@ -52,6 +61,8 @@ pub struct Analysis {
     /// The seconds of the source that one second of the result plays.
     pub(crate) speed: f64,
     pub(crate) is_mirrored: bool,
+    /// What `start` did to it.
+    relocation: Option<Relocation>,
     pub(crate) motion: Motion,
     pub(crate) curves: Vec<Curve>,
     pub(crate) floor: f32,
@@ -61,6 +72,18 @@ pub struct Analysis {
 }
 
 pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: &ClipEdit) -> Checked<Analysis> {
+    analyse_in(Performance { source, clip, clip_spec, cut }, World::default())
+}
+
+/// What a performer takes over from the first of a scene, so as to stay in one world with it.
+#[derive(Clone, Copy, Default)]
+struct World {
+    /// Radians from the way that its own rig faces to the way that the first's does.
+    yaw: f32,
+    relocation: Option<Relocation>,
+}
+
+fn analyse_in(Performance { source, clip, clip_spec, cut }: Performance, world: World) -> Checked<Analysis> {
     let mut problems = check_settings(clip_spec, source);
     let reference = StandingReference::find(source, clip, clip_spec.calibration, &mut problems);
     let (document, calibrated) = (DocumentPath::root(Document::Clip), &*reference.calibrated);
@@ -118,6 +141,9 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
         let notes = grounding::restore_height(calibrated, &mut motion, fps, cleans);
         problems.extend(notes.into_iter().map(|note| document.note(note)));
     }
+    if world.yaw != 0.0 {
+        Relocation { yaw: world.yaw, ..Relocation::default() }.apply(calibrated, &mut motion);
+    }
     let key_times = timeline.key_times();
     let resample = |curve: &Curve| Curve {
         track: Track::linear(key_times.clone(), curve.track.sample_rising(&times).collect()),
@@ -133,14 +159,13 @@ pub fn analyse(source: &Arc<Character>, clip: &Clip, clip_spec: &ClipSpec, cut: 
     if cut.closes_loop() {
         close_loop::close_loop(calibrated, &mut motion, &mut curves, fps);
     }
-    if cut.start == Start::Origin {
-        let is_steady = cut.straighten || motion.loops(calibrated);
-        course::start_at_origin(calibrated, &mut motion, is_steady);
-    }
+    let to_origin = || course::to_origin(calibrated, &motion, cut.straighten || motion.loops(calibrated));
+    let relocation = world.relocation.or_else(|| (cut.start == Start::Origin).then(to_origin));
+    relocation.inspect(|relocation| relocation.apply(calibrated, &mut motion));
     let parts = (clip.name.clone(), source.clone(), reference.calibrated);
     let analysis = Analysis::new(parts, clip_spec, timeline, [clip.fps, speed], motion, curves);
     let last_source_frame = clip.timeline().frames - 1;
-    Checked::new(Some(Analysis { is_mirrored: cut.mirror, last_source_frame, ..analysis }), problems)
+    Checked::new(Some(Analysis { is_mirrored: cut.mirror, last_source_frame, relocation, ..analysis }), problems)
 }
 
 fn check_settings(clip_spec: &ClipSpec, source: &Character) -> Vec<Problem> {
@@ -197,6 +222,7 @@ impl Analysis {
             speed,
             last_source_frame: motion.frames - 1,
             is_mirrored: false,
+            relocation: None,
             motion,
             curves,
             floor,
@@ -219,8 +245,21 @@ impl Analysis {
         }
     }
 
+    pub fn source(&self) -> &Arc<Character> {
+        &self.source
+    }
+
     pub fn contacts(&self) -> Vec<ContactSpan> {
         self.contact_tracks.iter().flat_map(|contact_track| contact_track.spans(&self.calibrated)).collect()
+    }
+
+    /// The ground under each leg, where that is not the floor throughout.
+    pub fn footings(&self) -> Vec<FootingTrack> {
+        let track = |track: &ContactTrack| FootingTrack {
+            chain: self.calibrated.rig.chains[track.chain].name.clone(),
+            footings: track.footings.clone(),
+        };
+        self.contact_tracks.iter().filter(|track| !track.footings.is_empty()).map(track).collect()
     }
 
     /// The height of the floor that the source moves on, in model space.

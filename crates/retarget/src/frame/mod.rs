@@ -1,5 +1,6 @@
 //! What an op works on: the source's pose, and the target's pose and goals so far.
 
+mod recorded;
 mod view;
 
 use glam::Vec3;
@@ -8,6 +9,7 @@ use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3};
 use rigcast_rig::{ByChain, ChainId, JointId, SourcePose, Stale, TargetPose};
 
 use crate::pair::RigPair;
+pub use recorded::{PosedPartner, RecordedPoses};
 pub use view::{BlockView, FrameView, LimbAtGoal};
 
 /// An IK goal: where a chain's end should be, in model space.

@@ -1,17 +1,18 @@
 //! What an op sees of a whole clip: the source's analysis, and the target as the ops before it leave it.
 //!
-//! The target's poses are never kept: each pass runs the earlier ops again, a block at a time. One block stays in the
+//! The target's poses are kept only for a partner: each pass runs the earlier ops again, a block at a time. One block stays in the
 //! processor's cache, so that costs about what storing them would, and the same per frame however long the clip is.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rigcast_math::simd::{LANES, SimdFloat};
-use rigcast_rig::{FrameId, SourcePose, TargetPose};
+use rigcast_rig::{ChainId, FrameId, SourcePose, TargetPose};
 
 use super::{Controls, Step};
-use crate::analysis::Analysis;
-use crate::frame::{BlockView, FrameState, FrameView};
+use crate::analysis::{Analysis, ContactTrack};
+use crate::footing::Footing;
+use crate::frame::{BlockView, FrameState, FrameView, PosedPartner, RecordedPoses};
 use crate::pair::RigPair;
 
 struct PreparedStep<'a> {
@@ -24,6 +25,8 @@ struct PreparedStep<'a> {
 pub struct ClipContext<'a> {
     pub analysis: &'a Analysis,
     pub pair: &'a RigPair,
+    /// One for each of the pair's partners, once they are posed.
+    pub partners: Vec<PosedPartner<'a>>,
     prepared: Vec<PreparedStep<'a>>,
     start: FrameState<LANES>,
     cancel: Option<&'a AtomicBool>,
@@ -33,7 +36,8 @@ pub struct ClipContext<'a> {
 
 impl<'a> ClipContext<'a> {
     pub fn new(analysis: &'a Analysis, pair: &'a RigPair, rules: usize, cancel: Option<&'a AtomicBool>) -> Self {
-        Self { analysis, pair, prepared: Vec::new(), start: FrameState::new(pair, rules), cancel, shows_layers: true }
+        let (partners, prepared, start) = (Vec::new(), Vec::new(), FrameState::new(pair, rules));
+        Self { analysis, pair, partners, prepared, start, cancel, shows_layers: true }
     }
 
     pub fn frames(&self) -> usize {
@@ -59,8 +63,48 @@ impl<'a> ClipContext<'a> {
         self.shows_layers = step.is_layer;
         let controls = step.op.prepare_clip(self);
         self.shows_layers = true;
-        self.prepared.push(PreparedStep { step, lanes: controls.to_blocks(), controls });
+        self.add_step(step, controls);
         self.prepared.last().map(|prepared| &prepared.controls)
+    }
+
+    /// Takes the next op with controls that were decided elsewhere.
+    pub fn add_step(&mut self, step: &'a Step, controls: Controls) {
+        self.prepared.push(PreparedStep { step, lanes: controls.to_blocks(), controls });
+    }
+
+    /// Of the ops so far.
+    pub fn control_tracks(&self) -> impl ExactSizeIterator<Item = &Controls> {
+        self.prepared.iter().map(|prepared| &prepared.controls)
+    }
+
+    /// Forgets all but the first ops.
+    pub fn rewind(&mut self, count: usize) {
+        self.prepared.truncate(count);
+    }
+
+    /// By frame, how far a ground that was given has raised the body; empty if none was.
+    pub fn ground_rises(&self) -> &[f32] {
+        self.control_tracks().map(|controls| &controls.ground_rises[..]).find(|rises| !rises.is_empty()).unwrap_or(&[])
+    }
+
+    /// The ground that the source has under the limb which drives a chain, in the target's world.
+    pub fn source_footings(&self, chain: ChainId) -> Vec<Footing> {
+        let footings = self.contact_track(chain).into_iter().flat_map(|track| &track.footings);
+        footings.map(|&footing| self.pair.scaled_footing(footing)).collect()
+    }
+
+    /// Of the source's limb that drives a chain.
+    pub fn contact_track(&self, chain: ChainId) -> Option<&'a ContactTrack> {
+        self.analysis.contact_tracks.iter().find(|track| Some(track.chain) == self.pair.source_chains[chain])
+    }
+
+    /// The target's poses as the ops so far leave them.
+    pub fn record(&self) -> RecordedPoses {
+        let mut blocks = Vec::with_capacity(self.analysis.motion.blocks.len());
+        self.for_each_block(|_, view| {
+            blocks.push((view.state.pose.rotation.clone(), view.state.pose.position.clone()))
+        });
+        RecordedPoses(blocks.into())
     }
 
     pub fn into_control_tracks(self) -> Vec<Controls> {

@@ -1,10 +1,12 @@
 //! What an op has decided for each frame of a clip.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use rigcast_math::simd::{LANES, SimdFloat};
 use rigcast_rig::{FrameId, Problem};
 
+use crate::footing::FootingTrack;
 use crate::whole_body::Miss;
 
 /// An op's control tracks: `channels` numbers for each frame.
@@ -16,11 +18,16 @@ pub struct Controls {
     pub misses: Vec<Miss>,
     /// What else the user is to be told.
     pub problems: Vec<Problem>,
+    /// The ground that these controls put the body on, and by frame how far that raises it.
+    pub footings: Vec<FootingTrack>,
+    pub ground_rises: Vec<f32>,
+    /// The frames in which they put it on a seat, with that seat's height in model space.
+    pub seats: Vec<(Range<usize>, f32)>,
 }
 
 impl Controls {
     pub fn new(channels: usize, frames: usize) -> Self {
-        Self { channels, values: vec![0.0; channels * frames], misses: Vec::new(), problems: Vec::new() }
+        Self { channels, values: vec![0.0; channels * frames], ..Self::default() }
     }
 
     pub fn channels(&self) -> usize {

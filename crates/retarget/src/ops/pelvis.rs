@@ -146,7 +146,7 @@ impl Op for PelvisOp {
                 None => (source.position[left] + source.position[right]) * 0.5,
             };
             // Midway between the source's hip joints: in proportion to the target's legs, and at the source's own size.
-            let scaled = hips * pair.size_ratio + self.world_offset;
+            let scaled = hips.mul_components(pair.world_scale()) + self.world_offset;
             let unscaled = hips * frame.state.source_scale + frame.state.source_shift;
             let factors = Vec3::new(settings.scale_horizontal, settings.scale_vertical, settings.scale_horizontal);
             let blended =

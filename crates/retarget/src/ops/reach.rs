@@ -90,7 +90,7 @@ impl Op for ReachOp {
                         carrier.map_or(view.joint(joint), |chain| view.joint_at_goal(chain, goal_so_far(chain), joint))
                     };
                     let ((rotation, position), (marker_turn, marker)) =
-                        (goal_so_far(reach.chain), reach.marker.posed(view, joint));
+                        (goal_so_far(reach.chain), reach.marker.posed(view, (&context.partners, frame), joint));
                     let wanted = if reach.spec.orient { marker_turn } else { rotation };
                     [marker - wanted * reach.point - position, scaled_axis(wanted * rotation.inverse()), Vec3::ONE]
                 })

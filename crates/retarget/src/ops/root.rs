@@ -140,7 +140,7 @@ impl RootOp {
         let (pair, target) = (view.pair, &view.pair.target);
         if let Some(root) = self.copied {
             let (rotation, position) = view.source_joint(root);
-            let position = (position - pair.source.rig.tree.rest_position(root)) * pair.size_ratio;
+            let position = (position - pair.source.rig.tree.rest_position(root)) * pair.world_scale();
             return (if self.settings.height { position } else { horizontal(position) }, facing(rotation));
         }
         let pelvis = target.rig.pelvis;
@@ -221,10 +221,13 @@ impl Op for RootOp {
                 yaws.fill(if mean.abs() < STILL_YAW { 0.0 } else { mean });
             }
         }
+        let rises = context.ground_rises();
+        path.iter_mut().zip(rises).for_each(|(position, rise)| position.y += rise);
+        let climb = rises.last().zip(rises.first()).map_or(0.0, |(last, first)| last - first);
         let (mut controls, first) =
             (context.empty_controls(self.control_channels()), RootPose { position: path[0], yaw: yaws[0] });
         for (frame, (&position, &yaw)) in context.frame_ids().zip(path.iter().zip(&yaws)) {
-            let travelled = horizontal(raw[last] - raw[0]) * (frame.index() as f32 / last.max(1) as f32);
+            let travelled = (raw[last] - raw[0]).with_y(climb) * (frame.index() as f32 / last.max(1) as f32);
             self.write(
                 RootPose { position, yaw },
                 first,

@@ -68,10 +68,7 @@ impl Plan {
             rig.twist.contains(&joint) || rig.root == Some(joint) || rig.spec.pins.contains_key(&rig.labels[joint])
         };
         let (last, body) = bound.into_iter().partition(is_placed_last);
-        let is_earlier = |step: &Step| !matches!(step.stage, Stage::Finish | Stage::Curves | Stage::Pose);
-        let after_solve = self.steps.iter().rposition(is_earlier).map_or(0, |place| place + 1);
-        let finish = self.steps[after_solve..].iter().take_while(|step| step.stage != Stage::Finish).count();
-        for (adjustments, place) in [(last, self.steps.len()), (body, after_solve + finish)] {
+        for (adjustments, place) in [(last, self.steps.len()), (body, self.after_solve())] {
             let op = AdjustOp::new(&self.pair, adjustments, Some(&self.reaches));
             self.steps.splice(place..place, op.map(|op| Step::implied(ADJUST, Box::new(op), true)));
         }

@@ -32,7 +32,7 @@ pub struct Arm {
 }
 
 impl Arm {
-    fn new(calibrated: &CalibratedRig, chain: ChainId) -> Option<Self> {
+    pub fn new(calibrated: &CalibratedRig, chain: ChainId) -> Option<Self> {
         let (segmented, joints) = (calibrated.segmented(), &calibrated.rig.chains[chain]);
         let first = |kinds: &[SegmentKind]| segmented.in_chain(chain, kinds).iter().next();
         let (shoulder, hand) = (first(&[SegmentKind::Upper, SegmentKind::Lower])?, segmented.end_of(chain)?);

@@ -6,18 +6,21 @@
 mod arms;
 mod joints;
 mod report;
+mod sites;
 
 use std::sync::Arc;
 
 use glam::Vec3;
 use rigcast_collide::{Obstacle, PosedBody, SegmentSet};
 use rigcast_ik::{Constraint, Help, JointFrame, Priority, Problem, Term};
-use rigcast_rig::{DocumentPath, JointId, PoseView, Rig};
+use rigcast_rig::{DocumentPath, FrameId, JointId, PoseView, Rig};
 
+use crate::frame::PosedPartner;
 use crate::pair::RigPair;
 pub use arms::{Arm, ArmPair};
 pub use joints::BodyJoints;
 pub use report::{Miss, MissKind, MissLog};
+pub use sites::{MAX_SITES, Site};
 
 /// States constraints on one frame, from that frame's poses alone: so the same pose always gives the same result.
 pub trait Rule: Send + Sync {
@@ -52,37 +55,56 @@ pub struct BoundRule {
 pub struct BodyFrame {
     pub source: PosedBody,
     pub problem: Problem,
-    /// Where that origin is in the target's model space.
+    /// Where that origin is in the source's model space, and in the target's.
+    source_origin: Vec3,
     pub origin: Vec3,
     /// Of the rule that is being stated: its place among the plan's, and its op's weight.
     pub rule: usize,
     pub strength: f32,
+    /// By partner, whether its pose is final.
+    pub solved_partners: Vec<bool>,
 }
 
-/// Returns the origin.
-fn set_pose<const N: usize>(body: &mut PosedBody, rig: &Rig, pose: PoseView<N>, lane: usize, floor: f32) -> Vec3 {
-    let origin = pose.position[rig.pelvis].lane(lane).with_y(floor);
+/// Poses a body in the space that has its origin at `origin`.
+pub fn set_pose<const N: usize>(body: &mut PosedBody, rig: &Rig, pose: PoseView<N>, lane: usize, origin: Vec3) {
     body.set_pose(|joint| {
         let joint = JointId::new(joint);
         (pose.rotation[joint].lane(lane), rig.tree.rest_position(joint), pose.position[joint].lane(lane) - origin)
     });
-    origin
 }
 
 impl BodyFrame {
     pub fn new(pair: &RigPair, max_constraints: usize) -> Self {
-        let [source, target] =
-            [&pair.source, &pair.target].map(|calibrated| PosedBody::new(calibrated.segmented().body.clone()));
+        let bodies =
+            |pair: &RigPair| [&pair.source, &pair.target].map(|own| PosedBody::new(own.segmented().body.clone()));
+        let [mut source, mut target] = bodies(pair);
+        (source.partners, target.partners) =
+            pair.partners.iter().map(|(_, partner)| <(_, _)>::from(bodies(partner))).unzip();
         let frames = vec![JointFrame::default(); target.body().segments().len()];
         let problem = Problem { body: target, frames, constraints: Vec::with_capacity(max_constraints) };
-        Self { source, problem, origin: Vec3::ZERO, rule: 0, strength: 1.0 }
+        let (source_origin, origin, solved_partners) = Default::default();
+        Self { source, problem, source_origin, origin, rule: 0, strength: 1.0, solved_partners }
     }
 
     /// Takes one lane of both poses, and forgets the constraints so far.
     pub fn set_poses<const N: usize>(&mut self, pair: &RigPair, [source, target]: [PoseView<N>; 2], lane: usize) {
-        set_pose(&mut self.source, &pair.source.rig, source, lane, pair.source_floor);
-        self.origin = set_pose(&mut self.problem.body, &pair.target.rig, target, lane, pair.target_floor);
+        self.source_origin = source.position[pair.source.rig.pelvis].lane(lane).with_y(pair.source_floor);
+        self.origin = target.position[pair.target.rig.pelvis].lane(lane).with_y(pair.target_floor);
+        set_pose(&mut self.source, &pair.source.rig, source, lane, self.source_origin);
+        set_pose(&mut self.problem.body, &pair.target.rig, target, lane, self.origin);
         self.problem.constraints.clear();
+    }
+
+    /// Puts the partners around the poses that it has, with their own floors on that plane.
+    pub fn set_partners(&mut self, pair: &RigPair, partners: &[PosedPartner], frame: FrameId) {
+        self.solved_partners.clear();
+        for (place, ((_, own), posed)) in pair.partners.iter().zip(partners).enumerate() {
+            let (source, origin) = (posed.source[frame.block()].joints(), self.source_origin.with_y(own.source_floor));
+            set_pose(&mut self.source.partners[place], &own.source.rig, source, frame.lane(), origin);
+            let (target, origin) = (posed.target.view(frame), self.origin.with_y(own.target_floor));
+            set_pose(&mut self.problem.body.partners[place], &own.target.rig, target, frame.lane(), origin);
+            self.solved_partners.push(posed.is_solved);
+        }
     }
 
     pub fn target(&mut self) -> &mut PosedBody {

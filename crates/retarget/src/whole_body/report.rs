@@ -71,7 +71,9 @@ fn subject(term: Term) -> (MissKind, Option<usize>) {
         Term::Clearance { segments, .. } => (MissKind::InBody, segments.iter().next()),
         Term::Touch { segments, .. } => (MissKind::OffBody, segments.iter().next()),
         Term::Apart { segments: [first, _], .. } => (MissKind::InBody, Some(first)),
-        Term::Meet { segments: [first, _], .. } => (MissKind::OffBody, Some(first)),
+        Term::Meet { segments: [first, _], .. } | Term::MeetPartner { segments: [first, _], .. } => {
+            (MissKind::OffBody, Some(first))
+        }
         Term::Position { point, .. } | Term::OnLine { point, .. } => (MissKind::OutOfPlace, Some(point.segment)),
         Term::Orientation { segment, .. } => (MissKind::OutOfPlace, Some(segment)),
     }
@@ -120,6 +122,7 @@ impl<'a> MissLog<'a> {
         let other = |obstacle: Obstacle| match obstacle {
             Obstacle::Ground => "the floor".to_owned(),
             Obstacle::Segments(segments) => self.name(segments),
+            Obstacle::Partner(..) => "its partner".to_owned(),
         };
         match constraint.term {
             Term::Clearance { segments, obstacle, .. } => {
@@ -129,6 +132,7 @@ impl<'a> MissLog<'a> {
             Term::Touch { segments, obstacle, .. } => format!("{} touches {}", self.name(segments), other(obstacle)),
             Term::Apart { segments: [a, b], .. } => format!("{} stays clear of {}", one(a), one(b)),
             Term::Meet { segments: [a, b], .. } => format!("{} touches {}", one(a), one(b)),
+            Term::MeetPartner { segments: [own, _], .. } => format!("{} touches its partner", one(own)),
             Term::Position { point, from: None, .. } => format!("{} stays on its goal", one(point.segment)),
             Term::Position { point, from: Some(from), .. } | Term::OnLine { point, through: from, .. } => {
                 format!("{} keeps its place by {}", one(point.segment), one(from.segment))

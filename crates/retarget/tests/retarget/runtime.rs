@@ -6,7 +6,7 @@ use rigcast_anim::Transform;
 use rigcast_retarget::bake::SolveOptions;
 use rigcast_retarget::setup::export_setup;
 use rigcast_retarget::stack::{StackSpec, op_catalog};
-use rigcast_retarget::{Error, Instance, JointPose, Retargeter};
+use rigcast_retarget::{Error, FootGround, Instance, JointPose, Retargeter};
 use rigcast_rig::MapSpec;
 use serde_json::{Value, json};
 
@@ -250,4 +250,29 @@ fn nothing_that_it_depends_on_is_for_async_or_io() {
     for name in names {
         assert!(known.split(' ').any(|known| known == name), "the runtime now depends on {name}");
     }
+}
+
+#[test]
+fn each_foot_stands_on_the_ground_that_the_game_gives() {
+    let retargeter = Retargeter::from_setup(&setup(&SLIM, &StackSpec::built_in("default").unwrap())).unwrap();
+    let (mut instance, source) = (retargeter.instance(), &poses(&acting(Motion::Idle))[0]);
+    let names: Vec<&str> = retargeter.feet().map(|foot| SLIM.skeleton.name(foot)).collect();
+    assert!(names.len() == 2 && names[0].ends_with("LeftFoot"));
+    let stand =
+        |instance: &mut Instance| played(&SLIM, 20, |_, out| instance.retarget(source, 1.0 / 30.0, out).unwrap());
+    let level = stand(&mut instance);
+
+    let tilt = about_x(-15.0);
+    instance.set_ground(0, Some(FootGround { height: 0.15, normal: (tilt * Vec3::Y * 2.0).into() })).unwrap();
+    instance.set_ground(1, Some(FootGround { height: -0.1, normal: [0.0, 1.0, 0.0] })).unwrap();
+    let mut out = rest(&retargeter);
+    assert_eq!(allocation_counter::measure(|| instance.retarget(source, 1.0 / 30.0, &mut out).unwrap()).count_total, 0);
+    let uneven = stand(&mut instance);
+    near(uneven.at(19, names[1]), level.at(19, names[1]) - Vec3::Y * 0.1, 0.001);
+    about(uneven.at(19, names[0]).y - level.at(19, names[0]).y, 0.15, 0.005);
+    turned(uneven.turn(19, names[0]), tilt * level.turn(19, names[0]), 0.1);
+
+    let upside_down = FootGround { height: 0.0, normal: [0.0, -1.0, 0.0] };
+    assert!(matches!(instance.set_ground(0, Some(upside_down)), Err(Error::BadNumber)));
+    assert!(matches!(instance.set_ground(2, None), Err(Error::BadNumber)));
 }

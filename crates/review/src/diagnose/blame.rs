@@ -3,6 +3,7 @@
 use rigcast_rig::{Document, Part, Side};
 
 use super::{Cause, Failure, Fix, Setup, contact_causes};
+use crate::measure::Direction;
 use crate::{Check, Layer};
 
 /// Mistakes in a stack or a map that need no measurement.
@@ -44,17 +45,32 @@ pub(super) fn cause(failure: &Failure, setup: &Setup) -> Cause {
     misdriven.or_else(|| directed(failure)).or_else(guilty).unwrap_or_else(|| without_settings(failure, setup))
 }
 
-/// A check that the clip passes without its adjustments and the character's style.
+/// A check that the clip passes without its adjustments, seat and ground, and the character's style.
 fn directed(Failure { measure, measured, limit, .. }: &Failure) -> Option<Cause> {
     let is_same = |(check, _, part): &&(Check, f32, String)| (*check, part) == (measure.check, &measure.part);
     measured.undirected.iter().find(is_same).filter(|(_, value, _)| value <= limit)?;
-    let cause = if measured.is_adjusted {
-        let advice = "make it smaller, give it more `ease`, or adjust the part that is in the way too";
-        Cause::new(Layer::Contact, Document::Clip, &["adjust"], "the clip passes with no adjustment or style", advice)
-    } else {
-        Cause::new(Layer::Contact, Document::Rig, &["style"], "the clip passes with no style", "make the style milder")
+    let (document, key, without, advice) = match measured.direction? {
+        Direction::Adjustment => (
+            Document::Clip,
+            "adjust",
+            "adjustment or style",
+            "make it smaller, give it more `ease`, or adjust the part that is in the way too",
+        ),
+        Direction::Seat => (
+            Document::Clip,
+            "seat",
+            "seat",
+            "check the seat's height and `frames`, or adjust the part that is in the way",
+        ),
+        Direction::Ground => (
+            Document::Clip,
+            "ground",
+            "ground of its own",
+            "make the ground gentler here, or use a clip that was performed on such ground",
+        ),
+        Direction::Style => (Document::Rig, "style", "style", "make the style milder"),
     };
-    Some(cause.or_waive())
+    Some(Cause::new(Layer::Contact, document, &[key], format!("the clip passes with no {without}"), advice).or_waive())
 }
 
 /// The cause of a failure that no value in the stack accounts for.
@@ -146,6 +162,7 @@ fn without_settings(failure @ Failure { measure, measured, .. }: &Failure, setup
         Check::Slide | Check::Float | Check::Sink | Check::Hover => contact_causes::on_ground(failure, setup),
         Check::Marker => contact_causes::off_marker(chain, setup),
         Check::SelfContact | Check::Penetration => contact_causes::on_body(failure, setup),
+        Check::Contact | Check::Overlap => contact_causes::in_scene(failure, setup),
         Check::SeamPose | Check::SeamSpeed => contact_causes::at_seam(failure, setup),
     }
 }

@@ -4,7 +4,7 @@ use rigcast_retarget::bake::{Miss, MissKind};
 use rigcast_rig::{Document, Key, Part};
 
 use super::{Cause, Failure, Setup};
-use crate::measure::LOOP;
+use crate::measure::{LOOP, SEAT};
 use crate::{Check, Layer};
 
 fn at_op(setup: &Setup, kind: &str, description: &str, advice: &str) -> Cause {
@@ -133,6 +133,21 @@ pub(super) fn on_body(failure: &Failure, setup: &Setup) -> Cause {
         _ => at_op(setup, op, "the skin draws back in this pose, or the touch was too light to be kept", placed),
     };
     idle(setup, op, outcome).or_else(|| reported(failure, kind, setup, placed)).unwrap_or_else(unreported)
+}
+
+/// A contact or an overlap with a partner, a prop or a seat.
+pub(super) fn in_scene(failure @ Failure { measure, .. }: &Failure, setup: &Setup) -> Cause {
+    let (key, description) = match measure.check {
+        _ if measure.part == SEAT => ("seat", "the body shifts on its seat by more than one height can follow"),
+        Check::Contact => ("", "these bodies cannot keep this contact: an arm is too short, or has to make way"),
+        _ => ("", "these bodies have no room for the pose"),
+    };
+    let path = Vec::from_iter((!key.is_empty()).then_some(key));
+    let own = || Cause::new(Layer::Contact, Document::Clip, &path, description, adjustment(failure)).or_waive();
+    setup
+        .lacking(Layer::Contact, "solve", "nothing keeps the bodies of a scene in touch and apart")
+        .filter(|cause| cause.fixes.is_empty())
+        .unwrap_or_else(own)
 }
 
 pub(super) fn at_seam(Failure { measure, .. }: &Failure, setup: &Setup) -> Cause {

@@ -144,7 +144,7 @@ impl<'a> Stage<'a> {
         let seen = if seen.z < -0.2 { -seen } else { seen };
         let key = seen.dot(Vec3::new(-0.42, 0.57, 0.706)).max(0.0);
         let light = 0.16 + 0.10 * (normal.y + 1.0) + 0.62 * key + 0.14 * seen.z;
-        let sheen = 0.05 * seen.dot(Vec3::new(-0.227, 0.309, 0.924)).max(0.0).powi(24);
+        let sheen = 0.05 * libm::powf(seen.dot(Vec3::new(-0.227, 0.309, 0.924)).max(0.0), 24.0);
         let sunk = blend(positions).y < -0.003 * self.size;
         Some(if sunk { SUNK } else { color } * light + sheen)
     }

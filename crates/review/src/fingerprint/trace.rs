@@ -1,5 +1,6 @@
 //! Every joint and curve of a clip on every frame, to the nearest millimetre of the skin that it moves.
 
+use rigcast_math::geometry::squared;
 use std::collections::HashMap;
 
 use glam::{Affine3A, Quat, Vec3};
@@ -160,7 +161,7 @@ impl Signal {
             return (0.0, 0);
         }
         let (ratio, pairs) = (self.gain / earlier.gain, || self.components.iter().zip(&earlier.components));
-        let beyond = |difference: f32, error: f32| (difference.abs() - error * (1.0 + ratio)).max(0.0).powi(2);
+        let beyond = |difference: f32, error: f32| squared((difference.abs() - error * (1.0 + ratio)).max(0.0));
         // A quaternion and its negative are one rotation.
         let signs: &[f32] = if self.channel == Channel::Rotation { &[ratio, -ratio] } else { &[ratio] };
         let under_sign = |&sign: &f32| {

@@ -15,7 +15,8 @@ pub struct Contact {
     pub chain: String,
     /// `heel`, `toe`, `hand`, `leg` or `trunk`.
     pub part: String,
-    /// `ground` where it is planted, `floor` where it only lies, `body`, `head` or `other hand`.
+    /// `ground` where it is planted, `floor` where it only lies, `body`, `head`, `other hand`, `seat`, or the name of a
+    /// partner or a prop.
     pub on: String,
     /// The first and last, counted from zero in the output.
     pub frames: [usize; 2],

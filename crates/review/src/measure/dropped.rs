@@ -23,7 +23,7 @@ fn ranges(sampled: &SampledBody) -> Vec<Vec2> {
         for (joint, range) in ranges.iter_mut().enumerate() {
             let Some(parent) = skeleton.parent(joint) else { continue };
             let still = world[parent] * first[parent].inverse() * first[joint];
-            let turn = 2.0 * rotation_between(still, world[joint]).xyz().length().min(1.0).asin().to_degrees();
+            let turn = 2.0 * libm::asinf(rotation_between(still, world[joint]).xyz().length().min(1.0)).to_degrees();
             let slide = still.translation.distance(world[joint].translation) * sampled.to_cm() / CM_PER_DEGREE;
             *range = range.max(Vec2::new(turn, slide));
         }

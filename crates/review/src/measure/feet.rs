@@ -1,6 +1,6 @@
 //! Slide, float and sink of the soles.
 
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::series::around;
@@ -41,8 +41,9 @@ impl<'a> Sole<'a> {
     }
 
     /// Centimetres, with height zero where each point is on the floor.
-    fn points(&self, world: &[Affine3A]) -> Vec<Vec3> {
-        let Self { sampled, leg, skin } = self;
+    fn points(&self, frame: f64) -> Vec<Vec3> {
+        let (Self { sampled, leg, skin }, world) = (self, self.sampled.world_at_frame(frame));
+        let world = &sampled.levelled(&world, &leg.chain, frame.round() as usize);
         let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * sampled.to_cm();
         match skin {
             Some(skin) => skin.points(world).into_iter().map(|point| above(point, sampled.floor)).collect(),
@@ -57,10 +58,10 @@ impl<'a> Sole<'a> {
     /// the points that bear on the floor.
     fn follow<T>(&self, reduce: impl Fn(Vec<Vec3>) -> T) -> (Vec<f32>, Vec<T>) {
         let sampled = self.sampled;
-        let mut before = self.points(&sampled.world(1.min(sampled.samples().end - 1)));
+        let at = |sample: usize| self.points((sample * sampled.sampling.step()) as f64);
+        let mut before = at(1.min(sampled.samples().end - 1));
         let step = |sample: usize| {
-            let (now, rate) =
-                (self.points(&sampled.world(sample)), sampled.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
+            let (now, rate) = (at(sample), sampled.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
             let level = |(a, b): (&Vec3, &Vec3)| (a.y + b.y) / 2.0;
             let least = now.iter().zip(&before).map(level).fold(f32::MAX, f32::min);
             let bearing =
@@ -74,7 +75,7 @@ impl<'a> Sole<'a> {
 
     /// The sole's lowest height between the previous sample and this one.
     fn dip(&self, sample: usize) -> f32 {
-        let at = |share: f64| lowest(&self.points(&self.sampled.world_at_frame((sample as f64 - share).max(0.0))));
+        let at = |share: f64| lowest(&self.points((sample as f64 - share).max(0.0)));
         if self.sampled.sampling.fps < SMOOTH_FPS { at(0.33).min(at(0.67)) } else { f32::MAX }
     }
 }

@@ -25,8 +25,12 @@ const MAX_DRIFT_CM: f32 = 15.0;
 /// Each part of a body's skin, with its height in every sample.
 fn heights<'a>(sampled: &SampledBody<'a>) -> Vec<(&'a SkinPart, Vec<f32>)> {
     let mut parts: Vec<_> = sampled.body.skin.parts.iter().map(|part| (part, Vec::new())).collect();
-    for world in sampled.samples().take_while(|_| !sampled.body.skin.parts.is_empty()).map(|n| sampled.world(n)) {
-        parts.iter_mut().for_each(|(part, heights)| heights.push(sampled.height_of(&part.patch, &world, CEILING_CM)));
+    for n in sampled.samples().take_while(|_| !sampled.body.skin.parts.is_empty()) {
+        let world = sampled.world(n);
+        for (part, heights) in &mut parts {
+            let world = sampled.levelled(&world, &part.chain, n * sampled.sampling.step());
+            heights.push(sampled.height_of(&part.patch, &world, CEILING_CM));
+        }
     }
     parts
 }
@@ -40,7 +44,8 @@ fn lowest(sampled: &SampledBody, parts: &[(&SkinPart, Vec<f32>)], n: usize) -> f
     let skin = parts.iter().filter(|(part, _)| part.region != Region::Held).map(|(_, heights)| heights[n]);
     let is_bare = |chain: &str| sampled.body.skin.part(Region::Foot, chain).is_none();
     let feet = sampled.body.legs.iter().filter(|leg| is_bare(&leg.chain)).flat_map(|leg| {
-        leg.foot().map(|joint| (sampled.position(joint, n).y - sampled.standing_height(leg, joint)) * sampled.to_cm())
+        let height = |joint: usize| sampled.levelled_point(sampled.position(joint, n), &leg.chain, n).y;
+        leg.foot().map(move |joint| (height(joint) - sampled.standing_height(leg, joint)) * sampled.to_cm())
     });
     let others = sampled.body.limbs().flat_map(|limb| [limb.base, limb.middle, limb.end]).filter(|_| parts.is_empty());
     let others = others.map(|joint| (sampled.position(joint, n).y - sampled.floor) * sampled.to_cm());

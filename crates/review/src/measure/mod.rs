@@ -8,16 +8,19 @@ mod ground;
 mod jitter;
 mod limbs;
 mod markers;
+mod partners;
 mod path;
 mod penetration;
+mod props;
 mod seam;
+mod seats;
 mod series;
 mod stances;
 mod steps;
 mod touches;
 
 use rigcast_anim::Clip;
-use rigcast_retarget::bake::{Miss, Solved};
+use rigcast_retarget::bake::{Ground, Miss, Solved};
 use serde::{Deserialize, Serialize};
 
 use crate::body::{Body, SampledBody, model_world};
@@ -28,6 +31,7 @@ pub use contacts::Contact;
 pub use feet::FootTrace;
 pub(crate) use limbs::AimError;
 pub use seam::ClipStarts;
+pub(crate) use seats::SEAT;
 pub use series::Measure;
 pub(crate) use series::runs;
 
@@ -43,6 +47,15 @@ pub(crate) struct Case<'a> {
     pub solved: &'a Solved,
 }
 
+/// What makes a result depart from its source on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Direction {
+    Adjustment,
+    Seat,
+    Ground,
+    Style,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measured {
     pub sampling: Sampling,
@@ -56,9 +69,9 @@ pub struct Measured {
     pub(crate) aim_errors: Vec<AimError>,
     /// The figures of pelvis and limbs before any IK, each with its part.
     pub(crate) before_ik: Vec<(Check, f32, String)>,
-    /// The figures with no style or adjustment, each with its part; empty where there is neither.
+    /// The figures with no direction, each with its part, and the first direction that it has; empty where it has none.
     pub(crate) undirected: Vec<(Check, f32, String)>,
-    pub(crate) is_adjusted: bool,
+    pub(crate) direction: Option<Direction>,
     /// The frames of the source that the first and last frame are.
     source_span: [usize; 2],
     pub(crate) defects: Vec<RigDefect>,
@@ -109,10 +122,11 @@ pub(crate) fn measure(case: &Case) -> Measured {
     let (motion, timeline) = (analysis.clip(), analysis.timeline());
     let sampling = Sampling { fps: timeline.fps, frames: timeline.frames };
     let (source_body, target_body) = (Body::new(case.trial.source, source_skin), Body::new(case.trial.target, skin));
-    let (mut source, target) =
+    let (mut source, mut target) =
         (SampledBody::new(&source_body, &motion, sampling), SampledBody::new(&target_body, case.result, sampling));
     source.neutral = model_world(case.trial.source, &analysis.t_pose());
     (source.floor, source.leg) = (analysis.floor(), analysis.leg_length());
+    (source.ground, target.ground) = (analysis.footings(), case.solved.footings.clone());
     let pair = Pairing { case, source: &source, target: &target };
 
     let (mut measures, mut aim_errors, mut early) = (Vec::new(), Vec::new(), Vec::new());
@@ -139,7 +153,9 @@ pub(crate) fn measure(case: &Case) -> Measured {
     steps::measure(&pair, plain.as_ref(), &mut measures);
     let (feet, mut contacts) = (feet::measure(&pair, &mut measures), contacts::planted(&pair));
     ground::measure(&pair, &mut measures, &mut contacts);
-    touches::measure(&pair, &mut measures, &mut contacts);
+    for measure in [touches::measure, partners::measure, props::measure, seats::measure] {
+        measure(&pair, &mut measures, &mut contacts);
+    }
     contacts.sort_by_key(|contact| contact.frames);
     let (defects, ends) =
         (inspect(&source, &target), [seam::Ends::of(&source, pair.leg_growth()), seam::Ends::of(&target, 1.0)]);
@@ -154,12 +170,14 @@ pub(crate) fn measure(case: &Case) -> Measured {
         aim_errors,
         before_ik,
         undirected: Vec::new(),
-        is_adjusted: false,
+        direction: None,
         source_span: [0, timeline.frames - 1].map(|frame| analysis.source_frame(frame)),
         defects,
         ends,
     };
-    if analysis.loops() && sampling.frames > 2 {
+    // A cycle that crosses a mesh ends on other ground than it began on.
+    let is_on_mesh = matches!(case.trial.options.ground, Some(Ground::Mesh(_)));
+    if analysis.loops() && sampling.frames > 2 && !is_on_mesh {
         measured.measures.extend(measured.seam_into(&measured, LOOP));
     }
     measured.measures.sort_by_key(|measure| measure.check);
@@ -167,12 +185,13 @@ pub(crate) fn measure(case: &Case) -> Measured {
 }
 
 impl Measured {
-    /// A style or an adjustment departs from the source on purpose, so likeness is judged without them where that is
-    /// better. An adjustment may also end a contact. Neither excuses skin in the floor or the body, a slide or a pop.
-    pub(crate) fn let_off(&mut self, undirected: &Self, is_adjusted: bool) {
+    /// Likeness is judged with no direction where that is better. An adjustment or a seat may also end a contact. None
+    /// excuses skin in the floor or the body, a slide or a pop.
+    pub(crate) fn let_off(&mut self, undirected: &Self, direction: Direction) {
         use Check::{Dropped, Fingers, Float, Hand, Head, Heading, Height, Hover, Limb, SelfContact, Step};
         self.undirected = undirected.measures.iter().map(|own| (own.check, own.value(), own.part.clone())).collect();
-        self.is_adjusted = is_adjusted;
+        self.direction = Some(direction);
+        let is_adjusted = matches!(direction, Direction::Adjustment | Direction::Seat);
         for measure in &mut self.measures {
             let is_meant = matches!(measure.check, Height | Heading | Limb | Dropped | Head | Hand | Fingers | Step)
                 || is_adjusted && matches!(measure.check, Float | Hover | SelfContact);

@@ -12,7 +12,7 @@ const PELVIS: &str = "pelvis";
 
 pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let Pairing { source, target, .. } = pair;
-    let [own, result] = [distance(source), distance(target)];
+    let [own, result] = [distance(source), distance(target) / pair.case.solved.stride];
     if own > MIN_TRAVEL_CM && !pair.case.solved.in_place {
         let percent = ((own / result).max(result / own) - 1.0).min(9.99) * 100.0;
         measures.push(Measure::new(Check::Travel, PELVIS, target.samples().map(|_| Some(percent))));

@@ -36,7 +36,8 @@ impl Ends {
             );
             let joints = sampled.body.limbs().flat_map(|limb| [limb.middle, limb.end]);
             let seen = joints.map(|joint| undo * (Vec3::from(world[joint].translation) - hips));
-            seen.chain([Vec3::Y * hips.y]).map(|place| place * sampled.to_cm() * growth).collect()
+            let height = sampled.levelled_point(hips, "", frame / sampled.sampling.step()).y;
+            seen.chain([Vec3::Y * height]).map(|place| place * sampled.to_cm() * growth).collect()
         };
         let step = sampled.sampling.step().min(last);
         let pose_sample = |frame: usize, from: usize| {

@@ -27,15 +27,16 @@ pub(super) fn median(vectors: &[Vec3]) -> Vec3 {
 }
 
 pub(super) fn contacts(source: &SampledBody, legs: &[&Limb]) -> FootContacts {
+    let position = |leg: &Limb, joint: usize, n: usize| source.levelled_point(source.position(joint, n), &leg.chain, n);
     let heights = |place: usize| {
-        let joints = legs.iter().filter_map(move |leg| leg.foot().nth(place));
-        joints.flat_map(|joint| source.samples().map(move |n| source.position(joint, n).y))
+        let joints = legs.iter().filter_map(move |leg| Some((leg, leg.foot().nth(place)?)));
+        joints.flat_map(|(leg, joint)| source.samples().map(move |n| position(leg, joint, n).y))
     };
     let (lowest, cm) = ([0, 1].map(|place| quantile(heights(place), 0.05).unwrap_or(0.0)), source.to_leg_cm());
     // The joint's velocity, if it is low and level.
     let skimming = |leg: &Limb, place: usize, joint: usize, sample: usize| {
         let end = sample.max(1).min(source.samples().end - 1);
-        let (from, to) = (source.position(joint, end.saturating_sub(1)), source.position(joint, end));
+        let (from, to) = (position(leg, joint, end.saturating_sub(1)), position(leg, joint, end));
         let velocity = (to - from) * source.sampling.rate() * cm;
         let is_low =
             (from.y.max(to.y) - lowest[place]) * cm < MAX_PLANTED_HEIGHT_CM && velocity.y.abs() < MAX_VERTICAL_SPEED;

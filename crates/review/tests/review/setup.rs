@@ -92,6 +92,7 @@ impl Case {
             clip_spec,
             target: &target,
             skin,
+            partner_skins: &[],
             map,
             stack,
             options,

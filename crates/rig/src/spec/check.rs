@@ -93,6 +93,9 @@ impl MarkerSpec {
         if self.joint.is_some() && self.source_joint.is_some() {
             return Some(place.error("a marker rides on one joint: give `joint` or `source_joint`, not both"));
         }
+        if self.partner.is_some() && self.joint.is_none() {
+            return Some(place.at("partner").error("give the `joint` of the partner that the marker rides on"));
+        }
         (!is_in_range(self.position.iter().chain(&self.rotation))).then(|| place.error(OUT_OF_RANGE))
     }
 }

@@ -44,9 +44,12 @@ pub enum Calibration {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MarkerSpec {
-    /// A joint of the target.
+    /// A joint of the target, or of the `partner`'s.
     #[serde(skip_serializing_if = "is_default")]
     pub joint: Option<String>,
+    /// The name of another performer of the scene.
+    #[serde(skip_serializing_if = "is_default")]
+    pub partner: Option<String>,
     /// Any node of the source's file, such as a prop or another character's hand.
     #[serde(skip_serializing_if = "is_default")]
     pub source_joint: Option<String>,

@@ -100,11 +100,21 @@ impl RigSpec {
         pose == MapSpec::AUTO || self.from_auto.iter().any(|name| name == pose)
     }
 
+    /// The same rig of a file whose unit is taken to be another.
+    pub fn with_unit(&self, unit: f32) -> Self {
+        let mut rig = Self { unit, ..self.clone() };
+        let tips = rig.chains.values_mut().flat_map(|chain| &mut chain.tip);
+        let shapes = rig.shapes.iter_mut().flat_map(|shape| [&mut shape.center, &mut shape.radii]);
+        tips.chain(shapes).flatten().for_each(|metres| *metres *= unit / self.unit);
+        rig
+    }
+
     /// The same rig with every mention of a joint passed through `rename`.
     pub fn with_joints_renamed(&self, mut rename: impl FnMut(&str) -> String) -> Self {
         let mut rig = self.clone();
         let chains = rig.chains.values_mut().flat_map(|c| [&mut c.from, &mut c.to].into_iter().chain(&mut c.skip));
-        let markers = rig.markers.values_mut().flat_map(|marker| &mut marker.joint);
+        let markers =
+            rig.markers.values_mut().filter(|marker| marker.partner.is_none()).flat_map(|marker| &mut marker.joint);
         let shapes = rig.shapes.iter_mut().map(|shape| &mut shape.joint);
         let single = [&mut rig.pelvis].into_iter().chain(&mut rig.root).chain(&mut rig.twist);
         let styled = rig.style.iter_mut().flat_map(|style| &mut style.joint).filter(|name| !is_role(name));

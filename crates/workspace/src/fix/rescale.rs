@@ -43,7 +43,8 @@ pub(super) fn follow_size(
     // A unit that the user chose stays, unless the file's numbers changed by about as much as its unit did.
     let is_new_unit = match in_file_units {
         Some(factor) => {
-            (factor * found_unit / unit).ln().abs() < 0.5 * factor.ln().abs() && !(0.5..2.0).contains(&factor)
+            libm::logf(factor * found_unit / unit).abs() < 0.5 * libm::logf(factor).abs()
+                && !(0.5..2.0).contains(&factor)
         }
         None => !LIKELY_LEG.contains(&(now * unit)) && LIKELY_LEG.contains(&(now * found_unit)),
     };

@@ -12,7 +12,7 @@ use rigcast_formats::{Format, ReadOptions, read_character};
 use rigcast_retarget::stack::StackSpec;
 use rigcast_rig::RigSpec;
 
-pub use self::sample::init_sample;
+pub use self::sample::{init_sample, init_sample_scenes};
 use self::sources::{Batch, Hierarchy, Sources};
 use crate::compose::{self, DocumentWriter};
 use crate::new_rig::{CHARACTERS, describe, rig_text};
@@ -205,6 +205,7 @@ fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], request: &I
     let subfolder = batch.subfolder.as_ref().map_or(String::new(), |name| format!("{name}/"));
     writer.list("clips", &batch.globs).list("exclude", &sources.exclude).list("targets", targets).set("stack", STACK);
     writer.set("to", format!("out/{{target}}/{subfolder}{{clip}}.{}", format.extension()));
+    writer.set_with("held_props", true, "a prop that a hand holds comes along, as a node beside the skeleton");
     if format.holds_meshes() {
         writer.set_with("mesh", mesh, "true puts the character's mesh into each file, so that it plays in a viewer");
     }

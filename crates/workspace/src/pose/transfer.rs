@@ -135,7 +135,7 @@ pub(super) fn from_frame(
     posed.pose.retain(|_, change| change.turn() != [0.0; 3]);
     posed.set(pelvis, None);
     let left = turn * Vec3::X;
-    posed.set_turn(pelvis, Quat::from_rotation_y(left.z.atan2(left.x)) * turn);
+    posed.set_turn(pelvis, Quat::from_rotation_y(libm::atan2f(left.z, left.x)) * turn);
     posed.snap_to_ground(None);
     Ok(StatedPose { pose: posed.pose, is_from_auto: false })
 }

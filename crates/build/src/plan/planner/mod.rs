@@ -112,12 +112,9 @@ impl Planner {
         let read = self
             .sources
             .values()
-            .flat_map(|parts| &parts.read)
-            .chain(self.context.rigs.values().flat_map(|rig| &rig.asset));
-        let mut inputs: BTreeSet<String> = read
-            .flat_map(|(asset_ref, info)| info.side_files.iter().map(|(file, _)| file).chain([&asset_ref.file]))
-            .cloned()
-            .collect();
+            .flat_map(|parts| parts.read.iter().chain(&parts.named))
+            .chain(self.context.rigs.values().flat_map(|rig| rig.asset.iter().chain(&rig.attached)));
+        let mut inputs: BTreeSet<String> = read.flat_map(|(asset_ref, info)| info.files(asset_ref)).cloned().collect();
 
         let mut parts: Vec<Arc<Job>> = self.sources.values().flat_map(|parts| &parts.jobs).cloned().collect();
         parts.extend(self.context.rules.iter().flat_map(RuleTargets::character_jobs));

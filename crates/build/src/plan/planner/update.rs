@@ -94,7 +94,17 @@ impl Planner {
         let listing_changed = self.relist(&changed_paths, lists_changed, state);
         let documents = self.reread_documents(&changed_paths);
         let mut assets = self.context.rigs.values().flat_map(|rig| &rig.asset);
+        let attached = self
+            .context
+            .rigs
+            .values()
+            .flat_map(|rig| &rig.attached)
+            .flat_map(|(asset_ref, info)| info.files(asset_ref));
+        // Few files are named outright, so a change to one plans all again, and keys still rebuild only what it affects.
+        let is_named =
+            attached.chain(&self.context.named_files).any(|file| changed_paths.validation(file) != Validation::Trust);
         if documents.is_some()
+            || is_named
             || assets.any(|(asset_ref, _)| self.validation(asset_ref, &changed_paths) != Validation::Trust)
         {
             let workspace = documents.unwrap_or_else(|| Workspace::clone(&workspace));
@@ -192,7 +202,13 @@ impl Planner {
             let outline = |parts: &SourceJobs| {
                 let side_files = parts.read.iter().flat_map(|(_, info)| &info.side_files).map(|(file, _)| file.clone());
                 (
-                    parts.jobs.iter().map(|job| job.output.clone()).chain(side_files).collect::<Vec<_>>(),
+                    parts
+                        .jobs
+                        .iter()
+                        .map(|job| job.output.clone())
+                        .chain(side_files)
+                        .chain(parts.named.iter().map(|(asset_ref, _)| asset_ref.file.clone()))
+                        .collect::<Vec<_>>(),
                     parts.diagnostics.clone(),
                 )
             };

@@ -1,6 +1,7 @@
 //! The op that carries out a clip's adjustments, or a character's style. No stack names it: a plan gains it where
 //! there is something to do.
 
+mod hands;
 mod keys;
 mod posing;
 mod subject;
@@ -11,11 +12,12 @@ use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3};
 use rigcast_rig::{AdjustSpec, ChainId, DocumentPath, FrameId, JointId, Problem, has_error};
 
 use crate::analysis::Analysis;
-use crate::frame::{Frame, FrameView};
+use crate::frame::{Frame, FrameView, PosedPartner};
 use crate::limb_ik::ChainSolver;
 use crate::markers::{Marker, MarkerReach};
 use crate::op::{ClipContext, Controls, Op};
 use crate::pair::RigPair;
+pub use hands::HandMove;
 pub use keys::AdjustKeys;
 use posing::Posing;
 use subject::Subject;
@@ -68,14 +70,20 @@ impl Adjustment {
         self.subject.joint
     }
 
-    fn write_controls<const N: usize>(&self, frame: FrameId, view: FrameView<N>, controls: &mut [f32]) {
+    fn write_controls<const N: usize>(
+        &self,
+        frame: FrameId,
+        view: FrameView<N>,
+        partners: &[PosedPartner],
+        controls: &mut [f32],
+    ) {
         let value = self.keys.at(frame.index() as f32);
         let weight = value.weight * value.activation;
         let [offset, turn] = self.subject.for_side([value.offset, scaled_axis(from_degrees(value.degrees.into()))]);
         (offset * weight).write_to_slice(&mut controls[OFFSET..]);
         (turn * weight).write_to_slice(&mut controls[TURN..]);
         if let Some(marker) = &self.look_at {
-            marker.posed(view, |joint| view.joint(joint)).1.write_to_slice(&mut controls[MARKER..]);
+            marker.posed(view, (partners, frame), |joint| view.joint(joint)).1.write_to_slice(&mut controls[MARKER..]);
             controls[LOOK_WEIGHT] = weight;
         }
     }
@@ -114,14 +122,19 @@ impl AdjustOp {
     /// By frame, how firmly a contact or a marker holds a limb's end.
     fn holds(&self, limb: &Limb, context: &ClipContext) -> Vec<f32> {
         let Some(reaches) = &self.reaches else { return Vec::new() };
-        let (analysis, source) = (context.analysis, context.pair.source_chains[limb.chain]);
-        let track = analysis.contact_tracks.iter().find(|track| Some(track.chain) == source);
+        let (analysis, track) = (context.analysis, context.contact_track(limb.chain));
         let held = |frame: FrameId| {
             let is_on_marker = reaches.iter().any(|reach| reach.chain == limb.chain && reach.frames.contains(&frame));
             (is_on_marker || track.is_some_and(|track| track.planted[frame.index()])).then_some(1.0)
         };
         let known: Vec<Option<f32>> = context.frame_ids().map(held).collect();
         analysis.padding().filter(&known, |known| fill_gaps(known, HOLD_SECONDS * analysis.fps(), 0.0))
+    }
+
+    fn set_holds(&self, context: &ClipContext, controls: &mut Controls) {
+        for (channel, limb) in (CHANNELS * self.adjustments.len()..).zip(&self.limbs) {
+            controls.set(channel, self.holds(limb, context).into_iter().map(|hold| [hold.clamp(0.0, 1.0)]));
+        }
     }
 
     fn adjust<const N: usize>(
@@ -230,7 +243,7 @@ impl Op for AdjustOp {
 
     fn prepare_live(&self, view: FrameView<1>, _: Option<f32>, _: &mut (), controls: &mut [f32]) {
         for (adjustment, controls) in self.adjustments.iter().zip(controls.chunks_mut(CHANNELS)) {
-            adjustment.write_controls(FrameId::new(0), view, controls);
+            adjustment.write_controls(FrameId::new(0), view, &[], controls);
         }
     }
 
@@ -238,12 +251,10 @@ impl Op for AdjustOp {
         let mut controls = context.empty_controls(self.control_channels());
         context.for_each_frame(|frame, view| {
             for (adjustment, controls) in self.adjustments.iter().zip(controls.frame_mut(frame).chunks_mut(CHANNELS)) {
-                adjustment.write_controls(frame, view, controls);
+                adjustment.write_controls(frame, view, &context.partners, controls);
             }
         });
-        for (channel, limb) in (CHANNELS * self.adjustments.len()..).zip(&self.limbs) {
-            controls.set(channel, self.holds(limb, context).into_iter().map(|hold| [hold.clamp(0.0, 1.0)]));
-        }
+        self.set_holds(context, &mut controls);
         if self.reaches.is_some() {
             controls.problems = self.shortfalls(context, &controls);
         }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use rigcast_collide::{PosedBody, SegmentSet};
 use rigcast_ik::{Help, Point, Priority, Term};
+use rigcast_math::geometry::squared;
 use rigcast_math::signal::smoothstep;
 
 use super::SelfContactRule;
@@ -85,7 +86,7 @@ impl SelfContactRule {
         // Else the wrists would do the work, and a clap would close at the fingertips alone.
         for arm in target_arms.into_iter().filter(|_| activation + grip > 0.0) {
             let term = Term::Orientation { segment: arm.hand, lever: 2.0 * arm.hand_length };
-            frame.hold(term, Priority::Likeness, WRIST_WEIGHT * (activation + grip).powi(2), arm.help(true));
+            frame.hold(term, Priority::Likeness, WRIST_WEIGHT * squared(activation + grip), arm.help(true));
         }
     }
 

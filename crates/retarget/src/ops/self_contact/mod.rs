@@ -12,8 +12,7 @@ use serde::Deserialize;
 
 use crate::frame::Frame;
 use crate::op::{Binder, Op, OpSettings, Stage};
-use crate::whole_body::{Arm, ArmPair, BodyFrame, Rule, gap_ratio};
-use body::Site;
+use crate::whole_body::{Arm, ArmPair, BodyFrame, Rule, Site, gap_ratio};
 
 /// Seconds over which a contact comes and goes.
 const EASE: f32 = 0.25;

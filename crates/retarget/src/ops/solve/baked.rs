@@ -78,7 +78,12 @@ impl ClipSolve<'_> {
                 op.reach_goals(context.pair, state);
                 let view = BlockView::<LANES> { pair: context.pair, source, state };
                 for knot in in_block(block) {
-                    body.state(view.frame(knots[knot].lane()), scope, &mut workspace.frame);
+                    body.state(
+                        view.frame(knots[knot].lane()),
+                        (&context.partners, knots[knot]),
+                        scope,
+                        &mut workspace.frame,
+                    );
                     visit(knot, workspace);
                 }
             },
@@ -171,7 +176,9 @@ impl ClipSolve<'_> {
         let mut errors = std::mem::take(&mut self.errors);
         errors[1..last.max(1)].fill(0.0);
         let mut hands_meet = vec![false; last + 1];
-        let meets = |constraint: &Constraint| matches!(constraint.term, Term::Meet { .. }) && constraint.weight > 0.9;
+        let meets = |constraint: &Constraint| {
+            matches!(constraint.term, Term::Meet { .. } | Term::MeetPartner { .. }) && constraint.weight > 0.9
+        };
         let mut solve = |wanted: &[bool], track: &mut CorrectionTrack| {
             self.for_each_knot(wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
                 let prior = Prior { correction: smoothed.at(knot), weight: SMOOTHNESS + inertia(changes[knot]) };

@@ -4,10 +4,10 @@ use glam::Vec3;
 
 use rigcast_ik::{Constraint, Point, Priority, Solver, Term};
 use rigcast_math::simd::{SimdFloat, SimdQuat, SimdVec3, vectorised};
-use rigcast_rig::{ChainId, JointId, TargetPose};
+use rigcast_rig::{ChainId, FrameId, JointId, TargetPose};
 
 use super::limbs::Limb;
-use crate::frame::FrameView;
+use crate::frame::{FrameView, PosedPartner};
 use crate::pair::RigPair;
 use crate::whole_body::{BodyFrame, BodyJoints, BoundRule, Rule};
 
@@ -117,9 +117,16 @@ impl BodySolve {
     }
 
     /// States a frame whose limbs are on their goals already.
-    pub fn state<const N: usize>(&self, view: FrameView<N>, scope: Scope, frame: &mut BodyFrame) {
+    pub fn state<const N: usize>(
+        &self,
+        view: FrameView<N>,
+        (partners, at): (&[PosedPartner], FrameId),
+        scope: Scope,
+        frame: &mut BodyFrame,
+    ) {
         let pose = view.state.pose.joints();
         frame.set_poses(&self.pair, [view.source.joints(), pose], view.lane);
+        frame.set_partners(&self.pair, if scope == Scope::Everything { partners } else { &[] }, at);
         self.joints.set_frames(pose, view.lane, &mut frame.problem.frames);
         for (index, (bound, weight)) in self.rules.iter().zip(&view.state.rule_weights).enumerate() {
             (frame.rule, frame.strength) = (index, weight.0[view.lane]);

@@ -38,7 +38,7 @@ impl LiveState {
         let Self { workspace: Workspace { frame, solver }, reached, correction, last } = self;
         reached.copy_from(view.state);
         op.reach_goals(view.pair, reached);
-        body.state(FrameView { state: reached, ..view }, Scope::Everything, frame);
+        body.state(FrameView { state: reached, ..view }, (&[], 0.into()), Scope::Everything, frame);
         match delta_time.filter(|_| correction.iter().any(|vector| vector.length() > NEGLIGIBLE)) {
             Some(seconds) => {
                 last.copy_from_slice(correction);

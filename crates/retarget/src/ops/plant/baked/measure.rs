@@ -4,6 +4,7 @@ use glam::Vec3;
 use rigcast_math::signal::{CyclicPadding, smoothstep};
 use rigcast_math::simd::{LANES, Packed, SimdFloat, SimdQuat, SimdVec3, load_block, unpack_blocks, vectorised};
 
+use super::level::levelled;
 use super::{LimbTrack, Samples};
 use crate::analysis::ContactTrack;
 use crate::frame::{BlockView, Goal};
@@ -103,9 +104,20 @@ impl<'a> SoleSampler<'a> {
 
     /// Blocks come in order.
     pub fn measure(&mut self, block: usize, view: BlockView<LANES>, levelling: SimdQuat<LANES>) {
+        let (limb, footings) = (self.limb, &self.contact_track.footings);
+        let body = vectorised!(LANES, (limb.extension(view), limb.carried(view, levelling)));
+        levelled(footings, block, view, |view| self.measure_sole(block, view, body));
+    }
+
+    fn measure_sole(
+        &mut self,
+        block: usize,
+        view: BlockView<LANES>,
+        (extension, carried): (LimbExtension<LANES>, SimdVec3<LANES>),
+    ) {
         let (limb, pair, is_leg) = (self.limb, view.pair, self.limb.foot_points.is_some());
         let sample = vectorised!(LANES, {
-            let (goal, extension) = (self.turned_goal(block, view), limb.extension(view));
+            let goal = self.turned_goal(block, view);
             let (near, contact): (SimdFloat<LANES>, SimdFloat<LANES>) =
                 (load_block(&self.near, block), load_block(&self.contact, block));
             let ([sole, before], [source_sole, source_before]) = (&mut self.soles, &mut self.source_soles);
@@ -151,7 +163,7 @@ impl<'a> SoleSampler<'a> {
             let min_rise = if is_leg { limb.least_height(pair, clearance) - lowest } else { (-1e6).into() };
             let preferred_rise =
                 min_rise + clearance.clamp(0.0, 0.3 * pair.source.leg_length) * (0.3 * pair.size_ratio);
-            let (carried, stance) = (limb.carried(view, levelling), limb.stance_offset(view, clearance));
+            let stance = limb.stance_offset(view, clearance);
             let skims = if is_leg && limb.source_sole.is_some() {
                 (clearance.abs() / pair.source.leg_length).smoothstep_between(SKIMMING[0], SKIMMING[1])
             } else {
@@ -237,7 +249,8 @@ pub fn allow_for_shins(feet: &mut [LimbTrack], rise: &[f32], context: &ClipConte
     }
     context.for_each_block(|block, view| {
         for (shifts, lifts, foot, errors) in &mut moves {
-            errors.push(foot.sampler.sinking(block, view, shifts, lifts));
+            let footings = &foot.sampler.contact_track.footings;
+            errors.push(levelled(footings, block, view, |view| foot.sampler.sinking(block, view, shifts, lifts)));
         }
     });
     for (_, _, foot, errors) in moves {

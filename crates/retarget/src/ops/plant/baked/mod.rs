@@ -4,6 +4,7 @@
 
 mod ends;
 mod knees;
+mod level;
 mod measure;
 mod paths;
 mod pelvis;
@@ -19,6 +20,7 @@ use super::{CHANNELS_PER_LIMB, HOLD_WEIGHT, PlantOp, ROTATION, TOE_LIFT, TRANSLA
 use crate::analysis::ContactTrack;
 use crate::op::{ClipContext, Controls, Op};
 use crate::posed_sole::PosedSole;
+use level::{levelled, onto_ground};
 use measure::SoleSampler;
 
 /// A correction keeps its velocity for this long after a contact, so that a foot leaves the floor with no kink.
@@ -116,26 +118,27 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
         reach: analysis.frames_in(REACH_SECONDS),
         clearance: analysis.frames_in(CLEARANCE_SECONDS).max(1),
     };
-    let contact_track = |limb: &PlantedLimb| {
-        analysis.contact_tracks.iter().find(|contact_track| contact_track.chain == limb.source_chain)
-    };
+
     let limbs: Vec<(usize, &PlantedLimb, &ContactTrack)> = plant
         .limbs
         .iter()
         .enumerate()
-        .filter_map(|(index, limb)| Some((index * CHANNELS_PER_LIMB, limb, contact_track(limb)?)))
+        .filter_map(|(index, limb)| Some((index * CHANNELS_PER_LIMB, limb, context.contact_track(limb.chain)?)))
         .collect();
     let legs = limbs.iter().take_while(|(_, limb, _)| limb.foot_points.is_some()).count();
 
     let (mut controls, mut feet) = (context.empty_controls(plant.control_channels()), vec![Vec::new(); legs]);
     let (mut tilts, mut sole, mut ends) = (Vec::new(), PosedSole::default(), [Vec::new(), Vec::new()]);
-    // The drift of raw capture is noise at its ends too, and no other clip is made to meet it.
-    let is_authored = context.pair.source.floor.is_some();
+    // The drift of raw capture is noise at its ends too, and no other clip is made to meet it. Nor does one pose tell of
+    // ground that is not the floor.
+    let mut end_footings =
+        limbs.iter().flat_map(|(.., track)| track.footings.first().into_iter().chain(track.footings.last()));
+    let is_authored = context.pair.source.floor.is_some() && end_footings.all(|footing| footing.rise == 0.0);
     context.for_each_block(|block, view| {
         tilts.push(if plant.settings.pelvis { levelling(plant, view, &mut sole) } else { SimdVec3::ZERO });
-        feet.iter_mut()
-            .zip(&limbs)
-            .for_each(|(rotations, (_, limb, _))| rotations.push(view.goal(limb.chain).rotation));
+        for (rotations, (_, limb, track)) in feet.iter_mut().zip(&limbs) {
+            rotations.push(levelled(&track.footings, block, view, |view| view.goal(limb.chain).rotation));
+        }
         for (end, frame) in
             ends.iter_mut().zip([0, frames - 1]).filter(|(_, frame)| is_authored && frame / LANES == block)
         {
@@ -195,13 +198,13 @@ pub fn prepare(plant: &PlantOp, context: &ClipContext) -> Controls {
     hands.iter_mut().for_each(|hand| hand.shifts = paths::shifts(hand, &rise, &timing));
 
     let mut least_rises = Vec::new();
-    for (track, (first_channel, ..)) in tracks.into_iter().zip(&limbs) {
+    for (track, (first_channel, _, ContactTrack { footings, .. })) in tracks.into_iter().zip(&limbs) {
         let least = track.shifts.iter().zip(&track.samples.min_rise).map(|(shift, min_rise)| shift.y.min(*min_rise));
         least_rises.push((first_channel + TRANSLATION + 1, padding.unpad(&least.collect::<Vec<_>>())));
 
-        controls.set(first_channel + TRANSLATION, padding.unpad(&track.shifts));
+        controls.set(first_channel + TRANSLATION, onto_ground(padding.unpad(&track.shifts), footings));
         controls.set(first_channel + TOE_LIFT, track.sampler.toe_lifts().map(|lift| [lift]));
-        controls.set(first_channel + ROTATION, track.sampler.rotations);
+        controls.set(first_channel + ROTATION, onto_ground(track.sampler.rotations, footings));
         let held: Vec<f32> =
             track.held.iter().zip(track.skims).map(|(held, skims)| held.max(SKIMMING_HOLD * skims)).collect();
         controls.set(first_channel + HOLD_WEIGHT, padding.unpad(&held).into_iter().map(|held| [held.clamp(0.0, 1.0)]));
