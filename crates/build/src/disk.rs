@@ -1,39 +1,34 @@
 //! File stamps, which show whether a file has changed, and state files with a checksum.
 
-use std::fs::{self, File, Metadata};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rigcast_files::StateFolder;
+use rigcast_files::{Identity, StateFolder, identity};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Key;
 
-/// Size, times and inode.
+/// Size, times and identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     pub size: u64,
     modified: Duration,
-    /// The inode's change time, where there is one. Unlike `modified`, no tool can set it back.
     changed: Duration,
-    inode: u64,
+    id: u64,
 }
 
 impl Stamp {
     /// Returns `None` unless `path` is a regular file.
     pub fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| {
-            let modified = metadata.modified().map(since_epoch).unwrap_or_default();
-            #[cfg(unix)]
-            let (changed, inode) = {
-                use std::os::unix::fs::MetadataExt;
-                (Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32), metadata.ino())
-            };
-            #[cfg(not(unix))]
-            let (changed, inode) = (modified, 0);
-            Self { size: metadata.len(), modified, changed, inode }
+        let Identity { metadata, changed, id } = identity(path).ok().filter(|found| found.metadata.is_file())?;
+        Some(Self {
+            size: metadata.len(),
+            modified: metadata.modified().map(since_epoch).unwrap_or_default(),
+            changed,
+            id,
         })
     }
 

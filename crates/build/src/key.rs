@@ -32,10 +32,9 @@ impl Key {
         u128::from_str_radix(hex, 16).ok().filter(|_| hex.len() == 32).map(|bits| Self(bits.to_be_bytes()))
     }
 
-    /// This build of rigcast, on this kind of machine.
+    /// This build of rigcast, which gives the same bits on every system.
     pub(crate) fn product() -> Self {
-        use std::env::consts::{ARCH, OS};
-        static PRODUCT: LazyLock<Key> = LazyLock::new(|| Key::of(&(env!("RIGCAST_SOURCE_HASH"), ARCH, OS)));
+        static PRODUCT: LazyLock<Key> = LazyLock::new(|| Key::of(&env!("RIGCAST_SOURCE_HASH")));
         *PRODUCT
     }
 }

@@ -234,7 +234,7 @@ fn syntax_help(line: &str) -> Option<&'static str> {
     } else if line.starts_with("```") {
         Some("remove this Markdown fence")
     } else if line.contains('\\') {
-        Some("write / between folders, on Windows too")
+        Some("write / between folders, on Windows too, or put the path in 'single quotes'")
     } else {
         None
     }

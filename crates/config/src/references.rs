@@ -46,13 +46,13 @@ impl Workspace {
     /// The source file that a clip's document is about.
     pub fn source_file_of(&self, clip: &Document<ClipDoc>) -> Option<Result<String, Diagnostic>> {
         let file = clip.value.as_ref().map(|value| value.file.clone()).or_else(|| clip.loose_string("file"))?;
-        Some(self.admit(&file).map_err(|error| error.at(clip.locate(&["file".into()], false))))
+        Some(self.admit_input(&file).map_err(|error| error.at(clip.locate(&["file".into()], false))))
     }
 
     /// The file of a rig's character, if it names one.
     pub fn asset_of(&self, rig: &Document<RigDoc>) -> Option<Result<String, Diagnostic>> {
         let asset = rig.value.as_ref().map_or_else(|| rig.loose_string("asset"), |value| value.asset.clone())?;
-        Some(self.admit(&asset).map_err(|error| error.at(rig.locate(&["asset".into()], false))))
+        Some(self.admit_input(&asset).map_err(|error| error.at(rig.locate(&["asset".into()], false))))
     }
 
     /// Every problem that shows without reading an asset.

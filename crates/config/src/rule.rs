@@ -115,8 +115,10 @@ impl Compiler<'_> {
 
     fn files(&mut self, key: &str, index: usize, text: &str) -> Option<FilePattern> {
         let exists = |file: &str| self.workspace.path(file).exists();
-        let pattern =
-            self.workspace.admit(text).and_then(|text| FilePattern::new(&text, exists).map_err(Diagnostic::error));
+        let pattern = self
+            .workspace
+            .admit_input(text)
+            .and_then(|text| FilePattern::new(&text, exists).map_err(Diagnostic::error));
         self.keep(key, index, pattern)
     }
 

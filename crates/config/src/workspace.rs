@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use crate::links::TrackedLinks;
 use crate::paths::{resolved, slashed};
+use crate::spelling::{as_on_disk, below};
 use crate::{ClipDoc, Diagnostic, Document, ExportDoc, Kind, MANIFEST, Manifest, MapDoc, RigDoc, read_text};
 
 /// Unsaved text, by file.
@@ -149,17 +150,34 @@ impl Workspace {
     pub fn file_name(&self, path: &Path) -> Option<String> {
         let path = resolved(path);
         let in_outside = |(name, folder): &(String, PathBuf)| {
-            Some(format!("{name}/{}", slashed(path.strip_prefix(folder).ok()?)).trim_end_matches('/').to_owned())
+            Some(format!("{name}/{}", slashed(below(folder, &path)?)).trim_end_matches('/').to_owned())
         };
-        path.strip_prefix(&self.root).ok().map(slashed).or_else(|| self.outside.iter().find_map(in_outside))
+        below(&self.root, &path).map(slashed).or_else(|| self.outside.iter().find_map(in_outside))
     }
 
     /// The name of a path as a document writes it. The error has no place yet.
     pub fn admit(&self, written: &str) -> Result<String, Diagnostic> {
+        if written.trim().contains(char::is_control) {
+            let error = format!("{written:?} is no path: within double quotes, a backslash starts an escape");
+            return Err(Diagnostic::error(error).with_help("write / between folders, or use 'single quotes'"));
+        }
         self.file_name(&self.root.join(written.trim().replace('\\', "/"))).ok_or_else(|| {
             Diagnostic::error(format!("{written} lies outside the workspace"))
                 .with_help(format!("name its folder in {MANIFEST}: folders = [\"…\"]"))
         })
+    }
+
+    /// The same for a path that is read. It is spelled as on the disk, so a document means one file on every system.
+    pub fn admit_input(&self, written: &str) -> Result<String, Diagnostic> {
+        let file = self.admit(written)?;
+        let in_outside = |folder: &str| {
+            Some(format!("{folder}/{}", as_on_disk(&self.path(folder), crate::path_below(folder, &file)?)))
+        };
+        if crate::is_outside(&file) {
+            Ok(self.outside_folders().find_map(in_outside).unwrap_or(file))
+        } else {
+            Ok(as_on_disk(&self.root, &file))
+        }
     }
 
     /// The manifest's folders, as file names spell them.

@@ -10,6 +10,8 @@ pub enum Error {
     ReadOnly,
     #[error("it has changed since it was read, so it is left as it is")]
     Changed,
+    #[error("another program has it open, or you may not change it, so it is left as it is")]
+    InUse,
     #[error("cannot be written: {0}")]
     Write(#[from] io::Error),
     #[error("cannot be removed: {0}")]
@@ -22,6 +24,7 @@ impl Error {
         match self {
             Self::Input => Some("choose a path that no rule or argument reads"),
             Self::ReadOnly => Some("check it out (in Perforce, `p4 edit`), or make it writable"),
+            Self::InUse => Some("close it in that program, and try again"),
             Self::Changed => Some("try again"),
             Self::Write(_) | Self::Remove(_) => None,
         }

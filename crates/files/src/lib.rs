@@ -10,6 +10,8 @@
 //! Internal to rigcast: no API is promised.
 
 mod error;
+mod identity;
+mod in_use;
 mod inputs;
 mod links;
 mod state;
@@ -17,6 +19,8 @@ mod temporary;
 mod writer;
 
 pub use error::Error;
+pub use identity::{Identity, identity};
+pub use in_use::is_being_written;
 pub use inputs::Inputs;
 pub use links::real_path;
 pub use state::{STATE_FOLDER, StateFolder};

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
+use crate::in_use::when_free;
 use crate::{Error, Inputs, real_path, temporary};
 
 #[derive(Clone, Copy, Debug)]
@@ -70,7 +71,11 @@ impl<'a> Writer<'a> {
             // An editor may have saved while the disk was being flushed.
             self.refuse_if_changed(path)?;
         }
-        Ok(new.into_temp_path().persist(path).map_err(|failure| failure.error)?)
+        // Unlike `persist`, the standard library's rename takes paths of any length on Windows.
+        let mut new = new.into_temp_path();
+        when_free(path, || fs::rename(&new, path))??;
+        new.disable_cleanup(true);
+        Ok(())
     }
 
     /// Adds to a plain file that is there already.
@@ -84,7 +89,7 @@ impl<'a> Writer<'a> {
     pub fn remove(&self, path: &Path) -> Result<(), Error> {
         self.refuse_if_protected(path)?;
         self.refuse_if_changed(path)?;
-        match fs::remove_file(path) {
+        match when_free(path, || fs::remove_file(path))? {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::Remove(error)),
             _ => Ok(()),
         }

@@ -24,7 +24,7 @@ pub fn definition(view: View, file: &str, position: Position) -> Option<Vec<Loca
         |file: String| view.location(&file, Range::default()).filter(|_| view.plan.workspace.path(&file).is_file());
     Some(match symbol.symbol_kind {
         SymbolKind::Document(kind) => vec![whole(kind.file(&symbol.text))?],
-        SymbolKind::File => vec![whole(view.plan.workspace.admit(&symbol.text).ok()?)?],
+        SymbolKind::File => vec![whole(view.plan.workspace.admit_input(&symbol.text).ok()?)?],
         _ => {
             let first = |defining| {
                 let word = symbol.definitions(&defining).find(|word| word.text == symbol.text)?;

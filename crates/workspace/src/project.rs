@@ -120,8 +120,9 @@ impl Project {
         }
         let path = match (document.loose_string("asset"), workspace) {
             (Some(asset), Some(workspace)) => {
-                let file =
-                    workspace.admit(&asset).map_err(|error| error.at(document.locate(&["asset".into()], false)))?;
+                let file = workspace
+                    .admit_input(&asset)
+                    .map_err(|error| error.at(document.locate(&["asset".into()], false)))?;
                 workspace.check_links(&file)?;
                 Some(workspace.path(&file))
             }
@@ -202,7 +203,8 @@ impl Project {
         let (workspace, file) = (self.workspace.as_ref().ok()?, self.file_name(path)?);
         let fit = |document: &Document<RigDoc>| {
             let rig = document.valid()?;
-            let is_own = rig.asset.as_ref().is_some_and(|asset| workspace.admit(asset).is_ok_and(|own| own == file));
+            let is_own =
+                rig.asset.as_ref().is_some_and(|asset| workspace.admit_input(asset).is_ok_and(|own| own == file));
             Some((is_own, adapt(&rig.spec, &scene.skeleton)?.fit, rig.asset.is_none()))
         };
         let fits = workspace.rigs.iter().rev().filter_map(|(name, document)| Some((fit(document)?, name)));

@@ -37,10 +37,9 @@ impl StoreError {
     }
 }
 
-/// Names this build of rigcast on this kind of machine. Results pass only between equal ones.
+/// Names this build of rigcast. Results pass only between equal ones.
 pub fn release() -> String {
-    use std::env::consts::{ARCH, OS};
-    format!("rigcast-{}-{OS}-{ARCH}-{}", env!("CARGO_PKG_VERSION"), &Key::product().to_string()[..8])
+    format!("rigcast-{}-{}", env!("CARGO_PKG_VERSION"), &Key::product().to_string()[..8])
 }
 
 /// A folder for each release lets an old one's entries be removed together.

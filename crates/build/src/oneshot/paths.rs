@@ -90,7 +90,7 @@ impl Destination {
                 Diagnostic::error("it lies among the source clips and is no earlier result, so it is left as it is");
             return Err(error.with_help("give -o a folder of its own, or move this file away"));
         }
-        if !lock(&self.claimed).insert(slashed(path).to_lowercase()) {
+        if !lock(&self.claimed).insert(rigcast_config::folded(&slashed(path))) {
             let error = Diagnostic::error("two clips would be written here, letter case aside, and one was left out");
             return Err(error.with_help("rename one of them"));
         }

@@ -8,7 +8,7 @@ use std::fmt::Write as _;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rigcast_config::{Diagnostic, Workspace, is_outside, path_below, slashed};
+use rigcast_config::{Diagnostic, Workspace, folded, is_outside, path_below, slashed};
 use rigcast_files::Writer;
 use rigcast_formats::Format;
 
@@ -130,7 +130,7 @@ impl Ledger {
             let lines = || text.lines().filter_map(|line| Line::parse(folder, line));
             let is_ours = match place_of(&text) {
                 _ if is_shared => true,
-                Some(place) => place == folder || cfg!(not(target_os = "linux")) && place.eq_ignore_ascii_case(folder),
+                Some(place) => place == folder || cfg!(not(target_os = "linux")) && folded(place) == folded(folder),
                 None => {
                     self.judged_by = Some(rules_key());
                     lines().any(|line| was_built_here(&line.output) || rules.lead_into(folder, &line.origin))

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
-use rigcast_config::{Diagnostic, Workspace};
+use rigcast_config::{Diagnostic, Workspace, folded};
 use rigcast_files::{Inputs, StateFolder, Writer, remove_empty_folders, remove_leftovers};
 use serde::{Deserialize, Serialize};
 
@@ -210,7 +210,7 @@ impl Outputs {
     pub fn would_lose_work(&self, output: &str, bytes: Key) -> bool {
         let is_ours = |found: Key| {
             let made = |versions: &[Version]| versions.iter().any(|version| version.bytes == found);
-            let mut same_names = self.ledger.entries.iter().filter(|(other, _)| other.eq_ignore_ascii_case(output));
+            let mut same_names = self.ledger.entries.iter().filter(|(other, _)| folded(other) == folded(output));
             made(self.versions(output))
                 || cfg!(any(windows, target_os = "macos")) && same_names.any(|(_, entry)| made(&entry.versions))
         };

@@ -70,7 +70,7 @@ pub(crate) struct Export {
 impl Job {
     pub(crate) fn new(output: String, origin: Origin, export: &Arc<Export>, keys: Keys) -> Self {
         Self {
-            folded: output.to_lowercase(),
+            folded: rigcast_config::folded(&output),
             output,
             rule: origin.rule().to_owned(),
             target: origin.target().to_owned(),

@@ -55,7 +55,7 @@ impl Plan {
     }
 
     fn jobs_spelled_like(&self, output: &str) -> &[Arc<Job>] {
-        let folded = output.to_lowercase();
+        let folded = rigcast_config::folded(output);
         let rest = &self.jobs[self.jobs.partition_point(|job| job.folded < folded)..];
         &rest[..rest.iter().take_while(|job| job.folded == folded).count()]
     }

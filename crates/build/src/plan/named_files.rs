@@ -18,7 +18,7 @@ pub(super) fn read_named(
     read: &mut Vec<(AssetRef, Arc<AssetInfo>)>,
     state: &mut PlanningState,
 ) -> Result<(AssetRef, Arc<Contents>), Vec<Diagnostic>> {
-    let asset_ref = asset_ref(workspace.admit(written).map_err(|error| vec![error.at(place.clone())])?);
+    let asset_ref = asset_ref(workspace.admit_input(written).map_err(|error| vec![error.at(place.clone())])?);
     let info = state.index.info(state.assets, workspace, &[(asset_ref.clone(), Validation::Stat)]).remove(0);
     read.push((asset_ref.clone(), info.clone()));
     match &info.contents {

@@ -1,7 +1,7 @@
 //! Decides when changed files are ready to be read. It is reported the time, and has no clock of its own.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// Nothing waits longer than this, whatever goes on.
@@ -84,8 +84,13 @@ impl Debouncer {
         Some(ready.max(self.deferred_until.unwrap_or(ready)).min(limit))
     }
 
-    /// `checkout_running` is asked only when there is something to hold back.
-    pub fn take_ready(&mut self, now: Instant, checkout_running: impl FnOnce() -> bool) -> Option<Changes> {
+    /// The two questions are asked only when there is something to hold back.
+    pub fn take_ready(
+        &mut self,
+        now: Instant,
+        checkout_running: impl FnOnce() -> bool,
+        is_being_written: impl Fn(&Path) -> bool,
+    ) -> Option<Changes> {
         self.next_due().filter(|&due| due <= now)?;
         let overdue = |pending: &Pending| pending.first + MAX_HOLD <= now;
         if !self.pending.values().chain(&self.lost).any(overdue) && checkout_running() {
@@ -93,15 +98,21 @@ impl Debouncer {
             return None;
         }
         let burst = self.is_burst();
-        Some(self.take(now, |pending| burst || pending.ready <= now || overdue(pending)))
+        let changes = self
+            .take(now, |path, pending| overdue(pending) || (burst || pending.ready <= now) && !is_being_written(path));
+        if self.pending.values().any(|pending| pending.ready <= now) {
+            self.deferred_until = Some(now + LOCK_RECHECK);
+        }
+        Some(changes).filter(|changes| *changes != Changes::default())
     }
 
     pub fn take_all(&mut self, now: Instant) -> Changes {
-        self.take(now, |_| true)
+        self.take(now, |_, _| true)
     }
 
-    fn take(&mut self, now: Instant, is_ready: impl Fn(&Pending) -> bool) -> Changes {
-        let mut paths: Vec<_> = self.pending.extract_if(|_, pending| is_ready(pending)).map(|(path, _)| path).collect();
+    fn take(&mut self, now: Instant, is_ready: impl Fn(&Path, &Pending) -> bool) -> Changes {
+        let mut paths: Vec<_> =
+            self.pending.extract_if(|path, pending| is_ready(path, pending)).map(|(path, _)| path).collect();
         paths.sort();
         self.being_built.retain(|_, at| now < *at + MAX_HOLD + QUIET);
         self.being_built.extend(paths.iter().map(|path| (path.clone(), now)));
@@ -131,7 +142,7 @@ mod tests {
             for (_, path, change) in events.iter().filter(|(at, ..)| *at == ms) {
                 debouncer.note(path.into(), *change, now);
             }
-            if let Some(changes) = debouncer.take_ready(now, || ms < locked_until) {
+            if let Some(changes) = debouncer.take_ready(now, || ms < locked_until, |_| false) {
                 releases.push((ms, changes.paths.iter().map(|path| path.display().to_string()).collect()));
             }
         }
@@ -168,6 +179,16 @@ mod tests {
     }
 
     #[test]
+    fn a_file_that_its_writer_still_has_open_waits_alone() {
+        let (now, mut debouncer) = (Instant::now(), Debouncer::default());
+        ["open", "closed"].into_iter().for_each(|path| debouncer.note(path.into(), FileEvent::Moved, now));
+        let mut take = |after, open| debouncer.take_ready(now + after, || false, |path| path == Path::new(open));
+        assert_eq!(take(AFTER_MOVE, "open").unwrap().paths, [Path::new("closed")]);
+        assert_eq!(take(QUIET, "open"), None);
+        assert_eq!(take(2 * QUIET, "").unwrap().paths, [Path::new("open")]);
+    }
+
+    #[test]
     fn a_burst_is_held_until_quiet() {
         let releases = play((0..2000).map(|n| (n / 4, n.to_string(), FileEvent::Saved)), 0);
         assert_eq!(releases.iter().map(|(ms, paths)| (*ms, paths.len())).collect::<Vec<_>>(), [(749, 2000)]);
@@ -185,8 +206,8 @@ mod tests {
     fn a_flood_keeps_only_the_fact_of_it() {
         let (now, mut debouncer) = (Instant::now(), Debouncer::default());
         (0..2 * MAX_PATHS).for_each(|n| debouncer.note(n.to_string().into(), FileEvent::Saved, now));
-        assert_eq!(debouncer.take_ready(now + AFTER_SAVE, || false), None);
-        let changes = debouncer.take_ready(now + QUIET, || false).unwrap();
+        assert_eq!(debouncer.take_ready(now + AFTER_SAVE, || false, |_| false), None);
+        let changes = debouncer.take_ready(now + QUIET, || false, |_| false).unwrap();
         assert_eq!((changes.paths.len(), changes.lost, debouncer.next_due()), (MAX_PATHS, true, None));
     }
 }

@@ -114,7 +114,8 @@ impl Watcher {
     }
 
     pub fn take_ready(&self) -> Option<Changes> {
-        self.state.lock().debouncer.take_ready(Instant::now(), || git::is_busy(&self.root))
+        let is_being_written = |path: &Path| !REPORTS_CLOSE && rigcast_files::is_being_written(path);
+        self.state.lock().debouncer.take_ready(Instant::now(), || git::is_busy(&self.root), is_being_written)
     }
 
     pub fn take_all(&self) -> Changes {
@@ -184,9 +185,10 @@ fn is_unwatchable(cause: &std::io::Error) -> bool {
 fn describe(error: notify::Error) -> String {
     const TOO_MANY_OPEN_FILES: i32 = 24;
     match &error.kind {
-        ErrorKind::MaxFilesWatch => {
+        ErrorKind::MaxFilesWatch if cfg!(target_os = "linux") => {
             "the limit on watched folders is reached (sysctl fs.inotify.max_user_watches)".into()
         }
+        ErrorKind::MaxFilesWatch => "the system's limit on watched folders is reached".into(),
         ErrorKind::Io(cause) if cfg!(target_os = "linux") && cause.raw_os_error() == Some(TOO_MANY_OPEN_FILES) => {
             "the limit on watchers or open files is reached (sysctl fs.inotify.max_user_instances, ulimit -n)".into()
         }
@@ -210,6 +212,7 @@ mod tests {
 
     #[test]
     fn the_watch_limit_is_called_by_its_name() {
-        assert!(describe(notify::Error::new(ErrorKind::MaxFilesWatch)).contains("max_user_watches"));
+        let message = describe(notify::Error::new(ErrorKind::MaxFilesWatch));
+        assert_eq!(message.contains("max_user_watches"), cfg!(target_os = "linux"));
     }
 }

@@ -19,6 +19,10 @@ const GRADIENTS: Range<f32> = 0.04..1.0;
 /// Footholds that are in one row say nothing of a slope across it. This is the square of the width that counts as a row.
 const ROW_WIDTH: f32 = 0.25;
 
+/// A foot that goes less far than this has only shifted, and one with the hips less high above it does not bear them.
+const MIN_TRAVEL: f32 = 1.0;
+const MIN_HIP_HEIGHT: f32 = 0.6;
+
 /// One stance of one foot.
 struct Foothold {
     leg: usize,
@@ -80,6 +84,20 @@ fn footholds(analysis: &Analysis, leg: usize, track: &ContactTrack, ground: f32)
     true_runs(&track.planted).into_iter().map(foothold).collect()
 }
 
+/// Feet also keep still above the floor in a body that sits, lies or hangs in a jump. Only one that walks shows a ground.
+fn is_walked(analysis: &Analysis, footholds: &[Foothold], ground: f32) -> bool {
+    let bears = |foothold: &Foothold| {
+        let hips = analysis.motion.position(FrameId::new(foothold.frames.end - 1), analysis.calibrated.rig.pelvis);
+        hips.y / analysis.calibrated.leg_length > foothold.place.y + MIN_HIP_HEIGHT
+    };
+    let has_travelled = |foothold: &Foothold| {
+        let first = footholds.iter().find(|first| first.leg == foothold.leg).unwrap_or(foothold);
+        first.place.xz().distance(foothold.place.xz()) > MIN_TRAVEL
+    };
+    footholds.iter().any(has_travelled)
+        && footholds.iter().any(|foothold| foothold.place.y != ground && bears(foothold))
+}
+
 fn lay_on_slope(footholds: &mut [Foothold], (middle, normal): (Vec3, Vec3)) {
     for foothold in footholds {
         foothold.place.y -= (foothold.place - middle).dot(normal) / normal.y;
@@ -94,6 +112,9 @@ pub fn infer(analysis: &Analysis, legs: &mut [ContactTrack], floor: f32, ground:
     }
     let of_leg = |(leg, track): (usize, &ContactTrack)| footholds(analysis, leg, track, ground);
     let mut footholds: Vec<Foothold> = legs.iter().enumerate().flat_map(of_leg).collect();
+    if !is_walked(analysis, &footholds, ground) {
+        return;
+    }
     footholds.sort_by_key(|foothold| foothold.frames.start + foothold.frames.end);
     // Three footholds are the fewest that can show a slope.
     for count in [footholds.len(), 3].into_iter().filter(|count| *count >= 3 && !is_in_place) {

@@ -77,6 +77,8 @@ pub struct Measured {
     pub(crate) defects: Vec<RigDefect>,
     /// The source's, then the target's.
     ends: [seam::Ends; 2],
+    /// Whether it was put on a ground or a seat, which other clips are not.
+    is_placed: bool,
 }
 
 struct Pairing<'a> {
@@ -174,6 +176,7 @@ pub(crate) fn measure(case: &Case) -> Measured {
         source_span: [0, timeline.frames - 1].map(|frame| analysis.source_frame(frame)),
         defects,
         ends,
+        is_placed: case.trial.options.ground.is_some() || !case.solved.seats.is_empty(),
     };
     // A cycle that crosses a mesh ends on other ground than it began on.
     let is_on_mesh = matches!(case.trial.options.ground, Some(Ground::Mesh(_)));

@@ -93,7 +93,11 @@ impl<'a> ClipStarts<'a> {
     pub fn worst_join(&self, clip: &Measured) -> Option<Measure> {
         let nearest = self.0.partition_point(|(sum, ..)| *sum < clip.ends[0].0[1].sum());
         let others = super::series::around(&self.0, nearest, MAX_NEIGHBOURS).iter();
-        let meets = |next: &Measured| !std::ptr::eq(clip, next) && clip.ends[0].jumps(&next.ends[0])[0] < MEETS_CM;
+        let meets = |next: &Measured| {
+            !std::ptr::eq(clip, next)
+                && clip.is_placed == next.is_placed
+                && clip.ends[0].jumps(&next.ends[0])[0] < MEETS_CM
+        };
         let jump = |next: &Measured| clip.excess_jumps(next)[0];
         let (_, name, next) = others.filter(|(.., next)| meets(next)).max_by(|a, b| jump(a.2).total_cmp(&jump(b.2)))?;
         clip.seam_into(next, &format!("the join to {name}")).into_iter().next()

@@ -131,7 +131,7 @@ impl Planner {
         drop(outputs);
         let mut jobs = assemble(parts);
         is_plain &= jobs.len() == count && jobs.windows(2).all(|pair| pair[0].folded != pair[1].folded);
-        let folded_inputs: foldhash::HashSet<String> = inputs.iter().map(|file| file.to_lowercase()).collect();
+        let folded_inputs: foldhash::HashSet<String> = inputs.iter().map(|file| rigcast_config::folded(file)).collect();
         for job in jobs.iter_mut().filter(|job| folded_inputs.contains(&job.folded)) {
             let error = Diagnostic::error(format!("{} is an input, and is never written over", job.output));
             let job = Arc::make_mut(job);
