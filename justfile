@@ -26,9 +26,10 @@ farm *DIR:
     cargo build --release
     tests/interop/farm/run.sh --demo target/release/rigcast {{DIR}}
 
-# Rewrite the generated files that are committed: the op reference, the JSON Schemas and the sample assets.
+# Rewrite the generated files that are committed: the op reference, the C header, the JSON Schemas and the sample assets.
 generate:
     RIGCAST_BLESS=1 cargo test -p rigcast-retarget --test retarget reference
+    RIGCAST_BLESS=1 cargo test -p rigcast-capi --test capi header
     cargo run -- schemas schemas
     cargo run -p rigcast-samples --example write_assets
 

@@ -35,7 +35,7 @@ for step in "$@"; do
     case $step in
     crates)
         rm -f "$packages"/*.crate
-        cargo package --quiet --workspace --exclude rigcast-bench --locked --no-verify --target-dir "$stage/target"
+        cargo package --quiet --workspace --exclude rigcast-bench --exclude rigcast-capi --locked --no-verify --target-dir "$stage/target"
         cp "$stage"/target/package/*.crate "$packages"
         ;;
     wheel)

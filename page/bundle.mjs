@@ -1,4 +1,4 @@
-// Writes the page: index.html, icon.svg, page.js, page.css, and the licences of the libraries in it.
+// Writes the pages, index.html and live.html, with their scripts and styles, and the licences of the libraries in them.
 //
 //   node bundle.mjs OUT_DIR [PROTO_DIR]
 import { execFileSync } from "node:child_process";
@@ -16,7 +16,8 @@ if (out === undefined) throw new Error("usage: node bundle.mjs OUT_DIR [PROTO_DI
 execFileSync(process.execPath, [join(here, "generate.mjs"), ...proto], { stdio: "inherit" });
 const { metafile } = await build({
   absWorkingDir: here,
-  entryPoints: { page: "src/main.tsx" },
+  entryPoints: { page: "src/main.tsx", live: "src/live/main.ts" },
+  splitting: true,
   outdir: resolve(out),
   bundle: true,
   minify: true,

@@ -7,9 +7,9 @@ import bpy
 
 from .live import SECONDS_BETWEEN_TICKS, live
 from .panel import DisconnectBones, Panel, Reload, StartDaemon
-from .settings import Link, Preferences, SceneSettings
+from .settings import Link, Named, Preferences, SceneSettings
 
-CLASSES = (Preferences, SceneSettings, Link, StartDaemon, Reload, DisconnectBones, Panel)
+CLASSES = (Preferences, SceneSettings, Named, Link, StartDaemon, Reload, DisconnectBones, Panel)
 
 
 def tick() -> float:

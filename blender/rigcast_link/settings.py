@@ -47,14 +47,21 @@ def _choose_clip(link: Any, context: Any) -> None:
     link.version = link.problem = ""
 
 
+class Named(bpy.types.PropertyGroup):
+    """An entry of a list. In Blender 5.3, a bare group's name cannot be set."""
+
+    if not TYPE_CHECKING:
+        name: StringProperty()
+
+
 class Link(bpy.types.PropertyGroup):
     if not TYPE_CHECKING:
         output: StringProperty(
             name="Output", description="The output to play on this armature", search=_outputs, update=_choose_output
         )
         clip: StringProperty(name="Clip", description="The output's clip. If empty, its first", update=_choose_clip)
-        clips: CollectionProperty(type=bpy.types.PropertyGroup)
-        sliding: CollectionProperty(type=bpy.types.PropertyGroup)
+        clips: CollectionProperty(type=Named)
+        sliding: CollectionProperty(type=Named)
         action: PointerProperty(type=bpy.types.Action)
         # What the action was made from. It is saved, so opening a file reloads only what has changed since.
         version: StringProperty()

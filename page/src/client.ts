@@ -3,22 +3,10 @@ import { ConnectError, createClient, type Interceptor } from "@connectrpc/connec
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
 
 import { Rigcast } from "./gen/rigcast/v1/rigcast_pb";
+import { authorization } from "./token";
 
-const TOKEN = "token";
-
-/** Moves the token out of the address, where a screenshot or the history would show it. */
-export function keepToken(): void {
-  const address = new URL(location.href);
-  const token = address.searchParams.get(TOKEN);
-  if (token === null) return;
-  localStorage.setItem(TOKEN, token);
-  address.searchParams.delete(TOKEN);
-  history.replaceState(null, "", address);
-}
-
-// Read at each call, so that a tab opened with a newer token revives the others.
 const authorize: Interceptor = (next) => (request) => {
-  request.header.set("authorization", `Bearer ${encodeURIComponent(localStorage.getItem(TOKEN) ?? "")}`);
+  request.header.set("authorization", authorization());
   return next(request);
 };
 

@@ -4,7 +4,7 @@ import "./shell/shell.css";
 
 import { render } from "preact";
 
-import { keepToken } from "./client";
+import { keepToken } from "./token";
 import { guardEdits } from "./edits/store";
 import { unsaved } from "./edits/texts";
 import { App } from "./shell/App";

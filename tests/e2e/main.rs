@@ -15,6 +15,7 @@ mod exports;
 mod history;
 mod incremental;
 mod layering;
+mod live;
 mod lsp;
 mod manual;
 mod retarget;
@@ -23,4 +24,7 @@ mod rigging;
 mod safety;
 mod scenes;
 mod shared_cache;
+mod spelling;
 mod usage;
+#[cfg(windows)]
+mod windows;

@@ -45,7 +45,7 @@ pub use farm::{Batch, Uploaded};
 pub use inputs::inputs_around;
 pub use key::{Input, Key, Keys};
 pub use naming::distinct_names;
-pub use oneshot::{Partner, Retarget, Retargeted};
+pub use oneshot::{LiveTarget, Partner, Retarget, Retargeted};
 pub use outputs::{LastBuild, Orphan, Reason, State};
 pub use plan::{Job, Plan, Solve};
 pub use prepare::Resolved;

@@ -9,6 +9,7 @@ mod examples;
 mod read;
 mod render;
 mod select;
+mod signals;
 mod traffic;
 
 use std::path::PathBuf;
@@ -38,6 +39,8 @@ struct Cli {
 enum Command {
     /// Put clips onto a character in one go, with no workspace
     Retarget(Box<commands::retarget::Args>),
+    /// Put a live VMC stream onto a character: see it, record it, send it on
+    Live(Box<commands::live::Args>),
     /// Make a workspace that builds some clips for some characters
     Init(commands::init::Args),
     /// Show a file's joints, with their chains and roles, and its clips
@@ -97,6 +100,7 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
     match cli.command {
         Command::Convert(args) => commands::convert::run(args, context),
         Command::Retarget(args) => commands::retarget::run(*args, context),
+        Command::Live(args) => commands::live::run(*args, context),
         Command::Build(args) => commands::build::run(args, context),
         Command::Upload(args) => commands::upload::run(args, context),
         Command::Batch(args) => commands::batch::run(args, context),

@@ -20,3 +20,4 @@ pub mod wire;
 
 pub use error::Error;
 pub use server::{Daemon, Options, Remote};
+pub use web::LiveView;

@@ -146,7 +146,7 @@ impl Daemon {
     }
 }
 
-fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
+pub(crate) fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
     let bind = || {
         let incoming =
             TcpIncoming::bind(address)?.with_nodelay(Some(true)).with_keepalive(Some(Duration::from_secs(60)));
@@ -155,7 +155,7 @@ fn listen(address: SocketAddr) -> Result<(TcpIncoming, SocketAddr), Error> {
     bind().map_err(|source| Error::Listen { address, source })
 }
 
-fn builder() -> Server {
+pub(crate) fn builder() -> Server {
     Server::builder().max_concurrent_streams(MAX_STREAMS_OF_A_CONNECTION)
 }
 

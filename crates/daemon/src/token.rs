@@ -22,15 +22,22 @@ impl RequireToken {
     pub fn one_of(tokens: &[&str]) -> Self {
         Self(tokens.iter().map(|token| blake3::hash(token.as_bytes())).collect())
     }
+
+    /// `header` is the value of `authorization`.
+    pub fn check(&self, header: Option<&str>) -> Result<(), &'static str> {
+        match header.and_then(|value| value.split_once(' ')).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        {
+            Some((_, token)) if self.0.contains(&blake3::hash(token.trim().as_bytes())) => Ok(()),
+            Some(_) => Err("wrong token; each start writes a new one to .rigcast/daemon.json"),
+            None => Err("send `authorization: Bearer TOKEN`; it is in .rigcast/daemon.json"),
+        }
+    }
 }
 
 impl Interceptor for RequireToken {
     fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
-        let header = request.metadata().get(HEADER).and_then(|value| value.to_str().ok()?.split_once(' '));
-        match header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, token)) if self.0.contains(&blake3::hash(token.trim().as_bytes())) => Ok(request),
-            Some(_) => Err(Status::unauthenticated("wrong token; each start writes a new one to .rigcast/daemon.json")),
-            None => Err(Status::unauthenticated("send `authorization: Bearer TOKEN`; it is in .rigcast/daemon.json")),
-        }
+        self.check(request.metadata().get(HEADER).and_then(|value| value.to_str().ok()))
+            .map_err(Status::unauthenticated)?;
+        Ok(request)
     }
 }

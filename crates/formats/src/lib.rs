@@ -41,6 +41,7 @@ use rigcast_anim::Clip;
 pub use asset::Asset;
 pub use error::{Error, WriteError};
 pub use format::{Format, READABLE, is_readable};
+pub use gltf::vrm_preset;
 pub use images::thumbnail;
 pub use options::{BvhPositions, Humanoid, Pick, ReadOptions, WriteOptions};
 use sniff::Kind;

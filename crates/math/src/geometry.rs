@@ -9,7 +9,7 @@ pub fn squared(value: f32) -> f32 {
     value * value
 }
 
-fn atan2(y: f32, x: f32) -> f32 {
+pub fn atan2(y: f32, x: f32) -> f32 {
     SimdFloat([y]).atan2(SimdFloat([x])).0[0]
 }
 

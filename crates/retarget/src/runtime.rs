@@ -17,6 +17,7 @@ use crate::setup::{Loaded, load};
 
 /// A joint's transform in its parent's space, in the axes and unit of the skeleton's own file.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
 pub struct JointPose {
     pub translation: [f32; 3],
     /// A quaternion: x, y, z, w.

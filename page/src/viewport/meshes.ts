@@ -1,16 +1,9 @@
 // Fetches characters' meshes, and takes them apart so that any number of figures can wear them.
-import {
-  Material,
-  Matrix4,
-  Mesh,
-  MeshPhongMaterial,
-  MeshStandardMaterial,
-  type Object3D,
-  SkinnedMesh,
-} from "three";
+import { Matrix4, Mesh, type MeshPhongMaterial, type Object3D, SkinnedMesh } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import { client, joinParts } from "../client";
+import { matt } from "./materials";
 
 /** A place fixed to a joint, or to the file's world if `joint` is -1. */
 export interface Anchor {
@@ -24,26 +17,6 @@ export interface Part {
   anchor: Anchor;
   /** For a skinned mesh, each of its bones, with the matrix from the mesh to that joint. */
   skin: Anchor[];
-}
-
-/** Metal would be black with no surroundings to mirror, and motion reads better on a matt surface. */
-function matt(material: Material | Material[]): MeshPhongMaterial {
-  const surface = new MeshPhongMaterial({ specular: 0x181818, shininess: 24 });
-  if (!(material instanceof MeshStandardMaterial)) return surface;
-  const { color, map, vertexColors, flatShading, side, transparent, opacity, alphaTest, depthWrite } =
-    material;
-  surface.setValues({
-    color,
-    map,
-    vertexColors,
-    flatShading,
-    side,
-    transparent,
-    opacity,
-    alphaTest,
-    depthWrite,
-  });
-  return surface;
 }
 
 async function fetchParts(version: string, jointCount: number): Promise<Part[]> {

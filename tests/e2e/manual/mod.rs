@@ -76,7 +76,7 @@ fn rigcast(sandbox: &Sandbox, folder: &str, words: &[String], fails: bool, print
     assert_eq!(words[0], "rigcast");
     let mut args: Vec<&str> = words[1..].iter().map(String::as_str).collect();
     let has = |word| args.contains(&word);
-    if has("open") || has("lsp") || has("--follow") || (has("watch") && !has("--detach")) {
+    if has("open") || has("live") || has("lsp") || has("--follow") || (has("watch") && !has("--detach")) {
         args.push("--help");
     }
     let Run { code, stdout, stderr } = Run::of(sandbox.command(&args).current_dir(sandbox.path(folder)));

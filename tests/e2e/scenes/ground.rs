@@ -102,3 +102,18 @@ fn captured_walks_on_uneven_ground_and_on_a_ramp_pass_review() {
     sandbox.append(RULE, "[[override]]\nclips = \"*walk\"\nground = { slope = 10 }\n");
     sandbox.run(&["review"]).ok().says("2 passed");
 }
+
+#[test]
+#[ignore = "needs the corpus"]
+fn feet_that_keep_still_in_a_jump_or_on_a_chair_show_no_ground() {
+    let sandbox = Sandbox::empty();
+    let files = ["kaykit_knight.glb", "m2m_female.glb"].map(|file| corpus().join("characters").join(file));
+    let [source, target] = files.each_ref().map(|file| file.to_str().unwrap());
+    for clips in [["Jump_Idle", "Jump_Land"], ["Lie_Idle", "Lie_Pose"], ["Sit_Chair_Idle", "Sit_Chair_Pose"]] {
+        let [one, other] = clips.map(|clip| {
+            sandbox.run(&["retarget", source, target, "--clip", clip, "--no-mesh", "-o", "a.glb"]).ok();
+            at(&sandbox.scene("a.glb"), "foot_l", 0)
+        });
+        assert!(one.distance(other) < 0.005, "{clips:?} start alike in the source");
+    }
+}

@@ -5,10 +5,12 @@ mod duet;
 mod frames;
 mod growth;
 mod idle;
+mod live;
 mod one_clip;
 mod runtime;
 mod save;
 mod solve;
+mod wasm;
 
 use crate::{Bench, Report};
 
@@ -19,6 +21,8 @@ pub const ROWS: &[(&str, Measure)] = &[
     ("solve", solve::measure),
     ("clip", one_clip::measure),
     ("runtime", runtime::measure),
+    ("wasm", wasm::measure),
+    ("live", live::measure),
     ("frames", frames::measure),
     ("duet", duet::measure),
     // The build system.

@@ -140,6 +140,11 @@ fn stack(request: &Retarget) -> Result<Option<Document<StackSpec>>, Diagnostics>
     if errors.is_empty() { Ok(document) } else { Err(Diagnostics(errors)) }
 }
 
+pub(super) fn stack_spec(request: &Retarget) -> Result<StackSpec, Diagnostics> {
+    let written = stack(request)?.and_then(|document| document.value);
+    Ok(written.or_else(|| StackSpec::built_in(&request.stack)).unwrap_or_default())
+}
+
 /// The target with what its rig hides and attaches.
 fn dress(
     file: ParsedFile,

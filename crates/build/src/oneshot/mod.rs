@@ -3,6 +3,7 @@
 //! Unlike a build, a clip that fails is left out of a file that gathers clips, and the rest are still written.
 
 mod documents;
+mod live;
 mod paths;
 mod scene;
 mod source;
@@ -17,6 +18,7 @@ use rigcast_config::{Diagnostic, Diagnostics, NameFilter, slashed};
 use rigcast_formats::{Pick, ReadOptions};
 
 use self::documents::{Documents, warnings};
+pub use self::live::LiveTarget;
 use self::paths::{Destination, MADE_BY, SourceFile};
 pub use self::scene::Partner;
 use self::source::SourceAsset;

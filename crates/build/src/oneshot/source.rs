@@ -25,10 +25,13 @@ pub(super) struct SourceAsset {
 impl SourceAsset {
     /// Does all that needs no target, so that it can run while the target is read.
     pub fn read(path: &Path, request: &Retarget) -> Result<Self, Diagnostics> {
-        let file = read(path, &request.read)?;
+        Ok(Self::of(read(path, &request.read)?, request))
+    }
+
+    pub fn of(file: ParsedFile, request: &Retarget) -> Self {
         let is_plain = request.source_rig.is_none() && request.rest.is_none() && request.rest_frame.is_none();
         let detected = is_plain.then(|| detect_rig(&file.asset.scene, &file.name, RIG_FLAG));
-        Ok(Self { file, detected })
+        Self { file, detected }
     }
 }
 

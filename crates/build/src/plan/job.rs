@@ -114,11 +114,14 @@ pub(crate) struct SourceFile {
     pub contents: Arc<Contents>,
 }
 
+/// A file, and the index of one of its takes.
+type FileTake = (Arc<SourceFile>, usize);
+
 /// A clip's props, seat and ground.
 #[derive(Clone, Default)]
 pub(crate) struct Surroundings {
     /// Each with its node named, and its file and take if it has a file of its own.
-    pub props: Vec<(PropSpec, Option<(Arc<SourceFile>, usize)>)>,
+    pub props: Vec<(PropSpec, Option<FileTake>)>,
     pub held_props: Option<bool>,
     pub seat: Option<SeatSpec>,
     pub ground: Option<(GroundSpec, Option<Arc<SourceFile>>)>,

@@ -13,6 +13,7 @@ mod edit;
 pub mod explain;
 pub mod init;
 pub mod inspect;
+pub mod live;
 pub mod lsp;
 pub mod map;
 pub mod open;

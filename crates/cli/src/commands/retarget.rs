@@ -70,7 +70,7 @@ pub struct Args {
     read: ReadArgs,
 }
 
-fn frame_rate(text: &str) -> Result<f64, &'static str> {
+pub(super) fn frame_rate(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|rate| (1.0..=1000.0).contains(rate)).ok_or("give a number from 1 to 1000")
 }
 

@@ -85,20 +85,24 @@ impl Meshes {
     }
 }
 
+/// Written from the scene and not from the file, so that node N is joint N and no decoder is needed.
+/// With no hints, axes and unit stay as they are.
+pub(crate) fn plain_glb(
+    Scene { skeleton, meshes, materials, .. }: &Scene,
+) -> Result<Vec<u8>, rigcast_formats::WriteError> {
+    let (skeleton, meshes, mut materials) = (skeleton.clone(), meshes.clone(), materials.clone());
+    materials.iter_mut().for_each(|material| {
+        material.maps.retain(|kind, _| matches!(kind, MapKind::BaseColor | MapKind::Opacity));
+        material.emissive = [0.0; 3];
+    });
+    let plain = Asset::from_scene(Scene { skeleton, meshes, materials, ..Scene::default() });
+    Ok(rigcast_formats::write(Format::Glb, &plain, &[], &WriteOptions { mesh: true, ..Default::default() })?.bytes)
+}
+
 impl Mesh {
-    /// Written from the scene and not from the file, so that node N is joint N and no decoder is needed.
-    /// With no hints, axes and unit stay as they are.
     fn new(asset: &Arc<Asset>) -> Result<Self, Status> {
-        let Scene { skeleton, meshes, materials, .. } = &asset.scene;
-        let (skeleton, meshes, mut materials) = (skeleton.clone(), meshes.clone(), materials.clone());
-        materials.iter_mut().for_each(|material| {
-            material.maps.retain(|kind, _| matches!(kind, MapKind::BaseColor | MapKind::Opacity));
-            material.emissive = [0.0; 3];
-        });
-        let plain = Asset::from_scene(Scene { skeleton, meshes, materials, ..Scene::default() });
-        let written =
-            rigcast_formats::write(Format::Glb, &plain, &[], &WriteOptions { mesh: true, ..Default::default() });
-        let glb = written.map_err(|error| Status::failed_precondition(truncated(&error.to_string())))?.bytes;
+        let glb =
+            plain_glb(&asset.scene).map_err(|error| Status::failed_precondition(truncated(&error.to_string())))?;
         Ok(Self { of: Arc::downgrade(asset), version: blake3::hash(&glb).to_hex().to_string(), glb: glb.into() })
     }
 }

@@ -13,6 +13,8 @@ mod poses;
 mod scene;
 mod subscribe;
 
+pub(crate) use characters::plain_glb;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod files;
+mod live_view;
 
 use axum::extract::Request;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Version, header};
@@ -12,6 +13,7 @@ use tonic::service::Routes;
 use tonic_web::GrpcWebLayer;
 
 pub(crate) use self::endpoint::PageEndpoint;
+pub use self::live_view::LiveView;
 
 /// A page's loader reads a mesh's textures through `blob:` addresses.
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; connect-src 'self' blob: data:; \
@@ -27,9 +29,12 @@ const HEADERS: [(&str, &str); 6] = [
 ];
 const LOOPBACK_NAMES: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
-/// The page's files hold nothing of the workspace, and need no token.
 pub(crate) fn with_page(grpc: Routes) -> Routes {
-    let router = grpc.into_axum_router().layer(GrpcWebLayer::new());
+    with_files(grpc.into_axum_router().layer(GrpcWebLayer::new()))
+}
+
+/// The page's files hold nothing of the user's, and need no token.
+fn with_files(router: axum::Router) -> Routes {
     router.route("/", get(files::serve)).route("/{file}", get(files::serve)).layer(middleware::from_fn(guard)).into()
 }
 

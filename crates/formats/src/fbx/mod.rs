@@ -2,6 +2,7 @@
 
 mod animation_read;
 mod animation_write;
+mod blender;
 mod inherit;
 mod material_read;
 mod material_write;
@@ -32,6 +33,7 @@ const PBR_IN_PHONG: &str = "rigcast_pbr";
 pub struct Details {
     axes: [i32; 6],
     centimetres: f64,
+    is_from_blender: bool,
     nodes: Vec<NodeDetails>,
 }
 

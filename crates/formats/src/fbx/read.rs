@@ -59,6 +59,7 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Fallible<Loaded> {
     let details = Details {
         axes: std::array::from_fn(|at| setting(at).unwrap_or([1, 1, 2, 1, 0, 1][at])),
         centimetres: unit * 100.0,
+        is_from_blender: file.metadata.creator.starts_with("Blender"),
         nodes: nodes.nodes.iter().map(|node| details(node, unscaled)).collect(),
     };
     let skins = file.meshes.iter().map(|mesh| skin(mesh)).collect();

@@ -8,7 +8,7 @@ use rigcast_anim::{Axis, Clip, Joint, JointKind};
 use super::animation_write::{self, Targets, ticks};
 use super::records::Field::{self, Double, Int, Long, Text};
 use super::records::{self, Id, Records, SCENE_ROOT};
-use super::{AXIS_SETTINGS, NodeDetails, ORDERS, mesh_write};
+use super::{AXIS_SETTINGS, NodeDetails, ORDERS, blender, mesh_write};
 use crate::asset::Original;
 use crate::error::Fallible;
 use crate::euler::{self, X_FIRST};
@@ -35,7 +35,7 @@ const TIME_MODES: [(i32, f64); 13] = [
 ];
 
 pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible<Written> {
-    let (scene, mut warnings) = (&target.scene, Vec::new());
+    let (scene, mut warnings) = (&*blender::with_loose_bones(&target.scene, clips), Vec::new());
     let original = if let Original::Fbx(details) = &target.original { Some(details) } else { None };
     // Where anything is scaled, the keys suit plain inheritance alone.
     let is_scaled = clips
@@ -87,7 +87,7 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions) -> Fallible
     }
 
     let mut file = Records::file();
-    header(&mut file, &options.provenance);
+    header(&mut file, blender::creator(original.is_some_and(|file| file.is_from_blender)), &options.provenance);
     settings(&mut file, axes, centimetres, clips.first());
     body(&mut file, &objects, names.first().map_or("", String::as_str));
     file.block("Takes", &[], |takes| {
@@ -165,7 +165,7 @@ pub(super) fn model(
     id
 }
 
-fn header(file: &mut Records, provenance: &BTreeMap<String, String>) {
+fn header(file: &mut Records, creator: &str, provenance: &BTreeMap<String, String>) {
     file.block("FBXHeaderExtension", &[], |header| {
         header.int("FBXHeaderVersion", 1003);
         header.int("FBXVersion", records::VERSION);
@@ -174,7 +174,7 @@ fn header(file: &mut Records, provenance: &BTreeMap<String, String>) {
             let parts = ["Version", "Year", "Month", "Day", "Hour", "Minute", "Second", "Millisecond"];
             parts.into_iter().zip([1000, 1970, 1, 1, 10, 0, 0, 0]).for_each(|(name, value)| stamp.int(name, value));
         });
-        header.text("Creator", "rigcast");
+        header.text("Creator", creator);
         header.block("SceneInfo", &[Text("GlobalInfo\0\x01SceneInfo"), Text("UserData")], |info| {
             info.text("Type", "UserData");
             info.int("Version", 100);
@@ -187,7 +187,7 @@ fn header(file: &mut Records, provenance: &BTreeMap<String, String>) {
     });
     file.leaf("FileId", &[Field::Raw(&records::FILE_ID)]);
     file.text("CreationTime", records::CREATED);
-    file.text("Creator", "rigcast");
+    file.text("Creator", creator);
 }
 
 fn settings(file: &mut Records, axes: [i32; 6], centimetres: f64, clip: Option<&Clip>) {

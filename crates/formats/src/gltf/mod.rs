@@ -24,6 +24,7 @@ mod zero_tail;
 
 pub use document::Document;
 pub use read::read;
+pub use vrm::vrm_preset;
 pub use vrm::with_expressions_as_morphs;
 pub use vrma_write::write as write_vrma;
 pub use write::{Templates, write};

@@ -32,6 +32,13 @@ const RENAMED_PRESETS: [(&str, &str); 14] = [
     ("lookright", "lookRight"),
 ];
 
+/// The VRM 1.0 name of a preset expression, given either version's in any letter case.
+pub fn vrm_preset(name: &str) -> Option<&'static str> {
+    let unchanged = ["angry", "surprised", "blink", "neutral"].map(|preset| (preset, preset));
+    let is_meant = |(old, new): &(&str, &str)| old.eq_ignore_ascii_case(name) || new.eq_ignore_ascii_case(name);
+    RENAMED_PRESETS.into_iter().chain(unchanged).find(is_meant).map(|(_, new)| new)
+}
+
 fn extension<'a>(document: &'a Document, name: &str) -> &'a Value {
     &document.json["extensions"][name]
 }

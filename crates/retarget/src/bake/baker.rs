@@ -98,7 +98,8 @@ impl<'a> Baker<'a> {
         let first_finish = self.place_of(|step| step.stage == Stage::Finish).unwrap_or(plan.steps.len());
         self.prepare_up_to(first_finish.max(self.costs.len()))?;
         // The distance is measured before any travel is taken out.
-        let events = options.events.then(|| Events::find(&self.context, &plan.reaches, problems)).unwrap_or_default();
+        let events =
+            if options.events { Events::find(&self.context, &plan.reaches, problems) } else { Events::default() };
         let travelling = plan.steps.iter().any(|step| step.op.holds_in_place()).then(|| self.pelvis_path());
         self.prepare_up_to(plan.steps.len())?;
         let held = travelling

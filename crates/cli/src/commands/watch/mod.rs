@@ -14,6 +14,7 @@ use rigcast_daemon::{Daemon, Options, Remote};
 use tracing_subscriber::EnvFilter;
 
 use crate::context::{Context, Outcome};
+use crate::signals::{Hangup, stop_signal};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -43,7 +44,7 @@ pub struct Args {
     tls_key: Option<PathBuf>,
 }
 
-fn interval(text: &str) -> Result<Duration, String> {
+pub(super) fn interval(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a number of seconds from 0.01 to 86400".into())
 }
@@ -79,7 +80,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
     // The network needs few threads; solving has its own.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let served = runtime.block_on(async {
-        let signal = stop_signal(args.detached)?;
+        let signal = stop_signal(if args.detached { Hangup::Ignored } else { Hangup::Inherited })?;
         let daemon = Daemon::start(options).await?;
         tracing::info!("watching {}; gRPC at {}", root.display(), daemon.info.address);
         daemon.info.remote_address.iter().for_each(|address| tracing::info!("other machines are served at {address}"));
@@ -101,33 +102,4 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
 fn announce(info: &DaemonInfo, context: &Context) {
     context.say(format_args!("see and edit it at {}", info.page));
     context.emit(&serde_json::json!({ "address": info.address, "pid": info.pid, "page": info.page }));
-}
-
-#[cfg(unix)]
-fn stop_signal(detached: bool) -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    if detached {
-        // Handling it is what outlives the terminal. In the foreground it is left as `nohup` may have set it.
-        drop(signal(SignalKind::hangup())?);
-    }
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn stop_signal(_detached: bool) -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
-    let (mut interrupt, mut broken, mut closed) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = broken.recv() => {}
-            _ = closed.recv() => {}
-        }
-    })
 }
