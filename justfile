@@ -19,7 +19,11 @@ lint:
 # Have other people's readers, clients and browser check our files, service and page.
 interop:
     cargo build
-    for suite in formats blender python grpc farm page; do tests/interop/$suite/run.sh target/debug/rigcast || exit; done
+    for suite in formats blender python grpc farm live page; do tests/interop/$suite/run.sh target/debug/rigcast || exit; done
+
+# Build and run for Windows, Arm, macOS, C, C#, WebAssembly and other importers: every step, or those named.
+platforms *steps:
+    tests/platforms/run.sh {{steps}}
 
 # Start an S3 server, a Dask scheduler and two workers on loopback, build DIR or the samples on them, and stop.
 farm *DIR:
@@ -50,6 +54,6 @@ bench *rows:
 quality *flags:
     cargo run --release -p rigcast-review --example quality -- "$RIGCAST_CORPUS" {{flags}}
 
-# Make the crates, the wheel and the Blender add-on, in target/packages.
+# Make the crates, the wheel, the archive, the npm package and the Blender add-on, in target/packages.
 package:
     packaging/build.sh

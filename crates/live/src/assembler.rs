@@ -64,6 +64,7 @@ impl Assembler {
             Message::Bone(bone, position, rotation) => {
                 (frame.rotations[bone], self.last_arrival) = (rotation, arrival);
                 self.received |= 1 << bone;
+                self.clock.note_bone();
                 if bone == HIPS {
                     frame.hips = position;
                 }

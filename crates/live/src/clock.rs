@@ -15,6 +15,8 @@ pub struct Clock {
     latest: Option<(f64, f64)>,
     /// That time, if no frame has had it yet.
     unused: Option<f64>,
+    /// The one that the frame under way has taken.
+    taken: Option<f64>,
     /// From the sender's time to the take's.
     offset: Option<f64>,
     /// The last frame's time, and when it arrived.
@@ -33,11 +35,16 @@ impl Clock {
         true
     }
 
+    /// A time goes with the bones that come with it or after it.
+    pub fn note_bone(&mut self) {
+        self.taken = self.unused.take().or(self.taken);
+    }
+
     /// The time of a frame that is complete. It never runs backwards.
     pub fn stamp(&mut self, arrival: f64) -> f64 {
         let (last, last_arrival) = self.last_frame.unwrap_or((0.0, arrival));
         let mut time = last + (arrival - last_arrival).min(MAX_PAUSE);
-        if let Some(sent) = self.unused.take() {
+        if let Some(sent) = self.taken.take() {
             let by_sender = self.offset.map(|offset| sent + offset);
             match by_sender.filter(|own| (last - MAX_LATENESS..time + MAX_JUMP).contains(own)) {
                 Some(own) => time = own.max(last),

@@ -64,7 +64,7 @@ impl Performer {
             let mut local = Transform { rotation: frame.rotations[bone], ..joint.rest };
             if bone == HIPS {
                 let (position, rotation) = frame.root;
-                let hips = if frame.hips == Vec3::ZERO && position.y == 0.0 { local.translation } else { frame.hips };
+                let hips = if frame.hips == Vec3::ZERO { local.translation } else { frame.hips };
                 (local.translation, local.rotation) = (position + rotation * hips, rotation * local.rotation);
             }
             local

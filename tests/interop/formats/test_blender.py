@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import blender
-from product import CORPUS, convert, corpus
+from product import CORPUS, SAMPLES, convert, corpus, rigcast
 from reference import Frame, Glb
 
 # Blender has no meshopt decoder, and the other file has no joints.
@@ -73,3 +73,18 @@ def test_an_fbx_carries_textures_and_blend_shapes(tmp_path):
         found.append(sorted(len(keys.key_blocks) for keys in bpy.data.shape_keys))
     assert found[0] == found[1] and max(found[0]) > 5
     assert any(image.size[0] > 0 for image in bpy.data.images)
+
+
+def test_hips_straight_over_a_root_are_not_connected(tmp_path, agree):
+    clip, output = SAMPLES / "clips/walk.glb", tmp_path / "out.fbx"
+    rigcast("retarget", clip, SAMPLES / "characters/slim.glb", "--add-root", "-o", output)
+    ours = Glb(convert(output, tmp_path / "out.glb"))
+    agree(ours.frames(ours.times()), blender.frames(output, ours.times()))
+    assert not blender.objects("ARMATURE")[0].data.bones["mixamorig:Hips"].use_connect
+
+
+def test_an_fbx_says_that_it_is_from_blender_only_if_its_character_does(tmp_path):
+    blender.load(SAMPLES / "characters/slim.glb")
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "theirs.fbx"))
+    for source, is_from_blender in ((tmp_path / "theirs.fbx", True), (SAMPLES / "characters/slim.glb", False)):
+        assert (b"Blender" in convert(source, tmp_path / "out.fbx").read_bytes()[:1000]) == is_from_blender
