@@ -6,7 +6,17 @@ const POSE_BYTES = 4 * FLOATS_PER_JOINT;
 /** A name's address, a parent and a pose. */
 const JOINT_BYTES = 8 + POSE_BYTES;
 /** By `RigcastStatus`. */
-const CODES = ["ok", "bad_argument", "newer_format", "damaged", "unknown_profile", "joint_count", "bad_number", "wrong_controls", "internal"];
+const CODES = [
+  "ok",
+  "bad_argument",
+  "newer_format",
+  "damaged",
+  "unknown_profile",
+  "joint_count",
+  "bad_number",
+  "wrong_controls",
+  "internal",
+];
 
 /** @typedef {{ name: string, parent: number, rest: Float32Array }} Joint `parent` is -1 at the top, and comes first. */
 
@@ -76,12 +86,18 @@ export class Retargeter {
     const padded = new Uint8Array(4 + setup.length);
     padded.set(setup, 4);
     this.handle = runtime.withBytes(padded, (at) => api.rigcast_retargeter_load(at + 4, setup.length, at))[0];
-    const lists = runtime.withBytes(new Uint8Array(32), (at) => api.rigcast_retargeter_describe(this.handle, at));
+    const lists = runtime.withBytes(new Uint8Array(32), (at) =>
+      api.rigcast_retargeter_describe(this.handle, at),
+    );
     const joints = (/** @type {number} */ first, /** @type {number} */ length) =>
       Array.from({ length }, (_, index) => {
         const at = first + index * JOINT_BYTES;
         const [name, parent] = new Int32Array(memory.buffer, at, 2);
-        return { name: runtime.text(name >>> 0), parent, rest: new Float32Array(memory.buffer, at + 8, FLOATS_PER_JOINT).slice() };
+        return {
+          name: runtime.text(name >>> 0),
+          parent,
+          rest: new Float32Array(memory.buffer, at + 8, FLOATS_PER_JOINT).slice(),
+        };
       });
     /** @type {Joint[]} */
     this.sourceJoints = joints(lists[0], lists[1]);
@@ -112,7 +128,9 @@ export class Instance {
   /** @param {Retargeter} retargeter */
   constructor({ runtime, handle, sourceJoints, targetJoints }) {
     this.#runtime = runtime;
-    this.#handle = runtime.withBytes(new Uint8Array(4), (at) => runtime.api.rigcast_instance_new(handle, at))[0];
+    this.#handle = runtime.withBytes(new Uint8Array(4), (at) =>
+      runtime.api.rigcast_instance_new(handle, at),
+    )[0];
     this.#bytes = (sourceJoints.length + targetJoints.length) * POSE_BYTES + 16;
     this.#address = runtime.api.rigcast_allocate(this.#bytes) >>> 0;
     /** Fill this before each frame. It starts at rest. */
@@ -128,7 +146,12 @@ export class Instance {
     const [from, to] = this.#inMemory();
     from.set(this.source);
     const status = this.#runtime.api.rigcast_instance_retarget(
-      this.#handle, from.byteOffset, from.length / FLOATS_PER_JOINT, seconds, to.byteOffset, to.length / FLOATS_PER_JOINT,
+      this.#handle,
+      from.byteOffset,
+      from.length / FLOATS_PER_JOINT,
+      seconds,
+      to.byteOffset,
+      to.length / FLOATS_PER_JOINT,
     );
     this.#runtime.check(status);
     this.target.set(to);
@@ -146,7 +169,8 @@ export class Instance {
 
   /** @param {string} [name] With none, the stack as written. */
   setProfile(name) {
-    const set = (/** @type {number} */ at) => this.#runtime.api.rigcast_instance_set_profile(this.#handle, name === undefined ? 0 : at);
+    const set = (/** @type {number} */ at) =>
+      this.#runtime.api.rigcast_instance_set_profile(this.#handle, name === undefined ? 0 : at);
     this.#runtime.withBytes(new TextEncoder().encode(`${name}\0`), set);
   }
 
@@ -160,7 +184,9 @@ export class Instance {
       given[0] = ground.height;
       given.set(ground.normal, 1);
     }
-    this.#runtime.check(this.#runtime.api.rigcast_instance_set_ground(this.#handle, foot, ground ? given.byteOffset : 0));
+    this.#runtime.check(
+      this.#runtime.api.rigcast_instance_set_ground(this.#handle, foot, ground ? given.byteOffset : 0),
+    );
   }
 
   free() {
@@ -175,7 +201,11 @@ export class Instance {
     // A view is emptied when the memory grows.
     if (!this.#views?.[2].length) {
       const all = new Float32Array(this.#runtime.memory.buffer, this.#address, this.#bytes / 4);
-      this.#views = [all.subarray(0, this.source.length), all.subarray(this.source.length, -4), all.subarray(-4)];
+      this.#views = [
+        all.subarray(0, this.source.length),
+        all.subarray(this.source.length, -4),
+        all.subarray(-4),
+      ];
     }
     return this.#views;
   }

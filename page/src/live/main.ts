@@ -32,7 +32,10 @@ async function request(what: string): Promise<Response> {
 
 /** Puts the character on the stage. */
 async function load(character: Character, stage: Stage): Promise<{ model: Group; joints: Object3D[] }> {
-  const { scene, parser } = await new GLTFLoader().parseAsync(await (await request("mesh")).arrayBuffer(), "");
+  const { scene, parser } = await new GLTFLoader().parseAsync(
+    await (await request("mesh")).arrayBuffer(),
+    "",
+  );
   const model = new Group().add(scene);
   model.matrixAutoUpdate = false;
   model.matrix.fromArray(character.toModel).setPosition(0, -character.floor, 0);
@@ -60,7 +63,11 @@ async function play(canvas: HTMLCanvasElement, say: (text: string) => void): Pro
   orbit.frame(new Box3().setFromCenterAndSize(hips().setY(height / 2), new Vector3(0, height, 0)));
   orbit.track(hips().setY(0), false);
 
-  for (let pose = new Float32Array(); ; pose = new Float32Array(await (await request("pose")).arrayBuffer())) {
+  for (
+    let pose = new Float32Array();
+    ;
+    pose = new Float32Array(await (await request("pose")).arrayBuffer())
+  ) {
     say(`${character.name}: ${pose.length > 0 ? "live" : "waiting for the stream"}`);
     for (const [index, joint] of pose.length > 0 ? joints.entries() : []) {
       const at = index * FLOATS_PER_JOINT;

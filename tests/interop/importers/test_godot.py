@@ -8,21 +8,13 @@ import numpy as np
 import pytest
 from reference import MILLIMETRE
 
-EXACT = """[remap]
-importer="scene"
-importer_version=1
-[params]
-_subresources={"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": false}}}
-"""
+NO_OPTIMIZER = '_subresources={"nodes": {"PATH:AnimationPlayer": {"optimizer/enabled": false}}}'
 
 
-def played(project, times):
+def godot(project, *arguments):
     home = {f"XDG_{kind}_HOME": str(project.parent / "home") for kind in ("CONFIG", "DATA", "CACHE")}
-    (project / "times.json").write_text(json.dumps(times))
-    for step in (["--import"], ["--script", "report.gd"]):
-        command = [os.environ["GODOT"], "--headless", *step]
-        subprocess.run(command, cwd=project, env=os.environ | home, capture_output=True, timeout=300, check=True)
-    return json.loads((project / "report.json").read_text())
+    command = [os.environ["GODOT"], "--headless", *arguments]
+    subprocess.run(command, cwd=project, env=os.environ | home, capture_output=True, timeout=300, check=True)
 
 
 @pytest.mark.parametrize("ending", [".glb", ".fbx"])
@@ -33,8 +25,14 @@ def test_godot_plays_the_takes_with_their_root_motion_and_textures(game, ending,
     shutil.copy(Path(__file__).with_name("report.gd"), project)
     for name in ("default", "exact"):
         shutil.copy(game.file(ending), project / f"{name}{ending}")
-    (project / f"exact{ending}.import").write_text(EXACT)
-    reports = played(project, {take: ours.times() for take, ours in game.ours.items()})
+    godot(project, "--import")
+    settings = project / f"exact{ending}.import"
+    text = settings.read_text().replace("_subresources={}", NO_OPTIMIZER)
+    settings.write_text(text.replace("remove_immutable_tracks=true", "remove_immutable_tracks=false"))
+    godot(project, "--import")
+    (project / "times.json").write_text(json.dumps({take: ours.times() for take, ours in game.ours.items()}))
+    godot(project, "--script", "report.gd")
+    reports = json.loads((project / "report.json").read_text())
 
     worst = {}
     for name, report in reports.items():

@@ -9,7 +9,12 @@ import { differences, picture } from "./picture.mjs";
 function turn(bone, radians) {
   const text = (words) => Buffer.concat([Buffer.from(words)], (words.length + 4) & ~3);
   const numbers = Float32Array.of(0, 0, 0, 0, 0, Math.sin(radians / 2), Math.cos(radians / 2));
-  return Buffer.concat([text("/VMC/Ext/Bone/Pos"), text(",sfffffff"), text(bone), Buffer.from(numbers.buffer).swap32()]);
+  return Buffer.concat([
+    text("/VMC/Ext/Bone/Pos"),
+    text(",sfffffff"),
+    text(bone),
+    Buffer.from(numbers.buffer).swap32(),
+  ]);
 }
 
 test("the live page follows a stream, and says when it ends", async ({ page, workspace }) => {
