@@ -73,6 +73,14 @@ impl Sandbox {
         if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
     }
 
+    /// Windows refuses while the daemon has either open, so it is tried again, as editors and Explorer do.
+    pub fn rename(&self, from: &str, to: &str) {
+        let is_held = |error: &std::io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
+        let attempt =
+            || Some(fs::rename(self.path(from), self.path(to))).filter(|done| !done.as_ref().is_err_and(is_held));
+        wait_for("the file to be free", attempt).unwrap();
+    }
+
     pub fn exists(&self, file: &str) -> bool {
         self.path(file).exists()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use glam::Vec3;
 use rigcast_anim::Scene;
-use rigcast_live::{Frame, Listener, Performer, Sender};
+use rigcast_live::{Frame, Listener, Sender};
 use rigcast_rig::Character;
 use rigcast_samples::{Mannequin, Motion};
 
@@ -93,7 +93,7 @@ fn ctrl_c_keeps_a_take_that_is_like_the_same_clip_from_a_file() {
     {
         assert!(offset(&take, joint, time).distance(offset(&file, joint, time)) < 0.03, "{joint} at {time}");
     }
-    let shown = Performer::new(&last, &last);
+    let shown = rigcast_live::Performer::new(&last, &last);
     let world = shown.scene.skeleton.world(&shown.pose(&last).collect::<Vec<_>>());
     let [hips, foot] = ["hips", "leftFoot"].map(|role| Vec3::from(world[shown.scene.hints.roles[role]].translation));
     assert!((foot - hips).distance(offset(&file, "foot_l", file.clips[0].duration)) < 0.06);

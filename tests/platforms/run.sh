@@ -43,7 +43,8 @@ for step in "$@"; do
         packages=(-p rigcast -p rigcast-math -p rigcast-collide -p rigcast-ik -p rigcast-retarget --no-default-features)
         tests=(--lib --test distances --test retarget)
         cross_cargo build $arm "${packages[@]}" "${tests[@]}" --bins
-        cross_cargo test $arm "${packages[@]}" "${tests[@]}"
+        # These two take over ten minutes each under emulation.
+        cross_cargo test $arm "${packages[@]}" "${tests[@]}" -- --skip a_frame_allocates_nothing --skip prepared_controls_give
         build_for_linux
         # shellcheck disable=SC2086
         "$here/same_bytes.sh" "$rigcast" $qemu "$cross_folder/$arm/debug/rigcast"

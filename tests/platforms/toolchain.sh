@@ -38,6 +38,8 @@ use_wine() {
     wine=/usr/lib/wine/wine64
     export WINEPREFIX=$all_tools/wine WINEDEBUG=-all LANG=C.UTF-8 CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$wine
     once "$WINEPREFIX/installed" "$(cat "$repository/tests/platforms/process_prng.c")" make_wine_prefix
+    # A program that starts just as the server ends is cut off.
+    /usr/lib/wine/wineserver --persistent=30 || true
 }
 
 make_wine_prefix() {

@@ -20,6 +20,7 @@ fn read(path: &Path) -> String {
 #[test]
 fn an_input_stays_under_every_spelling() {
     let (folder, input) = folder_with("clips/walk.glb");
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut names = vec![input.clone(), folder.path().join("clips/../clips/./walk.glb"), folder.path().join("hard")];
     fs::hard_link(&input, &names[2]).unwrap();
     #[cfg(unix)]

@@ -109,5 +109,5 @@ pub fn clean_build(sandbox: &Sandbox) -> BTreeMap<String, Vec<u8>> {
 /// As most editors save: beside the file, then over it.
 pub fn save_by_rename(sandbox: &Sandbox, file: &str, content: impl AsRef<[u8]>) {
     sandbox.write(&format!("{file}.tmp"), content);
-    std::fs::rename(sandbox.path(&format!("{file}.tmp")), sandbox.path(file)).unwrap();
+    sandbox.rename(&format!("{file}.tmp"), file);
 }

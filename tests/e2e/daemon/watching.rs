@@ -19,10 +19,6 @@ fn catches_up(sandbox: &Sandbox, watch: &Watch, jobs: usize) {
     soon("the outputs are a clean build's", || compare(sandbox, watch, &expected).is_ok() && watch.totals().settled);
 }
 
-fn rename(sandbox: &Sandbox, from: &str, to: &str) {
-    fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
-}
-
 #[test]
 fn saving_one_rig_exports_its_clips_alone_and_tells_a_subscriber() {
     let sandbox = Sandbox::samples();
@@ -122,18 +118,18 @@ fn an_lfs_pointer_is_named_and_built_when_the_bytes_come() {
 #[test]
 fn folders_may_be_missing_made_moved_and_replaced() {
     let sandbox = studio();
-    rename(&sandbox, "clips", "elsewhere");
+    sandbox.rename("clips", "elsewhere");
     let watch = Watch::start(&sandbox);
-    rename(&sandbox, "elsewhere", "clips");
+    sandbox.rename("elsewhere", "clips");
     catches_up(&sandbox, &watch, 4);
     sandbox.write("clips/a/b/c/deep.bvh", clip(3));
     catches_up(&sandbox, &watch, 6);
-    rename(&sandbox, "clips/a", "clips/z");
+    sandbox.rename("clips/a", "clips/z");
     sandbox.write("clips/z/b/c/deep.bvh", clip(4));
     catches_up(&sandbox, &watch, 6);
     sandbox.write("next/nod.bvh", clip(5));
     sandbox.remove("clips");
-    rename(&sandbox, "next", "clips");
+    sandbox.rename("next", "clips");
     catches_up(&sandbox, &watch, 2);
     sandbox.write("clips/nod.bvh", clip(6));
     catches_up(&sandbox, &watch, 2);

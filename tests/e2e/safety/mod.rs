@@ -20,10 +20,6 @@ fn workspace_in(outer: &Sandbox, name: &str, lines: &str, replacements: &[(&str,
 }
 
 impl Sandbox {
-    fn rename(&self, from: &str, to: &str) {
-        std::fs::rename(self.path(from), self.path(to)).unwrap();
-    }
-
     fn set_read_only(&self, file: &str, is_read_only: bool) {
         let mut permissions = self.path(file).metadata().unwrap().permissions();
         permissions.set_readonly(is_read_only);

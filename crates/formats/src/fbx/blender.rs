@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3};
 use rigcast_anim::{Clip, JointKind, Scene, Transform};
 
 /// A fraction of the bone's length. Blender compares each coordinate to a millionth of itself.
-const NUDGE: f32 = 1e-5;
+const NUDGE: f32 = 4e-6;
 
 /// Unreal leaves out the node of a Blender file's armature, and makes a root bone of any other. A clip must say that it
 /// is from Blender where its character does, or their skeletons would differ.

@@ -139,6 +139,7 @@ fn side_files_stay_in_the_workspace() {
         rigcast_formats::read_bytes(&workspace.join("assets/a.gltf"), text.as_bytes(), &options)
     };
     assert!(read("../inside.bin").is_ok());
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut uris = vec!["../../outside.bin", "..%2F..%2Foutside.bin", "..\\..\\missing.bin", outside.to_str().unwrap()];
     #[cfg(unix)]
     uris.extend(std::os::unix::fs::symlink(&outside, workspace.join("assets/link.bin")).map(|()| "link.bin"));
@@ -160,6 +161,7 @@ fn an_asset_names_only_what_can_be_its_own_and_passes_on_only_what_it_uses() {
         file.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         rigcast_formats::read_bytes(&folder.path().join("a.gltf"), file.to_string().as_bytes(), &ReadOptions::default())
     };
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut refusals = vec![(".git/index.bin", "hidden"), ("%2Eenv.bin", "hidden"), ("keys.pem", "must end in")];
     #[cfg(unix)]
     for (link, target, cause) in [("a.bin", ".git/index.bin", "hidden"), ("b.bin", "keys.pem", "must end in")] {

@@ -22,17 +22,7 @@ pub fn start(root: &Path, args: &Args) -> anyhow::Result<DaemonInfo> {
     let logged_before = log.metadata()?.len() as usize;
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["watch", "--detached"]).args(flags(args)).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(
-            &mut command,
-            CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW,
-        );
-    }
+    cut_loose(&mut command);
     let mut child = command.spawn().context("cannot start the daemon")?;
     while child.try_wait()?.is_none() {
         if let Some(info) = DaemonInfo::find(root).ok().filter(|info| info.pid == child.id()) {
@@ -43,6 +33,29 @@ pub fn start(root: &Path, args: &Args) -> anyhow::Result<DaemonInfo> {
     let logged = state.read(LOG)?;
     let logged_text = String::from_utf8_lossy(logged.get(logged_before..).unwrap_or_default());
     bail!("the daemon did not start: {}", logged_text.trim().trim_start_matches("error: "))
+}
+
+#[cfg(unix)]
+fn cut_loose(command: &mut Command) {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn cut_loose(command: &mut Command) {
+    use std::os::windows::{io::AsRawHandle, process::CommandExt};
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+    // A child inherits these whatever its own streams are, and a script that reads our output would wait for it to end.
+    for handle in
+        [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
+    {
+        // SAFETY: It only changes a flag, and fails harmlessly where there is no such stream.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
 }
 
 fn flags(args: &Args) -> impl Iterator<Item = OsString> {
