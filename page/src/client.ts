@@ -1,5 +1,5 @@
 // The daemon's service, over gRPC-Web.
-import { ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
+import { Code, ConnectError, createClient, type Interceptor } from "@connectrpc/connect";
 import { createGrpcWebTransport } from "@connectrpc/connect-web";
 
 import { Rigcast } from "./gen/rigcast/v1/rigcast_pb";
@@ -13,9 +13,17 @@ const authorize: Interceptor = (next) => (request) => {
 export const transport = createGrpcWebTransport({ baseUrl: location.origin, interceptors: [authorize] });
 export const client = createClient(Rigcast, transport);
 
+/** Whether a call failed for want of a daemon. A browser reports that as a `TypeError`, in words of its own. */
+export function isUnreachable(error: unknown): boolean {
+  const { code, cause } = ConnectError.from(error);
+  return code === Code.Unavailable || (error instanceof ConnectError && cause instanceof TypeError);
+}
+
 /** What went wrong, without the status code in front. */
 export function messageOf(error: unknown): string {
-  return ConnectError.from(error).rawMessage;
+  return isUnreachable(error)
+    ? "The daemon is not running. Run `rigcast open` in the workspace, and try again."
+    : ConnectError.from(error).rawMessage;
 }
 
 /** Every page of a list call. */

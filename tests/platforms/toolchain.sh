@@ -58,10 +58,10 @@ use_qemu() {
 # Zig compiles the libraries' C for macOS, with its own copy of that system's headers.
 use_zig() {
     install_python "$all_tools/zig" "$repository/tests/platforms/requirements.txt"
-    # The `cc` crate names the target in a way that Zig does not know.
+    # The `cc` crate names the target and the processor in ways that Zig does not know.
     cat >"$all_tools/zig/cc" <<SCRIPT
 #!/usr/bin/env bash
-for argument; do shift; [[ \$argument == --target=* ]] || set -- "\$@" "\$argument"; done
+for argument; do shift; [[ \$argument == --target=* || \$argument == -march=* ]] || set -- "\$@" "\$argument"; done
 exec "$all_tools/zig/bin/python" -m ziglang cc -target aarch64-macos "\$@"
 SCRIPT
     chmod +x "$all_tools/zig/cc"

@@ -285,9 +285,15 @@ impl Engine {
 
     /// Removes the orphans, and what a crash left beside outputs. One that was edited stays, unless
     /// `force` is set. Returns those that were removed, and why any other could not be.
-    pub fn clean(&self, plan: &Plan, force: bool) -> Result<(Vec<Orphan>, Vec<Diagnostic>), Diagnostic> {
+    pub fn clean(
+        &self,
+        plan: &Plan,
+        force: bool,
+        chosen: impl Fn(&str) -> bool,
+    ) -> Result<(Vec<Orphan>, Vec<Diagnostic>), Diagnostic> {
         // Another process may write, for sources newer than this plan, what it would call orphans.
-        let known: HashSet<String> = self.orphans(plan).into_iter().map(|orphan| orphan.output).collect();
+        let known: HashSet<String> =
+            self.orphans(plan).into_iter().map(|orphan| orphan.output).filter(|output| chosen(output)).collect();
         let (_lock, inputs, mut outputs) = (self.lock_workspace(|| true)?, self.protected(true), lock(&self.outputs));
         outputs.refresh(&plan.workspace);
         outputs.check_files(&plan.workspace, false, |_| true);

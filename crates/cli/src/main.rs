@@ -43,6 +43,8 @@ enum Command {
     Live(Box<commands::live::Args>),
     /// Make a workspace that builds some clips for some characters
     Init(commands::init::Args),
+    /// Add characters or clips to the workspace, with their rigs
+    Add(commands::add::Args),
     /// Show a file's joints, with their chains and roles, and its clips
     Inspect(commands::inspect::Args),
     /// Make or fix a rig
@@ -51,6 +53,12 @@ enum Command {
     Map(commands::map::Args),
     /// Edit a rig's retarget poses
     Pose(commands::pose::Args),
+    /// Rename or remove a rig's chain
+    #[command(subcommand)]
+    Chain(commands::rename::ChainAction),
+    /// Rename or remove a stack's profile
+    #[command(subcommand)]
+    Profile(commands::rename::ProfileAction),
     /// Report every problem in the workspace, and build nothing
     Check(commands::check::Args),
     /// Bring the outputs up to date
@@ -61,7 +69,7 @@ enum Command {
     Batch(commands::batch::Args),
     /// Keep the outputs up to date as files change, and serve gRPC
     Watch(commands::watch::Args),
-    /// Show the workspace in the browser, starting the daemon if need be
+    /// Show the workspace in the browser, starting the daemon if need be. An empty folder becomes a workspace
     Open(commands::open::Args),
     /// Ask the daemon for the state of each job
     Status(commands::status::Args),
@@ -124,6 +132,9 @@ fn run(cli: Cli, context: &Context) -> anyhow::Result<Outcome> {
         Command::Rig(args) => commands::rig::run(args, context),
         Command::Map(args) => commands::map::run(args, context),
         Command::Pose(args) => commands::pose::run(args, context),
+        Command::Add(args) => commands::add::run(args, context),
+        Command::Chain(action) => commands::rename::chain(action, context),
+        Command::Profile(action) => commands::rename::profile(action, context),
         Command::Check(args) => commands::check::run(args, context),
     }
 }

@@ -42,6 +42,10 @@ fn divide(bounds: &mut [[Vec2; 2]], node: usize, triangles: &mut [[Vec3; 3]]) {
 }
 
 impl Terrain {
+    pub fn triangles(&self) -> &[[Vec3; 3]] {
+        &self.triangles
+    }
+
     /// `None` if no face can be stood on.
     pub fn new(mut triangles: Vec<[Vec3; 3]>) -> Option<Self> {
         triangles.retain(|&corners| upward_normal(corners).y > MIN_UPRIGHT);

@@ -43,4 +43,4 @@ pub use scene::{LEAD, MAX_IN_SCENE, PartnerSpec, SceneSettings};
 pub use shared_cache::{SharedCache, StorePlace, StoreSettings};
 pub use spelling::folded;
 pub use template::{Placeholder, Template};
-pub use workspace::{Documents, Overlay, Workspace};
+pub use workspace::{Documents, Overlay, REMOVED, Workspace};

@@ -144,6 +144,9 @@ impl Workspace {
         for (key, names) in [("sources", &rule.sources), ("targets", &rule.targets), ("maps", &rule.maps)] {
             for (index, name) in names.iter().enumerate() {
                 let error = if key == "maps" { self.map(name).err() } else { self.rig(name).err() };
+                let is_file = key == "targets" && name.contains('.') && self.path(name).is_file();
+                let help = "this is a file, and a target is a rig's name: `rigcast add --target FILE` makes its rig";
+                let error = error.map(|error| if is_file { error.with_help(help) } else { error });
                 report(vec![key.into(), index.into()], error);
             }
         }

@@ -17,6 +17,9 @@ use crate::{ClipDoc, Diagnostic, Document, ExportDoc, Kind, MANIFEST, Manifest, 
 /// Unsaved text, by file.
 pub type Overlay = BTreeMap<String, String>;
 
+/// The text that stands for a removed document in an overlay. No TOML holds this character.
+pub const REMOVED: &str = "\0";
+
 /// Documents of one kind, by name.
 pub type Documents<T> = BTreeMap<String, Arc<Document<T>>>;
 
@@ -78,7 +81,9 @@ impl Workspace {
     }
 
     pub fn overlaid(mut self, overlay: &Overlay) -> Self {
-        overlay.iter().for_each(|(file, text)| _ = self.set(file, || Ok(text.clone())));
+        for (file, text) in overlay {
+            self.set(file, || if text == REMOVED { Err(ErrorKind::NotFound.into()) } else { Ok(text.clone()) });
+        }
         self
     }
 

@@ -13,6 +13,7 @@ use tokio::sync::watch;
 
 use crate::events::EventLog;
 use crate::paging::batches;
+use crate::wire::Reviewed;
 
 const MAX_DIAGNOSTICS_OF_A_FILE: usize = 200;
 const MAX_PATHS_OF_AN_EVENT: usize = 200;
@@ -110,9 +111,13 @@ impl Update<'_> {
         }
     }
 
-    pub fn put_review(&mut self, review: Review) {
+    pub(crate) fn put_review(&mut self, Reviewed { review, summary, clips }: Reviewed) {
         let verdict = if review.passed { Verdict::Passed } else { Verdict::Failed };
-        self.change_job(&review.output, |job| job.set_verdict(verdict));
+        self.change_job(&review.output, |job| {
+            job.set_verdict(verdict);
+            job.review = Some(summary);
+            job.clips.iter_mut().zip(clips).for_each(|(clip, summary)| clip.review = Some(summary));
+        });
         if self.state.reviews.get(&review.output) != Some(&review) {
             // Findings can move to other lines while the verdict stays.
             self.changed.insert(review.output.clone());

@@ -1,6 +1,6 @@
 //! The engine's values as messages, each cut to a size that fits one.
 
-use rigcast_build::review::{Finding, JobReview};
+use rigcast_build::review::{ClipReview, Finding, JobReview};
 use rigcast_config::{Diagnostic, Severity};
 use rigcast_proto::v1 as wire;
 
@@ -56,7 +56,8 @@ fn errors_first<'a>(all: impl IntoIterator<Item = &'a Diagnostic>, most: usize) 
 
 /// What a job is, with nothing yet of its state.
 pub(crate) fn job(job: &rigcast_build::Job) -> wire::Job {
-    let clips = job.clips().map(|(name, file)| wire::ClipRef { name: truncated(name), file: file.to_owned() });
+    let clips =
+        job.clips().map(|(name, file)| wire::ClipRef { name: truncated(name), file: file.to_owned(), review: None });
     wire::Job {
         output: job.output.clone(),
         rule: job.rule.clone(),
@@ -66,13 +67,61 @@ pub(crate) fn job(job: &rigcast_build::Job) -> wire::Job {
     }
 }
 
-pub(crate) fn review(review: &JobReview) -> wire::Review {
+pub(crate) fn frame_range([first, last]: [usize; 2]) -> wire::FrameRange {
+    wire::FrameRange { first: first as u32, last: last as u32 }
+}
+
+/// A review, with what its job carries of it.
+pub(crate) struct Reviewed {
+    pub review: wire::Review,
+    pub summary: wire::ReviewSummary,
+    /// One for each clip, where there are several.
+    pub clips: Vec<wire::ReviewSummary>,
+}
+
+/// The failure that is furthest over its limit, or else the measure that comes nearest to one.
+fn summary_of<'a>(
+    failures: impl Iterator<Item = &'a Finding>,
+    clips: &[ClipReview],
+    standing: &str,
+) -> wire::ReviewSummary {
+    let nearest = || {
+        let measures = clips.iter().filter_map(ClipReview::nearest_limit);
+        let (score, measure) = measures.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some((score, format!("{} {}", measure.check.name(), measure.check.show(measure.value()))))
+    };
+    let worst = failures.max_by(|a, b| a.severity().total_cmp(&b.severity()));
+    let (score, figure) = worst.map(|worst| (worst.severity(), worst.figure())).or_else(nearest).unwrap_or_default();
+    wire::ReviewSummary { score, figure, standing: standing.to_owned() }
+}
+
+pub(crate) fn reviewed(whole: &JobReview) -> Reviewed {
+    let of_clip = |clip: &ClipReview| {
+        let failures = whole.failures().filter(|finding| finding.clip == clip.name);
+        summary_of(failures, std::slice::from_ref(clip), clip.standing.name())
+    };
+    Reviewed {
+        review: review(whole),
+        summary: summary_of(whole.failures(), &whole.clips, whole.standing.name()),
+        clips: whole.clips.iter().filter(|_| whole.clips.len() > 1).take(MAX_CLIPS).map(of_clip).collect(),
+    }
+}
+
+fn rejections(clip: &ClipReview) -> impl Iterator<Item = wire::Rejection> {
+    let complaints = clip.stored.iter().flat_map(|stored| &stored.record().verdict.rejections);
+    complaints.map(|complaint| wire::Rejection {
+        clip: truncated(&clip.name),
+        frames: complaint.frames.map(frame_range),
+        reason: truncated(&complaint.reason),
+    })
+}
+
+fn review(review: &JobReview) -> wire::Review {
     let finding = |finding: &Finding| {
         let severity = if finding.waived.is_some() { Severity::Note } else { Severity::Warning };
         let reported =
             Diagnostic::new(severity, &finding.message).with_help(&finding.advice).at(finding.location.clone());
-        let frames =
-            finding.frames.iter().map(|&[first, last]| wire::FrameRange { first: first as u32, last: last as u32 });
+        let frames = finding.frames.iter().copied().map(frame_range);
         wire::Finding {
             check: finding.check.clone(),
             layer: finding.layer.name().to_owned(),
@@ -94,7 +143,7 @@ pub(crate) fn review(review: &JobReview) -> wire::Review {
         passed: review.passed,
         score: review.score(),
         worst: truncated(review.worst_failure().map_or("", |worst| &worst.message)),
-
+        rejections: review.clips.iter().flat_map(rejections).take(MAX_FINDINGS).collect(),
         findings: review.findings.iter().take(MAX_FINDINGS).map(finding).collect(),
         standing: review.standing.name().to_owned(),
         standing_reason: truncated(review.standing.concern().unwrap_or_default()),

@@ -62,6 +62,12 @@ impl Asset {
         Self { scene, ..Self::default() }
     }
 
+    /// Why each texture that its materials name and do not have is missing.
+    pub fn texture_problems(&self) -> impl Iterator<Item = &str> {
+        let left_out = self.warnings.iter().filter_map(|warning| warning.strip_prefix(crate::source::TEXTURE_LEFT_OUT));
+        left_out.chain(self.incomplete_textures.iter().map(String::as_str))
+    }
+
     pub(crate) fn from_loaded(loaded: Loaded, source: &mut Source) -> Fallible<Self> {
         let Loaded { mut scene, skins, original, nodes } = loaded;
         bad_numbers::repair(&mut scene, source)?;

@@ -10,6 +10,9 @@ use crate::error::{Fallible, excerpt};
 use crate::side_files::{self, Role};
 use crate::{ReadOptions, incomplete, limits, sniff};
 
+/// How the warning of a texture that cannot be had begins.
+pub(crate) const TEXTURE_LEFT_OUT: &str = "a texture is left out: ";
+
 const MAX_WARNINGS: usize = 40;
 
 pub struct Source<'a> {
@@ -96,7 +99,7 @@ impl<'a> Source<'a> {
             Some(mime_type) => Ok(Texture { name: name.into(), mime_type: mime_type.into(), bytes: bytes.into() }),
             None => Err(format!("\"{}\" is not a PNG, JPEG, TGA, WebP, AVIF, KTX2 or DDS image", excerpt(name))),
         });
-        texture.map_err(|cause| self.warn(format!("a texture is left out: {cause}"))).ok()
+        texture.map_err(|cause| self.warn(format!("{TEXTURE_LEFT_OUT}{cause}"))).ok()
     }
 }
 

@@ -59,7 +59,12 @@ pub fn from_degrees(angles: [f32; 3]) -> Quat {
 
 pub fn to_degrees(rotation: Quat) -> [f32; 3] {
     let angles: [f64; 3] = rotation.as_dquat().normalize().to_euler(EulerRot::XYZ).into();
-    angles.map(|angle| angle.to_degrees() as f32)
+    let [x, y, z] = angles.map(|angle| angle.to_degrees() as f32);
+    // Two sets of angles give each rotation. The smaller reads as it would be typed: a turn of 120° about Y alone.
+    let half_turn = |angle: f32| angle - 180.0f32.copysign(angle);
+    let size = |angles: [f32; 3]| angles.map(f32::abs).iter().sum::<f32>();
+    let other = [half_turn(x), -half_turn(y), half_turn(z)];
+    if size(other) < size([x, y, z]) { other } else { [x, y, z] }
 }
 
 /// The angle about +Y from +Z to a direction.

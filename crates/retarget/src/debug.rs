@@ -1,6 +1,10 @@
 //! Shapes that ops draw to show what they did.
 
+use std::ops::Range;
+
 use glam::{Quat, Vec3};
+use indexmap::IndexMap;
+use rigcast_math::signal::true_runs;
 use rigcast_math::simd::LANES;
 use rigcast_rig::ChainId;
 use serde::Serialize;
@@ -43,4 +47,21 @@ pub(crate) fn draw_goals(
     debug_draw: &mut DebugDraw,
 ) {
     debug_draw.extend(chains.into_iter().map(|chain| (DebugKind::Goal, DebugGeometry::Point(view.goal(chain).1))));
+}
+
+/// Frames in which an op moves a limb from where the ops before it left it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LimbHold {
+    pub op: String,
+    /// The target's; empty for the pelvis and trunk.
+    pub chain: String,
+    pub frames: Range<usize>,
+}
+
+/// Joins the frames in which each op holds each chain into stretches.
+pub(crate) fn holds_from(held: IndexMap<(String, String), Vec<bool>>) -> Vec<LimbHold> {
+    let stretches = |((op, chain), frames): ((String, String), Vec<bool>)| {
+        true_runs(&frames).into_iter().map(move |frames| LimbHold { op: op.clone(), chain: chain.clone(), frames })
+    };
+    held.into_iter().flat_map(stretches).collect()
 }

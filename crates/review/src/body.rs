@@ -249,20 +249,15 @@ impl<'a> SampledBody<'a> {
         model_world(character, &self.clip.pose_at(character.skeleton(), frame / self.sampling.fps))
     }
 
-    /// The move that would make the ground under a chain, or else under the body, the level floor.
-    fn levelling(&self, chain: &str, frame: usize) -> Option<Affine3A> {
-        let track = [chain, ""].into_iter().find_map(|name| self.ground.iter().find(|track| track.chain == name))?;
-        Some(track.footings.get(frame)?.placement().inverse())
-    }
-
     /// A pose as it would be, were the ground under a chain the level floor.
     pub fn levelled<'w>(&self, world: &'w [Affine3A], chain: &str, frame: usize) -> Cow<'w, [Affine3A]> {
-        self.levelling(chain, frame).map_or(world.into(), |by| world.iter().map(|matrix| by * *matrix).collect())
+        levelling(&self.ground, chain, frame)
+            .map_or(world.into(), |by| world.iter().map(|matrix| by * *matrix).collect())
     }
 
     /// The same for one point.
     pub fn levelled_point(&self, point: Vec3, chain: &str, sample: usize) -> Vec3 {
-        self.levelling(chain, sample * self.sampling.step()).map_or(point, |by| by.transform_point3(point))
+        levelling(&self.ground, chain, sample * self.sampling.step()).map_or(point, |by| by.transform_point3(point))
     }
 
     pub fn position(&self, joint: usize, sample: usize) -> Vec3 {
@@ -311,4 +306,10 @@ pub(crate) fn rotation_between(from: Affine3A, to: Affine3A) -> Quat {
 /// Degrees between two directions; zero if either has no length.
 pub(crate) fn degrees(a: Vec3, b: Vec3) -> f32 {
     glam::Vec2::new(a.dot(b), a.cross(b).length()).to_angle().to_degrees()
+}
+
+/// The move that would make the ground under a chain, or else under the body, the level floor.
+pub(crate) fn levelling(ground: &[FootingTrack], chain: &str, frame: usize) -> Option<Affine3A> {
+    let track = [chain, ""].into_iter().find_map(|name| ground.iter().find(|track| track.chain == name))?;
+    Some(track.footings.get(frame)?.placement().inverse())
 }

@@ -19,7 +19,7 @@ pub use built_in::{built_in_motions, built_in_rig};
 pub use check::{Check, Layer, Limits};
 pub use diagnose::{Cause, Diagnosis, Fix, Setup, UNMEASURED, diagnose};
 pub use fingerprint::{Change, Channel, Fingerprint};
-pub use measure::{ClipStarts, Contact, FootTrace, Measure, Measured};
+pub use measure::{ClipStarts, Contact, FootTrace, Measure, Measured, penetrating_points};
 pub use movement::{CurveChange, JointMovement, Movement, NameChanges, movement};
 pub use ops::{hand_set, op_type};
 pub use skin::Skin;

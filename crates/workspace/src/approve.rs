@@ -137,6 +137,17 @@ impl<'a> ApprovalDraft<'a> {
         Ok(())
     }
 
+    /// Takes back the verdicts on some clips, with their waivers, so that they count as unreviewed.
+    pub fn withdraw(&mut self, clips: &[usize]) {
+        let stored = clips.iter().filter_map(|&index| self.review.clips[index].stored.as_ref());
+        for stored in stored.filter(|stored| self.is_own(stored)).collect::<Vec<_>>() {
+            self.document.clips.remove(&stored.name);
+        }
+        if self.review.clips.is_empty() {
+            (self.document.whole, self.document.joints) = Default::default();
+        }
+    }
+
     /// Forgets the verdicts on clips that the output no longer holds, rejections too.
     pub fn forget_absent_clips(&mut self) {
         let held = self.held_names();
@@ -165,7 +176,13 @@ impl<'a> ApprovalDraft<'a> {
         if document != self.saved.as_ref().map(|saved| saved.by_clip.clone()).unwrap_or_default() {
             (document.output, document.target) = (self.job.output.clone(), Some(self.job.target.clone()));
             let path = self.plan.workspace.path(&approval_file(&self.job.output));
-            edits.files.insert(path, rewritten(self.saved.as_deref(), &document)?);
+            let change = match &self.saved {
+                Some(saved) if document.clips.is_empty() && document.whole == Verdict::default() => {
+                    Change::Remove { before: saved.text.clone() }
+                }
+                saved => rewritten(saved.as_deref(), &document)?,
+            };
+            edits.files.insert(path, change);
         }
         Ok(edits)
     }

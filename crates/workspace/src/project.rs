@@ -64,6 +64,14 @@ impl Project {
         self.workspace.as_ref().map_err(Clone::clone)
     }
 
+    /// The jobs of the saved documents.
+    pub(crate) fn plan(&self) -> Result<Arc<Plan>, Diagnostic> {
+        match &self.engine {
+            Some((_, plan)) => Ok(plan.clone()),
+            None => Ok(Engine::open(&self.workspace()?.root).plan(Changes::Scan)),
+        }
+    }
+
     /// What the workspace calls a file, if it is one of its own.
     pub(crate) fn file_name(&self, path: &Path) -> Option<String> {
         self.workspace.as_ref().ok()?.file_name(&assets::absolute(path).ok()?)
@@ -166,8 +174,7 @@ impl Project {
     /// The first clip that takes a rig. Where a broken rule or stack leaves no solves to ask, the
     /// files are tried one by one.
     fn clip_on(&self, workspace: &Workspace, rig: &str) -> Option<PathBuf> {
-        let planned = self.engine.as_ref().map(|(_, plan)| plan.clone());
-        let plan = planned.unwrap_or_else(|| Engine::open(&workspace.root).plan(Changes::Scan));
+        let plan = self.plan().ok()?;
         if let Some(solve) = plan.jobs.iter().flat_map(|job| &job.solves).find(|solve| solve.source_rig().name == rig) {
             return Some(workspace.path(&solve.source));
         }

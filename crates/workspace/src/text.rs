@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use rigcast_config::{Diagnostic, Location, Span, replay_edit};
+use rigcast_config::{Diagnostic, Document, Location, Span, Workspace, replay_edit};
 use toml_edit::{DocumentMut, Item, Key, Table, TableLike, Value};
 
 use crate::Edits;
+use crate::patch::{self, Patch};
 
 pub(crate) struct TomlFile {
     path: PathBuf,
-    file: String,
+    pub file: String,
     original: String,
     /// The original as `toml_edit` prints it, which is not always as it was written.
     printed: String,
@@ -26,6 +27,20 @@ impl TomlFile {
         Ok(Self { path, file: file.to_owned(), original: text.to_owned(), printed: document.to_string(), document })
     }
 
+    /// One of the workspace's documents.
+    pub fn of<T>(workspace: &Workspace, document: &Document<T>) -> Result<Self, Diagnostic> {
+        Self::parse(workspace.path(&document.file), &document.file, &document.text)
+    }
+
+    /// What it says so far.
+    pub fn json(&self) -> serde_json::Value {
+        toml::from_str(&self.document.to_string()).unwrap_or_default()
+    }
+
+    pub fn patch(&mut self, keys: &[impl AsRef<str>], change: Patch) -> Result<(), Diagnostic> {
+        patch::apply(&mut self.document, keys, &change).map_err(|why| Diagnostic::error(why).in_file(&self.file))
+    }
+
     /// Every line that the edit did not change is as it came, and where it was.
     pub fn text(&self) -> Result<String, Diagnostic> {
         let edited = self.document.to_string();
@@ -38,6 +53,12 @@ impl TomlFile {
                 .in_file(&self.file)
                 .with_help("put the dotted keys of each table next to one another, or make the change by hand")
         })
+    }
+
+    /// Adds it to the edits as a new file.
+    pub fn create(&self, edits: &mut Edits) -> Result<(), Diagnostic> {
+        edits.write(self.path.clone(), self.text()?);
+        Ok(())
     }
 
     /// Adds it to the edits, if it changed.

@@ -33,7 +33,7 @@ export function BuiltIn() {
     <div class="bar ruled">
       <div class="row">
         <span class="muted">Built-in motion on</span>
-        <Select label="Rig to try" value={rig} options={rigs} onChange={choose} />
+        <Select label="Rig to try" eager value={rig} options={rigs} onChange={choose} />
       </div>
       <div class="row spread" role="group" aria-label="Built-in motions">
         {MOTIONS.map(([motion, caption]) => (

@@ -3,10 +3,12 @@ import { useComputed } from "@preact/signals";
 import { rowAfterKey } from "../forms/listKeys";
 import { type RowProps, VirtualList } from "../forms/VirtualList";
 import { selectedJob, subject } from "../state/selection";
-import { jobs } from "../state/workspace";
-import { ReviewMark, StateMark } from "./JobMarks";
-import { type Row, rows, shown } from "./rows";
+import { ReviewMark, StateMark, WorstFigure } from "./JobMarks";
+import { type Row, rows, shown, standingOf } from "./rows";
 import { tick, ticked } from "./ticks";
+
+/** Two lines, so that neither a clip's name nor its target's is cut short. */
+const ROW_PX = 40;
 
 function play({ output, clip }: Row): void {
   subject.value = { kind: "job", output, clip };
@@ -49,7 +51,7 @@ export function ClipList() {
   }
 
   function row(item: Row, props: RowProps, index: number) {
-    const job = jobs.value.get(item.output);
+    const { job, review } = standingOf(item);
     if (job === undefined) return null;
     function onClick(event: MouseEvent): void {
       if (event.shiftKey) tickUpTo(index);
@@ -70,17 +72,32 @@ export function ClipList() {
       >
         <input type="checkbox" tabIndex={-1} aria-label={`Tick ${item.output}`} checked={isTicked} />
         <StateMark job={job} />
-        <span class={`grow ellipsis keep-end ${item.clip ? "" : "muted"}`}>
-          <bdi>{item.clip || "character alone"}</bdi>
-        </span>
-        <span class="muted ellipsis clip-target">{item.target}</span>
-        {hasFormats && <span class="muted mono">{formatOf(item)}</span>}
-        <ReviewMark job={job} />
+        <div class="grow">
+          <div class="row">
+            <span class={`grow ellipsis keep-end ${item.clip ? "" : "muted"}`}>
+              <bdi>{item.clip || "character alone"}</bdi>
+            </span>
+            {hasFormats && <span class="muted mono">{formatOf(item)}</span>}
+            <ReviewMark review={review} />
+          </div>
+          <div class="row details">
+            <span class="grow muted ellipsis clip-target">{item.target}</span>
+            <WorstFigure job={job} review={review} />
+          </div>
+        </div>
       </div>
     );
   }
 
   return (
-    <VirtualList label="Clips" role="listbox" items={items} active={active} row={row} onKeyDown={onKeyDown} />
+    <VirtualList
+      label="Clips"
+      role="listbox"
+      rowPx={ROW_PX}
+      items={items}
+      active={active}
+      row={row}
+      onKeyDown={onKeyDown}
+    />
   );
 }

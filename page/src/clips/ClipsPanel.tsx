@@ -1,8 +1,9 @@
 import "./clips.css";
 
-import { batch, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { createRef } from "preact";
 
+import { pick } from "../add/upload";
 import { Search } from "../forms/Search";
 import { Select } from "../forms/Select";
 import { addShortcuts } from "../shell/shortcuts";
@@ -12,7 +13,19 @@ import { Empty } from "../widgets/Empty";
 import { BuiltIn } from "./BuiltIn";
 import { ClipList } from "./ClipList";
 import { ExportBar } from "./ExportBar";
-import { rows, search, shown, STATES, targets, wantedState, wantedTarget } from "./rows";
+import {
+  rows,
+  search,
+  shown,
+  showOnly,
+  type State,
+  stateCounts,
+  STATES,
+  targets,
+  wantedState,
+  wantedTarget,
+  worstFirst,
+} from "./rows";
 import { RuleDialog } from "./RuleDialog";
 
 const searchBox = createRef<HTMLInputElement>();
@@ -23,19 +36,15 @@ addShortcuts("Clips", [
   { keys: "R", does: "Edit the export rule", run: () => (editingRule.value = true) },
 ]);
 
-function clearFilters(): void {
-  batch(() => (search.value = wantedState.value = wantedTarget.value = ""));
-}
-
 function NoRows() {
   if (rows.value.length > 0)
     return (
       <Empty title="No clip matches">
-        <Button onClick={clearFilters}>Show all</Button>
+        <Button onClick={() => showOnly("")}>Show all</Button>
       </Empty>
     );
   if (totals.value?.settled === false) return <Empty title="Reading the workspace…" />;
-  return <Empty title="No clips yet">Clips appear here once an export rule takes them.</Empty>;
+  return <Empty title="No clips yet">Drop characters and clips anywhere on the page.</Empty>;
 }
 
 export function ClipsPanel() {
@@ -47,15 +56,28 @@ export function ClipsPanel() {
         <span class="grow muted ellipsis" data-testid="clip-count">
           {some === all ? all : `${some} of ${all}`}
         </span>
-        <Button icon="edit" tone="quiet" onClick={() => (editingRule.value = true)}>
-          Export rule
+        <Button icon="add" tone="quiet" label="Add characters or clips" onClick={() => pick("files")}>
+          Add
+        </Button>
+        <Button icon="edit" tone="quiet" label="Export rules (R)" onClick={() => (editingRule.value = true)}>
+          Rules
         </Button>
       </header>
       <div class="bar">
-        <Search label="Search clips" text={search} input={searchBox} />
+        <div class="row">
+          <Search label="Search clips" text={search} input={searchBox} />
+          <Button
+            label="Sort by review's score"
+            pressed={worstFirst.value}
+            onClick={() => (worstFirst.value = !worstFirst.value)}
+          >
+            Worst first
+          </Button>
+        </div>
         <div class="row">
           <Select
             label="Target"
+            eager
             none="All targets"
             value={wantedTarget.value}
             options={targets.value}
@@ -63,10 +85,11 @@ export function ClipsPanel() {
           />
           <Select
             label="State"
+            eager
             none="Any state"
             value={wantedState.value}
-            options={Object.keys(STATES)}
-            onChange={(name) => (wantedState.value = name)}
+            options={Object.keys(STATES).map((state) => [state, `${state} (${stateCounts.value[state]})`])}
+            onChange={(name) => (wantedState.value = name as State)}
           />
         </div>
       </div>

@@ -1,8 +1,6 @@
 // A job's state and its review, each in a few pixels.
-import { type Job, JobState, Severity, Verdict } from "../gen/rigcast/v1/types_pb";
-import { Icon, type IconName } from "../widgets/Icon";
-import { counted } from "../words";
-import { useReview } from "./reviews";
+import { type Job, JobState, type ReviewSummary } from "../gen/rigcast/v1/types_pb";
+import { Icon } from "../widgets/Icon";
 
 const STATES: Partial<Record<JobState, string>> = {
   [JobState.QUEUED]: "queued",
@@ -25,28 +23,45 @@ export function StateMark({ job }: { job: Job }) {
   );
 }
 
-function useVerdict(job: Job): { tone: string; label: string; icon: IconName } | undefined {
-  const review = useReview(job);
-  if (job.verdict === Verdict.UNSPECIFIED) return undefined;
-  if (review?.standing === "rejected")
-    return { tone: "error", icon: "close", label: `rejected: ${review.standingReason}` };
-  if (job.verdict === Verdict.PASSED)
-    return review?.standing === "accepted"
-      ? { tone: "ok accepted", icon: "check", label: "accepted" }
-      : { tone: "muted", icon: "check", label: "passed review" };
-  const findings = review?.findings.filter(({ diagnostic }) => diagnostic?.severity !== Severity.NOTE) ?? [];
-  const checks = [...new Set(findings.map(({ check }) => check))].join(", ");
-  const label =
-    checks === "" ? "failed review" : `failed review, ${counted(findings.length, "finding")}: ${checks}`;
-  return { tone: "warn", icon: "alert", label };
+const STANDING_TONES: Record<string, string> = { accepted: "ok", stale: "warn", rejected: "error" };
+
+/** What a person last said of the motion, if anyone has. */
+export function StandingBadge({ standing, reason }: { standing: string; reason?: string }) {
+  if (!(standing in STANDING_TONES)) return null;
+  return (
+    <span class={`badge standing ${STANDING_TONES[standing]}`} title={reason}>
+      {standing}
+    </span>
+  );
 }
 
-export function ReviewMark({ job }: { job: Job }) {
-  const verdict = useVerdict(job);
-  if (verdict === undefined) return <span class="verdict" />;
+/** The figure that is furthest over its limit, or nearest to it. */
+export function WorstFigure({ job, review }: { job: Job; review?: ReviewSummary }) {
+  if (job.state === JobState.FAILED) return <span class="error">does not build</span>;
+  if (review === undefined) return null;
+  const fails = review.score > 1;
   return (
-    <span class={`verdict ${verdict.tone}`} role="img" aria-label={verdict.label} title={verdict.label}>
-      <Icon name={verdict.icon} />
+    <span
+      class={`ellipsis ${fails ? "error" : "muted"}`}
+      title={`${review.figure}, which is ${review.score.toFixed(1)} times its limit`}
+    >
+      {review.figure}
+    </span>
+  );
+}
+
+/** What a person last said of the motion, or else whether it passes the checks. */
+export function ReviewMark({ review }: { review?: ReviewSummary }) {
+  if (review === undefined) return null;
+  if (review.standing in STANDING_TONES) return <StandingBadge standing={review.standing} />;
+  const fails = review.score > 1;
+  return (
+    <span
+      class={fails ? "error" : "muted"}
+      role="img"
+      aria-label={`${fails ? "fails" : "passes"} the checks`}
+    >
+      <Icon name={fails ? "alert" : "check"} />
     </span>
   );
 }

@@ -28,7 +28,7 @@ function row({ output, clips, state, diagnostics }: Job, props: RowProps) {
         <bdi>{output}</bdi>
       </span>
       {!jobs.value.has(output) && <span class="badge ok">new</span>}
-      <span class="muted ellipsis clip-target">{source?.split("/").at(-1)}</span>
+      <span class="muted ellipsis source">{source?.split("/").at(-1)}</span>
     </div>
   );
 }

@@ -1,8 +1,8 @@
 // The list's rows: each clip of each job.
-import { computed, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 
 import { matcher } from "../forms/Search";
-import { type ClipRef, type Job, JobState, Verdict } from "../gen/rigcast/v1/types_pb";
+import { type ClipRef, type Job, JobState, type ReviewSummary } from "../gen/rigcast/v1/types_pb";
 import { jobs } from "../state/workspace";
 
 /** What does not change while a job is built. */
@@ -11,16 +11,19 @@ export interface Row {
   output: string;
   /** Empty for a job with no clips, which writes the character alone. */
   clip: string;
+  /** Among its job's clips. */
+  place: number;
   target: string;
   /** All that a search looks in. */
   text: string;
 }
 
 function rowsOf({ output, target, rule, clips }: Job): Row[] {
-  return (clips.length > 0 ? clips : [{ name: "", file: "" }]).map(({ name, file }) => ({
+  return (clips.length > 0 ? clips : [{ name: "", file: "" }]).map(({ name, file }, place) => ({
     id: `${output}\n${name}`,
     output,
     clip: name,
+    place,
     target,
     text: [name, target, rule, output, file].join("\n"),
   }));
@@ -54,30 +57,67 @@ export const rows = computed(() => {
 
 export const targets = computed(() => [...new Set(rows.value.map(({ target }) => target))].sort(compare));
 
-export const STATES: Record<string, (job: Job) => boolean> = {
+/** A row's job as it now is, and what review made of the row's own clip. */
+export function standingOf({ output, place }: Row): { job?: Job; review?: ReviewSummary } {
+  const job = jobs.value.get(output);
+  return { job, review: job?.clips[place]?.review ?? job?.review };
+}
+
+const hasStanding = (standing: string) => (_: Job, review?: ReviewSummary) => review?.standing === standing;
+
+export const STATES = {
   Building: ({ state }) => state === JobState.QUEUED || state === JobState.RUNNING,
-  Fresh: ({ state }) => state === JobState.FRESH,
-  Failed: ({ state }) => state === JobState.FAILED,
-  "Passed review": ({ verdict }) => verdict === Verdict.PASSED,
-  "Failed review": ({ verdict }) => verdict === Verdict.FAILED,
-};
+  "Failed to build": ({ state }) => state === JobState.FAILED,
+  "Failed review": (_, review) => (review?.score ?? 0) > 1,
+  "Passed review": (_, review) => review !== undefined && review.score <= 1,
+  Stale: hasStanding("stale"),
+  Rejected: hasStanding("rejected"),
+  Accepted: hasStanding("accepted"),
+  Unreviewed: hasStanding("unreviewed"),
+} satisfies Record<string, (job: Job, review?: ReviewSummary) => boolean>;
+
+export type State = keyof typeof STATES;
+
+function isIn(state: State, row: Row): boolean {
+  const { job, review } = standingOf(row);
+  return job !== undefined && STATES[state](job, review);
+}
+
+export const stateCounts = computed(() => {
+  const count = (state: State) => rows.value.reduce((sum, row) => sum + Number(isIn(state, row)), 0);
+  return Object.fromEntries((Object.keys(STATES) as State[]).map((state) => [state, count(state)]));
+});
 
 export const search = signal("");
 /** Empty for all. */
 export const wantedTarget = signal("");
-/** A key of `STATES`, or empty for all. */
-export const wantedState = signal("");
+export const wantedState = signal<State | "">("");
+export const worstFirst = signal(false);
+
+/** With no state, shows all rows. */
+export function showOnly(state: State | ""): void {
+  batch(() => {
+    search.value = wantedTarget.value = "";
+    wantedState.value = state;
+    worstFirst.value ||= state !== "";
+  });
+}
 
 const found = computed(() => {
   const [matches, target] = [matcher(search.value), wantedTarget.value];
   return rows.value.filter((row) => (target === "" || row.target === target) && matches(row.text));
 });
 
+/** A clip that does not build is worse than any that does. */
+function scoreOf(row: Row): number {
+  const { job, review } = standingOf(row);
+  return job?.state === JobState.FAILED ? Number.MAX_VALUE : (review?.score ?? -1);
+}
+
 export const shown = computed(() => {
-  const isWanted = STATES[wantedState.value];
-  if (isWanted === undefined) return found.value;
-  return found.value.filter(({ output }) => {
-    const job = jobs.value.get(output);
-    return job !== undefined && isWanted(job);
-  });
+  const state = wantedState.value;
+  const wanted = state === "" ? found.value : found.value.filter((row) => isIn(state, row));
+  if (!worstFirst.value) return wanted;
+  const scored = wanted.map((row) => ({ row, score: scoreOf(row) }));
+  return scored.sort((a, b) => b.score - a.score).map(({ row }) => row);
 });

@@ -2,8 +2,8 @@
 import { Button } from "../widgets/Button";
 import { Dialog } from "../widgets/Dialog";
 import { difference } from "./lines";
-import { discard, merge, mergeOf } from "./store";
-import { bases, conflicts, unsaved } from "./texts";
+import { discard, resolve } from "./store";
+import { bases, type Conflict, conflicts, linkedTo, REMOVED, unsaved } from "./texts";
 
 const SIGNS = { same: " ", removed: "-", added: "+", gap: "⋯" };
 
@@ -20,32 +20,51 @@ function Diff({ caption, before, after }: { caption?: string; before: string; af
   );
 }
 
+function Clashes({ path, conflict: { clashes, text } }: { path: string; conflict: Conflict }) {
+  const whole =
+    text === REMOVED
+      ? "The file was deleted elsewhere."
+      : unsaved.value[path] === REMOVED
+        ? "You deleted the file, and it was changed elsewhere."
+        : "The file was changed elsewhere, and is not TOML just now.";
+  return (
+    <>
+      {clashes.length === 0 && <p>{whole}</p>}
+      {clashes.map(({ key, ours, theirs }) => (
+        <p key={key}>
+          <code>{key}</code> is {ours ? <span class="mono">{ours}</span> : "removed"} here, and{" "}
+          {theirs ? <span class="mono">{theirs}</span> : "removed"} there.
+        </p>
+      ))}
+      <div class="row">
+        <Button onClick={() => resolve(path, true)}>Keep mine</Button>
+        <Button onClick={() => resolve(path, false)}>Keep theirs</Button>
+        {clashes.length > 0 && <span class="muted">Either way, all other changes of both are kept.</span>}
+      </div>
+    </>
+  );
+}
+
 function Change({ path, text }: { path: string; text: string }) {
-  const base = bases.get(path);
-  const theirs = conflicts.value[path];
-  const canMerge = mergeOf(path) !== undefined;
+  const base = bases.get(path)?.text ?? REMOVED;
+  const conflict = conflicts.value[path];
+  const linked = linkedTo(path);
   return (
     <section class="change" aria-label={path}>
       <header class="row">
         <h3 class="mono ellipsis">{path}</h3>
-        {base?.version === "" && <span class="badge ok">new</span>}
-        {theirs && <span class="badge error">{theirs.version ? "changed" : "deleted"} elsewhere</span>}
+        {base === REMOVED && <span class="badge ok">new</span>}
+        {text === REMOVED && <span class="badge error">deleted</span>}
+        {conflict && <span class="badge error">changed elsewhere</span>}
         <span class="grow" />
-        {canMerge && (
-          <Button tone="primary" onClick={() => merge(path)}>
-            Keep both
-          </Button>
-        )}
-        <Button onClick={() => discard(path)}>{theirs ? "Discard mine" : "Discard"}</Button>
+        <Button label={linked.join("\n")} onClick={() => discard(path)}>
+          {linked.length > 1 ? `Discard, in all ${linked.length} files` : "Discard"}
+        </Button>
       </header>
-      {theirs && !canMerge && (
-        <p class="muted">
-          Both changes touch the same lines. Discard yours, and make it again on the new file.
-        </p>
-      )}
+      {conflict && <Clashes path={path} conflict={conflict} />}
       <div class="diffs">
-        <Diff caption={theirs && "Yours, unsaved"} before={base?.text ?? ""} after={text} />
-        {theirs && <Diff caption="Made elsewhere" before={base?.text ?? ""} after={theirs.text} />}
+        <Diff caption={conflict && "Yours, unsaved"} before={base} after={text} />
+        {conflict && <Diff caption="Made elsewhere" before={base} after={conflict.text} />}
       </div>
     </section>
   );

@@ -1,7 +1,7 @@
 // Undo and redo, as the texts before and after each step.
 import { batch, signal } from "@preact/signals";
 
-import { putTexts, type Texts, without } from "./texts";
+import { putTexts, type Texts } from "./texts";
 
 export interface Step {
   label: string;
@@ -9,6 +9,8 @@ export interface Step {
   after: Texts;
   /** Steps in a row that share this are parts of one drag, and are undone as one. */
   gesture?: object;
+  /** It was saved as it was made, and so is its undoing, as for a verdict. */
+  isImmediate?: boolean;
 }
 
 const MOST_STEPS = 200;
@@ -29,24 +31,23 @@ export function take(step: Step): void {
   });
 }
 
-/** Moves the latest step to the other list. */
-export function travel(way: "back" | "forward"): void {
-  const [from, to] = way === "back" ? [done, undone] : [undone, done];
-  const step = from.peek().at(-1);
-  if (step === undefined) return;
-  batch(() => {
-    putTexts(way === "back" ? step.before : step.after);
-    from.value = from.peek().slice(0, -1);
-    to.value = [...to.peek(), step];
-  });
+export type Way = "back" | "forward";
+
+/** The step that would be undone or redone, with the texts that it starts from and those that it leads to. */
+export function nextStep(way: Way): { step: Step; from: Texts; to: Texts } | undefined {
+  const step = (way === "back" ? done : undone).peek().at(-1);
+  if (step === undefined) return undefined;
+  return way === "back"
+    ? { step, from: step.after, to: step.before }
+    : { step, from: step.before, to: step.after };
 }
 
-/** Takes one document out of every step, since its old texts would undo what someone else wrote. */
-export function forget(path: string): void {
-  for (const steps of [done, undone]) {
-    steps.value = steps
-      .peek()
-      .map((step) => ({ ...step, before: without(step.before, path), after: without(step.after, path) }))
-      .filter((step) => Object.keys(step.after).length > 0);
-  }
+/** Moves that step to the other list, and makes these the current texts. */
+export function travel(way: Way, texts: Texts): void {
+  const [from, to] = way === "back" ? [done, undone] : [undone, done];
+  batch(() => {
+    putTexts(texts);
+    to.value = [...to.peek(), ...from.peek().slice(-1)];
+    from.value = from.peek().slice(0, -1);
+  });
 }

@@ -1,5 +1,7 @@
-// Compares and merges texts a line at a time.
-import { diff3Merge, diffComm } from "node-diff3";
+// Compares texts a line at a time.
+import { diffComm } from "node-diff3";
+
+import { REMOVED } from "./texts";
 
 export interface DiffLine {
   kind: "same" | "removed" | "added" | "gap";
@@ -10,7 +12,7 @@ const CONTEXT = 2;
 
 /** Each keeps its line ending. */
 function linesOf(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return text === REMOVED ? [] : (text.match(/[^\n]*\n|[^\n]+/g) ?? []);
 }
 
 /** The lines that differ, with a few around them. */
@@ -26,11 +28,4 @@ export function difference(before: string, after: string): DiffLine[] {
     if (same.length <= 2 * CONTEXT + 1) return same;
     return [...same.slice(0, CONTEXT), ...mark("gap", [""]), ...same.slice(-CONTEXT)];
   });
-}
-
-/** Both sets of changes to `base`, unless they meet on a line. */
-export function merged(base: string, ours: string, theirs: string): string | undefined {
-  const regions = diff3Merge(linesOf(ours), linesOf(base), linesOf(theirs));
-  if (regions.some((region) => region.conflict)) return undefined;
-  return regions.flatMap((region) => region.ok).join("");
 }

@@ -1,10 +1,10 @@
 import { effect, untracked, useSignal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 
-import { messageOf } from "../client";
+import { isUnreachable, messageOf } from "../client";
 import { connection } from "../state/connection";
 import { fileChange } from "../state/workspace";
-import { saves } from "./store";
+import { saves } from "./disk";
 import { type Texts, unsaved } from "./texts";
 
 /** Neither is set while the first answer is awaited. */
@@ -35,9 +35,10 @@ export function useAnswer<Value>(
       asking.again = false;
       const answer = await asking.ask(unsaved.peek()).then(
         (value) => ({ value }),
-        (error: unknown) => ({ error: messageOf(error) }),
+        // The last answer stays, and the question is asked again when the daemon is back.
+        (error: unknown) => (isUnreachable(error) ? undefined : { error: messageOf(error) }),
       );
-      if (!asking.ended) latest.value = { ...answer, subject };
+      if (answer && !asking.ended) latest.value = { ...answer, subject };
     }
     asking.busy = false;
   }

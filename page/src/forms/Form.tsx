@@ -18,6 +18,8 @@ interface Hints {
   names?: Record<string, readonly string[] | undefined>;
   /** By key, what else must change with a field. */
   also?: Record<string, (value: Json | undefined) => Action[]>;
+  /** By key, what adds an entry to a list of texts in a way of its own. It returns whether it did. */
+  adders?: Record<string, (text: string) => boolean>;
   /** Text takes effect as it is typed. */
   live?: boolean;
 }
@@ -121,7 +123,7 @@ function Row({ field, slot, context }: { field: Field; slot: Slot; context: Cont
         {"item" in shape ? (
           <Entries field={field} item={shape.item} slot={slot} context={context} />
         ) : shape.kind === "texts" ? (
-          <Texts {...control} />
+          <Texts {...control} adder={context.adders?.[key]} />
         ) : (
           <Control {...control} />
         )}

@@ -38,13 +38,19 @@ export function NumberInput({ label, value, scale, placeholder, onChange }: Prop
     else notify(`${label} takes a number, not "${text}".`, "error");
   });
 
-  const held = useRef({});
+  // Keys can come faster than the value is drawn again.
+  const [held, latest] = [useRef({}), useRef(value)];
+  latest.current = value;
   function onKeyDown(event: TargetedKeyboardEvent<HTMLInputElement>): void {
     const steps = STEPS[event.key];
     if (steps === undefined || !props["data-settled"]) return props.onKeyDown(event);
     event.preventDefault();
     if (!event.repeat) held.current = {};
-    onChange(snapped(value === undefined ? 0 : value + steps * stepOf(event), stepOf(event)), held.current);
+    latest.current = snapped(
+      latest.current === undefined ? 0 : latest.current + steps * stepOf(event),
+      stepOf(event),
+    );
+    onChange(latest.current, held.current);
   }
 
   const drag = useRef<{ x: number; reached: number; moved: boolean }>(undefined);

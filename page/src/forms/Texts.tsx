@@ -7,7 +7,14 @@ import { effective, entryOf } from "./slot";
 import { TextInput } from "./TextInput";
 
 /** A list of strings: chips where they are known names, and else a line each, as for paths. */
-export function Texts({ label, slot, required, names, live }: ControlProps) {
+export function Texts({
+  label,
+  slot,
+  required,
+  names,
+  live,
+  adder,
+}: ControlProps & { adder?: (text: string) => boolean }) {
   const texts = asList(effective(slot)).map(asText);
   const remove = (index: number) => removeEntry(slot, index, required);
   return (
@@ -45,7 +52,7 @@ export function Texts({ label, slot, required, names, live }: ControlProps) {
         value=""
         placeholder="Add…"
         suggestions={names?.filter((name) => !texts.includes(name))}
-        onChange={(text) => text.trim() !== "" && append(slot, text.trim())}
+        onChange={(text) => text.trim() !== "" && !adder?.(text.trim()) && append(slot, text.trim())}
       />
     </div>
   );

@@ -4,7 +4,6 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren, HTMLAttributes } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 
-const ROW_PX = 24;
 const SPARE_ROWS = 6;
 
 /** What a row must put on its element. */
@@ -13,7 +12,7 @@ export interface RowProps {
   "aria-posinset": number;
   "aria-setsize": number;
   "data-active": boolean;
-  style: { top: string };
+  style: { top: string; height: string };
 }
 
 interface Props<Item> extends Pick<HTMLAttributes<HTMLDivElement>, "onKeyDown" | "onPointerLeave"> {
@@ -23,11 +22,20 @@ interface Props<Item> extends Pick<HTMLAttributes<HTMLDivElement>, "onKeyDown" |
   /** The row that keys act on, which is kept in sight; -1 for none. */
   active?: number;
   multiple?: boolean;
+  rowPx?: number;
   row: (item: Item, props: RowProps, index: number) => ComponentChildren;
 }
 
 /** A list that draws only the rows in sight. */
-export function VirtualList<Item>({ label, items, active = -1, multiple, row, ...rest }: Props<Item>) {
+export function VirtualList<Item>({
+  label,
+  items,
+  active = -1,
+  multiple,
+  rowPx = 24,
+  row,
+  ...rest
+}: Props<Item>) {
   const id = useId();
   const box = useRef<HTMLDivElement>(null);
   const [topRow, rowsInSight] = [useSignal(0), useSignal(0)];
@@ -35,7 +43,7 @@ export function VirtualList<Item>({ label, items, active = -1, multiple, row, ..
   useLayoutEffect(() => {
     const list = box.current;
     if (list === null) return;
-    const observer = new ResizeObserver(() => (rowsInSight.value = Math.ceil(list.clientHeight / ROW_PX)));
+    const observer = new ResizeObserver(() => (rowsInSight.value = Math.ceil(list.clientHeight / rowPx)));
     observer.observe(list);
     return () => observer.disconnect();
   }, []);
@@ -43,8 +51,8 @@ export function VirtualList<Item>({ label, items, active = -1, multiple, row, ..
   useLayoutEffect(() => {
     const list = box.current;
     if (list === null || active < 0) return;
-    const top = active * ROW_PX;
-    list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_PX - list.clientHeight));
+    const top = active * rowPx;
+    list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + rowPx - list.clientHeight));
   }, [active, rowsInSight.value]);
 
   const first = Math.max(Math.min(topRow.value, items.length - rowsInSight.value) - SPARE_ROWS, 0);
@@ -58,13 +66,13 @@ export function VirtualList<Item>({ label, items, active = -1, multiple, row, ..
       aria-label={label}
       aria-multiselectable={multiple}
       aria-activedescendant={active >= first && active < first + drawn.length ? `${id}-${active}` : undefined}
-      onScroll={(event) => (topRow.value = Math.floor(event.currentTarget.scrollTop / ROW_PX))}
+      onScroll={(event) => (topRow.value = Math.floor(event.currentTarget.scrollTop / rowPx))}
     >
-      <div role="presentation" style={{ height: `${items.length * ROW_PX}px` }}>
+      <div role="presentation" style={{ height: `${items.length * rowPx}px` }}>
         {drawn.map((item, offset) => {
           const index = first + offset;
           const place = { "aria-posinset": index + 1, "aria-setsize": items.length };
-          const style = { top: `${index * ROW_PX}px` };
+          const style = { top: `${index * rowPx}px`, height: `${rowPx}px` };
           return row(item, { id: `${id}-${index}`, ...place, "data-active": index === active, style }, index);
         })}
       </div>

@@ -2,7 +2,7 @@
 import { allPages, client } from "../client";
 import type { Json } from "../edits/actions";
 import { busy } from "../edits/store";
-import { bases, unsaved } from "../edits/texts";
+import { bases, currentText, REMOVED, unsaved } from "../edits/texts";
 import { useAnswer } from "../edits/useAnswer";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
 import { type Diagnostic, type Rig, Severity } from "../gen/rigcast/v1/types_pb";
@@ -70,13 +70,18 @@ export function useNames(kind: Named): string[] | undefined {
   );
   if (value === undefined) return undefined;
   const folder = FOLDERS[kind];
-  // One that has just been saved is not in the daemon's answer yet.
-  const written = [...bases].flatMap(([path, { version }]) => (version === "" ? [] : [path]));
-  const drafted = [...Object.keys(unsaved.value), ...written].filter((path) => path.startsWith(folder));
-  const names = value.flatMap(({ documents }) => documents.map(({ name }) => name));
-  return [
-    ...new Set([...names, ...drafted.map((path) => path.slice(folder.length, -".toml".length))]),
-  ].sort();
+  // One that has just been saved or removed is not so in the daemon's answer yet.
+  const edited = [...bases.keys()].filter((path) => path.startsWith(folder));
+  const names = new Set(value.flatMap(({ documents }) => documents.map(({ name }) => name)));
+  const builtIn = value.flatMap(({ documents }) =>
+    documents.filter((one) => one.builtIn).map(({ path }) => path),
+  );
+  for (const path of edited.filter((path) => !builtIn.includes(path))) {
+    const name = path.slice(folder.length, -".toml".length);
+    if ((unsaved.value[path] ?? currentText(path)) === REMOVED) names.delete(name);
+    else names.add(name);
+  }
+  return [...names].sort();
 }
 
 /** As saved. */

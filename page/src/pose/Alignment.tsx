@@ -43,16 +43,14 @@ export function Alignment({ editor }: { editor: PoseEditor }) {
         <div class="row wrap">
           {button("T-pose", "Stand in a T-pose", { case: "tPose", value: {} })}
           {button("Match", `Stand as ${other.rig} does, roll included`, { case: "match", value: other })}
-          {button("Snap", `Bring ${picked.at(-1) ?? "the lowest joint"} to its height at rest`, {
-            case: "snap",
-            value: { joint: picked.at(-1) },
-          })}
+          {button("Snap", "Bring the lowest joint to its height at rest", { case: "snap", value: {} })}
         </div>
       </div>
       <div class="field">
         <span>Align by</span>
         <Select
           label="Align by"
+          eager
           value={String(by.value)}
           options={WAYS.map(([way, caption]) => [String(way), caption])}
           onChange={(way) => (by.value = Number(way))}
@@ -66,6 +64,11 @@ export function Alignment({ editor }: { editor: PoseEditor }) {
             value: { to: other, by: by.value, joints },
           })}
           {button("Reset", "Put them back to their rest", { case: "reset", value: joints })}
+          {picked.length === 1 &&
+            button("Snap by it", `Raise or lower the body until ${picked[0]} is as high as at rest`, {
+              case: "snap",
+              value: { joint: picked[0] },
+            })}
           {picked.length > 0 && (
             <Check checked={children.value} onChange={(checked) => (children.value = checked)}>
               Children

@@ -1,4 +1,5 @@
 // The picked joint, in numbers.
+import { useRef } from "preact/hooks";
 import { Euler, MathUtils, Quaternion } from "three";
 
 import { set } from "../edits/actions";
@@ -41,17 +42,35 @@ function Triple({ caption, unit, values, step, onChange }: TripleProps) {
   );
 }
 
+/** Radians, above the rounding of a rig's file. */
+const SAME_TURN = 4e-4;
+
+function fromDegrees(degrees: readonly number[]): Quaternion {
+  const [x, y, z] = degrees.map(MathUtils.degToRad);
+  return new Quaternion().setFromEuler(new Euler(x, y, z));
+}
+
+/** Of the two sets of angles for a turn, the smaller. */
+function toDegrees(turn: Quaternion): number[] {
+  const { x, y, z } = new Euler().setFromQuaternion(turn);
+  const halfTurn = (angle: number) => angle - (angle < 0 ? -Math.PI : Math.PI);
+  const size = (angles: number[]) => angles.reduce((sum, angle) => sum + Math.abs(angle), 0);
+  const other = [halfTurn(x), -halfTurn(y), halfTurn(z)];
+  const angles = size(other) < size([x, y, z]) ? other : [x, y, z];
+  return angles.map((angle) => Math.round(MathUtils.radToDeg(angle) * 100) / 100 || 0);
+}
+
 /** Degrees from rest, intrinsic XYZ, as the rig's file has them. */
 function Turn({ editor, joint }: { editor: PoseEditor; joint: number }) {
   const rest = restOf(editor.character, joint).quaternion;
   const posed = editedPoseOf(editor.character, editor.side, joint).quaternion;
-  const { x, y, z } = new Euler().setFromQuaternion(rest.clone().invert().multiply(posed).normalize());
-  const degrees = [x, y, z].map((angle) => Math.round(MathUtils.radToDeg(angle) * 100) / 100 || 0);
+  const turn = rest.clone().invert().multiply(posed).normalize();
+  // Many sets of angles give one turn, so those that were typed stay for as long as they give this one.
+  const typed = useRef([0, 0, 0]);
+  const degrees = fromDegrees(typed.current).angleTo(turn) < SAME_TURN ? typed.current : toDegrees(turn);
   const change = (values: number[], gesture?: object) => {
-    const turn = new Quaternion().setFromEuler(
-      new Euler(...(values.map(MathUtils.degToRad) as [number, number, number])),
-    );
-    editor.move({ side: editor.side, joint, rotation: rest.clone().multiply(turn) }, gesture);
+    typed.current = values;
+    editor.move({ side: editor.side, joint, rotation: rest.clone().multiply(fromDegrees(values)) }, gesture);
   };
   return <Triple caption="Turn" unit="°" values={degrees} step={1} onChange={change} />;
 }
@@ -76,6 +95,7 @@ export function JointEditor({ editor }: { editor: PoseEditor }) {
         <span>Picked</span>
         <Select
           label="Picked joint"
+          eager
           value={joint < 0 ? "" : name}
           options={editor.character.bones.map((bone) => names[bone] ?? "")}
           none="Click one in the viewport"

@@ -4,6 +4,7 @@ import { useSignal } from "@preact/signals";
 import type { Action } from "../edits/actions";
 import { UnsavedMark } from "../edits/SaveBar";
 import { apply } from "../edits/store";
+import { applyAndTell } from "../edits/tell";
 import { type Option, Select } from "../forms/Select";
 import { stance } from "../state/playback";
 import { Button } from "../widgets/Button";
@@ -23,6 +24,12 @@ function Blend({ editor, ask }: { editor: PoseEditor; ask: (naming: Naming) => v
   const share = blend.value;
   const percent = Math.round(share * 100);
   const command = { case: "blend", value: { share } } as const;
+  // The slider goes back first, so that a second click has nothing to apply.
+  function applyOnce(): void {
+    if (blend.peek() === 1) return;
+    blend.value = 1;
+    void editor.run(command, "Blend the pose");
+  }
   const asNew = () =>
     ask({
       title: "Keep the blend as a new pose",
@@ -49,17 +56,17 @@ function Blend({ editor, ask }: { editor: PoseEditor; ask: (naming: Naming) => v
           <span class="percent">{percent}%</span>
         </span>
       </label>
-      {share < 1 && (
-        <div class="field">
-          <span />
-          <div class="row">
-            <Button onClick={() => void editor.run(command, "Blend the pose").then(() => (blend.value = 1))}>
-              Apply
-            </Button>
-            <Button onClick={asNew}>As a new pose…</Button>
-          </div>
+      <div class="field">
+        <span />
+        <div class="row">
+          <Button disabled={share === 1} onClick={applyOnce}>
+            Apply
+          </Button>
+          <Button disabled={share === 1} onClick={asNew}>
+            As a new pose…
+          </Button>
         </div>
-      )}
+      </div>
     </>
   );
 }
@@ -93,7 +100,7 @@ export function Library({ editor }: { editor: PoseEditor }) {
       actions: (pose) => [editor.action({ case: "rename", value: pose })],
     });
   const remove = () =>
-    void apply([...editor.use("auto"), editor.action({ case: "delete", value: {} })], `Delete ${name}`);
+    void applyAndTell(editor.action({ case: "delete", value: {} }).action, `Delete ${name}`);
 
   return (
     <Section

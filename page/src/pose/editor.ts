@@ -40,10 +40,13 @@ export interface Documents {
 
 export async function describe(pair: Pair, side: Side, unsaved: Texts): Promise<Documents> {
   const describeRig = ({ rig, asset }: Character) => client.describeRig({ rig, asset, unsaved });
+  const describeMap = (map: string) =>
+    client.describeMap({ source: pair.source.rig, target: pair.target.rig, map, unsaved });
   const [rig, other, map] = await Promise.all([
     describeRig(pair[side]),
     describeRig(pair[otherSide(side)]),
-    client.describeMap({ source: pair.source.rig, target: pair.target.rig, map: pair.map, unsaved }),
+    // The scene may still name a map that has just gone.
+    describeMap(pair.map).catch(() => describeMap("")),
   ]);
   const rigIn = async (path: string, texts: Texts) => {
     const { json } = await client.describeDocument({ path, unsaved: texts });

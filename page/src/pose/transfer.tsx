@@ -8,6 +8,7 @@ import { Select } from "../forms/Select";
 import { attempt } from "../state/notices";
 import { frame, stance } from "../state/playback";
 import { selectedJob } from "../state/selection";
+import { Check } from "../widgets/Check";
 import { Dialog } from "../widgets/Dialog";
 import { Segmented } from "../widgets/Segmented";
 import { TextField } from "../widgets/TextField";
@@ -28,16 +29,20 @@ export function ImportDialog({ editor, onClose }: Props) {
   const at = useSignal(String(frame.peek()));
   const upload = useSignal<File | undefined>(undefined);
 
+  const isTaken = name.value.trim() in editor.documents.poses;
+  const replace = useSignal(false);
+
   async function submit(): Promise<void> {
     const value =
       from.value === "upload"
         ? { from: { case: "text", value: (await upload.value?.text()) ?? "" } as const }
         : { from: { case: "file", value: file.value } as const, clip: clip.value, frame: Number(at.value) };
     const pose = name.value.trim();
-    if (
-      !(await apply([editor.action({ case: "import", value }, pose), ...editor.use(pose)], `Import ${pose}`))
-    )
-      return;
+    const action = editor.action(
+      { case: "import", value: { ...value, replace: isTaken && replace.value } },
+      pose,
+    );
+    if (!(await apply([action, ...editor.use(pose)], `Import ${pose}`))) return;
     stance.value = "pose";
     onClose();
   }
@@ -45,6 +50,11 @@ export function ImportDialog({ editor, onClose }: Props) {
   return (
     <Dialog title="Import a pose" submit="Import" onSubmit={() => attempt(submit())} onClose={onClose}>
       <TextField caption="Name" text={name} required autofocus />
+      {isTaken && (
+        <Check checked={replace.value} required onChange={(checked) => (replace.value = checked)}>
+          <span class="warn">Replace the pose of that name</span>
+        </Check>
+      )}
       <div class="field">
         <span>From</span>
         <Segmented
@@ -105,6 +115,7 @@ export function ExportDialog({ editor, onClose }: Props) {
         <span>As</span>
         <Select
           label="Format"
+          eager
           value={format.value}
           options={FORMATS}
           onChange={(chosen) => (format.value = chosen)}

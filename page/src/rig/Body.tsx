@@ -2,7 +2,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 
-import { apply } from "../edits/store";
+import { applyAndTell } from "../edits/tell";
 import { errorsOf } from "../forms/documents";
 import { Select } from "../forms/Select";
 import type { Role } from "../gen/rigcast/v1/describe_pb";
@@ -30,7 +30,7 @@ export function Body({ rig }: { rig: OpenRig }) {
 
   function assign({ name: role }: Role, joint: string): void {
     const value = { rig: rig.name, asset: rig.asset, role, joint };
-    void apply([{ action: { case: "assignRole", value } }], `Assign ${roleCaption(role).toLowerCase()}`);
+    void applyAndTell({ case: "assignRole", value }, `Assign ${roleCaption(role).toLowerCase()}`);
   }
   // Both are let go, so that the next click starts afresh and overwrites nothing.
   useEffect(() => {
@@ -76,11 +76,12 @@ export function Body({ rig }: { rig: OpenRig }) {
         <span>Role</span>
         <Select
           label="Role"
+          eager
           none="—"
           value={chosenName.value}
           options={roles.map((role) => [role.name, caption(role)])}
           onChange={(name) => {
-            // Arrow keys pass over other roles on the way, which must not take a picked joint.
+            // Its joint is chosen in the list below.
             pickedJoints.value = [];
             chosenName.value = name;
           }}

@@ -3,14 +3,15 @@ import { client } from "../client";
 import { type Action, set } from "../edits/actions";
 import { UnsavedMark } from "../edits/SaveBar";
 import { apply } from "../edits/store";
-import { currentText } from "../edits/texts";
+import { applyAndTell } from "../edits/tell";
+import { currentText, REMOVED } from "../edits/texts";
 import { useAnswer } from "../edits/useAnswer";
 import { Select } from "../forms/Select";
 import { Button } from "../widgets/Button";
 import { Empty } from "../widgets/Empty";
 import { Icon } from "../widgets/Icon";
 import { Problems } from "../widgets/Problems";
-import { applyAndTell, toneOf } from "./rig";
+import { toneOf } from "./rig";
 
 interface Pair {
   source: string;
@@ -34,7 +35,7 @@ export function ChainMap(pair: Pair) {
     const entry = set(map.file, ["chains", target], source === target ? undefined : source || false);
     // An edit just before this one may have written the map, and writing it again would undo that.
     void apply(
-      () => (map.automatic && currentText(map.file) === "" ? [{ action: autoMap }, entry] : [entry]),
+      () => (map.automatic && currentText(map.file) === REMOVED ? [{ action: autoMap }, entry] : [entry]),
       `Map ${target}`,
     );
   };

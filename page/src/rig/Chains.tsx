@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 
-import { type Json, rename, set } from "../edits/actions";
-import { apply } from "../edits/store";
+import type { Json } from "../edits/actions";
+import { applyAndTell } from "../edits/tell";
 import { useSchema } from "../forms/documents";
 import { Form, pick } from "../forms/Form";
 import { asTable, asText, own } from "../forms/json";
@@ -50,8 +50,12 @@ export function Chains({ rig }: { rig: OpenRig }) {
     pickedJoints.value = joints;
     clicked.value = { name, picked: joints };
   }
-  const remove = ({ name }: Chain) =>
-    void apply([set(rig.root.path, ["chains", name], undefined)], `Remove ${name}`);
+  const rename = (name: string, to = "") =>
+    void applyAndTell(
+      { case: "renameChain", value: { owner: rig.name, name, to } },
+      `${to ? "Rename" : "Remove"} ${name}`,
+    );
+  const remove = ({ name }: Chain) => rename(name);
 
   function onKeyDown(event: KeyboardEvent): void {
     const next = chains[rowAfterKey(event, active, chains.length) ?? -1];
@@ -129,13 +133,11 @@ export function Chains({ rig }: { rig: OpenRig }) {
           submit="Rename"
           initial={chosen.name}
           taken={chains.map(({ name }) => name)}
-          onName={(name) =>
-            void apply([rename(rig.root.path, ["chains", chosen.name], name)], `Rename ${chosen.name}`)
-          }
+          onName={(name) => rename(chosen.name, name)}
           onClose={() => (renaming.value = false)}
         >
           <p class="muted">
-            Chains of one name pair by themselves, and roles follow from the standard names.
+            Maps, stacks and clips that name it follow. A humanoid's roles come from the standard names.
           </p>
         </NameDialog>
       )}

@@ -117,6 +117,7 @@ export function Hierarchy({ joints }: { joints: readonly Joint[] }) {
         <Search label="Search joints" text={search} />
         <Select
           label="Filter"
+          eager
           none="All joints"
           value={filter.value}
           options={Object.keys(FILTERS)}

@@ -1,9 +1,10 @@
 import { set } from "../edits/actions";
 import { apply } from "../edits/store";
+import { applyAndTell } from "../edits/tell";
 import { pickedJoints } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { counted } from "../words";
-import { applyAndTell, type OpenRig } from "./rig";
+import type { OpenRig } from "./rig";
 
 /** What can be done with the picked joints. */
 export function PickActions({ rig: { name: rig, asset, described, root } }: { rig: OpenRig }) {

@@ -1,7 +1,7 @@
 import "./rig.css";
 
 import { signal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useEffect, useLayoutEffect } from "preact/hooks";
 
 import { client } from "../client";
 import { UnsavedMark } from "../edits/SaveBar";
@@ -12,7 +12,7 @@ import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
 import { Severity } from "../gen/rigcast/v1/types_pb";
 import { sourceMesh } from "../state/options";
 import { failed, scene, targetRig } from "../state/scene";
-import { highlightedJoints, side, subject } from "../state/selection";
+import { highlightedJoints, pickedJoints, side, subject } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { Empty } from "../widgets/Empty";
 import { Problems } from "../widgets/Problems";
@@ -101,6 +101,8 @@ function Content({ name }: { name: string }) {
 
 export function RigPanel() {
   const name = side.value === "target" ? targetRig.value : sourceRig.value;
+  // A joint that was picked in another panel would be given to the first role that is clicked.
+  useLayoutEffect(() => void (pickedJoints.value = []), []);
   // No pointer leaves a row that is taken away under it.
   useEffect(() => () => void (highlightedJoints.value = []), [view.value]);
   return (

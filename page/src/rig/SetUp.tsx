@@ -21,6 +21,7 @@ const GROUPS = [
   ["asset", "character", "rest"],
   ["up", "forward", "unit"],
   ["pelvis", "root", "twist", "follows", "pins"],
+  ["hide", "attach", "style"],
   ["markers", "shapes"],
 ];
 

@@ -1,9 +1,7 @@
 // The rig being edited, and what is done to it from more than one view.
-import type { Action } from "../edits/actions";
-import { apply } from "../edits/store";
+import { applyAndTell } from "../edits/tell";
 import type { Slot } from "../forms/slot";
 import type { DescribeRigResponse } from "../gen/rigcast/v1/describe_pb";
-import { notify } from "../state/notices";
 
 export interface OpenRig {
   name: string;
@@ -12,21 +10,6 @@ export interface OpenRig {
   described: DescribeRigResponse;
   /** Its document. */
   root: Slot;
-}
-
-const MOST_LINES = 6;
-
-/** For actions in which the daemon decides something: says what it did, or that there was nothing to do. */
-export async function applyAndTell(action: Action["action"], label: string, nothing: string): Promise<void> {
-  const reply = await apply([{ action }], label);
-  if (reply === undefined) return;
-  const lines = [...reply.summary, ...reply.diagnostics.map(({ message }) => message)];
-  const more = lines.length > MOST_LINES ? [`and ${lines.length - MOST_LINES} more`] : [];
-  notify(
-    reply.drafts.length === 0 && reply.diagnostics.length === 0
-      ? nothing
-      : [...lines.slice(0, MOST_LINES), ...more].join("\n") || label,
-  );
 }
 
 export function fix({ name: rig, asset }: OpenRig): void {

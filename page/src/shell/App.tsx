@@ -1,5 +1,7 @@
 import { useComputed } from "@preact/signals";
 
+import { Adding } from "../add/Adding";
+import { DirectPanel } from "../direct/DirectPanel";
 import { ClipsPanel } from "../clips/ClipsPanel";
 import { SaveBar } from "../edits/SaveBar";
 import { PosePanel } from "../pose/PosePanel";
@@ -8,9 +10,10 @@ import { StackPanel } from "../stack/StackPanel";
 import { totals } from "../state/workspace";
 import { Timeline } from "../timeline/Timeline";
 import { Viewport } from "../viewport/Viewport";
+import { Notices } from "../widgets/Notices";
 import { Header } from "./Header";
 import { Inspector } from "./Inspector";
-import { Notices } from "./Notices";
+import { SkipLinks } from "./Regions";
 import { Gate, OfflineBanner } from "./Offline";
 import { ShortcutList } from "./ShortcutList";
 
@@ -19,6 +22,7 @@ export function App() {
   if (!beenLive.value) return <Gate />;
   return (
     <div class="app">
+      <SkipLinks />
       <Header>
         <SaveBar />
       </Header>
@@ -31,7 +35,8 @@ export function App() {
         <Timeline />
         <Notices />
       </main>
-      <Inspector rig={<RigPanel />} pose={<PosePanel />} stack={<StackPanel />} />
+      <Inspector rig={<RigPanel />} pose={<PosePanel />} stack={<StackPanel />} direct={<DirectPanel />} />
+      <Adding />
       <ShortcutList />
     </div>
   );

@@ -2,6 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 
+import { showOnly, stateCounts } from "../clips/rows";
 import { connection } from "../state/connection";
 import { diagnostics, root, totals } from "../state/workspace";
 import { Button } from "../widgets/Button";
@@ -10,8 +11,16 @@ import { Problems } from "../widgets/Problems";
 import { counted } from "../words";
 import { shortcutListOpen } from "./ShortcutList";
 
+const CONCERNS = [
+  ["Failed review", "failed review"],
+  ["Rejected", "rejected"],
+  ["Stale", "stale"],
+] as const;
+
 function BuildState() {
   const now = totals.value;
+  const needsLook = CONCERNS.some(([state]) => (stateCounts.value[state] ?? 0) > 0);
+  const unreviewed = now ? now.fresh - now.reviewPassed - now.reviewFailed : 0;
   const [tone, text] =
     connection.value !== "live" || now === undefined
       ? ["warn", "Offline"]
@@ -19,13 +28,29 @@ function BuildState() {
         ? ["warn", `Building, ${(now.queued + now.running).toLocaleString("en")} to go`]
         : now.failed > 0
           ? ["error", `${counted(now.failed, "output")} failed`]
-          : ["ok", `${counted(now.fresh, "output")} fresh`];
+          : unreviewed > 0
+            ? ["warn", `Reviewing, ${unreviewed.toLocaleString("en")} to go`]
+            : [needsLook ? "warn" : "ok", `${counted(now.fresh, "output")} fresh`];
   return (
-    <span class="row muted" data-testid="build-state">
+    <span class="row muted build-state" data-testid="build-state">
       <span class={`dot ${tone}`} />
       {text}
     </span>
   );
+}
+
+/** What needs a look, each a button that lists those clips. */
+function ReviewState() {
+  return CONCERNS.map(([state, caption]) => {
+    const count = stateCounts.value[state] ?? 0;
+    return (
+      count > 0 && (
+        <Button key={state} tone={state === "Stale" ? "quiet" : "danger"} onClick={() => showOnly(state)}>
+          {count.toLocaleString("en")} {caption}
+        </Button>
+      )
+    );
+  });
 }
 
 function WorkspaceProblems() {
@@ -60,6 +85,7 @@ export function Header({ children }: { children?: ComponentChildren }) {
         {folder}
       </span>
       <BuildState />
+      <ReviewState />
       <WorkspaceProblems />
       <span class="grow" />
       {children}

@@ -2,12 +2,14 @@
 import type { ComponentChildren } from "preact";
 
 import { panel, type PanelName } from "../state/selection";
+import { focusRegion } from "./Regions";
 import { addShortcuts } from "./shortcuts";
 
 const TABS: readonly (readonly [PanelName, string])[] = [
   ["rig", "Rig"],
   ["pose", "Pose"],
   ["stack", "Stack"],
+  ["direct", "Direct"],
 ];
 
 addShortcuts(
@@ -15,7 +17,10 @@ addShortcuts(
   TABS.map(([name, caption], index) => ({
     keys: String(index + 1),
     does: `${caption} panel`,
-    run: () => (panel.value = name),
+    run: () => {
+      panel.value = name;
+      focusRegion("panel");
+    },
   })),
 );
 
@@ -36,7 +41,7 @@ export function Inspector(panels: Record<PanelName, ComponentChildren>) {
           </button>
         ))}
       </div>
-      <div class="column" role="tabpanel" aria-labelledby={`tab-${panel.value}`} key={panel.value}>
+      <div class="column" role="tabpanel" aria-labelledby={`tab-${panel.value}`}>
         {panels[panel.value]}
       </div>
     </aside>

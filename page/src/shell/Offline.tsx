@@ -24,7 +24,7 @@ export function OfflineBanner() {
     <div class="banner row wrap" role="alert">
       <strong>{TITLES[state]}</strong>
       <Advice />
-      <span class="muted">Unsaved edits stay in this tab.</span>
+      <span class="muted">What you change meanwhile is kept, and takes effect when it is back.</span>
     </div>
   );
 }

@@ -13,6 +13,7 @@ const POINTER = [
   ["Wheel", "Zoom"],
   ["Click", "Pick a joint"],
   ["Shift+Click", "Pick one more"],
+  ["Double click", "Add a key or a contact, in its lane"],
 ].map(([keys = "", does = ""]) => ({ keys, does }));
 
 const SIGNS: Record<string, string> = {

@@ -35,21 +35,50 @@ function takenBy(target: Element, keys: string): boolean {
   return target.matches("input, textarea, select");
 }
 
+const PLAYBACK_KEYS = ["Space", "Home", "End"];
+
+/** Whether a key for playback passes a control by. One that was reached with Tab keeps its own keys. */
+function passes(target: Element, keys: string, wasClicked: boolean): boolean {
+  if (!PLAYBACK_KEYS.includes(keys) || target.closest("dialog")) return false;
+  const isTyped = target.matches(
+    "textarea, input:not([type=checkbox], [type=radio], [type=range], [type=color])",
+  );
+  return isTyped ? target.matches(".number[data-settled=true]") : wasClicked;
+}
+
+function run(
+  event: KeyboardEvent,
+  isDue: (target: Element, keys: string, shortcut: Shortcut) => boolean,
+): void {
+  const keys = keysOf(event);
+  const shortcut = [...shortcuts.peek().values()].flat().find((one) => one.keys === keys);
+  if (shortcut === undefined || !(event.target instanceof Element) || !isDue(event.target, keys, shortcut))
+    return;
+  event.preventDefault();
+  event.stopPropagation();
+  shortcut.run();
+}
+
 export function listenForShortcuts(): void {
-  addEventListener("keydown", (event) => {
-    if (event.defaultPrevented || !(event.target instanceof Element)) return;
-    const keys = keysOf(event);
-    if (event.target.closest("dialog") && !keys.startsWith("Ctrl+")) return;
-    const shortcut = [...shortcuts.peek().values()].flat().find((one) => one.keys === keys);
-    if (shortcut === undefined || (!shortcut.whileTyping && takenBy(event.target, keys))) return;
-    event.preventDefault();
-    shortcut.run();
+  let wasClicked = false;
+  addEventListener("pointerdown", () => (wasClicked = true), true);
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (["Tab", "F6", "/"].includes(event.key)) wasClicked = false;
+      run(event, (target, keys) => passes(target, keys, wasClicked));
+    },
+    true,
+  );
+  // Firefox presses a button or a box when Space comes up, whatever became of it going down.
+  addEventListener("keyup", (event) => {
+    if (event.target instanceof Element && event.key === " " && passes(event.target, "Space", wasClicked))
+      event.preventDefault();
   });
-  // A clicked button would keep the focus, and Space would press it again instead of playing.
-  addEventListener("click", (event) => {
-    const byPointer = event.detail > 0;
-    const focused = document.activeElement;
-    if (byPointer && focused instanceof HTMLButtonElement && !focused.closest("dialog, [popover]"))
-      focused.blur();
-  });
+  addEventListener("keydown", (event) =>
+    run(event, (target, keys, { whileTyping }) => {
+      if (event.defaultPrevented || (target.closest("dialog") && !keys.startsWith("Ctrl+"))) return false;
+      return whileTyping === true || !takenBy(target, keys);
+    }),
+  );
 }

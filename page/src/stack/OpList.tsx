@@ -8,7 +8,7 @@ import { change, effective, keyOf, type Slot, useSlot } from "../forms/slot";
 import { failed, scene } from "../state/scene";
 import { Icon } from "../widgets/Icon";
 import { counted } from "../words";
-import { beside, moveOp, nudgeOp, type Rearrangement, removeOp, type Stack } from "./arrange";
+import { beside, type Command, moveOp, type Stack } from "./arrange";
 import { costsOf, type Op, SUB_STACK } from "./ops";
 
 interface Props {
@@ -19,7 +19,9 @@ interface Props {
   /** Where an op's settings are written: in it, or in the profile being edited. */
   slotOf: (op: Op) => Slot;
   onChoose: (op: Op) => void;
-  onArrange: (rearrangement: Rearrangement | undefined) => void;
+  onArrange: (command: Command) => void;
+  onNudge: (by: 1 | -1) => void;
+  onRemove: () => void;
 }
 
 function milliseconds(seconds: number): string {
@@ -40,6 +42,11 @@ function Switch({ name, slot }: { name: string; slot: Slot }) {
   );
 }
 
+const toggle: Command = (_, op, slotOf) => {
+  const enabled = op && keyOf(slotOf(op), "enabled", true);
+  return void (enabled && change(enabled, effective(enabled) === false));
+};
+
 function Cost({ seconds, total }: { seconds: number; total: number }) {
   return (
     <span class="cost" style={{ "--share": `${(100 * seconds) / total}%` }}>
@@ -48,7 +55,7 @@ function Cost({ seconds, total }: { seconds: number; total: number }) {
   );
 }
 
-export function OpList({ stack, pending, chosen, slotOf, onChoose, onArrange }: Props) {
+export function OpList({ stack, pending, chosen, slotOf, onChoose, onArrange, onNudge, onRemove }: Props) {
   const id = useId();
   const dragged = useSignal<Op | undefined>(undefined);
   const over = useSignal<{ op: Op; edge: "above" | "below" } | undefined>(undefined);
@@ -60,13 +67,16 @@ export function OpList({ stack, pending, chosen, slotOf, onChoose, onArrange }: 
   const enabledOf = (op: Op) => keyOf(slotOf(op), "enabled", true);
 
   function onKeyDown(event: KeyboardEvent): void {
-    const next = stack.ops[rowAfterKey(event, active, stack.ops.length) ?? -1];
-    if (next) onChoose(next);
-    if (next || chosen === undefined) return;
-    if (event.altKey && event.key === "ArrowUp") onArrange(nudgeOp(stack, chosen, -1));
-    else if (event.altKey && event.key === "ArrowDown") onArrange(nudgeOp(stack, chosen, 1));
-    else if (event.key === "Delete" || event.key === "Backspace") onArrange(removeOp(stack, chosen));
-    else if (event.key === " ") change(enabledOf(chosen), effective(enabledOf(chosen)) === false);
+    if (rowAfterKey(event, active, stack.ops.length) !== undefined) {
+      return onArrange(({ ops }, op) => {
+        const next = ops[rowAfterKey(event, op ? ops.indexOf(op) : -1, ops.length) ?? -1];
+        return void (next && onChoose(next));
+      });
+    }
+    if (event.altKey && event.key === "ArrowUp") onNudge(-1);
+    else if (event.altKey && event.key === "ArrowDown") onNudge(1);
+    else if (event.key === "Delete" || event.key === "Backspace") onRemove();
+    else if (event.key === "Enter" || event.key === " ") onArrange(toggle);
     else return;
     event.preventDefault();
   }
@@ -84,7 +94,8 @@ export function OpList({ stack, pending, chosen, slotOf, onChoose, onArrange }: 
     event.preventDefault();
     const { op, edge } = over.value;
     const below = op.type === SUB_STACK ? [...op.place, 0] : beside(op.place, 1);
-    onArrange(moveOp(stack, dragged.value, edge === "above" ? op.place : below));
+    const moved = dragged.value;
+    if (!pending) onArrange((stack) => moveOp(stack, moved, edge === "above" ? op.place : below));
   }
 
   return (

@@ -6,15 +6,16 @@ import { apply } from "../edits/store";
 import { useSchema } from "../forms/documents";
 import type { Slot } from "../forms/slot";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
-import { profile } from "../state/options";
+
 import { Button } from "../widgets/Button";
+import { Confirm } from "../widgets/Confirm";
 import { Section } from "../widgets/Section";
 import { AddOp } from "./AddOp";
-import { addOp, nudgeOp, type Rearrangement, removeOp, type Stack } from "./arrange";
+import { addOp, type Command, nudgeOp, removeOp, type Stack, unwrapOp } from "./arrange";
 import { kindsOf } from "./kinds";
 import { OpForm } from "./OpForm";
 import { OpList } from "./OpList";
-import { ancestry, keysOf, type Op, opAt, overridden, overridesOf, type Place } from "./ops";
+import { ancestry, isWithin, keysOf, type Op, opAt, overridden, overridesOf, type Place } from "./ops";
 
 const chosenPlace = signal<Place>([0]);
 
@@ -25,45 +26,55 @@ export function StackEditor({ stack, pending }: { stack: Stack; pending: boolean
   const chosen = opAt(stack.ops, chosenPlace.value);
   const kind = kinds.find(({ type }) => type === chosen?.type);
 
-  // The choice follows a moved op once the list shows it in its new place.
-  const awaited = useRef<Place>(undefined);
+  // Places are indices, which mean nothing in a list that is about to change. So a command waits for the one before
+  // it, and the choice follows a moved op once the list shows it in its new place.
+  const [awaited, commands] = [useRef<Place>(undefined), useSignal<readonly Command[]>([])];
+  const isApplying = useSignal(false);
+  const removing = useSignal(false);
   useLayoutEffect(() => {
-    if (pending || awaited.current === undefined) return;
-    chosenPlace.value = awaited.current;
+    if (pending || isApplying.value) return;
+    if (awaited.current !== undefined) chosenPlace.value = awaited.current;
     awaited.current = undefined;
+    const [command, ...later] = commands.value;
+    if (command === undefined) return;
+    commands.value = later;
+    const rearrangement = command(stack, opAt(stack.ops, chosenPlace.value), slotOf);
+    if (rearrangement === undefined) return;
+    isApplying.value = true;
+    void apply(rearrangement.actions, rearrangement.label).then((reply) => {
+      awaited.current = reply && rearrangement.chosen;
+      isApplying.value = false;
+    });
   });
-  function arrange(rearrangement: Rearrangement | undefined): void {
-    // Places are indices, which mean nothing in a list that is about to change.
-    if (rearrangement === undefined || pending) return;
-    const { actions, label, chosen } = rearrangement;
-    void apply(actions, label).then((reply) => (awaited.current = reply && chosen));
-  }
+  void [commands.value, isApplying.value];
+  const arrange = (command: Command) => (commands.value = [...commands.value, command]);
+  const nudge = (by: 1 | -1) => arrange((stack, op) => op && nudgeOp(stack, op, by));
+  const remove = () =>
+    arrange((stack, op) => {
+      removing.value = op !== undefined && opAt(stack.ops, [...op.place, 0]) !== undefined;
+      return op && !removing.value ? removeOp(stack, op) : undefined;
+    });
+  const edited = stack.profiles.at(-1);
 
   function slotOf({ name, place, table }: Op): Slot {
-    const [path, edited] = [stack.path, profile.value];
-    if (!edited) return { path, pending, keys: keysOf(place), value: table };
+    const { path, profiles } = stack;
+    if (edited === undefined) return { path, pending, keys: keysOf(place), value: table };
     const value = overridesOf(stack.table, edited, name);
-    const fallback = overridden(stack.table, ancestry(stack.table, edited).slice(0, -1), name, table);
+    const below = profiles.flatMap((profile) => ancestry(stack.table, profile)).slice(0, -1);
+    const fallback = overridden(stack.table, below, name, table);
     return { path, pending, keys: ["profiles", edited, "op", name], value, fallback };
   }
 
-  const [up, down, remove] = chosen
-    ? [nudgeOp(stack, chosen, -1), nudgeOp(stack, chosen, 1), removeOp(stack, chosen)]
-    : [];
+  const [up, down] = chosen ? [nudgeOp(stack, chosen, -1), nudgeOp(stack, chosen, 1)] : [];
   return (
     <>
       <Section
         title="Ops"
         actions={
           <>
-            <Button icon="up" label="Move up (Alt+Up)" disabled={!up} onClick={() => arrange(up)} />
-            <Button icon="down" label="Move down (Alt+Down)" disabled={!down} onClick={() => arrange(down)} />
-            <Button
-              icon="trash"
-              label="Remove op (Delete)"
-              disabled={!remove}
-              onClick={() => arrange(remove)}
-            />
+            <Button icon="up" label="Move up (Alt+Up)" disabled={!up} onClick={() => nudge(-1)} />
+            <Button icon="down" label="Move down (Alt+Down)" disabled={!down} onClick={() => nudge(1)} />
+            <Button icon="trash" label="Remove op (Delete)" disabled={!chosen} onClick={remove} />
             <Button icon="add" onClick={() => (adding.value = true)}>
               Add op
             </Button>
@@ -74,6 +85,8 @@ export function StackEditor({ stack, pending }: { stack: Stack; pending: boolean
           {...{ stack, pending, chosen, slotOf }}
           onChoose={({ place }) => (chosenPlace.value = place)}
           onArrange={arrange}
+          onNudge={nudge}
+          onRemove={remove}
         />
       </Section>
       {chosen && kind && (
@@ -81,12 +94,12 @@ export function StackEditor({ stack, pending }: { stack: Stack; pending: boolean
           title="Settings"
           actions={
             <span class="muted ellipsis">
-              {profile.value ? `${chosen.name}, in profile ${profile.value}` : chosen.name}
+              {edited ? `${chosen.name}, in profile ${edited}` : chosen.name}
             </span>
           }
         >
           <OpForm
-            key={`${chosen.place.join()} ${profile.value}`}
+            key={`${chosen.place.join()} ${edited}`}
             stack={stack}
             op={chosen}
             kind={kind}
@@ -94,16 +107,42 @@ export function StackEditor({ stack, pending }: { stack: Stack; pending: boolean
           />
         </Section>
       )}
+      {removing.value && chosen && (
+        <Confirm
+          title={`Remove ${chosen.name}`}
+          submit="Keep its ops"
+          onConfirm={() => arrange((stack, op) => op && unwrapOp(stack, op))}
+          onClose={() => (removing.value = false)}
+        >
+          <p>
+            It holds{" "}
+            {stack.ops
+              .filter((op) => op !== chosen && isWithin(op.place, chosen.place))
+              .map(({ name }) => name)
+              .join(", ")}
+            . They can stay in its place.
+          </p>
+          <Button
+            tone="danger"
+            onClick={() => {
+              removing.value = false;
+              arrange((stack, op) => op && removeOp(stack, op));
+            }}
+          >
+            Remove them too
+          </Button>
+        </Confirm>
+      )}
       {adding.value && (
         <AddOp
           kinds={kinds}
           onAdd={(type) =>
-            arrange(
+            arrange((stack, op) =>
               addOp(
                 stack,
                 type,
                 kinds.map((one) => one.type),
-                chosen,
+                op,
               ),
             )
           }

@@ -29,11 +29,8 @@ export function StackPanel() {
   const { root } = described;
   const table = asTable(root?.value);
   const [profile, lod] = [options.profile.value, options.lod.value ?? scene.value?.lod ?? 0];
-  const stack = {
-    path,
-    table,
-    ops: opsOf(table, profile === undefined ? (scene.value?.profiles ?? []) : [profile], lod),
-  };
+  const profiles = (profile === undefined ? (scene.value?.profiles ?? []) : [profile]).filter(Boolean);
+  const stack = { name, path, table, profiles, ops: opsOf(table, profiles, lod) };
 
   return (
     <>

@@ -2,14 +2,15 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 
-import { type Action, set } from "../edits/actions";
+import { set } from "../edits/actions";
 import { apply } from "../edits/store";
+import { applyAndTell } from "../edits/tell";
 import { asNumber, asTable, asText } from "../forms/json";
 import { Select } from "../forms/Select";
 import { lod, profile } from "../state/options";
 import { Button } from "../widgets/Button";
 import { NameDialog } from "../widgets/NameDialog";
-import { renameProfile, type Stack } from "./arrange";
+import type { Stack } from "./arrange";
 import { ancestry, profileOf } from "./ops";
 
 /** No profile can have this name, since names are trimmed. */
@@ -25,12 +26,14 @@ export function Profiles({ stack, pending }: { stack: Stack; pending: boolean })
   const isGone = !pending && !!chosen && !names.includes(chosen);
   useEffect(() => void (isGone && (profile.value = undefined)), [isGone]);
 
-  async function edit(actions: Action[], label: string, then: string | undefined): Promise<void> {
-    if (await apply(actions, label)) profile.value = then;
+  async function add(name: string): Promise<void> {
+    if (await apply([set(path, ["profiles", name], {})], `Add profile ${name}`)) profile.value = name;
   }
-  const add = (name: string) => edit([set(path, ["profiles", name], {})], `Add profile ${name}`, name);
-  const rename = (from: string, to?: string) =>
-    edit(renameProfile(stack, from, to), `${to ? "Rename" : "Remove"} profile ${from}`, to);
+  async function rename(name: string, to?: string): Promise<void> {
+    const action = { case: "renameProfile", value: { owner: stack.name, name, to } } as const;
+    if (await applyAndTell(action, `${to ? "Rename" : "Remove"} profile ${name}`)) profile.value = to;
+  }
+  const exported = chosen === undefined && stack.profiles.length > 0 ? `: ${stack.profiles.join(", ")}` : "";
 
   return (
     <>
@@ -40,7 +43,7 @@ export function Profiles({ stack, pending }: { stack: Stack; pending: boolean })
           <Select
             label="Profile"
             value={chosen ?? BY_RULE}
-            options={[[BY_RULE, "As exported"], ["", "None"], ...names]}
+            options={[[BY_RULE, `As exported${exported}`], ["", "None"], ...names]}
             onChange={(name) => (profile.value = name === BY_RULE ? undefined : name)}
           />
           {chosen && <Button icon="edit" label="Rename profile" onClick={() => (asking.value = "rename")} />}
@@ -90,6 +93,7 @@ export function Detail({ stack }: { stack: Stack }) {
       <div class="row lod-choice">
         <Select
           label="Level of detail"
+          eager
           none="As exported"
           value={String(lod.value ?? "")}
           options={levels.map((level) => [level, `LOD ${level}`])}

@@ -1,10 +1,14 @@
 // Adding, moving and removing ops, as actions.
 import { type Action, insert, type Json, move, rename, set, type Table } from "../edits/actions";
 import { asTable, asText } from "../forms/json";
+import type { Slot } from "../forms/slot";
 import { isWithin, keysOf, type Op, opAt, type Place, profileOf, SUB_STACK } from "./ops";
 
 export interface Stack {
+  name: string;
   path: string;
+  /** The profiles that are in force, in order. */
+  profiles: readonly string[];
   table: Table;
   ops: readonly Op[];
 }
@@ -15,6 +19,13 @@ export interface Rearrangement {
   /** The op to choose afterwards. */
   chosen: Place;
 }
+
+/** What is to be done, given the stack and the chosen op as they are by then. */
+export type Command = (
+  stack: Stack,
+  chosen: Op | undefined,
+  slotOf: (op: Op) => Slot,
+) => Rearrangement | undefined;
 
 /** The place that is `by` further along in the same list. */
 export function beside(place: Place, by: number): Place {
@@ -94,16 +105,19 @@ export function followName({ path, table, ops }: Stack, op: Op, given: Json | un
   return overrideKeys(table, op.name).map((keys) => rename(path, keys, name));
 }
 
-/** Renames a profile or, with no name, removes it; and the same in those that extend it. */
-export function renameProfile({ path, table }: Stack, profile: string, name: string | undefined): Action[] {
-  const heirs = Object.keys(asTable(table.profiles)).filter(
-    (one) => profileOf(table, one).extends === profile,
-  );
-  const keys = ["profiles", profile];
-  return [
-    ...heirs.map((heir) =>
-      set(path, ["profiles", heir, "extends"], name ?? profileOf(table, profile).extends),
-    ),
-    name === undefined ? set(path, keys, undefined) : rename(path, keys, name),
-  ];
+/** Removes a sub-stack, and leaves its ops in its place. */
+export function unwrapOp(stack: Stack, op: Op): Rearrangement {
+  const inner = stack.ops.filter(({ place }) => place.slice(0, -1).join() === op.place.join());
+  const moves = inner
+    .toReversed()
+    .map(({ place }) => move(stack.path, keysOf(place), keysOf(beside(op.place, 1))));
+  const emptied = {
+    ...stack,
+    ops: stack.ops.map((own) => (own !== op && isWithin(own.place, op.place) ? { ...own, place: [] } : own)),
+  };
+  return {
+    ...removeOp(emptied, op),
+    actions: [...moves, ...removeOp(emptied, op).actions],
+    chosen: op.place,
+  };
 }

@@ -1,92 +1,70 @@
 // Follows the daemon's events, and finds it again when it has gone.
+//
+// A browser opens six connections to one address, for all its tabs together. So one tab subscribes, and tells the others.
 import { Code, ConnectError } from "@connectrpc/connect";
-import { batch, signal } from "@preact/signals";
 
-import { client } from "../client";
+import { client, isUnreachable } from "../client";
 import type { SubscribeResponse } from "../gen/rigcast/v1/rigcast_pb";
-import type { Diagnostic, Job, Totals } from "../gen/rigcast/v1/types_pb";
-import { diagnostics, fileChange, jobs, root, totals } from "./workspace";
+import { connection, emptyState, Mirror, type State } from "./mirror";
 
-/** `refused`: a daemon answers, but does not take our token. */
-export const connection = signal<"connecting" | "live" | "lost" | "refused">("connecting");
+export { connection };
 
 const RETRY_MS = 1000;
-/** A large build sends hundreds of events a second, and each redraws the lists. */
-const PUBLISH_MS = 100;
+const SUBSCRIPTION = "subscription";
 
-/** The state of one stream, passed on to the signals in batches. */
-class Mirror {
-  private readonly jobs = new Map<string, Job>();
-  private readonly diagnostics = new Map<string, Diagnostic[]>();
-  private totals: Totals | undefined;
-  private timer: number | undefined;
+type Message =
+  | { kind: "join"; tab: string }
+  | { kind: "state"; state: State; tab?: string }
+  | { kind: "event"; response: SubscribeResponse };
 
-  apply({ event }: SubscribeResponse): void {
-    switch (event.case) {
-      case "resync":
-        this.stop();
-        this.jobs.clear();
-        this.diagnostics.clear();
-        return;
-      case "snapshot":
-        for (const job of event.value.jobs) this.jobs.set(job.output, job);
-        for (const one of event.value.diagnostics) {
-          this.diagnostics.set(one.file, [...(this.diagnostics.get(one.file) ?? []), one]);
-        }
-        if (!event.value.last) return;
-        this.totals = event.value.totals;
-        batch(() => {
-          this.publish();
-          connection.value = "live";
-          fileChange.value = { paths: [], incomplete: true };
-        });
-        return;
-      case "files":
-        fileChange.value = event.value;
-        return;
-      case "jobs":
-        for (const job of event.value.removed) this.jobs.delete(job.output);
-        for (const job of event.value.jobs) this.jobs.set(job.output, job);
-        break;
-      case "diagnostics":
-        if (event.value.diagnostics.length === 0) this.diagnostics.delete(event.value.file);
-        else this.diagnostics.set(event.value.file, event.value.diagnostics);
-        break;
-      case "totals":
-        this.totals = event.value;
-        break;
-      default:
-        return;
+const pause = () => new Promise((wake) => setTimeout(wake, RETRY_MS));
+
+async function subscribe(tell: (message: Message) => void): Promise<never> {
+  for (;;) {
+    let isRefused = false;
+    try {
+      tell({ kind: "state", state: { ...emptyState(), root: (await client.getStatus({})).workspace } });
+      for await (const response of client.subscribe({})) tell({ kind: "event", response });
+    } catch (error) {
+      isRefused = ConnectError.from(error).code === Code.Unauthenticated;
     }
-    this.timer ??= window.setTimeout(() => this.publish(), PUBLISH_MS);
-  }
-
-  stop(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-  }
-
-  private publish(): void {
-    this.stop();
-    batch(() => {
-      jobs.value = new Map(this.jobs);
-      diagnostics.value = new Map(this.diagnostics);
-      totals.value = this.totals;
-    });
+    tell({ kind: "state", state: { ...emptyState(), connection: isRefused ? "refused" : "lost" } });
+    await pause();
   }
 }
 
-export async function stayConnected(): Promise<never> {
-  for (;;) {
-    const mirror = new Mirror();
-    try {
-      root.value = (await client.getStatus({})).workspace;
-      for await (const response of client.subscribe({})) mirror.apply(response);
-      connection.value = "lost";
-    } catch (error) {
-      connection.value = ConnectError.from(error).code === Code.Unauthenticated ? "refused" : "lost";
+export function stayConnected(): void {
+  const [channel, mirror, tab] = [new BroadcastChannel(SUBSCRIPTION), new Mirror(), crypto.randomUUID()];
+  const post = (message: Message) => channel.postMessage(message);
+  let [isSubscriber, hasJoined] = [false, false];
+  function hear(message: Message): void {
+    if (message.kind === "join") {
+      if (isSubscriber) post({ kind: "state", state: mirror.state, tab: message.tab });
+    } else if (message.kind === "event") {
+      if (hasJoined) mirror.apply(message.response);
+    } else if ((message.tab ?? tab) === tab) {
+      hasJoined = true;
+      mirror.replace(message.state);
     }
-    mirror.stop();
-    await new Promise((wake) => setTimeout(wake, RETRY_MS));
+  }
+  channel.addEventListener("message", ({ data }: MessageEvent<Message>) => hear(data));
+  post({ kind: "join", tab });
+  // The lock passes to the next tab when this one closes.
+  void navigator.locks.request(SUBSCRIPTION, () => {
+    isSubscriber = true;
+    return subscribe((message) => (post(message), hear(message)));
+  });
+}
+
+/** Makes a call, and again for as long as there is no daemon to take it. */
+export async function patiently<Result>(call: () => Result | Promise<Result>): Promise<Result> {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isUnreachable(error) && ConnectError.from(error).code !== Code.Unauthenticated) throw error;
+      do await pause();
+      while (connection.peek() !== "live");
+    }
   }
 }

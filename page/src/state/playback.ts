@@ -44,7 +44,7 @@ export function togglePlaying(): void {
 }
 
 /** What each panel opens with. */
-const STANCES: Record<PanelName, Stance> = { rig: "rest", pose: "pose", stack: "motion" };
+const STANCES: Record<PanelName, Stance> = { rig: "rest", pose: "pose", stack: "motion", direct: "motion" };
 
 export function runClock(): void {
   effect(() => {

@@ -2,7 +2,7 @@
 import { create, equals, fromBinary, type MessageInitShape } from "@bufbuild/protobuf";
 import { batch, computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
 
-import { client, joinParts, messageOf } from "../client";
+import { client, isUnreachable, joinParts, messageOf } from "../client";
 import {
   type Character,
   JointTrackSchema,
@@ -69,6 +69,7 @@ async function solve(request: Request, signal: AbortSignal): Promise<void> {
   try {
     result = fromBinary(SceneSchema, await joinParts(client.previewScene(request, { signal })));
   } catch (error) {
+    if (isUnreachable(error)) return;
     const diagnostics = [{ severity: Severity.ERROR, message: messageOf(error) }];
     result = create(SceneSchema, { failed: true, diagnostics });
   }

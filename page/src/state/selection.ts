@@ -46,6 +46,6 @@ export function pickJoint(joint: string, add = false): void {
       : [...picked, joint];
 }
 
-export type PanelName = "rig" | "pose" | "stack";
+export type PanelName = "rig" | "pose" | "stack" | "direct";
 /** The open tab of the right-hand column. */
 export const panel = signal<PanelName>("stack");

@@ -1,6 +1,7 @@
 // What review made of the output, and the user's own verdict on it.
 import { signal } from "@preact/signals";
 
+import { StandingBadge } from "../clips/JobMarks";
 import { unsaved } from "../edits/texts";
 import { JobState, Severity } from "../gen/rigcast/v1/types_pb";
 import { addShortcuts } from "../shell/shortcuts";
@@ -9,11 +10,10 @@ import { notify } from "../state/notices";
 import { selectedJob } from "../state/selection";
 import { Button } from "../widgets/Button";
 import { counted } from "../words";
-import { clipStanding, findings, review } from "./review";
-import { accept, RejectDialog, WaiveDialog } from "./verdicts";
+import { clipStanding, findings, judgedClip, review } from "./review";
+import { accept, type Judged, RejectDialog, WaiveDialog, withdraw } from "./verdicts";
 
-const asking = signal<"waive" | "reject" | undefined>(undefined);
-const STANDING_TONES: Record<string, string> = { accepted: "ok", stale: "warn", rejected: "error" };
+const asking = signal<{ verdict: "waive" | "reject"; judged: Judged } | undefined>(undefined);
 
 /** Why no verdict can be given now. */
 function hindrance(): string | undefined {
@@ -29,12 +29,13 @@ function passes(): boolean {
   return findings.value.every(({ diagnostic }) => diagnostic?.severity === Severity.NOTE);
 }
 
-function give(verdict: "accept" | "reject"): void {
+function give(verdict: "accept" | "reject" | "withdraw"): void {
   const why = hindrance();
+  const judged = { output: review.value?.output ?? "", clip: judgedClip.value, findings: findings.value };
   if (why !== undefined) notify(why, "error");
-  else if (verdict === "reject") asking.value = "reject";
-  else if (review.value && passes()) void accept(review.value.output);
-  else asking.value = "waive";
+  else if (verdict === "withdraw") void withdraw(judged);
+  else if (verdict === "accept" && passes()) void accept(judged);
+  else asking.value = { verdict: verdict === "accept" ? "waive" : verdict, judged };
 }
 
 addShortcuts("Timeline", [
@@ -54,10 +55,9 @@ function Badges() {
       <span class={`badge ${passed ? "ok" : "error"}`}>
         {passed ? "Passes" : counted(findings.value.length, "finding")}
       </span>
-      {standing in STANDING_TONES && (
-        <span class={`badge standing ${STANDING_TONES[standing]}`} title={standingReason}>
-          {standing}
-        </span>
+      <StandingBadge standing={standing} reason={standingReason} />
+      {standing !== "unreviewed" && (
+        <Button icon="close" label="Clear the verdict" onClick={() => give("withdraw")} />
       )}
       <span class="muted ellipsis" title={standingReason}>
         {standingReason}
@@ -66,10 +66,16 @@ function Badges() {
   );
 }
 
+/** Apart from the buttons, which come and go with the job. */
+export function VerdictDialog() {
+  if (asking.value === undefined) return null;
+  const Dialog = asking.value.verdict === "waive" ? WaiveDialog : RejectDialog;
+  return <Dialog judged={asking.value.judged} onClose={() => (asking.value = undefined)} />;
+}
+
 export function Approval() {
   if (selectedJob.value === undefined) return null;
   const why = hindrance();
-  const close = () => (asking.value = undefined);
   return (
     <div class="row grow approval">
       <Badges />
@@ -87,8 +93,6 @@ export function Approval() {
       >
         Reject…
       </Button>
-      {review.value && asking.value === "waive" && <WaiveDialog review={review.value} onClose={close} />}
-      {review.value && asking.value === "reject" && <RejectDialog review={review.value} onClose={close} />}
     </div>
   );
 }

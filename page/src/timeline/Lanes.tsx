@@ -1,10 +1,12 @@
-// A lane for each check that has findings, and for each chain that touches something.
-import type { Contact } from "../gen/rigcast/v1/scene_pb";
+// Lanes for adjustments, for rejections, for each check that has findings, and for each chain that touches something.
+import { AdjustmentLane } from "../direct/AdjustmentLane";
+import { ContactLane } from "../direct/ContactLane";
 import type { Finding } from "../gen/rigcast/v1/types_pb";
 import { addShortcuts } from "../shell/shortcuts";
 import { frame, goTo, lastFrame } from "../state/playback";
 import { scene } from "../state/scene";
-import { findings, type Frames, isWaived, marked, openFinding, showFinding } from "./review";
+import { panel } from "../state/selection";
+import { findings, type Frames, isWaived, marked, openFinding, rejections, showFinding } from "./review";
 import { framesInWords, spanOf } from "./scale";
 
 interface Stretch {
@@ -76,39 +78,41 @@ function CheckLane({ check, found }: { check: string; found: Finding[] }) {
   );
 }
 
-function ContactLane({ chain, contacts }: { chain: string; contacts: Contact[] }) {
+function RejectionLane() {
+  const whole = { first: 0, last: lastFrame.value };
+  if (rejections.value.length === 0) return null;
   return (
     <div class="lane">
-      <span class="ellipsis muted" title={chain}>
-        {chain}
-      </span>
+      <span class="ellipsis error">rejected</span>
       <div class="track">
-        {contacts.map(
-          ({ point, frames }) =>
-            frames && (
-              <button
-                type="button"
-                key={`${point} ${frames.first}`}
-                class="stretch ok"
-                data-point={point}
-                style={spanOf(frames)}
-                tabIndex={-1}
-                title={`${chain} ${point}, ${framesInWords(frames)}`}
-                onClick={() => goTo(frames.first)}
-              />
-            ),
-        )}
+        {rejections.value.map(({ frames = whole, reason }, index) => (
+          <button
+            type="button"
+            key={index}
+            class="stretch error"
+            style={spanOf(frames)}
+            tabIndex={-1}
+            title={`Rejected, ${framesInWords(frames)}: ${reason}`}
+            onClick={() => ((marked.value = frames), goTo(frames.first))}
+          />
+        ))}
       </div>
     </div>
   );
 }
 
 export function Lanes() {
-  const contacts = scene.value?.contacts ?? [];
+  const { contacts = [], directing } = scene.value ?? {};
   const checks = [...new Set(findings.value.map(({ check }) => check))];
-  const chains = [...new Set(contacts.map(({ chain }) => chain))];
+  // Where contacts are being corrected, a limb that has none gets a lane to add them in.
+  const limbs = panel.value === "direct" ? (directing?.limbs ?? []) : [];
+  const chains = [...new Set([...contacts.map(({ chain }) => chain), ...limbs])];
   return (
     <div class="lanes">
+      {directing?.adjustments.map((adjustment) => (
+        <AdjustmentLane key={adjustment.index} adjustment={adjustment} />
+      ))}
+      <RejectionLane />
       {checks.map((check) => (
         <CheckLane
           key={check}

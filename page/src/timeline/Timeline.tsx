@@ -7,7 +7,7 @@ import { frame, goTo, lastFrame, playhead } from "../state/playback";
 import { scene } from "../state/scene";
 import { Button } from "../widgets/Button";
 import { Problems } from "../widgets/Problems";
-import { Approval } from "./Approval";
+import { Approval, VerdictDialog } from "./Approval";
 import { Lanes } from "./Lanes";
 import { mark, marked, markFromHere, markToHere, openFinding, showFinding } from "./review";
 import { frameUnder, percentAt, spanOf, ticks } from "./scale";
@@ -46,6 +46,7 @@ function Ruler() {
 function Sheet() {
   const axis = useRef<HTMLDivElement>(null);
   const markStart = useRef<number | undefined>(undefined);
+  const scrubbed = useRef<Element>(undefined);
   const scrub = (event: PointerEvent) => {
     if (axis.current) goTo(frameUnder(event, axis.current));
     if (markStart.current !== undefined) mark(markStart.current, frame.value);
@@ -57,12 +58,13 @@ function Sheet() {
         if (!axis.current || event.button !== 0 || !(event.target instanceof Element)) return;
         if (!event.target.matches(".track, .ruler") && !(event.shiftKey && event.target.matches(".stretch")))
           return;
-        event.currentTarget.setPointerCapture(event.pointerId);
+        event.target.setPointerCapture(event.pointerId);
+        scrubbed.current = event.target;
         markStart.current = event.shiftKey ? frameUnder(event, axis.current) : undefined;
         if (event.target.matches(".track")) marked.value = undefined;
         scrub(event);
       }}
-      onPointerMove={(event) => event.currentTarget.hasPointerCapture(event.pointerId) && scrub(event)}
+      onPointerMove={(event) => scrubbed.current?.hasPointerCapture(event.pointerId) && scrub(event)}
     >
       <Ruler />
       <Lanes />
@@ -84,11 +86,12 @@ export function Timeline() {
           <Button icon="close" label="Close the finding" onClick={() => showFinding(undefined)} />
         </div>
       )}
-      <div class="row timeline-bar">
+      <div class="row wrap timeline-bar">
         <Transport />
         <Approval />
       </div>
       {scene.value && <Sheet />}
+      <VerdictDialog />
     </section>
   );
 }

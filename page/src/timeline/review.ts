@@ -24,6 +24,9 @@ export const review = computed(() =>
 export const findings = computed(
   () => review.value?.findings.filter(({ clip }) => clip === "" || clip === scene.value?.clip) ?? [],
 );
+export const rejections = computed(
+  () => review.value?.rejections.filter(({ clip }) => clip === scene.value?.clip) ?? [],
+);
 /** Where the output holds several clips, the verdict on the one on show. */
 export const clipStanding = computed(() =>
   review.value?.clips.find(({ clip }) => clip === scene.value?.clip),

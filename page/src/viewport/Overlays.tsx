@@ -1,4 +1,5 @@
 // Words over the picture.
+import { Start } from "../add/Start";
 import { Severity } from "../gen/rigcast/v1/types_pb";
 import { connection } from "../state/connection";
 import { ignoreRootLock } from "../state/options";
@@ -8,8 +9,9 @@ import { SIDES, subject } from "../state/selection";
 import { totals } from "../state/workspace";
 import { Empty } from "../widgets/Empty";
 import { Problems } from "../widgets/Problems";
-import { SIDE_CAPTIONS } from "../words";
+import { counted, SIDE_CAPTIONS } from "../words";
 import { cast } from "./cast";
+import { pointedHandle } from "./handles";
 import { hovered } from "./picking";
 import { sizeMatch } from "./placement";
 import { GHOST_COLOUR, ghostShown, looks } from "./settings";
@@ -32,6 +34,11 @@ export function Legend() {
               <span class="ellipsis">{character.rig || "built in"}</span>
               {percent !== 100 && <span class="muted">at {percent}%</span>}
               {side === "target" && ignoreRootLock.value && <span class="muted">root lock ignored</span>}
+              {character.missingTextures.length > 0 && (
+                <span class="warn" title={character.missingTextures.join("\n")}>
+                  {counted(character.missingTextures.length, "texture")} missing
+                </span>
+              )}
             </div>
           )
         );
@@ -47,10 +54,10 @@ export function Legend() {
 }
 
 export function JointLabel() {
-  const hit = hovered.value;
+  const hit = pointedHandle.value ?? (hovered.value && { ...hovered.value, label: hovered.value.joint });
   return hit ? (
     <div class="joint-label" style={{ left: `${hit.x + 14}px`, top: `${hit.y + 14}px` }}>
-      {hit.joint}
+      {hit.label}
     </div>
   ) : null;
 }
@@ -79,10 +86,7 @@ export function Status() {
           The workspace has errors; the button at the top lists them.
         </Empty>
       ) : (
-        <Empty title="No clips yet">
-          Put clips where an export rule in <code>configs/exports</code> looks for them, and they appear here.{" "}
-          <code>rigcast init</code> writes the rule and the rigs for your files.
-        </Empty>
+        <Start />
       )}
     </div>
   );

@@ -12,11 +12,12 @@ import { changingCast } from "./cast";
 import { Director } from "./director";
 import { director } from "./keys";
 import { JointLabel, Legend, Status } from "./Overlays";
+import { findingPenetration } from "./penetration";
 import { Toolbar } from "./Toolbar";
 
 const working = computed(() => {
   const awaitingJobs = subject.value === undefined && !totals.value?.settled;
-  return awaitingJobs || busy.value || solving.value || changingCast.value;
+  return awaitingJobs || busy.value || solving.value || changingCast.value || findingPenetration.value;
 });
 
 export function Viewport() {

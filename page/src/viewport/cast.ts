@@ -15,6 +15,8 @@ export interface Cast {
   target?: Figure;
   /** The target, as the previous result had it. */
   ghost?: Figure;
+  /** The target's partners and props. */
+  guests?: Figure[];
   /** What they play. It trails the newest scene while a mesh loads. */
   scene?: Scene;
 }
@@ -27,7 +29,6 @@ const awaitingScene = computed(
 /** The cast is behind the subject. The last picture stays meanwhile, so that going through clips does not flash. */
 export const changingCast = computed(() => awaitingScene.value || loadingMeshes.value);
 
-const ROLES = ["source", "target", "ghost"] as const;
 const NO_PARTS: readonly Part[] = [];
 
 async function partsOf(character: Character | undefined): Promise<readonly Part[]> {
@@ -42,8 +43,8 @@ async function partsOf(character: Character | undefined): Promise<readonly Part[
 
 export function followCast(stage: Object3D): void {
   // Figures wait here between clips, so that the next on the same character is shown at once.
-  const built: Omit<Cast, "scene"> = {};
-  const figureFor = (role: (typeof ROLES)[number], character: Character, parts: readonly Part[]): Figure => {
+  const built: (Figure | undefined)[] = [];
+  const figureFor = (role: number, character: Character, parts: readonly Part[]): Figure => {
     const old = built[role];
     if (old?.fits(character, parts)) {
       if (old.character !== character) old.play(character);
@@ -55,19 +56,28 @@ export function followCast(stage: Object3D): void {
 
   effect(() => {
     if (awaitingScene.value) return;
-    const wanted = { ...characters.value, ghost: previous.value?.target };
-    const next: Cast = { scene: scene.value };
+    const { source, target } = characters.value;
+    const [wanted, shown] = [
+      [source, target, previous.value?.target, ...(scene.value?.guests ?? [])],
+      scene.value,
+    ];
     let current = true;
     loadingMeshes.value = true;
-    void Promise.all(ROLES.map((role) => partsOf(wanted[role]))).then((parts) => {
+    void Promise.all(wanted.map(partsOf)).then((parts) => {
       if (!current) return;
-      ROLES.forEach((role, index) => {
-        const character = wanted[role];
-        built[role]?.root.removeFromParent();
-        if (character === undefined) return;
-        const figure = (next[role] = figureFor(role, character, parts[index] ?? NO_PARTS));
-        stage.add(figure.root);
-      });
+      for (const figure of built) figure?.root.removeFromParent();
+      const figures = wanted.map(
+        (character, role) => character && figureFor(role, character, parts[role] ?? NO_PARTS),
+      );
+      for (const figure of figures) if (figure) stage.add(figure.root);
+      const [source, target, ghost, ...guests] = figures;
+      const next = {
+        source,
+        target,
+        ghost,
+        guests: guests.filter((guest) => guest !== undefined),
+        scene: shown,
+      };
       batch(() => {
         cast.value = next;
         loadingMeshes.value = false;

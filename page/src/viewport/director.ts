@@ -8,6 +8,9 @@ import { highlightedJoints, pickedJoints, type Side, side, SIDES } from "../stat
 import { type Cast, cast, changingCast, followCast } from "./cast";
 import type { Figure } from "./figure";
 import { Gizmo } from "./gizmo";
+import { Ground } from "./ground";
+import { drawHandles, isDraggingHandle, listenForHandles } from "./handles";
+import { drawPenetration, followPenetration } from "./penetration";
 import { restOf, retargetPoseOf } from "./motion";
 import { Orbit } from "./orbit";
 import { hoveredJoint, listenForPicks } from "./picking";
@@ -17,6 +20,9 @@ import { drawDebugShapes, drawTrails } from "./shapes";
 import { drawSkeleton, HIGHLIGHTED, PICKED } from "./skeleton";
 import { Sketch } from "./sketch";
 import { Stage } from "./stage";
+
+/** In metres. */
+const BARE_PROP_RADIUS = 0.05;
 
 /** The frame to show; unset while the figures stand still. */
 const moment = computed(() => (stance.value === "motion" && cast.value.scene ? playhead.value : undefined));
@@ -43,7 +49,10 @@ function marksOf(owner: Side): Map<string, Color> {
 }
 
 function figuresOf(now: Cast): Figure[] {
-  return SIDES.flatMap((owner) => now[owner] ?? []);
+  const partners = now.guests?.filter(
+    ({ character }) => moment.value !== undefined && character.pelvis !== undefined,
+  );
+  return [...SIDES.flatMap((owner) => now[owner] ?? []), ...(partners ?? [])];
 }
 
 export class Director {
@@ -53,6 +62,7 @@ export class Director {
   /** Among the meshes, and over them. */
   private readonly among = new Sketch();
   private readonly over = new Sketch();
+  private readonly ground = new Ground();
   /** What the camera was last set for. */
   private seen = { framing: "", spot: "" };
 
@@ -60,9 +70,11 @@ export class Director {
     this.stage = new Stage(canvas);
     this.orbit = new Orbit(this.stage);
     this.gizmo = new Gizmo(this.stage, this.orbit);
-    this.stage.world.add(this.among.group);
+    this.stage.world.add(this.among.group, this.ground.mesh);
     this.stage.overlay.add(this.over.group);
     listenForPicks(this.stage);
+    listenForHandles(this.stage);
+    followPenetration();
     followCast(this.stage.world);
     effect(() => {
       if (!changingCast.value) this.arrange(cast.value);
@@ -89,10 +101,15 @@ export class Director {
     place(now, moment.value !== undefined);
     for (const owner of SIDES) if (now[owner]) this.show(now[owner], owner);
     if (now.ghost) this.showGhost(now.ghost);
+    for (const guest of now.guests ?? []) this.showGuest(guest);
     if (now.target) {
+      this.ground.show(moment.value === undefined ? undefined : now.scene, now.target);
+      this.stage.floor.visible = !this.ground.mesh.visible;
       if (now.scene && moment.value !== undefined) {
         drawTrails(this.among, now.scene, now.target, frame.value);
         drawDebugShapes(this.over, now.scene, now.target, frame.value);
+        drawPenetration(this.over, now.scene, now.target);
+        drawHandles(this.over, now.target);
       }
       this.gizmo.follow();
       this.aim(now, now.target);
@@ -104,10 +121,21 @@ export class Director {
     const look = looks.value[owner];
     const meshShown = look.mesh && figure.hasBody;
     figure.clay.color.set(look.colour);
-    figure.dress(!look.mesh ? "bare" : look.tinted ? "clay" : "own");
+    figure.dress(!look.mesh ? "bare" : look.tinted ? "clay" : "own", look.hidden);
     pose(figure, owner);
     if (!skeletonShown(owner, figure.hasBody)) return;
     drawSkeleton(meshShown || overlaid.value ? this.over : this.among, figure, look.colour, marksOf(owner));
+  }
+
+  private showGuest(guest: Figure): void {
+    const isShown = moment.value !== undefined;
+    guest.dress(isShown ? "own" : "bare");
+    if (!isShown) return;
+    pose(guest, "ghost");
+    if (guest.parts.length > 0) return;
+    drawSkeleton(this.among, guest, looks.value.target.colour);
+    // A prop with no mesh has no bones either.
+    if (guest.joints.length === 1) this.among.ball(guest.positionOf(0), BARE_PROP_RADIUS, HIGHLIGHTED);
   }
 
   private showGhost(ghost: Figure): void {
@@ -116,7 +144,7 @@ export class Director {
     // Pushed back by about a six-hundredth of its distance, so that it shows only where the result has moved.
     const behind = { polygonOffset: true, polygonOffsetFactor: 2, polygonOffsetUnits: 500 };
     ghost.clay.setValues({ color: GHOST_COLOUR, transparent: true, opacity: 0.45, ...behind });
-    ghost.dress(shown && asMesh ? "clay" : "bare");
+    ghost.dress(shown && asMesh ? "clay" : "bare", looks.value.target.hidden);
     if (!shown) return;
     pose(ghost, "ghost");
     if (!asMesh) drawSkeleton(this.among, ghost, GHOST_COLOUR);
@@ -133,10 +161,11 @@ export class Director {
       still,
       overlaid.value,
       matchSize.value,
+      figuresOf(now).length,
     ]);
     const spot = now.scene?.clip ?? "";
     const anchor = anchorOf(now, moment.value);
-    const along = following.value || spot !== this.seen.spot;
+    const along = (following.value && !isDraggingHandle.value) || spot !== this.seen.spot;
     untracked(() => {
       this.orbit.track(anchor, along);
       if (framing !== this.seen.framing) this.frameAll(now);

@@ -98,9 +98,9 @@ export class Figure {
     }
   }
 
-  dress(how: "bare" | "own" | "clay"): void {
+  dress(how: "bare" | "own" | "clay", hidden?: ReadonlySet<string>): void {
     for (const { mesh, part } of this.worn) {
-      mesh.visible = how !== "bare";
+      mesh.visible = how !== "bare" && !hidden?.has(part.name);
       mesh.material = how === "clay" ? this.clay : part.material;
       mesh.castShadow = !this.clay.transparent;
     }

@@ -86,6 +86,11 @@ export class Floor {
     this.group.add(this.grid, this.shade, sky, sun, sun.target);
   }
 
+  /** A scene with a ground of its own may go below the floor. */
+  set visible(isShown: boolean) {
+    this.grid.visible = this.shade.visible = isShown;
+  }
+
   /** Lays itself under a ball that holds the figures, for a character of the given size. */
   surround(centre: Vector3, radius: number, size: number): void {
     this.cell.value = 10 ** Math.round(Math.log10(size / 1.5));

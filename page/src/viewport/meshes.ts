@@ -12,6 +12,8 @@ export interface Anchor {
 }
 
 export interface Part {
+  /** That of its node, as a rig's `hide` has it. */
+  name: string;
   mesh: Mesh;
   material: MeshPhongMaterial;
   anchor: Anchor;
@@ -46,7 +48,9 @@ async function fetchParts(version: string, jointCount: number): Promise<Part[]> 
       anchorOf(bone, skeleton.boneInverses[index] ?? new Matrix4()),
     );
     const anchor = anchorOf(skin ? scene : mesh, new Matrix4());
-    parts.push({ mesh, material: matt(mesh.material), anchor, skin: skin ?? [] });
+    // The loader keeps a node's name as it was written, and hangs the pieces of a mesh below that node.
+    const name = String(mesh.userData.name ?? mesh.parent?.userData.name ?? mesh.name);
+    parts.push({ name, mesh, material: matt(mesh.material), anchor, skin: skin ?? [] });
   });
   return parts;
 }
@@ -60,7 +64,7 @@ function release(parts: Part[]): void {
   }
 }
 
-const KEPT = 6;
+const KEPT = 12;
 /** The least lately used first. */
 const cache = new Map<string, Promise<Part[]>>();
 

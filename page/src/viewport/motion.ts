@@ -92,18 +92,17 @@ export class Motion {
     return weights?.[Math.min(Math.round(frame), weights.length - 1)] ?? 0;
   }
 
+  /** From a joint's own space to model space. */
+  matrix(joint: number, frame: number): Matrix4 {
+    const local = newLocal();
+    return lineage(this.character, joint).reduce((above, at) => {
+      this.sample(at, frame, local);
+      return above.multiply(new Matrix4().compose(local.position, local.quaternion, local.scale));
+    }, new Matrix4().fromArray(this.character.toModel));
+  }
+
   /** Where a joint is in model space, at each of the frames. */
   path(joint: number, frames: readonly number[]): Vector3[] {
-    const line = lineage(this.character, joint).reverse();
-    const toModel = new Matrix4().fromArray(this.character.toModel);
-    const local = newLocal();
-    return frames.map((frame) => {
-      const point = new Vector3();
-      for (const at of line) {
-        this.sample(at, frame, local);
-        point.multiply(local.scale).applyQuaternion(local.quaternion).add(local.position);
-      }
-      return point.applyMatrix4(toModel);
-    });
+    return frames.map((frame) => new Vector3().setFromMatrixPosition(this.matrix(joint, frame)));
   }
 }

@@ -31,22 +31,14 @@ const REACH_PX = 16;
 const FAVOUR_PX = 6;
 const CLICK_PX = 4;
 
-function hitAt({ camera, canvas }: Stage, { offsetX: x, offsetY: y }: MouseEvent): Hit | undefined {
+function hitAt(stage: Stage, { offsetX: x, offsetY: y }: MouseEvent): Hit | undefined {
   const pointer = new Vector3(x, y, 0);
   let best: Hit | undefined;
   let least = Infinity;
   for (const owner of SIDES) {
     const figure = cast.peek()[owner];
     if (!figure || !skeletonShown(owner, figure.hasBody)) continue;
-    const onScreen = (joint: number) => {
-      const { x, y, z } = figure.positionOf(joint).project(camera);
-      const behind = Math.abs(z) > 1;
-      return new Vector3(
-        ((1 + x) * canvas.clientWidth) / 2,
-        ((1 - y) * canvas.clientHeight) / 2,
-        behind ? NaN : 0,
-      );
-    };
+    const onScreen = (joint: number) => stage.onScreen(figure.positionOf(joint));
     const offer = (joint: number, nearest: Vector3, handicap: number) => {
       const distance = nearest.distanceTo(pointer);
       const score = distance + handicap + (owner === side.peek() ? 0 : FAVOUR_PX);

@@ -40,6 +40,10 @@ export function place(cast: Cast, moving: boolean): void {
   const look = looks.value;
   for (const figure of [target, ghost]) if (figure) stand(figure, look.target, look.target.scale, moving);
   if (!source || !target) return;
+  for (const { root } of cast.guests ?? []) {
+    root.position.copy(target.root.position);
+    root.scale.copy(target.root.scale);
+  }
   stand(source, look.source, look.source.scale * sizeMatch(cast), moving);
 
   // Both start from one spot, however far from the origin the clip does.
@@ -48,7 +52,13 @@ export function place(cast: Cast, moving: boolean): void {
       figure.root.scale,
     );
   source.root.position.add(start(target)).sub(start(source));
-  if (!overlaid.value) source.root.position.x -= elbowRoom(source, moving) + elbowRoom(target, moving);
+  // A partner may stand on the side where the source would.
+  const partners = moving
+    ? (cast.guests ?? []).filter(({ character }) => character.pelvis !== undefined)
+    : [];
+  const beyond = Math.max(0, ...partners.map((partner) => start(target).x - start(partner).x));
+  if (!overlaid.value)
+    source.root.position.x -= elbowRoom(source, moving) + elbowRoom(target, moving) + beyond;
 }
 
 /** The spot on the floor that the camera keeps to; `frame` is unset for a figure that stands still. */

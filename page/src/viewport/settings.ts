@@ -13,9 +13,18 @@ export interface Look {
   /** Metres left, up and forward. */
   offset: readonly number[];
   scale: number;
+  /** Meshes, by name. */
+  hidden: ReadonlySet<string>;
 }
 
-const plain = { mesh: true, skeleton: false, tinted: false, offset: [0, 0, 0], scale: 1 };
+const plain = {
+  mesh: true,
+  skeleton: false,
+  tinted: false,
+  offset: [0, 0, 0],
+  scale: 1,
+  hidden: new Set<string>(),
+};
 
 export const looks = signal<Record<Side, Look>>({
   source: { ...plain, colour: "#d9a566" },
@@ -40,8 +49,9 @@ export function skeletonShown(side: Side, hasBody: boolean): boolean {
 
 export const GHOST_COLOUR = "#c9b8ff";
 
-/** The kinds of debug shape. Trails are drawn from the motion; ops draw the others. */
+/** The kinds of debug shape. Trails and penetration are drawn from the motion; ops draw the others. */
 export const SHAPE_KINDS: Record<string, { caption: string; colour: string }> = {
+  penetration: { caption: "Skin that penetrates", colour: "#ff3b30" },
   contact: { caption: "Contacts", colour: "#62e0a0" },
   trail: { caption: "Foot trails", colour: "#8fa3c4" },
   goal: { caption: "Goals", colour: "#ffd45e" },
@@ -50,7 +60,7 @@ export const SHAPE_KINDS: Record<string, { caption: string; colour: string }> = 
   root: { caption: "Root", colour: "#ff9466" },
 };
 
-export const shownKinds = signal<ReadonlySet<string>>(new Set(["contact", "trail"]));
+export const shownKinds = signal<ReadonlySet<string>>(new Set(["penetration", "contact", "trail"]));
 /** Ops whose shapes are left out, by name. */
 export const hiddenOps = signal<ReadonlySet<string>>(new Set());
 

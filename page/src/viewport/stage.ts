@@ -1,5 +1,5 @@
 // The canvas. It is drawn only when something has changed.
-import { PerspectiveCamera, Scene, WebGLRenderer } from "three";
+import { PerspectiveCamera, Scene, Vector3, WebGLRenderer } from "three";
 
 import { BACKDROP, Floor, lights } from "./floor";
 
@@ -26,6 +26,13 @@ export class Stage {
       this.draw();
     }).observe(canvas);
     canvas.addEventListener("webglcontextrestored", () => this.redraw());
+  }
+
+  /** In pixels of the canvas. A point behind the camera is at no distance from any other. */
+  onScreen(point: Vector3): Vector3 {
+    const { x, y, z } = point.clone().project(this.camera);
+    const { clientWidth, clientHeight } = this.canvas;
+    return new Vector3(((1 + x) * clientWidth) / 2, ((1 - y) * clientHeight) / 2, Math.abs(z) > 1 ? NaN : 0);
   }
 
   redraw(): void {

@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { Button } from "./Button";
+import { Notices, openDialogs } from "./Notices";
 
 interface Props {
   title: string;
@@ -21,8 +22,12 @@ export function Dialog({ title, wide, live, onClose, submit, onSubmit, children 
   useLayoutEffect(() => {
     const shown = dialog.current;
     shown?.showModal();
-    // Closing, unlike removal, gives the focus back.
-    return () => shown?.close();
+    openDialogs.value = [...openDialogs.peek(), dialog];
+    return () => {
+      openDialogs.value = openDialogs.peek().filter((other) => other !== dialog);
+      // Closing, unlike removal, gives the focus back.
+      shown?.close();
+    };
   }, []);
   return (
     <dialog
@@ -39,6 +44,7 @@ export function Dialog({ title, wide, live, onClose, submit, onSubmit, children 
       >
         <h2>{title}</h2>
         {children}
+        <Notices within={dialog} />
         <footer class="row">
           <Button onClick={() => dialog.current?.close()}>{onSubmit && !live ? "Cancel" : "Close"}</Button>
           {onSubmit && (

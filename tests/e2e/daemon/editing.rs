@@ -18,23 +18,23 @@ use crate::harness::Sandbox;
 const DWARF: &str = "rigs/dwarf.toml";
 
 /// A client that keeps its drafts as unsaved texts.
-struct Editor {
-    watch: Watch,
-    unsaved: HashMap<String, String>,
+pub struct Editor {
+    pub watch: Watch,
+    pub unsaved: HashMap<String, String>,
 }
 
 impl Editor {
-    fn new(sandbox: &Sandbox) -> Self {
+    pub fn new(sandbox: &Sandbox) -> Self {
         Self { watch: Watch::start(sandbox), unsaved: HashMap::new() }
     }
 
-    fn draft(&self, actions: impl IntoIterator<Item = Do>) -> Result<Vec<Draft>, Status> {
+    pub fn draft(&self, actions: impl IntoIterator<Item = Do>) -> Result<Vec<Draft>, Status> {
         let actions = actions.into_iter().map(|action| Action { action: Some(action) }).collect();
         Ok(call(self.watch.client().draft_edits(DraftEditsRequest { actions, unsaved: self.unsaved.clone() }))?.drafts)
     }
 
     #[track_caller]
-    fn apply(&mut self, actions: impl IntoIterator<Item = Do>) {
+    pub fn apply(&mut self, actions: impl IntoIterator<Item = Do>) {
         let drafts = self.draft(actions).unwrap();
         self.unsaved.extend(drafts.into_iter().map(|draft| (draft.path, draft.text)));
     }
@@ -44,7 +44,7 @@ impl Editor {
         call(self.watch.client().edit_document(request)).map(drop).map_err(|status| status.code())
     }
 
-    fn says(&self, path: &str) -> Value {
+    pub fn says(&self, path: &str) -> Value {
         let request = DescribeDocumentRequest { path: path.into(), unsaved: self.unsaved.clone() };
         serde_json::from_str(&call(self.watch.client().describe_document(request)).unwrap().json).unwrap()
     }

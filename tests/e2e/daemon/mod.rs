@@ -6,6 +6,7 @@ pub mod studio;
 
 mod access;
 mod calls;
+mod directing;
 mod editing;
 mod lifetime;
 mod live;
@@ -15,4 +16,5 @@ mod scenes;
 mod scheduling;
 mod status;
 mod subscribing;
+mod uploads;
 mod watching;

@@ -1,8 +1,10 @@
 //! `init`, `inspect`, and the commands on rigs, maps and poses.
 
+mod add;
 mod init;
 mod inspect;
 mod poses;
+mod renaming;
 mod rigs;
 
 use crate::harness::{Run, Sandbox};

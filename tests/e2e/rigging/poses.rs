@@ -45,7 +45,7 @@ fn poses_are_created_copied_renamed_and_deleted_and_comments_stay() {
     sandbox.run(&["pose", "duplicate", "stout", "t-pose", "a \"copy\".2"]).ok();
     let poses = run(&sandbox, "pose list stout --json").ok().json();
     assert_eq!((&poses["poses"][2]["joints"], &poses["poses"][0]["maps"][0]), (&4.into(), &"actor-to-stout".into()));
-    run(&sandbox, "pose delete stout t-pose").fails().says("actor-to-stout.toml");
+
     run(&sandbox, "pose delete stout blnak").fails().says("did you mean \"blank\"");
     run(&sandbox, "pose delete stout blank").ok();
     sandbox.run(&["pose", "delete", "stout", "a \"copy\".2"]).ok();
@@ -93,6 +93,8 @@ fn a_pose_file_carries_a_pose_between_rigs() {
     run(&sandbox, "pose export stout t-pose -o level.toml").ok();
     run(&sandbox, "pose export stout t-pose -o level.toml").fails().says("--force");
     run(&sandbox, "pose import stout again level.toml").ok();
+    run(&sandbox, "pose import stout again level.toml").fails().says("--force");
+    run(&sandbox, "pose import stout again level.toml --force").ok();
     assert_eq!(sandbox.read("rigs/stout.toml").matches("rForearmBend = [0, -14, 0]").count(), 2);
     run(&sandbox, "pose import tall again level.toml").fails().says("has no joint \"lShldrBend\"");
 }

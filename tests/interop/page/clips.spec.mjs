@@ -17,7 +17,7 @@ test("the export rule shows the names that it gives, and ticked clips are export
   await open();
   const rows = clipList(page).getByRole("option");
   await expect(rows.getByRole("img", { name: "fresh" })).toHaveCount(6);
-  await expect(rows.getByRole("img", { name: "passed review" })).toHaveCount(6);
+  await expect(rows.getByRole("img", { name: "passes the checks" })).toHaveCount(6);
 
   await page.keyboard.press("r");
   const dialog = page.getByRole("dialog", { name: "Export rule" });
@@ -32,7 +32,8 @@ test("the export rule shows the names that it gives, and ticked clips are export
     "out/stout/A_wave.glb",
   ]);
   expect(workspace.read(RULE)).toBe(before);
-  await button(dialog, "Save").click();
+  await button(dialog, "Save…").click();
+  await button(page.getByRole("dialog", { name: "Save" }), "Save").click();
   await expect(dialog).toBeHidden();
   expect(changedLines(before, workspace.read(RULE))).toEqual([
     '-targets = ["slim", "tall", "stout"]',
@@ -45,8 +46,9 @@ test("the export rule shows the names that it gives, and ticked clips are export
   await expect(rows).toHaveCount(2);
   await page.keyboard.press("Enter");
   await page.keyboard.press("Control+a");
-  await button(page, "Export 2 files").click();
-  await expect(page.getByText("Exported 2 files.")).toBeVisible();
+  await button(page, "Export 2 files…").click();
+  await button(page.getByRole("dialog"), "Export").click();
+  await expect(page.getByText("Exported 2 files to")).toBeVisible();
   expect(["slim", "stout"].map((rig) => workspace.exists(`out/${rig}/A_wave.glb`))).toEqual([true, true]);
 });
 

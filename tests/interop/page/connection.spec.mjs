@@ -46,7 +46,7 @@ test("the page says what to do with a wrong token, and with nothing to show", as
 }) => {
   workspace.copySample([]);
   const address = await open();
-  await expect(page.getByTestId("viewport")).toContainText("No clips yet");
+  await expect(page.getByTestId("viewport")).toContainText("Drop clips here");
   workspace.copySample(["wave"]);
   await expect(page.getByTestId("viewport").getByRole("heading")).toHaveText("wave");
 

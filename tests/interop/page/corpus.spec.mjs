@@ -1,14 +1,11 @@
-import { join } from "node:path";
-
 import { expect, test } from "./fixtures.mjs";
 import { differences, picture, where } from "./picture.mjs";
+import { hasCorpus } from "./workspace.mjs";
 
-const corpus = process.env.RIGCAST_CORPUS;
-test.skip(corpus === undefined, "RIGCAST_CORPUS is not set");
+test.skip(!hasCorpus, "RIGCAST_CORPUS is not set");
 
 test("a real character stands upright, in its own textures, and moves", async ({ page, workspace, open }) => {
-  const [source, target] = ["motion/cmu_09_11_run.fbx", "characters/cesium_man.glb"];
-  workspace.run("init", ".", "--source", join(corpus, source), "--target", join(corpus, target));
+  workspace.initReal("cesium_man.glb");
   await open();
 
   // Only the texture has green in it, once the contacts are hidden.

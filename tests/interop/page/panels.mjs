@@ -12,3 +12,13 @@ export async function save(page) {
   await page.keyboard.press("Control+s");
   await expect(saveButton).toBeDisabled();
 }
+
+export const number = (page, name) => page.getByRole("spinbutton", { name, exact: true });
+export const op = (page, name) =>
+  page.getByRole("listbox", { name: "Ops" }).getByRole("option", { name, exact: true });
+export const rowsOf = (page) => page.getByRole("listbox", { name: "Clips" }).getByRole("option");
+
+export async function type(field, text) {
+  await field.fill(text);
+  await field.press("Enter");
+}

@@ -85,6 +85,12 @@ test("a joint is picked and turned in the viewport, and one line of the rig chan
     await page.getByLabel("Pose file").setInputFiles(file);
     await page.getByRole("button", { name: "Import", exact: true }).click();
     await expect(inUse).toHaveValue("imported");
+
+    await page.getByRole("button", { name: "Import a pose" }).click();
+    await page.getByRole("dialog").getByLabel("Name", { exact: true }).fill("imported");
+    await page.keyboard.press("Enter");
+    await expect(page.getByLabel("Replace the pose of that name")).toBeFocused();
+    await page.keyboard.press("Escape");
     await save(page);
     expect(workspace.read(RIG)).not.toContain("lowered");
     expect(workspace.read(RIG)).toMatch(/\[poses\.imported\]\nlShldrBend = \[0, 0, 15\]/);

@@ -1,17 +1,9 @@
 import { drawn, expect, test } from "./fixtures.mjs";
-import { button, save } from "./panels.mjs";
+import { button, number, op, save, type } from "./panels.mjs";
 import { changedLines } from "./workspace.mjs";
 
 const STACK = "configs/stacks/grounded.toml";
-const op = (page, name) =>
-  page.getByRole("listbox", { name: "Ops" }).getByRole("option", { name, exact: true });
-const number = (page, name) => page.getByRole("spinbutton", { name, exact: true });
 const types = (text) => [...text.matchAll(/^type = "(\w+)"/gm)].map((match) => match[1]);
-
-async function type(field, text) {
-  await field.fill(text);
-  await field.press("Enter");
-}
 
 test.beforeEach(async ({ workspace, open }) => {
   workspace.copySample(["walk"]);
@@ -69,9 +61,9 @@ test("ops are added, moved, switched, grouped and removed with their comments", 
   await expect(ops.getByRole("option").nth(3)).toHaveAccessibleName("avoid");
   await page.getByLabel("Run twist").click();
   await expect(op(page, "twist")).toContainText("off");
-  await ops.press("Space");
+  await ops.press("Enter");
   await expect(op(page, "twist")).toBeChecked();
-  await ops.press("Space");
+  await ops.press("Enter");
   await expect(op(page, "twist")).not.toBeChecked();
   await settled();
   await op(page, "pin").click();
@@ -121,30 +113,4 @@ test("a profile takes the edits, and a level of detail leaves ops out", async ({
   await drawn(page);
   await expect(op(page, "avoid")).toContainText("above LOD");
   await expect(op(page, "plant")).toContainText("ms");
-});
-
-test("a change made elsewhere is never overwritten", async ({ page, workspace }) => {
-  const before = workspace.read(STACK);
-  const dialog = page.getByRole("dialog", { name: "Unsaved edits" });
-  await type(number(page, "Scale vertical"), "0.5");
-  await expect(button(page, "1 unsaved file")).toBeVisible();
-  workspace.replace(STACK, 'type = "root"', 'type = "root"\nyaw = false');
-  const theirs = workspace.read(STACK);
-  await page.keyboard.press("Control+s");
-  await expect(dialog).toContainText("+ yaw = false");
-  expect(workspace.read(STACK)).toBe(theirs);
-  await button(dialog, "Keep both").click();
-  await button(dialog, "Save").click();
-  await expect(dialog).toBeHidden();
-  expect(changedLines(before, workspace.read(STACK))).toEqual(["+scale_vertical = 0.5", "+yaw = false"]);
-
-  await type(number(page, "Scale vertical"), "0.7");
-  await expect(button(page, "1 unsaved file")).toBeVisible();
-  workspace.replace(STACK, "scale_vertical = 0.5", "scale_vertical = 2");
-  await button(page, "1 file changed elsewhere").click();
-  await expect(button(dialog, "Keep both")).toHaveCount(0);
-  await button(dialog, "Discard mine").click();
-  await expect(number(page, "Scale vertical")).toHaveValue("2");
-  await expect(button(page, "Undo")).toBeDisabled();
-  expect(workspace.read(STACK)).toContain("scale_vertical = 2\n");
 });

@@ -15,7 +15,7 @@ test("the timeline goes to contacts and findings, and takes a verdict", async ({
     return [first, last];
   };
 
-  await visit(timeline.getByTitle(/^LeftLeg heel, frames/).last());
+  await visit(timeline.getByTitle(/^LeftLeg planted, frames/).last());
   const [first, last] = await visit(timeline.getByTitle(/^sink, frames/).last());
   await expect(timeline).toContainText("under the floor");
 

@@ -11,6 +11,9 @@ import { expect } from "@playwright/test";
 const repository = process.env.RIGCAST_REPOSITORY ?? fileURLToPath(new URL("../../..", import.meta.url));
 const binary = process.env.RIGCAST ?? join(repository, "target/debug/rigcast");
 
+export const hasCorpus = process.env.RIGCAST_CORPUS !== undefined;
+export const inCorpus = (file) => join(process.env.RIGCAST_CORPUS, file);
+
 export class Workspace {
   root = fs.mkdtempSync(join(tmpdir(), "rigcast-page-"));
   #daemon;
@@ -24,6 +27,10 @@ export class Workspace {
     return fs.existsSync(this.path(file));
   }
 
+  list(folder) {
+    return fs.readdirSync(this.path(folder)).map((name) => `${folder}/${name}`);
+  }
+
   read(file) {
     return fs.readFileSync(this.path(file), "utf8");
   }
@@ -31,6 +38,10 @@ export class Workspace {
   write(file, content) {
     fs.mkdirSync(dirname(this.path(file)), { recursive: true });
     fs.writeFileSync(this.path(file), content);
+  }
+
+  delete(file) {
+    fs.rmSync(this.path(file));
   }
 
   /** Changes a file as a text editor would. */
@@ -61,6 +72,12 @@ export class Workspace {
     for (const path of [...rest, ...clipFiles].filter((path) => fs.existsSync(join(repository, path)))) {
       fs.cpSync(join(repository, path), this.path(path), { recursive: true });
     }
+  }
+
+  /** A workspace of real files: a captured run, on characters of the corpus. */
+  initReal(...characters) {
+    const targets = characters.map((name) => inCorpus(`characters/${name}`));
+    this.run("init", ".", "--source", inCorpus("motion/cmu_09_11_run.fbx"), "--target", ...targets);
   }
 
   /** Returns the page's address. */

@@ -27,7 +27,7 @@ install_node "$here" "$tools" --ignore-scripts
 cd "$tools"
 cp -R "$runtime/web" .
 "$rigcast" init --sample workspace >/dev/null 2>&1
-"$rigcast" -C workspace setup actor tall -o ../setup.json >/dev/null
+"$rigcast" -C workspace setup vrm-clips tall -o ../setup.json >/dev/null
 cp workspace/assets/clips/walk.glb clip.glb
 cp workspace/assets/characters/tall.glb character.glb
 "$libraries/examples/reference" setup.json clip.glb reference.bin

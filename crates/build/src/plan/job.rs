@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use rigcast_config::{ClipDoc, Diagnostic, Document, ExportDoc, Location, MapDoc, RigDoc, Workspace};
+use rigcast_config::{ClipDoc, Diagnostic, Document, ExportDoc, Location, MapDoc, RigDoc, Settings, Workspace};
 use rigcast_formats::Format;
 use rigcast_retarget::analysis::ClipEdit;
 use rigcast_retarget::bake::SolveOptions;
@@ -197,6 +197,40 @@ impl Solve {
     /// The most specific one, where the clip has several.
     pub fn clip_document(&self) -> Option<&Arc<Document<ClipDoc>>> {
         self.resolved.documents.last()
+    }
+
+    pub fn take_name(&self) -> &str {
+        &self.file.contents.takes[self.take].name
+    }
+
+    pub fn has_other_takes(&self) -> bool {
+        self.file.contents.takes.len() > 1
+    }
+
+    /// The whole take's last frame, and its frames a second.
+    pub fn take_length(&self) -> (usize, f64) {
+        let take = &self.file.contents.takes[self.take];
+        (take.frames.saturating_sub(1), take.fps)
+    }
+
+    /// Which one of its file's characters it is, where there are several.
+    pub fn character(&self) -> Option<&str> {
+        self.file.asset_ref.character.as_deref()
+    }
+
+    /// Whether it follows the clip of another performer, which has its trim.
+    pub fn is_partner(&self) -> bool {
+        self.cast.as_ref().is_some_and(|(_, place)| *place > 0)
+    }
+
+    /// Those of its rule, its clip files and the rule's overrides together.
+    pub fn settings(&self) -> &Settings {
+        &self.resolved.settings
+    }
+
+    /// The file that states one of those, and the way to it there.
+    pub fn written_at(&self, path: &[rigcast_rig::Key]) -> Option<(&str, Vec<rigcast_rig::Key>)> {
+        self.resolved.written_at(path)
     }
 
     pub fn rule(&self) -> &Arc<Document<ExportDoc>> {

@@ -101,8 +101,8 @@ impl ResolvedSettings {
         }
     }
 
-    /// Where a setting was written, if it was.
-    pub fn locate(&self, path: &[Step], in_key: bool) -> Option<Location> {
+    /// The last layer that states a setting, and the way to it in that layer's document.
+    fn find(&self, path: &[Step]) -> Option<(Layer<'_>, Vec<Step>)> {
         let mut path = path.to_vec();
         let written = |layer: Layer| match layer {
             Layer::Clip(document) => serde_json::json!(document.value),
@@ -124,12 +124,25 @@ impl ResolvedSettings {
             }),
             _ => None,
         };
-        Some(match layer? {
-            Layer::Rule => self.rule.document.locate(&path, in_key),
-            Layer::Clip(document) => document.locate(&path, in_key),
-            Layer::Override(index) => {
-                self.rule.document.locate(&[vec!["override".into(), index.into()], path].concat(), in_key)
-            }
+        if let Some(Layer::Override(index)) = layer {
+            path.splice(..0, ["override".into(), index.into()]);
+        }
+        Some((layer?, path))
+    }
+
+    /// Where a setting was written, if it was.
+    pub fn locate(&self, path: &[Step], in_key: bool) -> Option<Location> {
+        Some(match self.find(path)? {
+            (Layer::Clip(document), path) => document.locate(&path, in_key),
+            (_, path) => self.rule.document.locate(&path, in_key),
+        })
+    }
+
+    /// The same, as a document's file and the way to the setting there.
+    pub fn written_at(&self, path: &[Step]) -> Option<(&str, Vec<Step>)> {
+        Some(match self.find(path)? {
+            (Layer::Clip(document), path) => (&document.file, path),
+            (_, path) => (&self.rule.document.file, path),
         })
     }
 

@@ -39,6 +39,12 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Its check and its figure, as "slide 12 cm/s".
+    pub fn figure(&self) -> String {
+        let shown = Check::from_name(&self.check).zip(self.worst).map(|(check, worst)| check.show(worst));
+        [Some(self.check.clone()), shown].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
     /// The measured value divided by its limit. A finding with no value is worse than any with one.
     pub fn severity(&self) -> f32 {
         self.worst.zip(self.limit).map_or(MAX_SCORE, |(worst, limit)| (worst / limit).min(MAX_SCORE - 1.0))
@@ -78,6 +84,13 @@ impl ClipReview {
 
     pub fn solve(&self) -> Option<&Arc<Solve>> {
         if let Origin::Solve(solve) = &self.origin { Some(solve) } else { None }
+    }
+
+    /// The measure that comes nearest to its limit without passing it, as the ratio of the two.
+    pub fn nearest_limit(&self) -> Option<(f32, &Measure)> {
+        let measures = self.measured.measures.iter().chain(&self.seams);
+        let ratios = measures.map(|measure| (measure.value() / self.limits.of(measure.check), measure));
+        ratios.filter(|(ratio, _)| *ratio <= 1.0).max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     /// The figure that each check's limit applies to.
@@ -186,14 +199,8 @@ impl JobReview {
 
     /// Its worst figure over that figure's limit, less any that is waived: above 1 if and only if it fails.
     pub fn score(&self) -> f32 {
-        let ratios = self.clips.iter().flat_map(|clip| {
-            clip.measured
-                .measures
-                .iter()
-                .chain(&clip.seams)
-                .map(|measure| measure.value() / clip.limits.of(measure.check))
-        });
-        self.worst_failure().map_or_else(|| ratios.filter(|ratio| *ratio <= 1.0).fold(0.0, f32::max), Finding::severity)
+        let ratios = self.clips.iter().filter_map(|clip| Some(clip.nearest_limit()?.0));
+        self.worst_failure().map_or_else(|| ratios.fold(0.0, f32::max), Finding::severity)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &Finding> {

@@ -1,24 +1,28 @@
 //! One clip on its source and its target, solved afresh for someone to look at. Nothing is kept.
 
 mod files;
+mod guests;
 mod mesh_transfer;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use glam::Vec3;
 use rigcast_anim::{Clip, Timeline, Transform};
 use rigcast_autorig::auto_map;
 use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc, Stack, stack_problems};
 use rigcast_formats::Asset;
 use rigcast_puppet::{Motion, Proportions};
-use rigcast_retarget::analysis::{Analysis, ClipEdit, ContactSpan};
+use rigcast_retarget::analysis::{Analysis, ClipEdit};
 use rigcast_retarget::bake::{RootLock, SolveOptions};
-use rigcast_retarget::debug::DebugShape;
+use rigcast_retarget::debug::{DebugShape, LimbHold};
+use rigcast_retarget::footing::FootingTrack;
 use rigcast_review::built_in_rig;
 use rigcast_rig::{Character, ClipSpec, MapSpec, Problem};
 use serde_json::{Map, Value};
 
+pub use self::guests::Guest;
 use crate::memory::catch_panic;
 use crate::{BoundRig, Engine, Plan, Solve};
 
@@ -57,7 +61,13 @@ pub struct Scene {
     pub timeline: Timeline,
     pub source: AnimatedCharacter,
     pub target: AnimatedCharacter,
-    pub contacts: Vec<ContactSpan>,
+    /// The target's partners and props.
+    pub guests: Vec<Guest>,
+    /// The faces of its ground, in the target's model space; none on a level floor.
+    pub ground: Vec<[Vec3; 3]>,
+    pub footings: Vec<FootingTrack>,
+    pub analysis: Arc<Analysis>,
+    pub holds: Vec<LimbHold>,
     pub op_costs: Vec<(String, Duration)>,
     pub debug_shapes: Vec<DebugShape>,
     pub stack: String,
@@ -93,6 +103,9 @@ struct Setup<'a> {
     map: &'a MapSpec,
     stack: &'a str,
     options: SolveOptions<'static>,
+    /// The source and the target of each partner, and the source's own file with its props.
+    partner_assets: Vec<[Arc<Asset>; 2]>,
+    source_file: Arc<Asset>,
     diagnostics: Vec<Diagnostic>,
     place: &'a dyn Fn(&Problem) -> Diagnostic,
 }
@@ -103,7 +116,8 @@ impl Engine {
             let resolved = self.resolve(solve)?;
             let mut diagnostics = [resolved.diagnostics, solve.pairing.warnings.clone()].concat();
             let (rig, file) = (solve.source_rig().name.clone(), solve.source.clone());
-            let mut source = SceneCharacter { rig, file, asset: resolved.source_asset, character: resolved.source };
+            let mut source =
+                SceneCharacter { rig, file, asset: resolved.source_asset.clone(), character: resolved.source };
             match self.source_mesh(plan, solve, &source, &resolved.analysis, asked.source_mesh.as_deref()) {
                 Ok(transferred) => source.asset = transferred,
                 Err(why) => diagnostics.extend(why.0.into_iter().map(as_warning)),
@@ -117,6 +131,8 @@ impl Engine {
                 map: solve.map(),
                 stack: stack_name(solve),
                 options: resolved.options,
+                partner_assets: resolved.partner_assets,
+                source_file: resolved.source_asset,
                 diagnostics,
                 place: &|problem| solve.diagnose(problem),
             };
@@ -152,6 +168,8 @@ impl Engine {
                 &ClipEdit::default(),
             );
             let setup = Setup {
+                partner_assets: Vec::new(),
+                source_file: asset.clone(),
                 source: SceneCharacter { rig: String::new(), file: String::new(), asset, character },
                 analysis: Arc::new(analysis.into_result().map_err(failure)?),
                 target: self.target(plan, target_rig, &own, false, asked)?,
@@ -238,6 +256,8 @@ impl Setup<'_> {
         else {
             return Err(Diagnostics(diagnostics));
         };
+        let guests = guests::of(&solved, &options, &target.character, (&self.source_file, &self.partner_assets));
+        let ground = guests::ground(&solved, &options, &target.character);
         let animated = |subject, clip, retarget_pose, name: &String| AnimatedCharacter {
             subject,
             clip,
@@ -248,7 +268,11 @@ impl Setup<'_> {
             timeline,
             source: animated(source, analysis.clip(), source_pose, &map.source_pose),
             target: animated(target, solved.clip, target_pose, &map.target_pose),
-            contacts: analysis.contacts(),
+            guests,
+            ground,
+            footings: solved.footings,
+            analysis,
+            holds: solved.holds,
             op_costs: solved.op_costs,
             debug_shapes: solved.debug,
             stack: stack_name.to_owned(),

@@ -24,7 +24,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         engine.orphans(&plan).into_iter().partition(|orphan| args.force || !orphan.edited);
     let mut errors = Vec::new();
     if !args.dry_run {
-        (removed, errors) = engine.clean(&plan, args.force)?;
+        (removed, errors) = engine.clean(&plan, args.force, |_| true)?;
     }
     context.report(&brief(&errors));
     let [removed, kept] =

@@ -1,5 +1,6 @@
 //! One module a command, each with its `Args` and its `run`.
 
+pub mod add;
 pub mod approve;
 pub mod batch;
 pub mod build;
@@ -18,6 +19,7 @@ pub mod lsp;
 pub mod map;
 pub mod open;
 pub mod pose;
+pub mod rename;
 pub mod retarget;
 pub mod review;
 pub mod rig;

@@ -75,14 +75,14 @@ enum Action {
         /// The copy's name
         to: String,
     },
-    /// Rename a pose, in the maps that use it too
+    /// Rename a pose, in the maps, stacks and rules that name it too
     Rename {
         #[command(flatten)]
         pose: Pose,
         /// The new name
         to: String,
     },
-    /// Remove a pose that no map uses
+    /// Remove a pose. Maps that use it go back to the automatic pose
     Delete(Pose),
     /// Take a pose from a pose file, or from a frame of a clip on the same skeleton
     Import {
@@ -96,6 +96,9 @@ enum Action {
         /// The frame, counted from zero
         #[arg(long, value_name = "N", default_value_t = 0)]
         frame: usize,
+        /// Replace a pose of that name
+        #[arg(long)]
+        force: bool,
     },
     /// Write a pose file (.toml), or the posed character (.glb, .fbx, ...)
     Export {
@@ -180,7 +183,9 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
         Action::Duplicate { pose, to } => (pose, PoseAction::Duplicate { to }),
         Action::Rename { pose, to } => (pose, PoseAction::Rename { to }),
         Action::Delete(pose) => (pose, PoseAction::Delete),
-        Action::Import { pose, file, clip, frame } => (pose, PoseAction::Import { file, clip, frame }),
+        Action::Import { pose, file, clip, frame, force } => {
+            (pose, PoseAction::Import { file, clip, frame, replace: force })
+        }
         Action::Blend { pose, share, to } => (pose, PoseAction::Blend { share, to }),
         Action::Reset { pose, joints } => (pose, PoseAction::Reset(selection(joints))),
         Action::TPose { rig, pose } => (Pose { rig, pose }, PoseAction::TPose),

@@ -25,6 +25,8 @@ pub enum Command {
     },
     /// Someone has begun to look at other jobs.
     Reorder,
+    /// Orphans have been removed.
+    Cleaned,
     Stop,
 }
 
@@ -72,6 +74,7 @@ impl Scheduler {
                     self.interrupt(true);
                 }
             }
+            Command::Cleaned => self.plan().iter().for_each(|plan| self.publish_orphans(plan)),
             Command::Stop => {}
         }
     }

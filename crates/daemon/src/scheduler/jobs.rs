@@ -165,7 +165,13 @@ impl JobTable {
             (JobState::Fresh, _) => {
                 job.key = entry.job.key.to_string();
                 job.set_outcome(entry.outcome());
-                job.verdict = shown.filter(|shown| shown.key == job.key).map_or(0, |shown| shown.verdict);
+                if let Some(shown) = shown.filter(|shown| shown.key == job.key) {
+                    (job.verdict, job.review) = (shown.verdict, shown.review.clone());
+                    job.clips
+                        .iter_mut()
+                        .zip(&shown.clips)
+                        .for_each(|(clip, shown)| clip.review.clone_from(&shown.review));
+                }
                 job.diagnostics = crate::wire::few_diagnostics(reported);
             }
             (JobState::Failed, _) if entry.cancelled => {

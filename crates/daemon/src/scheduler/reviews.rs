@@ -9,11 +9,12 @@ use std::time::SystemTime;
 use crossbeam_channel::Sender;
 use rigcast_build::review::Reviewer;
 use rigcast_build::{Engine, Job, Plan};
-use rigcast_proto::v1::{JobState, Review};
+use rigcast_proto::v1::JobState;
 
 use super::jobs::JobTable;
 use super::run::Progress;
 use crate::published::PublishedState;
+use crate::wire::Reviewed;
 
 /// The files that only reviews read.
 const SETTINGS: [&str; 2] = [rigcast_config::REVIEW_FILE, "configs/approvals"];
@@ -91,7 +92,7 @@ impl Reviews {
             for job in jobs.into_iter().take_while(|_| is_current()) {
                 let review =
                     reviewer.as_ref().and_then(|reviewer| catch_unwind(AssertUnwindSafe(|| reviewer.job(&job))).ok());
-                _ = progress.send(Progress::Reviewed(pass, job, review.as_ref().map(crate::wire::review)));
+                _ = progress.send(Progress::Reviewed(pass, job, review.as_ref().map(crate::wire::reviewed)));
             }
         });
     }
@@ -100,7 +101,7 @@ impl Reviews {
         &mut self,
         pass: u64,
         job: &Job,
-        review: Option<Review>,
+        reviewed: Option<Reviewed>,
         job_table: &mut JobTable,
         published: &PublishedState,
     ) {
@@ -113,13 +114,14 @@ impl Reviews {
             return;
         };
         entry.reviewed = true;
-        let Some(review) = review else { return tracing::error!("{} could not be reviewed", job.output) };
+        let Some(reviewed) = reviewed else { return tracing::error!("{} could not be reviewed", job.output) };
+        let review = &reviewed.review;
         let is_new = published.read().reviews.get(&job.output).is_none_or(|known| known.passed);
         if let Some(first) =
             review.findings.first().and_then(|first| first.diagnostic.as_ref()).filter(|_| is_new && !review.passed)
         {
             tracing::warn!("{} fails review: {}", job.output, crate::wire::describe(first));
         }
-        published.update(|published| published.put_review(review));
+        published.update(|published| published.put_review(reviewed));
     }
 }

@@ -9,7 +9,6 @@ use crossbeam_channel::Sender;
 use parking_lot::Mutex;
 use rigcast_build::{Engine, Event, Job, Outcome, Report, RunOptions};
 use rigcast_config::Diagnostic;
-use rigcast_proto::v1::Review;
 
 /// Messages from the scheduler's worker threads.
 pub enum Progress {
@@ -20,7 +19,7 @@ pub enum Progress {
         panicked: bool,
     },
     /// With the number of its pass.
-    Reviewed(u64, Arc<Job>, Option<Review>),
+    Reviewed(u64, Arc<Job>, Option<crate::wire::Reviewed>),
 }
 
 #[derive(Default)]

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use rigcast_build::review::Reviewer;
-use rigcast_config::{Diagnostic, Kind, Overlay};
+use rigcast_config::{Diagnostic, Kind, Overlay, REMOVED};
 use rigcast_proto::v1::action::Action as Requested;
 use rigcast_proto::v1::patch::Change as Patched;
-use rigcast_proto::v1::{Accept, Action, Draft, DraftEditsResponse, Patch, Reject};
-use rigcast_workspace::{self as actions, ApprovalDraft, Change, Edits, waivable_checks};
+use rigcast_proto::v1::{Accept, Action, Draft, DraftEditsResponse, Patch, Reject, Withdraw};
+use rigcast_workspace::{self as actions, AddRequest, ApprovalDraft, Change, Edits, waivable_checks};
 use tonic::{Code, Status};
 
 use super::editing::{Editing, refused};
-use super::{documents, non_empty, outputs, poses};
+use super::{directing, documents, non_empty, outputs, poses};
 use crate::wire::{many_diagnostics, truncated};
 
 const MAX_ACTIONS: usize = 100;
@@ -62,7 +62,8 @@ fn run(mut editing: Editing, actions: &[Action]) -> Result<(Overlay, Edits), Sta
             let text = match change {
                 Change::Write(bytes) => String::from_utf8(bytes).map_err(refused)?,
                 Change::Edit { after, .. } => after,
-                Change::CopyFrom(_) | Change::Export(_) | Change::Remove { .. } => return Err(outside()),
+                Change::Remove { .. } => REMOVED.to_owned(),
+                Change::CopyFrom(_) | Change::Export(_) => return Err(outside()),
             };
             changed.insert(editing.workspace.file_name(&path).ok_or_else(outside)?, text);
         }
@@ -113,6 +114,33 @@ fn one(editing: &Editing, action: &Requested) -> Result<Edits, Status> {
         Requested::CopyStack(asked) => {
             documents::check_name(&Kind::Stack.file(&asked.to))?;
             actions::copy_stack(project, &asked.from, &asked.to).map_err(Into::into)
+        }
+        Requested::RenameChain(asked) => {
+            actions::rename_chain(project, editing.rig(&asked.owner)?, &asked.name, non_empty(&asked.to))
+        }
+        Requested::RenameProfile(asked) => {
+            actions::rename_profile(project, &asked.owner, &asked.name, non_empty(&asked.to))
+        }
+        Requested::RenameRule(asked) => {
+            non_empty(&asked.to).map(|to| documents::check_name(&Kind::Export.file(to))).transpose()?;
+            actions::rename_rule(project, &asked.name, non_empty(&asked.to)).map_err(Into::into)
+        }
+        Requested::CopyRule(asked) => {
+            documents::check_name(&Kind::Export.file(&asked.to))?;
+            let jobs = asked.outputs.iter().filter_map(|output| editing.plan.job(output));
+            let solves: Vec<_> = jobs.flat_map(|job| &job.solves).map(AsRef::as_ref).collect();
+            actions::copy_rule(project, &asked.from, &asked.to, &solves).map_err(Into::into)
+        }
+        Requested::AddTarget(asked) => {
+            let (targets, rule) = (editing.asset(&asked.file)?.into_iter().collect(), Some(asked.rule.clone()));
+            actions::add(project, &AddRequest { targets, rule, ..AddRequest::default() })
+        }
+        Requested::Direct(asked) => return directing::direct(editing, asked),
+        Requested::Withdraw(Withdraw { output, clip }) => {
+            return decide(editing, output, non_empty(clip), "withdrew the verdict on", |draft, clips| {
+                draft.withdraw(clips);
+                Ok(())
+            });
         }
         Requested::Accept(asked) => return accept(editing, asked),
         Requested::Reject(asked) => return reject(editing, asked),

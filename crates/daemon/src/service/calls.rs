@@ -1,28 +1,25 @@
 //! Each call of `rigcast.v1.Rigcast`: the limits that it runs under, and the module that does the work.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem::take;
 use std::sync::Arc;
-use std::time::Duration;
 
 use prost::Message;
 use rigcast_build::{Engine, Plan};
-use rigcast_config::Kind;
+
 use rigcast_proto::v1::rigcast_server::Rigcast;
 use rigcast_proto::v1::*;
-use rigcast_workspace::text_of;
+
 use tonic::{Request, Response, Status, Streaming};
 
-use super::editing::Editing;
+use super::editing::{Editing, refused};
 use super::subscribe::{self, Subscriber};
 use super::{
-    Reply, Service, Stream, actions, admit, blocking, describe, documents, lists, live, outputs, poses, scene,
+    Reply, Service, Stream, actions, admit, blocking, describe, documents, exports, lists, live, outputs, poses, scene,
 };
 use crate::filter::Filter;
 use crate::scheduler::Command;
-
-/// As long as the watcher may hold a change back.
-const MAX_WAIT_FOR_A_SAVE: Duration = Duration::from_secs(3);
+use crate::wire::many_diagnostics;
 
 #[tonic::async_trait]
 impl Rigcast for Service {
@@ -162,14 +159,14 @@ impl Rigcast for Service {
     }
 
     async fn preview_scene(&self, request: Request<PreviewSceneRequest>) -> Reply<Self::PreviewSceneStream> {
-        let (place, request, meshes) = (admit(&self.heavy)?, request.into_inner(), self.meshes.clone());
+        let (place, request, service) = (admit(&self.heavy)?, request.into_inner(), self.clone());
         if let Some(preview_scene_request::Motion::Job(job)) = &request.motion {
             self.put_first(&job.output).await?;
         }
         let call = scene::CancelOnDrop::default();
         let cancel = call.0.clone();
-        let bytes =
-            self.solve(move |engine, plan| Ok(scene::preview(engine, plan, &meshes, request, cancel)?.encode_to_vec()));
+        let bytes = self
+            .solve(move |engine, plan| Ok(scene::preview(engine, plan, &service, request, cancel)?.encode_to_vec()));
         self.send_parts(place, outputs::parts(bytes.await?, |data, size| PreviewSceneResponse { data, size }))
     }
 
@@ -217,16 +214,47 @@ impl Rigcast for Service {
     }
 
     async fn edit_document(&self, request: Request<EditDocumentRequest>) -> Reply<EditDocumentResponse> {
-        let (request, mut plans) = (Arc::new(request.into_inner()), self.shared.plan.subscribe());
-        let asked = request.clone();
-        let saved = self.with_plan(move |_, plan| documents::edit(&plan.workspace, &asked)).await?;
-        // So that the client's next call sees what it has saved.
-        let (file, text) = (&request.path, request.text.trim_start_matches('\u{feff}'));
-        let has_it = |plan: &Option<Arc<Plan>>| {
-            Kind::of(file).is_none() || plan.as_ref().is_some_and(|plan| text_of(&plan.workspace, file) == Some(text))
+        let version = self.save(vec![request.into_inner()]).await?.pop().unwrap_or_default();
+        Ok(Response::new(EditDocumentResponse { version }))
+    }
+
+    async fn edit_documents(&self, request: Request<EditDocumentsRequest>) -> Reply<EditDocumentsResponse> {
+        Ok(Response::new(EditDocumentsResponse { versions: self.save(request.into_inner().edits).await? }))
+    }
+
+    async fn merge_document(&self, request: Request<MergeDocumentRequest>) -> Reply<MergeDocumentResponse> {
+        self.editing(HashMap::new(), move |_| documents::merge(request.get_ref())).await
+    }
+
+    async fn upload(&self, request: Request<UploadRequest>) -> Reply<UploadResponse> {
+        let (_place, uploads) = (admit(&self.heavy)?, self.uploads.clone());
+        blocking(move || uploads.receive(request.get_ref())).await?.map(|()| Response::new(UploadResponse {}))
+    }
+
+    async fn add_uploads(&self, request: Request<AddUploadsRequest>) -> Reply<AddUploadsResponse> {
+        let uploads = self.uploads.clone();
+        self.editing(HashMap::new(), move |editing| uploads.add(&editing, request.get_ref())).await
+    }
+
+    async fn preview_export(&self, request: Request<PreviewExportRequest>) -> Reply<PreviewExportResponse> {
+        let PreviewExportRequest { outputs, unsaved } = request.into_inner();
+        self.editing(unsaved, move |editing| Ok(exports::preview(&editing, &outputs))).await
+    }
+
+    async fn clean(&self, request: Request<CleanRequest>) -> Reply<CleanResponse> {
+        let (_place, chosen) = (admit(&self.open)?, request.into_inner().outputs.into_iter().collect::<HashSet<_>>());
+        let clean = move |engine: &Engine, plan: &Plan| {
+            engine.clean(plan, false, |output| chosen.contains(output)).map_err(refused)
         };
-        _ = tokio::time::timeout(MAX_WAIT_FOR_A_SAVE, plans.wait_for(has_it)).await;
-        Ok(Response::new(saved))
+        let (removed, errors) = self.with_plan(clean).await?;
+        _ = self.shared.commands.try_send(Command::Cleaned);
+        let removed = removed.into_iter().map(|orphan| orphan.output).collect();
+        Ok(Response::new(CleanResponse { removed, diagnostics: many_diagnostics(&errors) }))
+    }
+
+    async fn find_penetration(&self, request: Request<FindPenetrationRequest>) -> Reply<FindPenetrationResponse> {
+        let bodies = self.bodies.clone();
+        self.editing(HashMap::new(), move |_| bodies.penetration(request.get_ref())).await
     }
 
     async fn retarget_live(&self, request: Request<Streaming<RetargetLiveRequest>>) -> Reply<Self::RetargetLiveStream> {

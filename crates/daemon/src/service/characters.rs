@@ -15,8 +15,9 @@ use crate::wire::truncated;
 const MAX_MESHES: usize = 32;
 /// Small beside `memory_mb`, since a client fetches a mesh as soon as a scene names it.
 const MAX_MESH_BYTES: usize = 32 << 20;
-/// This many are kept whatever their size: a scene's two, and those of the rigs beside it.
-const MIN_MESHES: usize = 4;
+/// This many are kept whatever their size: a scene's two, its guests, and those of the rigs beside it.
+const MIN_MESHES: usize = 8;
+const MAX_TEXTURE_PROBLEMS: usize = 20;
 
 /// The meshes that were last named to a client, newest first.
 #[derive(Default)]
@@ -80,6 +81,7 @@ impl Meshes {
             floor: bound.map_or(0.0, Character::floor),
             pelvis: bound.map(|bound| bound.pelvis() as u32),
             feet: bound.into_iter().flat_map(Character::legs).filter_map(foot).collect(),
+            missing_textures: asset.texture_problems().take(MAX_TEXTURE_PROBLEMS).map(truncated).collect(),
             ..wire::Character::default()
         })
     }

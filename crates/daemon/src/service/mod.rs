@@ -1,32 +1,41 @@
 //! The gRPC service: its state, and the limits and threads that its calls run within.
 
 mod actions;
+mod bodies;
 mod calls;
 mod characters;
 mod describe;
+mod directing;
 mod documents;
 mod editing;
+mod exports;
 mod lists;
 mod live;
 mod outputs;
 mod poses;
 mod scene;
 mod subscribe;
+mod uploads;
 
 pub(crate) use characters::plain_glb;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rigcast_build::{Engine, Plan};
-use rigcast_proto::v1::{Cursor, Totals};
+use rigcast_config::{Kind, REMOVED};
+use rigcast_proto::v1::{Cursor, EditDocumentRequest, Totals};
+use rigcast_workspace::text_of;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status};
 
+use self::bodies::Bodies;
 use self::characters::Meshes;
 use self::editing::Editing;
+use self::uploads::Uploads;
 use crate::scheduler::{Command, Shared};
 
 /// Subscriptions, live streams and waiting calls, in all.
@@ -37,6 +46,8 @@ const MAX_HEAVY: usize = 64;
 const MAX_SOLVING: usize = 2;
 /// Descriptions and drafts being worked out at once. They have their own turns, so no solve holds them up.
 const MAX_EDITING: usize = 4;
+/// As long as the watcher may hold a change back.
+const MAX_WAIT_FOR_A_SAVE: Duration = Duration::from_secs(3);
 
 type Reply<T> = Result<Response<T>, Status>;
 type Stream<T> = ReceiverStream<Result<T, Status>>;
@@ -52,13 +63,16 @@ pub struct Service {
     solving: Arc<Semaphore>,
     editing: Arc<Semaphore>,
     meshes: Arc<Meshes>,
+    bodies: Arc<Bodies>,
+    uploads: Arc<Uploads>,
 }
 
 impl Service {
     pub fn new(root: PathBuf, shared: Arc<Shared>, stopping: watch::Sender<bool>) -> Self {
         let [open, heavy, solving, editing] =
             [MAX_OPEN, MAX_HEAVY, MAX_SOLVING, MAX_EDITING].map(|count| Arc::new(Semaphore::new(count)));
-        Self { root, shared, stopping, open, heavy, solving, editing, meshes: Arc::default() }
+        let (meshes, bodies, uploads) = Default::default();
+        Self { root, shared, stopping, open, heavy, solving, editing, meshes, bodies, uploads }
     }
 
     async fn stopped(&self) -> Status {
@@ -101,6 +115,23 @@ impl Service {
         let (_place, engine) = (admit(&self.open)?, self.shared.engine.clone());
         let permit = self.editing.clone().acquire_owned().await;
         self.with_plan(move |_, _| (Editing::new(engine, unsaved).and_then(work), permit).0).await.map(Response::new)
+    }
+
+    /// Returns the new versions once the daemon has read the texts, so that the client's next call sees them.
+    async fn save(&self, edits: Vec<EditDocumentRequest>) -> Result<Vec<String>, Status> {
+        let (edits, mut plans) = (Arc::new(edits), self.shared.plan.subscribe());
+        let asked = edits.clone();
+        let versions = self.with_plan(move |_, plan| documents::edit(&plan.workspace, &asked)).await?;
+        let has_them = |plan: &Option<Arc<Plan>>| {
+            edits.iter().filter(|edit| Kind::of(&edit.path).is_some()).all(
+                |EditDocumentRequest { path, text, .. }| {
+                    let read = plan.as_ref().map(|plan| text_of(&plan.workspace, path).unwrap_or(REMOVED));
+                    read == Some(text.trim_start_matches('\u{feff}'))
+                },
+            )
+        };
+        _ = tokio::time::timeout(MAX_WAIT_FOR_A_SAVE, plans.wait_for(has_them)).await;
+        Ok(versions)
     }
 
     /// Someone is looking at this output.

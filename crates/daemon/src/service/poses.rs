@@ -27,11 +27,12 @@ pub fn action(editing: &Editing, asked: &wire::PoseAction) -> Result<PoseAction,
         Action::Rename(to) => PoseAction::Rename { to: to.clone() },
         Action::Delete(_) => PoseAction::Delete,
         Action::Import(asked) => match asked.from.as_ref().ok_or_else(|| missing("file to import"))? {
-            import::From::Text(text) => PoseAction::Paste { text: text.clone() },
+            import::From::Text(text) => PoseAction::Paste { text: text.clone(), replace: asked.replace },
             import::From::File(file) => PoseAction::Import {
                 file: editing.asset(file)?.ok_or_else(|| missing("file to import"))?,
                 clip: owned(&asked.clip),
                 frame: asked.frame as usize,
+                replace: asked.replace,
             },
         },
         Action::Blend(asked) => PoseAction::Blend { share: asked.share, to: owned(&asked.to) },

@@ -1,22 +1,24 @@
 //! A scene for a viewer.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use rigcast_anim::{CurveTarget, Transform};
-use rigcast_build::scene::{self, AnimatedCharacter, BuiltInMotion, SceneOptions};
+use rigcast_anim::{Clip, CurveTarget, Space, Transform};
+use rigcast_build::scene::{self, AnimatedCharacter, BuiltInMotion, Guest, SceneOptions};
 use rigcast_build::{Engine, Plan, Solve};
 use rigcast_config::{Diagnostic, Diagnostics, Overlay};
 use rigcast_proto::v1::preview_scene_request::Motion;
 use rigcast_proto::v1::*;
 use rigcast_retarget::analysis::ContactSpan;
-use rigcast_retarget::debug::{DebugGeometry, DebugShape};
+use rigcast_retarget::debug::{DebugGeometry, DebugShape, LimbHold};
 use tonic::Status;
 
 use super::characters::{self, Meshes};
-use super::{non_empty, outputs, workspace_file};
-use crate::wire::{many_diagnostics, truncated};
+use super::exports::Successors;
+use super::{Service, directing, non_empty, outputs, workspace_file};
+use crate::wire::{frame_range, many_diagnostics, truncated};
 
 /// A translation, rotation or scale that varies by less than this share of its size is sent as a constant.
 const STILL: f32 = 1e-6;
@@ -34,7 +36,7 @@ impl Drop for CancelOnDrop {
 pub fn preview(
     engine: &Engine,
     saved: &Plan,
-    meshes: &Meshes,
+    Service { meshes, bodies, .. }: &Service,
     request: PreviewSceneRequest,
     cancel: Arc<AtomicBool>,
 ) -> Result<Scene, Status> {
@@ -64,7 +66,9 @@ pub fn preview(
             (scene.clip, scene.map) = (name, solve.map_document().map(|map| map.name.clone()).unwrap_or_default());
             files.extend([&solve.source_rig().file, &solve.target_rig().file, &solve.rule().file].map(String::clone));
             files.extend(solve.map_document().map(|map| map.file.clone()));
-            engine.scene(&plan, solve, &options)
+            engine
+                .scene(&plan, solve, &options)
+                .inspect(|solved| scene.directing = Some(directing::describe(solve, solved)))
         }),
     };
     let is_involved = |found: &&Diagnostic| files.iter().any(|file| found.file() == Some(file));
@@ -72,6 +76,7 @@ pub fn preview(
     match solved {
         Ok(solved) => {
             log.extend(solved.diagnostics.iter().cloned());
+            scene.body = bodies.keep(&solved);
             fill(&mut scene, solved, meshes)?;
         }
         Err(errors) => {
@@ -84,12 +89,12 @@ pub fn preview(
 }
 
 /// A job's solve and its name in the output; or else why it has none just now.
-fn solve_of<'a>(
+pub fn solve_of<'a>(
     plan: &'a Plan,
-    saved: &Plan,
+    saved: &'a Plan,
     JobMotion { output, clip }: &JobMotion,
 ) -> Result<Result<(&'a Solve, String), Diagnostics>, Status> {
-    let Some(job) = plan.job(output) else {
+    let Some(job) = plan.job(output).or_else(|| Successors::new(saved, plan).of(output)) else {
         outputs::job(saved, output)?;
         return Ok(Err(Diagnostic::error("with the unsaved text, no job makes this output").into()));
     };
@@ -105,15 +110,20 @@ fn solve_of<'a>(
 
 fn fill(scene: &mut Scene, solved: scene::Scene, meshes: &Meshes) -> Result<(), Status> {
     let times = solved.timeline.key_times();
+    let stretch = |frames: &Range<usize>| Some(frame_range([frames.start, frames.end.saturating_sub(1)]));
     let contact = |span: &ContactSpan| Contact {
         chain: span.chain.clone(),
         point: variant_name(&span.point),
-        frames: Some(FrameRange { first: span.frames.start as u32, last: span.frames.end.saturating_sub(1) as u32 }),
+        frames: stretch(&span.frames),
     };
+    let hold = |LimbHold { op, chain, frames }| Hold { op, chain, frames: stretch(&frames) };
     (scene.frames, scene.fps) = (times.len() as u32, solved.timeline.fps);
     scene.source = Some(animated(solved.source, &times, meshes)?);
     scene.target = Some(animated(solved.target, &times, meshes)?);
-    scene.contacts = solved.contacts.iter().map(contact).collect();
+    scene.guests = solved.guests.iter().map(|own| guest(own, &times, meshes)).collect::<Result<_, _>>()?;
+    scene.ground = floats(solved.ground.iter().flatten().flat_map(|corner| corner.to_array()));
+    scene.contacts = solved.analysis.contacts().iter().map(contact).collect();
+    scene.holds = solved.holds.into_iter().map(hold).collect();
     scene.ops = solved.op_costs.into_iter().map(|(op, took)| OpCost { op, seconds: took.as_secs_f64() }).collect();
     scene.debug_shapes = debug_shapes(&solved.debug_shapes);
     (scene.stack, scene.lod, scene.profiles) = (solved.stack, solved.lod, solved.profiles);
@@ -125,13 +135,11 @@ pub fn variant_name(variant: &impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
-fn floats(values: impl IntoIterator<Item = f32>) -> Vec<u8> {
+pub fn floats(values: impl IntoIterator<Item = f32>) -> Vec<u8> {
     values.into_iter().flat_map(f32::to_le_bytes).collect()
 }
 
-fn animated(animated: AnimatedCharacter, times: &[f64], meshes: &Meshes) -> Result<Character, Status> {
-    let AnimatedCharacter { subject, clip, retarget_pose, pose_name } = animated;
-    let rests = characters::rest_of(subject.character.skeleton(), Some(&subject.character));
+fn tracks(clip: &Clip, rests: Vec<Transform>, times: &[f64]) -> Vec<JointTrack> {
     let mut tracks = Vec::new();
     for (joint, (keys, rest)) in clip.joints.iter().zip(rests).enumerate().filter(|(_, (keys, _))| !keys.is_empty()) {
         let frames: Vec<Transform> = times.iter().map(|&time| keys.sample(rest, time)).collect();
@@ -143,6 +151,25 @@ fn animated(animated: AnimatedCharacter, times: &[f64], meshes: &Meshes) -> Resu
         };
         tracks.extend((track != JointTrack { joint: track.joint, ..JointTrack::default() }).then_some(track));
     }
+    tracks
+}
+
+fn guest(
+    Guest { asset, character, to_model, clip }: &Guest,
+    times: &[f64],
+    meshes: &Meshes,
+) -> Result<Character, Status> {
+    let skeleton = character.as_ref().map_or(&asset.scene.skeleton, |character| character.skeleton());
+    Ok(Character {
+        tracks: tracks(clip, characters::rest_of(skeleton, character.as_deref()), times),
+        to_model: glam::Mat4::from(*to_model).to_cols_array().to_vec(),
+        ..meshes.character(asset, character.as_deref(), Space::MODEL)?
+    })
+}
+
+fn animated(animated: AnimatedCharacter, times: &[f64], meshes: &Meshes) -> Result<Character, Status> {
+    let AnimatedCharacter { subject, clip, retarget_pose, pose_name } = animated;
+    let tracks = tracks(&clip, characters::rest_of(subject.character.skeleton(), Some(&subject.character)), times);
     let morphs = clip.curves.iter().filter(|curve| curve.target == CurveTarget::Morph);
     let morphs =
         morphs.map(|curve| MorphTrack { name: curve.name.clone(), weights: floats(curve.track.sample_rising(times)) });

@@ -37,7 +37,8 @@ pub use contacts::{ContactPoint, ContactSpan};
 use course::Relocation;
 pub use edit::{ClipEdit, Start};
 pub(crate) use foot_points::FootPoints;
-pub(crate) use mirror::{opposite, twins};
+pub use mirror::opposite;
+pub(crate) use mirror::twins;
 pub(crate) use motion::{Keyed, Motion};
 pub(crate) use props::{Hold, Prop};
 use reference::StandingReference;
@@ -325,6 +326,11 @@ impl Analysis {
         let sway: Vec<T> = values.iter().enumerate().map(|(frame, &value)| value - drift(frame)).collect();
         let sway = self.padding().filter(&sway, |sway| smooth_path(sway, self.frames_in(seconds)));
         sway.into_iter().enumerate().map(|(frame, sway)| sway + drift(frame)).collect()
+    }
+
+    /// Where its first frame is among the source file's frames, and how many of those pass from one frame to the next.
+    pub fn source_clock(&self) -> [f64; 2] {
+        [self.timeline.start, self.speed / self.timeline.fps].map(|seconds| seconds * self.source_fps)
     }
 
     /// The frame of the source file that is nearest to one of this analysis's.

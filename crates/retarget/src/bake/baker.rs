@@ -10,12 +10,15 @@ use rigcast_rig::{ChainId, FrameId, Problem, Rig};
 use super::keys::KeyRecorder;
 use super::{Events, HandTarget, Miss, SolveOptions, Solved};
 use crate::analysis::Analysis;
-use crate::debug::DebugShape;
+use crate::debug::{DebugShape, LimbHold, holds_from};
 use crate::footing::{Footing, FootingTrack};
 use crate::frame::FrameView;
 use crate::markers::MarkerReach;
 use crate::op::{ClipContext, Controls, Stage, Step};
 use crate::stack::Plan;
+
+/// Leg lengths by which an op must move a goal to count as holding it.
+const LEAST_HOLD: f32 = 0.002;
 
 /// One pose that a body cannot do misses many constraints at once, and the worst say enough.
 const MAX_MISSES_TOLD: usize = 2;
@@ -27,13 +30,15 @@ pub struct Baker<'a> {
     /// By step so far.
     costs: Vec<Duration>,
     debug: Vec<Vec<DebugShape>>,
+    holds: Vec<Vec<LimbHold>>,
 }
 
 impl<'a> Baker<'a> {
     /// `shared` are the options of the solve as a whole.
     pub fn new(analysis: &'a Analysis, plan: &'a Plan, options: &'a SolveOptions, shared: &'a SolveOptions) -> Self {
-        let context = ClipContext::new(analysis, &plan.pair, plan.rules, shared.cancel);
-        Self { context, plan, options, costs: Vec::new(), debug: Vec::new() }
+        let mut context = ClipContext::new(analysis, &plan.pair, plan.rules, shared.cancel);
+        context.reports_holds = options.debug_shapes;
+        Self { context, plan, options, costs: Vec::new(), debug: Vec::new(), holds: Vec::new() }
     }
 
     /// The place of the first step that is wanted.
@@ -46,12 +51,17 @@ impl<'a> Baker<'a> {
         self.context.rewind(count);
         self.costs.truncate(count);
         self.debug.truncate(count);
+        self.holds.truncate(count);
         for step in &self.plan.steps[self.costs.len()..count] {
+            let goals_before =
+                (self.options.debug_shapes && matches!(step.stage, Stage::Goal(_))).then(|| self.goals());
             let began = self.options.time_ops.then(Instant::now);
             let controls = self.context.prepare_step(step)?;
-            self.costs.push(began.map_or(Duration::ZERO, |began| began.elapsed()));
+            self.costs
+                .push(began.map_or(Duration::ZERO, |began| began.elapsed().saturating_sub(controls.time_for_holds)));
             let controls = self.options.debug_shapes.then(|| controls.clone());
             self.debug.push(controls.map_or(Vec::new(), |controls| self.draw(step, &controls)));
+            self.holds.push(goals_before.map_or(Vec::new(), |before| self.moved_goals(step, &before)));
         }
         Some(())
     }
@@ -61,6 +71,24 @@ impl<'a> Baker<'a> {
         self.context.add_step(&self.plan.steps[self.costs.len()], controls);
         self.costs.push(Duration::ZERO);
         self.debug.push(Vec::new());
+        self.holds.push(Vec::new());
+    }
+
+    /// By frame, each chain's goal as the steps so far leave it.
+    fn goals(&self) -> Vec<Vec<Vec3>> {
+        let chains = &self.plan.pair.target.rig.chains;
+        self.context.map_frames(|_, view| chains.indices().map(|chain| view.goal(chain).1).collect())
+    }
+
+    fn moved_goals(&self, step: &Step, before: &[Vec<Vec3>]) -> Vec<LimbHold> {
+        let (target, after) = (&self.plan.pair.target, self.goals());
+        let held = target.rig.chains.iter().enumerate().filter(|(_, chain)| chain.goal).map(|(place, chain)| {
+            let is_moved = |(before, after): (&Vec<Vec3>, &Vec<Vec3>)| {
+                before[place].distance(after[place]) > LEAST_HOLD * target.leg_length
+            };
+            ((step.name.clone(), chain.name.clone()), before.iter().zip(&after).map(is_moved).collect())
+        });
+        holds_from(held.collect())
     }
 
     fn draw(&self, step: &Step, controls: &Controls) -> Vec<DebugShape> {
@@ -111,7 +139,7 @@ impl<'a> Baker<'a> {
             *footing = Footing { pivot: pivot.with_y(footing.pivot.y), rise, tilt };
         }
 
-        let Self { context, mut costs, debug, .. } = self;
+        let Self { context, mut costs, debug, holds, .. } = self;
         let mut keys = KeyRecorder::new(&plan.pair, context.frames());
         context.finish(options.time_ops.then_some(&mut costs[..]), |block, pose| {
             keys.add(FrameId::new(block * LANES), pose)
@@ -122,6 +150,11 @@ impl<'a> Baker<'a> {
         let solved = Solved {
             op_costs: plan.steps.iter().map(|step| step.name.clone()).zip(costs).collect(),
             debug: debug.into_iter().flatten().collect(),
+            holds: holds
+                .into_iter()
+                .chain(context.control_tracks().map(|controls| controls.holds.clone()))
+                .flatten()
+                .collect(),
             hand_targets: plan.reaches.iter().map(|reach| hand_target(reach, &context)).collect(),
             misses,
             events,
@@ -157,6 +190,7 @@ pub fn to_solved(analysis: &Analysis, plan: &Plan, keys: KeyRecorder) -> Solved 
         clip,
         op_costs,
         debug: Vec::new(),
+        holds: Vec::new(),
         hand_targets: Vec::new(),
         misses: Vec::new(),
         in_place,

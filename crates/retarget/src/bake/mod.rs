@@ -23,7 +23,7 @@ use rigcast_rig::{
 };
 
 use crate::analysis::Analysis;
-use crate::debug::DebugShape;
+use crate::debug::{DebugShape, LimbHold};
 use crate::footing::FootingTrack;
 use crate::live::LiveSolver;
 pub use crate::op::RootLock;
@@ -84,7 +84,9 @@ pub struct Solved {
     pub clip: Clip,
     /// Each op that ran, by name. The times are zero unless asked for.
     pub op_costs: Vec<(String, Duration)>,
+    /// These two are empty unless debug shapes are asked for.
     pub debug: Vec<DebugShape>,
+    pub holds: Vec<LimbHold>,
     pub hand_targets: Vec<HandTarget>,
     /// The worst frame of each constraint that was not met, the worst of those first.
     pub misses: Vec<Miss>,

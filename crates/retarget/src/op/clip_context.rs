@@ -27,6 +27,8 @@ pub struct ClipContext<'a> {
     pub pair: &'a RigPair,
     /// One for each of the pair's partners, once they are posed.
     pub partners: Vec<PosedPartner<'a>>,
+    /// Whether someone is to be shown which op holds each limb.
+    pub reports_holds: bool,
     prepared: Vec<PreparedStep<'a>>,
     start: FrameState<LANES>,
     cancel: Option<&'a AtomicBool>,
@@ -37,7 +39,7 @@ pub struct ClipContext<'a> {
 impl<'a> ClipContext<'a> {
     pub fn new(analysis: &'a Analysis, pair: &'a RigPair, rules: usize, cancel: Option<&'a AtomicBool>) -> Self {
         let (partners, prepared, start) = (Vec::new(), Vec::new(), FrameState::new(pair, rules));
-        Self { analysis, pair, partners, prepared, start, cancel, shows_layers: true }
+        Self { analysis, pair, partners, reports_holds: false, prepared, start, cancel, shows_layers: true }
     }
 
     pub fn frames(&self) -> usize {

@@ -2,10 +2,12 @@
 
 use std::array::from_fn;
 use std::ops::Range;
+use std::time::Duration;
 
 use rigcast_math::simd::{LANES, SimdFloat};
 use rigcast_rig::{FrameId, Problem};
 
+use crate::debug::LimbHold;
 use crate::footing::FootingTrack;
 use crate::whole_body::Miss;
 
@@ -16,6 +18,10 @@ pub struct Controls {
     values: Vec<f32>,
     /// The constraints that these controls leave unmet.
     pub misses: Vec<Miss>,
+    /// Where the constraints of other ops needed a correction. It is empty unless the context asks for it.
+    pub holds: Vec<LimbHold>,
+    /// The time that finding those took, which is no cost of the op.
+    pub time_for_holds: Duration,
     /// What else the user is to be told.
     pub problems: Vec<Problem>,
     /// The ground that these controls put the body on, and by frame how far that raises it.

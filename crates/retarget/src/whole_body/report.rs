@@ -141,6 +141,12 @@ impl<'a> MissLog<'a> {
         }
     }
 
+    /// The chain that a missed constraint is about; empty for the pelvis.
+    pub fn chain_of(&self, miss: &rigcast_ik::Miss) -> String {
+        let chain = subject(miss.constraint.term).1.and_then(|segment| self.target.segmented().roles[segment].chain);
+        chain.map_or(String::new(), |chain| self.target.rig.chains[chain].name.clone())
+    }
+
     pub fn add(&mut self, frame: usize, miss: &rigcast_ik::Miss) {
         let (rule, constraint) = (&self.rules[miss.constraint.tag], self.describe(&miss.constraint));
         let key = (miss.constraint.tag, constraint.clone());
@@ -156,11 +162,8 @@ impl<'a> MissLog<'a> {
             // Where on the skin a contact lands is meant to give way.
             let is_visible = miss.constraint.priority < rigcast_ik::Priority::Likeness
                 && miss.distance * ADULT_HEIGHT > VISIBLE_MISS * self.target.segmented().height;
-            let (op, path, (kind, segment)) =
-                (rule.op.clone(), rule.path.keys().to_vec(), subject(miss.constraint.term));
-            let chain = segment.and_then(|segment| self.target.segmented().roles[segment].chain);
-            let (chain, distance) =
-                (chain.map_or(String::new(), |chain| self.target.rig.chains[chain].name.clone()), miss.distance);
+            let (op, path, (kind, _)) = (rule.op.clone(), rule.path.keys().to_vec(), subject(miss.constraint.term));
+            let (chain, distance) = (self.chain_of(miss), miss.distance);
             self.worst
                 .insert(key, Miss { op, constraint, kind, chain, frame, distance, gave_way_to, path, is_visible });
         }

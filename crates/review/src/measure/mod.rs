@@ -30,6 +30,7 @@ use crate::{Check, Fingerprint, Sampling, Trial};
 pub use contacts::Contact;
 pub use feet::FootTrace;
 pub(crate) use limbs::AimError;
+pub use penetration::penetrating_points;
 pub use seam::ClipStarts;
 pub(crate) use seats::SEAT;
 pub use series::Measure;

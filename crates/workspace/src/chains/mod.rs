@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub(crate) use self::roles::HIPS;
 pub use self::roles::assign_role;
-use crate::patch::{self, Patch};
+use crate::patch::Patch;
 use crate::project::RigFile;
 use crate::text::TomlFile;
 use crate::{Edits, Project, assets};
@@ -83,16 +83,11 @@ impl<'a> ChainEditor<'a> {
         joints
     }
 
-    fn patch(&mut self, keys: &[&str], change: Patch) -> Result<(), Diagnostic> {
-        let file = &self.rig.document.file;
-        patch::apply(&mut self.toml.document, keys, &change).map_err(|why| Diagnostic::error(why).in_file(file))
-    }
-
     /// Makes a chain of just these joints, first to last, and keeps what else still holds of it.
     fn write_chain(&mut self, name: &str, joints: &[usize], goal: bool) -> Result<(), Diagnostic> {
         let (Some(&from), Some(&to)) = (joints.first(), joints.last()) else {
             self.summary.push(format!("removed the chain {name}"));
-            return self.patch(&["chains", name], Patch::Remove);
+            return self.toml.patch(&["chains", name], Patch::Remove);
         };
         let skipped = self.path(from, to).into_iter().flatten().filter(|joint| !joints.contains(joint));
         let mut chain = ChainSpec {
@@ -112,9 +107,9 @@ impl<'a> ChainEditor<'a> {
         // Through text, since a 32-bit limit would gain digits as a JSON number.
         let stated = serde_json::to_string(&chain).and_then(|text| serde_json::from_str(&text));
         if !self.toml.document.contains_key("chains") {
-            self.patch(&["chains"], Patch::Set(json!({})))?;
+            self.toml.patch(&["chains"], Patch::Set(json!({})))?;
         }
-        self.patch(&["chains", name], Patch::Set(stated.unwrap_or_default()))
+        self.toml.patch(&["chains", name], Patch::Set(stated.unwrap_or_default()))
     }
 
     fn finish(self) -> Result<Edits, Diagnostics> {

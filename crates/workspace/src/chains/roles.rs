@@ -29,9 +29,9 @@ pub fn assign_role(
     if role == HIPS {
         let pelvis = editor.spell(joint.ok_or_else(|| Diagnostic::error("a rig cannot do without its pelvis"))?);
         if spec.root.as_ref() == Some(&pelvis) {
-            editor.patch(&["root"], Patch::Remove)?;
+            editor.toml.patch(&["root"], Patch::Remove)?;
         }
-        editor.patch(&["pelvis"], Patch::Set(json!(pelvis)))?;
+        editor.toml.patch(&["pelvis"], Patch::Set(json!(pelvis)))?;
         editor.summary.push(format!("the pelvis is \"{pelvis}\""));
         return editor.finish();
     }

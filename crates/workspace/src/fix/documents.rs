@@ -13,7 +13,7 @@ use crate::text::TomlFile;
 use crate::{Edits, Project};
 
 /// One of the workspace's rigs, and the documents that may mention its joints.
-pub(super) struct Dependants<'a> {
+pub(crate) struct Dependants<'a> {
     project: &'a Project,
     workspace: &'a Workspace,
     rig: &'a str,
@@ -21,12 +21,12 @@ pub(super) struct Dependants<'a> {
     files: Vec<Dependant<'a>>,
 }
 
-struct Dependant<'a> {
+pub(crate) struct Dependant<'a> {
     file: &'a str,
-    toml: TomlFile,
-    is_stack: bool,
+    pub toml: TomlFile,
+    pub is_stack: bool,
     /// The rigs that it serves, in the role that the fixed rig has.
-    rigs: BTreeSet<&'a str>,
+    pub rigs: BTreeSet<&'a str>,
 }
 
 impl<'a> Dependants<'a> {
@@ -63,10 +63,15 @@ impl<'a> Dependants<'a> {
     fn add<T>(&mut self, document: &'a Document<T>, is_stack: bool, rigs: BTreeSet<&'a str>) {
         let file = &*document.file;
         if rigs.contains(self.rig)
-            && let Ok(toml) = TomlFile::parse(self.workspace.path(file), file, &document.text)
+            && let Ok(toml) = TomlFile::of(self.workspace, document)
         {
             self.files.push(Dependant { file, toml, is_stack, rigs });
         }
+    }
+
+    /// None, unless the rig is a target.
+    pub fn of_target(self) -> Vec<Dependant<'a>> {
+        if self.role == RigRole::Target { self.files } else { Vec::new() }
     }
 
     pub fn joint_names(&mut self) -> Vec<String> {

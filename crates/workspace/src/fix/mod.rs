@@ -15,7 +15,7 @@ use rigcast_config::{Diagnostic, Diagnostics, Document, RigDoc};
 use rigcast_rig::{Character, RigSpec, joint_labels};
 use toml_edit::{DocumentMut, Item};
 
-use self::documents::Dependants;
+pub(crate) use self::documents::Dependants;
 pub(crate) use self::rescale::leg_length;
 use crate::compose::chain_value;
 use crate::text::{TomlFile, number, set, table_at};

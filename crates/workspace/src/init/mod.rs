@@ -1,5 +1,6 @@
 //! Makes a workspace that builds some clips for some characters, with every guess written down.
 
+mod add;
 mod sample;
 mod sources;
 
@@ -12,6 +13,7 @@ use rigcast_formats::{Format, ReadOptions, read_character};
 use rigcast_retarget::stack::StackSpec;
 use rigcast_rig::RigSpec;
 
+pub use self::add::{AddRequest, Uses, add, init_empty, uses_of};
 pub use self::sample::{init_sample, init_sample_scenes};
 use self::sources::{Batch, Hierarchy, Sources};
 use crate::compose::{self, DocumentWriter};
@@ -39,7 +41,7 @@ type Rigs = Vec<(String, RigSpec)>;
 pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
     let root = future_path(&request.folder)?;
     if root.join(MANIFEST).exists() {
-        let help = "add a character or a source to it with `rigcast rig new FILE`";
+        let help = "add characters and clips to it with `rigcast add`";
         return Err(Diagnostic::error("is a workspace already")
             .in_file(slashed(&request.folder))
             .with_help(help)
@@ -69,7 +71,7 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
         let file = Kind::Export.file(batch.subfolder.as_deref().unwrap_or("clips"));
         edits.write(root.join(file), export_rule(batch, &sources, &names, request));
     }
-    edits.write(root.join(MANIFEST), DocumentWriter::new("Marks the root of a rigcast workspace.").finish());
+    edits.write(root.join(MANIFEST), manifest());
     refuse_overwrites(&edits)?;
     refuse_links_out(&root, &edits)?;
     add_ignores(&root, &mut edits);
@@ -86,6 +88,10 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
         names.join(", ")
     ));
     Ok(edits)
+}
+
+fn manifest() -> String {
+    DocumentWriter::new("Marks the root of a rigcast workspace.").finish()
 }
 
 /// The canonical path that a folder will have once it is made.

@@ -11,7 +11,7 @@ use rigcast_formats::{Asset, Pick, ReadOptions, is_readable, read};
 
 use crate::{Change, Edits, assets};
 
-const LOOSE_CLIPS: &str = "assets/clips";
+pub(super) const LOOSE_CLIPS: &str = "assets/clips";
 
 /// Files that one export rule takes, and what keeps their outputs apart from other rules'.
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub(super) struct Batch {
 /// Clips that one rig serves.
 pub(super) struct Hierarchy {
     bones: Bones,
+    pub skeleton: Skeleton,
     pub detection: Detection,
     pub first_file: PathBuf,
     pub files: usize,
@@ -43,7 +44,7 @@ pub(super) struct Sources {
 type Bones = Vec<(String, Option<String>)>;
 
 /// What is kept of a file, so that a large folder is never in memory at once.
-struct Survey {
+pub(super) struct Survey {
     /// Where the file holds several.
     character: Option<String>,
     bones: Bones,
@@ -69,7 +70,7 @@ fn bones(skeleton: &Skeleton) -> Bones {
 }
 
 /// One for each character of the file.
-fn survey(path: &Path, options: &ReadOptions) -> Result<Vec<Survey>, Diagnostic> {
+pub(super) fn survey(path: &Path, options: &ReadOptions) -> Result<Vec<Survey>, Diagnostic> {
     let file = slashed(path);
     let characters = assets::read_each(read, path, &file, &ReadOptions { meshes: false, ..options.clone() })?;
     let survey = |(character, asset): (Option<String>, Asset)| {
@@ -112,18 +113,13 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
         };
         let (clips_before, mut placed) = (sources.clips, Vec::new());
         for (file, surveys) in files.iter().zip(surveys) {
-            let side_files = surveys.as_ref().map_or(Vec::new(), |surveys| surveys[0].side_files.clone());
-            let added = surveys.and_then(|surveys| {
-                let with_clips = surveys.into_iter().filter(|survey| survey.clips > 0);
-                with_clips.map(|survey| sources.add(file, survey, &options)).collect::<Result<Vec<_>, _>>()
-            });
-            let characters = match added {
-                Ok(characters) => characters,
+            let (characters, side_files) = match sources.add_file(file, surveys, &options) {
+                Ok(added) => added,
                 Err(error) if !is_folder => return Err(error),
                 Err(error) => {
                     let error = error.with_help("it is left out of the export rule");
                     edits.diagnostics.push(Diagnostic { severity: Severity::Warning, ..error });
-                    Vec::new()
+                    Default::default()
                 }
             };
             match (!characters.is_empty(), file.strip_prefix(root)) {
@@ -136,9 +132,7 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
             sources.performers.extend(characters.into_iter().filter_map(performer));
         }
         if sources.clips == clips_before {
-            let what = if is_folder { "no file in this folder holds a clip" } else { "holds no clip" };
-            let help = "a source is a glTF, GLB, FBX, BVH, VRMA, USD or SMPL (.npz) file with motion in it, or a folder of them";
-            return Err(Diagnostic::error(what).in_file(slashed(path)).with_help(help));
+            return Err(no_clip(path));
         }
         match groups.iter_mut().find(|group| group.path == destination) {
             Some(group) => group.files.extend(placed),
@@ -152,6 +146,18 @@ pub(super) fn gather(root: &Path, given: &[PathBuf], edits: &mut Edits) -> Resul
     }
     sources.batches = batches(root, &groups);
     Ok(sources)
+}
+
+pub(super) fn no_clip(path: &Path) -> Diagnostic {
+    let what = if path.is_dir() { "no file in this folder holds a clip" } else { "holds no clip" };
+    let help =
+        "a source is a glTF, GLB, FBX, BVH, VRMA, USD or SMPL (.npz) file with motion in it, or a folder of them";
+    Diagnostic::error(what).in_file(slashed(path)).with_help(help)
+}
+
+/// A hierarchy saved in other axes or units needs its own rig.
+pub(super) fn is_like(a: Space, b: Space) -> bool {
+    a.up == b.up && (0.5..2.0).contains(&(a.unit / b.unit))
 }
 
 fn free_folder(root: &Path, from: &Path, groups: &[Group]) -> PathBuf {
@@ -179,10 +185,23 @@ fn copy_below(edits: &mut Edits, folder: &Path, destination: &Path, file: &Path,
 }
 
 impl Sources {
-    /// Returns the survey's character. A hierarchy saved in other axes or units needs its own rig.
+    /// Returns each of the file's characters that has clips, and its side files.
+    pub fn add_file(
+        &mut self,
+        file: &Path,
+        surveys: Result<Vec<Survey>, Diagnostic>,
+        options: &ReadOptions,
+    ) -> Result<(Vec<Option<String>>, Vec<PathBuf>), Diagnostic> {
+        let surveys = surveys?;
+        let side_files = surveys[0].side_files.clone();
+        let with_clips = surveys.into_iter().filter(|survey| survey.clips > 0);
+        Ok((with_clips.map(|survey| self.add(file, survey, options)).collect::<Result<_, _>>()?, side_files))
+    }
+
+    /// Returns the survey's character.
     fn add(&mut self, file: &Path, survey: Survey, options: &ReadOptions) -> Result<Option<String>, Diagnostic> {
         let detection = survey.detection?;
-        let is_like = |a: Space, b: Space| a.up == b.up && (0.5..2.0).contains(&(a.unit / b.unit));
+
         let is_same = |known: &&mut Hierarchy| {
             known.bones == survey.bones && is_like(known.detection.rig.space(), detection.rig.space())
         };
@@ -191,10 +210,16 @@ impl Sources {
             None => {
                 // The skin is evidence too, and worth reading once.
                 let character = survey.character.clone().map_or(Pick::Only, Pick::Named);
-                let skinned = assets::read(read, file, "", &ReadOptions { character, ..options.clone() })
-                    .and_then(|asset| assets::detect(&asset, ""));
-                let detection = skinned.unwrap_or(detection);
-                self.hierarchies.push(Hierarchy { bones: survey.bones, detection, first_file: file.into(), files: 1 });
+                let skinned = assets::read(read, file, "", &ReadOptions { character, ..options.clone() }).ok();
+                let detection = skinned.as_ref().and_then(|asset| assets::detect(asset, "").ok()).unwrap_or(detection);
+                let skeleton = skinned.map(|asset| asset.scene.skeleton).unwrap_or_default();
+                self.hierarchies.push(Hierarchy {
+                    bones: survey.bones,
+                    skeleton,
+                    detection,
+                    first_file: file.into(),
+                    files: 1,
+                });
             }
         }
         self.clips += survey.clips;

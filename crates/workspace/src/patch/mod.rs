@@ -40,7 +40,7 @@ pub fn patch(project: &Project, file: &str, keys: &[String], change: &Patch) -> 
     };
     let text = crate::documents::text_of(workspace, file).map_or_else(new, str::to_owned);
     let mut toml = TomlFile::parse(workspace.path(file), file, &text)?;
-    apply(&mut toml.document, keys, change).map_err(|why| Diagnostic::error(why).in_file(file))?;
+    toml.patch(keys, change.clone())?;
     let mut edits = Edits::default();
     toml.save(&mut edits)?;
     let verb = match change {

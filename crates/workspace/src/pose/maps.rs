@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use rigcast_config::{Diagnostic, Diagnostics, Document, MapDoc};
+use rigcast_config::{Diagnostic, Document, MapDoc};
+use rigcast_rig::MapSpec;
 
 use crate::project::RigFile;
+use crate::rename::{Named, follow_in_targets};
 use crate::text::{TomlFile, set};
 use crate::{Edits, Project};
 
@@ -22,25 +24,21 @@ pub(crate) fn maps_using(project: &Project, rig: &RigFile, pose: &str) -> Vec<St
     users(project, rig, pose).into_iter().map(|(map, _)| map.name.clone()).collect()
 }
 
-pub(super) fn refuse_if_used(project: &Project, rig: &RigFile, pose: &str) -> Result<(), Diagnostics> {
-    let error = |(map, key): (&Arc<Document<MapDoc>>, &str)| {
-        map.error(&[key.into()], format!("the pose \"{pose}\" is in use"))
-            .with_help("give this map another pose, or \"auto\"")
-    };
-    let errors: Vec<Diagnostic> = users(project, rig, pose).into_iter().map(error).collect();
-    if errors.is_empty() { Ok(()) } else { Err(Diagnostics(errors)) }
-}
-
-pub(super) fn rename_in_maps(
+/// With no new name, maps go back to the automatic pose.
+pub(super) fn follow(
     project: &Project,
     rig: &RigFile,
     old: &str,
-    new: &str,
+    new: Option<&str>,
     edits: &mut Edits,
 ) -> Result<(), Diagnostic> {
+    if let Some(rig) = &rig.name {
+        follow_in_targets(project, rig, (Named::Pose, old, new), edits)?;
+    }
+    let new = new.unwrap_or(MapSpec::AUTO);
     for uses in users(project, rig, old).chunk_by(|a, b| a.0.file == b.0.file) {
         let map = uses[0].0;
-        let mut toml = TomlFile::parse(project.workspace()?.path(&map.file), &map.file, &map.text)?;
+        let mut toml = TomlFile::of(project.workspace()?, map)?;
         uses.iter().for_each(|(_, key)| set(toml.document.as_table_mut(), key, new));
         toml.save(edits)?;
         edits.summary.push(format!("{}: now uses \"{new}\"", map.file));

@@ -15,7 +15,7 @@ use rigcast_rig::{MapSpec, PoseSpec, RigSpec};
 
 pub use self::align::AlignBy;
 pub(crate) use self::maps::maps_using;
-use self::maps::{refuse_if_used, rename_in_maps};
+
 use self::repose::{as_rig_spells, reposed};
 use self::table::write_pose;
 use crate::project::{LoadedRig, valid};
@@ -51,7 +51,7 @@ pub enum PoseAction {
     Duplicate {
         to: String,
     },
-    /// Maps that use the pose follow.
+    /// Every document that names the pose follows this, and a deletion.
     Rename {
         to: String,
     },
@@ -61,10 +61,12 @@ pub enum PoseAction {
         file: PathBuf,
         clip: Option<String>,
         frame: usize,
+        replace: bool,
     },
     /// From the text of a pose file.
     Paste {
         text: String,
+        replace: bool,
     },
     Place(Vec<Placement>),
     /// From 0, the rest pose, to 1. The result replaces the pose, unless it has a name of its own.
@@ -157,13 +159,13 @@ pub fn edit_pose(
             rename_keys(poses, |old| Some(if old == name { to } else { old }.to_owned()));
             from_auto.retain(|own| own != name);
             from_auto.extend(spec.is_from_auto(name).then(|| to.clone()));
-            rename_in_maps(project, &file, name, to, &mut edits)?;
+            maps::follow(project, &file, name, Some(to), &mut edits)?;
             format!("renamed the pose \"{name}\" to \"{to}\"")
         }
         PoseAction::Delete => {
             stored()?;
             if name != MapSpec::AUTO {
-                refuse_if_used(project, &file, name)?;
+                maps::follow(project, &file, name, None, &mut edits)?;
             }
             from_auto.retain(|own| own != name);
             poses.remove(name);
@@ -177,6 +179,12 @@ pub fn edit_pose(
             write_pose(poses, result, &posed::blend(stored()?, *share));
             from_auto.extend(to.clone().filter(|_| spec.is_from_auto(name)));
             format!("\"{result}\" is {share} of the way from the rest pose to what \"{name}\" was")
+        }
+        PoseAction::Import { replace: false, .. } | PoseAction::Paste { replace: false, .. }
+            if spec.poses.get(name).is_some_and(|pose| !pose.is_empty()) =>
+        {
+            let error = Diagnostic::error(format!("there is a pose \"{name}\" already"));
+            return Err(error.with_help("choose another name, or replace it with `--force`").into());
         }
         _ => {
             if name != MapSpec::AUTO && matches!(action, PoseAction::Reset(_) | PoseAction::SnapToGround { .. }) {

@@ -24,8 +24,10 @@ pub(super) fn reposed(
         PoseAction::Import { file, .. } if transfer::is_pose_file(file) => {
             transfer::from_pose_file(loaded, &Document::load(file, &slashed(file)), edits)?
         }
-        PoseAction::Paste { text } => transfer::from_pose_file(loaded, &Document::parse("the pose file", text), edits)?,
-        PoseAction::Import { file, clip, frame } => {
+        PoseAction::Paste { text, .. } => {
+            transfer::from_pose_file(loaded, &Document::parse("the pose file", text), edits)?
+        }
+        PoseAction::Import { file, clip, frame, .. } => {
             transfer::from_frame(project, loaded, file, clip.as_deref(), *frame)?
         }
         PoseAction::Reset(selection) => {

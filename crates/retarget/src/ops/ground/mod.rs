@@ -40,6 +40,18 @@ impl Ground {
         Terrain::new(triangles).map(|terrain| Self::Mesh(Arc::new(terrain)))
     }
 
+    /// Its faces, for a viewer. A slope has no edge, and is cut off at `radius` around a point.
+    pub fn triangles(&self, around: Vec3, radius: f32) -> Vec<[Vec3; 3]> {
+        if let Self::Mesh(terrain) = self {
+            return terrain.triangles().to_vec();
+        }
+        let [a, b, c, d] = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(|(x, z)| {
+            let corner = around + Vec3::new(x, 0.0, z) * radius;
+            corner.with_y(self.under(corner).map_or(0.0, |surface| surface.height))
+        });
+        vec![[a, b, c], [a, c, d]]
+    }
+
     fn under(&self, point: Vec3) -> Option<Surface> {
         match self {
             Self::Slope(normal) => {

@@ -5,7 +5,10 @@
 //! that a limb makes way early. The first and last frames are solved by themselves and never changed: clips that meet in
 //! the source then meet on the target.
 
+use std::time::Instant;
+
 use glam::Vec3;
+use indexmap::IndexMap;
 use rigcast_ik::{Constraint, CorrectionTrack, Prior, Term};
 use rigcast_math::geometry::horizontal;
 use rigcast_math::signal::true_runs;
@@ -14,6 +17,7 @@ use rigcast_rig::FrameId;
 
 use super::body::{BodySolve, COLD_ITERATIONS, Scope, WARM_ITERATIONS, Workspace, inertia};
 use super::{SolveOp, between_keys};
+use crate::debug::{LimbHold, holds_from};
 use crate::frame::BlockView;
 use crate::op::{ClipContext, Controls, Op};
 use crate::whole_body::{Miss, MissLog};
@@ -244,6 +248,22 @@ impl ClipSolve<'_> {
         log.finish()
     }
 
+    /// The constraints that the pose would miss with no correction, wherever it has one.
+    fn holds(&mut self, track: &CorrectionTrack) -> Vec<LimbHold> {
+        let (rules, knots, stride, frames) = (&self.body.rules, self.knots.clone(), self.stride, self.context.frames());
+        let (log, uncorrected) = (MissLog::new(&self.context.pair.target, rules), vec![Vec3::ZERO; track.at(0).len()]);
+        let wanted: Vec<bool> = (0..knots.len()).map(|knot| knot % stride == 0 && !track.is_zero_at(knot)).collect();
+        let mut held = IndexMap::new();
+        self.for_each_knot(&wanted, Scope::Everything, |knot, Workspace { frame, solver }| {
+            let span = knots[knot].index()..knots.get(knot + stride).map_or(frames, |next| next.index());
+            for miss in solver.misses(&mut frame.problem, &uncorrected, 0.5 * log.tolerance()) {
+                let key = (rules[miss.constraint.tag].op.clone(), log.chain_of(&miss));
+                held.entry(key).or_insert_with(|| vec![false; frames])[span.clone()].fill(true);
+            }
+        });
+        holds_from(held)
+    }
+
     fn write_controls(&self, track: &CorrectionTrack, controls: &mut Controls) {
         let mut blended = Vec::new();
         for (knot, &first) in self.knots.iter().enumerate() {
@@ -309,6 +329,10 @@ pub fn prepare(op: &SolveOp, body: &BodySolve, context: &ClipContext) -> Control
         solve.close_claps(&mut track, rounds[1].0 + 2);
         controls.misses = solve.misses(&track);
         solve.write_controls(&track, &mut controls);
+        if context.reports_holds {
+            let began = Instant::now();
+            (controls.holds, controls.time_for_holds) = (solve.holds(&track), began.elapsed());
+        }
     }
     between_keys::lift_keys(op, body, context, &mut solve.workspace.frame, &mut controls);
 
