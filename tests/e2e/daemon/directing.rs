@@ -72,7 +72,7 @@ fn a_hand_goes_where_it_is_moved_in_a_mirrored_clip_too_and_keys_keep_the_motion
 #[test]
 fn contacts_and_trims_of_one_part_of_a_take_leave_its_other_parts_alone() {
     let sandbox = walking("[ranges]\nearly = [0, 30]\nlate = [31, 67]\n");
-    let (mut editor, [early, late]) = (Editor::new(&sandbox), ["out/tall/early.glb", "out/tall/late.glb"]);
+    let (mut editor, [early, late]) = (Editor::new(&sandbox), ["out/tall/walk/early.glb", "out/tall/walk/late.glb"]);
     let planted = |editor: &Editor, output| {
         let contacts = shown(editor, output).contacts.into_iter().filter(|contact| contact.chain == "LeftLeg");
         let frames = contacts.flat_map(|contact| contact.frames).flat_map(|frames| frames.first..=frames.last);
@@ -100,7 +100,9 @@ fn a_viewer_is_told_what_holds_a_limb_and_which_skin_is_under_the_floor() {
         let points = call(editor.watch.client().find_penetration(request)).unwrap().points;
         points.as_chunks().0.iter().skip(1).step_by(3).map(|&height| f32::from_le_bytes(height)).fold(0.0, f32::min)
     };
-    assert!(shown(&editor, WALK).holds.iter().any(|hold| (&*hold.op, &*hold.chain) == ("plant", "LeftLeg")));
+    let holds = shown(&editor, WALK).holds;
+    let is_planted = |chain| holds.iter().any(|hold| hold.op == "plant" && hold.chain == chain);
+    assert!(is_planted("LeftLeg") && !is_planted("LeftArm"));
     assert_eq!(lowest(&editor), 0.0);
     let sunk = "format = 1\n[[op]]\ntype = \"pelvis\"\noffset = [0, -0.2, 0]\n[[op]]\ntype = \"fk\"\n";
     editor.unsaved.insert("configs/stacks/grounded.toml".into(), sunk.into());

@@ -273,7 +273,7 @@ fn bad_actions_are_refused_and_none_names_a_file_outside() {
         (pose("dwarf", "start", turn("dwarfHead", Quat::NAN)), Code::InvalidArgument),
         (pose("dwarf", "start", turn("nowhere", Quat::IDENTITY)), Code::FailedPrecondition),
         (pose("dwarf", "rest", turn("dwarfHead", Quat::IDENTITY)), Code::FailedPrecondition),
-        (pose("dwarf", "start", OnPose::Delete(Default::default())), Code::FailedPrecondition),
+        (pose("dwarf", "rest", OnPose::Delete(Default::default())), Code::FailedPrecondition),
         (assign("dwarf", "tail", "dwarfHead"), Code::FailedPrecondition),
         (assign("dwarf", "leftUpperArm", "dwarfHead"), Code::FailedPrecondition),
         (add_chain("dwarf", &[]), Code::FailedPrecondition),

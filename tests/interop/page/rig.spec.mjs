@@ -38,7 +38,8 @@ test("picked joints make a named chain; goals, solvers and the pelvis are set", 
   await button(page, "Make chain").click();
   await expect(page.getByRole("option", { name: "LeftLeg" })).toHaveAttribute("aria-selected", "true");
   await page.getByLabel("Solver", { exact: true }).selectOption("limb");
-  await page.getByRole("listbox", { name: "Chains" }).press("Home");
+  await page.getByRole("listbox", { name: "Chains" }).press("PageUp");
+  await page.keyboard.press("PageUp");
   await button(page, "Add goal").click();
   await save(page);
   expect(changedLines(before, workspace.read(RIG))).toEqual([

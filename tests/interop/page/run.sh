@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Drives the daemon's page in a real browser.
 #
-#   run.sh BINARY [STEP]...      both steps, if none is named
+#   run.sh BINARY [STEP]...      lint and specs, if none is named
 #
-#   lint    tsc, eslint and prettier on the page; eslint and prettier on this folder
-#   specs   Playwright, with Chromium
+#   lint     tsc, eslint and prettier on the page; eslint and prettier on this folder
+#   specs    Playwright, with Chromium
+#   firefox  a smoke test, which needs Firefox, xvfb-run and the corpus
 #
 # Needs npm, a BINARY that was built where npm was at hand, and Chromium: $CHROMIUM, or `chromium` on
 # PATH, or else Debian's, which root gets installed. The specs on real characters need RIGCAST_CORPUS.
@@ -14,7 +15,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 source "$here/../tools.sh"
 tools=$all_tools/page
-[ $# -gt 0 ] || { echo "usage: $0 BINARY [lint|specs]..." >&2; exit 2; }
+[ $# -gt 0 ] || { echo "usage: $0 BINARY [lint|specs|firefox]..." >&2; exit 2; }
 RIGCAST=$(absolute "$1")
 export RIGCAST RIGCAST_REPOSITORY=$repository RIGCAST_TEST_RESULTS=$tools/results
 shift
@@ -41,6 +42,10 @@ for step in "$@"; do
     specs)
         [ -n "${CHROMIUM:-}" ] || command -v chromium >/dev/null || install_chromium
         (cd "$tools/specs" && node_modules/.bin/playwright test)
+        ;;
+    firefox)
+        FIREFOX=${FIREFOX:-$(command -v firefox || command -v firefox-esr)} || { echo "install Firefox" >&2; exit 1; }
+        (cd "$tools/specs" && FIREFOX=$FIREFOX xvfb-run -a node_modules/.bin/playwright test firefox)
         ;;
     *) echo "no step \"$step\"" >&2; exit 2 ;;
     esac

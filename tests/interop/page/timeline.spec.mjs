@@ -22,7 +22,7 @@ test("the timeline goes to contacts and findings, and takes a verdict", async ({
   await page.keyboard.press("Shift+R");
   await page.keyboard.type("The heel is in the floor");
   await page.keyboard.press("Enter");
-  await expect(timeline.getByText("rejected", { exact: true })).toBeVisible();
+  await expect(timeline.locator(".standing")).toHaveText("rejected");
   const approval = () => workspace.read("configs/approvals/out/stout/walk.glb.toml");
   expect(approval()).toContain("The heel is in the floor");
   expect(approval()).toMatch(new RegExp(`frames = .*${first}\\D+${last}`));

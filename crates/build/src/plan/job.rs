@@ -203,6 +203,11 @@ impl Solve {
         &self.file.contents.takes[self.take].name
     }
 
+    /// Its first and last frame in the take, unless it is the whole take.
+    pub fn trim(&self) -> Option<[usize; 2]> {
+        self.frames
+    }
+
     pub fn has_other_takes(&self) -> bool {
         self.file.contents.takes.len() > 1
     }

@@ -12,11 +12,11 @@ use super::editing::Editing;
 const MAX_OTHERS: usize = 1000;
 const MAX_LEFT_BEHIND: usize = 5000;
 
-/// What a job makes, whatever its rule and its output are called.
+/// A job's target, and the file and take of each clip: what it makes, whatever its clips and its output are called.
 type Contents<'a> = (&'a str, Vec<(&'a str, &'a str)>);
 
 fn contents(job: &Job) -> Contents<'_> {
-    (&job.target, job.clips().collect())
+    (&job.target, job.solves.iter().map(|solve| (solve.source.as_str(), solve.take_name())).collect())
 }
 
 /// Finds the jobs of the saved documents among those of the unsaved ones, which may name their outputs otherwise.
@@ -39,7 +39,13 @@ impl<'a> Successors<'a> {
         self.plan.job(output).or_else(|| {
             let old = self.saved.job(output)?;
             let likeness = |job: &&Arc<Job>| {
-                (job.rule == old.rule, Path::new(&job.output).extension() == Path::new(output).extension())
+                let pairs = || job.solves.iter().zip(&old.solves);
+                (
+                    job.rule == old.rule,
+                    pairs().all(|(new, old)| new.key == old.key),
+                    pairs().all(|(new, old)| new.trim() == old.trim()),
+                    Path::new(&job.output).extension() == Path::new(output).extension(),
+                )
             };
             self.new_by_contents.get(&contents(old))?.iter().copied().max_by_key(likeness)
         })

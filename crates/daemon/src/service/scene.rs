@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rigcast_anim::{Clip, CurveTarget, Space, Transform};
 use rigcast_build::scene::{self, AnimatedCharacter, BuiltInMotion, Guest, SceneOptions};
-use rigcast_build::{Engine, Plan, Solve};
+use rigcast_build::{Engine, Job, Plan, Solve};
 use rigcast_config::{Diagnostic, Diagnostics, Overlay};
 use rigcast_proto::v1::preview_scene_request::Motion;
 use rigcast_proto::v1::*;
@@ -98,7 +98,17 @@ pub fn solve_of<'a>(
         outputs::job(saved, output)?;
         return Ok(Err(Diagnostic::error("with the unsaved text, no job makes this output").into()));
     };
-    match job.solves.iter().position(|solve| clip.is_empty() || solve.clip == *clip) {
+    let place = |job: &Job| job.solves.iter().position(|solve| clip.is_empty() || solve.clip == *clip);
+    // The unsaved text may only have given the clip another name.
+    let renamed = || {
+        let old = saved.job(output)?;
+        place(old).filter(|&index| {
+            job.solves.get(index).is_some_and(|new| {
+                (&new.source, new.take_name()) == (&old.solves[index].source, old.solves[index].take_name())
+            })
+        })
+    };
+    match place(job).or_else(renamed) {
         Some(index) => Ok(Ok((&job.solves[index], job.clip_names().swap_remove(index)))),
         None if !job.errors.is_empty() => Ok(Err(Diagnostics(job.errors.clone()))),
         None if clip.is_empty() => {

@@ -36,6 +36,13 @@ impl TableSchema {
         self.schema()["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str)
     }
 
+    /// The value, or a list of it where it is a lone string and the key takes a list.
+    pub fn normalize(&self, key: &str, value: &Value) -> Value {
+        let is_read = |value: &Value| (self.parse)(json!({ key: value })).is_ok();
+        let list = json!([value]);
+        if value.is_string() && !is_read(value) && is_read(&list) { list } else { value.clone() }
+    }
+
     /// Each key is tried alone, since every one has a default, so that one mistake hides no other.
     pub fn check(&self, key: &str, value: &Value, path: &DocumentPath) -> Option<Problem> {
         let schema = &self.schema()["properties"][key];

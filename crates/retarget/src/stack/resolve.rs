@@ -177,6 +177,7 @@ impl Walk<'_> {
                 ));
                 continue;
             };
+            let value = &table_schema.normalize(key, value);
             match table_schema.check(key, value, &path.at(key)) {
                 Some(problem) => self.problems.push(problem),
                 None if std::ptr::eq(table_schema, &COMMON) => _ = common.insert(key.clone(), value.clone()),
