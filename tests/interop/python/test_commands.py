@@ -62,8 +62,8 @@ def test_check_and_build(workspace, break_stout):
 
 
 def test_review(workspace):
-    passed = rigcast.Review(output="out/stout/walk.glb", passed=True, standing="unreviewed", findings=())
-    assert workspace.review(targets="stout", locked=True).jobs == (passed,)
+    (job,) = workspace.review(targets="stout", locked=True).jobs
+    assert (job.output, job.passed, job.standing, job.findings) == ("out/stout/walk.glb", True, "unreviewed", ())
 
     Path("configs/stacks/grounded.toml").write_text('format = 1\n[[op]]\ntype = "pelvis"\n[[op]]\ntype = "fk"\n')
     result = workspace.review(targets="stout")
