@@ -17,11 +17,6 @@ use crate::measure::{Process, process};
 
 pub const TARGET: Mannequin = Mannequin::TALL;
 pub const TARGET_ASSET: &str = "assets/target.glb";
-const RULE: &str = r#"format = 1
-clips = ["assets/clips/**/*.glb"]
-targets = ["target"]
-to = "out/{clip}.glb"
-"#;
 
 /// A motion, repeated at some tempo for some frames, by a performer with a body of their own.
 #[derive(Clone, Copy)]
@@ -34,7 +29,7 @@ pub struct Take {
 
 impl Take {
     /// Each performer plays ten motions once through, at ten tempos.
-    fn of_library(index: usize) -> Self {
+    pub fn of_library(index: usize) -> Self {
         let mut motions = CLIPS.into_iter().chain([Motion::LongStride, Motion::DeepCrouch, Motion::WideReach]);
         let motion = motions.nth(index % 10).unwrap_or(Motion::Walk);
         let tempo = 0.8 + 0.05 * (index / 10 % 10) as f64;
@@ -81,20 +76,29 @@ impl<'a> Library<'a> {
         let last_bytes = library.takes[last].glb()?;
         if fs::read(library.source(last)).ok().as_ref() != Some(&last_bytes) {
             remove(&library.root)?;
-            let rig = |who: Mannequin, asset: &str| format!("format = 1\n{asset}\n{}\n", who.rig_toml());
-            for (file, bytes) in [
-                ("rigcast.toml", "format = 1\n".into()),
-                ("rigs/performer.toml", rig(Mannequin::ACTOR, "").into()),
-                ("rigs/target.toml", rig(TARGET, &format!("asset = \"{TARGET_ASSET}\"")).into()),
-                ("configs/exports/library.toml", RULE.into()),
-                (TARGET_ASSET, glb(TARGET.character())?),
-            ] {
-                write(&library.root.join(file), &bytes)?;
-            }
+            write(&library.root.join("rigcast.toml"), b"format = 1\n")?;
+            library.write_rig("performer", Mannequin::ACTOR, "")?;
+            library.set_target(TARGET)?;
+            library.export_to("out/{clip}.glb")?;
             (0..last).into_par_iter().try_for_each(|i| write(&library.source(i), &library.takes[i].glb()?))?;
             write(&library.source(last), &last_bytes)?;
         }
         Ok(library)
+    }
+
+    fn write_rig(&self, name: &str, who: Mannequin, asset: &str) -> Result<()> {
+        let text = format!("format = 1\n{asset}\n{}\n", who.rig_toml());
+        write(&self.root.join(format!("rigs/{name}.toml")), text.as_bytes())
+    }
+
+    pub fn set_target(&self, who: Mannequin) -> Result<()> {
+        write(&self.root.join(TARGET_ASSET), &glb(who.character())?)?;
+        self.write_rig("target", who, &format!("asset = \"{TARGET_ASSET}\""))
+    }
+
+    pub fn export_to(&self, path: &str) -> Result<()> {
+        let rule = format!("format = 1\nclips = \"assets/clips/**/*.glb\"\ntargets = \"target\"\nto = \"{path}\"\n");
+        write(&self.root.join("configs/exports/library.toml"), rule.as_bytes())
     }
 
     /// What `{clip}` stands for.
@@ -144,7 +148,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn remove(folder: &Path) -> Result<()> {
+pub fn remove(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),

@@ -1,7 +1,7 @@
 //! Clocks and statistics.
 
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -17,12 +17,21 @@ pub struct Process {
 
 /// Runs a command to its end. Its standard error is ours, and a status other than 0 is an error.
 pub fn process(command: &mut Command) -> Result<Process> {
+    run(command, |status, _| status.success())
+}
+
+/// Runs `review` with this rigcast. Clips that fail it are no error.
+pub fn review(rigcast: &mut Command) -> Result<Process> {
+    run(rigcast.arg("review"), |_, stdout| stdout.contains(" passed, "))
+}
+
+fn run(command: &mut Command, has_worked: fn(ExitStatus, &str) -> bool) -> Result<Process> {
     let (began, mut stdout) = (Instant::now(), String::new());
     let mut child = command.stdout(Stdio::piped()).spawn().with_context(|| format!("cannot start {command:?}"))?;
     child.stdout.take().context("the output is piped")?.read_to_string(&mut stdout)?;
     let ended = child.wait4()?;
     let seconds = began.elapsed().as_secs_f64();
-    ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
+    ensure!(has_worked(ended.status, &stdout), "{command:?} ended with {}", ended.status);
     let cpu_seconds = (ended.rusage.utime + ended.rusage.stime).as_secs_f64();
     Ok(Process { seconds, cpu_seconds, peak_bytes: ended.rusage.maxrss, stdout })
 }

@@ -29,9 +29,9 @@ pub struct Pair {
 pub fn compared(corpus: &Path) -> [Pair; 3] {
     let roles = |stem: &str| corpus.join(format!("roles/{stem}.json"));
     [
-        ("zombie walk on Mannequiny", "fair_zombie_walk", "mannequiny", Some(10.0)),
+        ("zombie walk on Mannequiny", "fair_zombie_walk", "mannequiny", Some(20.0)),
         ("CMU jumps on the female", "cmu_01_01_jumps", "m2m_female", None),
-        ("Rokoko dance on the bunny", "rokoko_dance", "m2m_bunny", Some(1.0)),
+        ("Rokoko dance on the bunny", "rokoko_dance", "m2m_bunny", Some(3.0)),
     ]
     .map(|(name, source, target, default_target)| Pair {
         name,

@@ -4,9 +4,11 @@ mod cold;
 mod duet;
 mod frames;
 mod growth;
+mod hour;
 mod idle;
 mod live;
 mod one_clip;
+mod review;
 mod runtime;
 mod save;
 mod solve;
@@ -30,4 +32,6 @@ pub const ROWS: &[(&str, Measure)] = &[
     ("idle", idle::measure),
     ("save", save::measure),
     ("growth", growth::measure),
+    ("review", review::measure),
+    ("hour", hour::measure),
 ];

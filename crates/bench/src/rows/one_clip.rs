@@ -55,7 +55,7 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     };
     report.check(
         "one clip, file to file, whole process, against the fastest peer",
-        Target::AtLeast(20.0, "×"),
+        Target::AtLeast(25.0, "×"),
         gain(0),
     );
     report.figure("one clip, by processor time over all threads", gain(1), "× the fastest peer");

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rigcast_proto::v1::subscribe_response::Event;
 use rigcast_proto::v1::{Job, JobState, Outcome, SubscribeRequest, WaitSettledRequest};
 use rigcast_puppet::Motion;
+use rigcast_samples::Mannequin;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::time::{sleep, timeout};
 
@@ -24,14 +25,18 @@ const PATIENCE: Duration = Duration::from_secs(600);
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     // One daemon at a time: the large one's reviews must not slow the small one.
-    let in_library_of = |clips: u32| -> Result<[f64; 2]> {
-        let library = Library::of(bench, clips)?;
+    let delays_in = |library: Library| -> Result<[f64; 2]> {
         let delays = runtime.block_on(async { timeout(PATIENCE, delays(&library)).await })??;
         Ok([50, 99].map(|percent| percentile(&delays, percent) * 1e3))
     };
-    let ([small_median, small_p99], [median, p99]) = (in_library_of(10)?, in_library_of(bench.clips)?);
+    let stout = Library::with(bench, "stout", (0..10).map(Take::of_library).collect())?;
+    stout.set_target(Mannequin::STOUT)?;
+    let [stout_median, _] = delays_in(stout)?;
+    let [small_median, small_p99] = delays_in(Library::of(bench, 10)?)?;
+    let [median, p99] = delays_in(Library::of(bench, bench.clips)?)?;
 
-    report.check("save to subscriber told, median", AtMost(50.0, " ms"), median);
+    report.check("save to subscriber told, median", AtMost(20.0, " ms"), median);
+    report.check("the same on the stout sample, in a workspace of ten", AtMost(100.0, " ms"), stout_median);
     report.check("save to subscriber told, p99", AtMost(100.0, " ms"), p99);
     report.check("that median, against a workspace of ten", AtMost(1.5, "×"), median / small_median);
     report.figure("save to subscriber told in a workspace of ten, median", small_median, " ms");

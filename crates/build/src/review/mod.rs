@@ -24,7 +24,7 @@ use rigcast_rig::Character;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::memory::catch_panic;
+use crate::memory::{catch_panic, lock};
 use crate::{Engine, Job, Key, Plan, State, tracks};
 use approvals::OrphanedApprovals;
 pub use approvals::{Approval, StoredVerdict};
@@ -44,14 +44,25 @@ pub struct Reviewer<'a> {
     pub rules: Rules,
     skins: Mutex<Vec<(Arc<Character>, Arc<Skin>)>>,
     orphaned: OnceLock<OrphanedApprovals>,
+    /// So that a file of many clips is not read again for each one.
+    last_played: Mutex<Option<(Key, Arc<PlayedClips>)>>,
 }
+
+type PlayedClips = Vec<(Arc<Character>, Clip)>;
 
 /// The measurements of each clip of a job, by its name in the file.
 type ClipMeasurements = Vec<(String, Arc<Measured>)>;
 
 impl<'a> Reviewer<'a> {
     pub fn new(engine: &'a Engine, plan: &'a Plan) -> Self {
-        Self { engine, plan, rules: Rules::load(&plan.workspace), skins: Mutex::default(), orphaned: OnceLock::new() }
+        Self {
+            engine,
+            plan,
+            rules: Rules::load(&plan.workspace),
+            skins: Mutex::default(),
+            orphaned: OnceLock::new(),
+            last_played: Mutex::default(),
+        }
     }
 
     /// One job by itself. One that is out of date is built in memory.
@@ -75,7 +86,7 @@ impl<'a> Reviewer<'a> {
     }
 
     /// Each clip of a job as its file plays it, on the target's own skeleton.
-    pub fn played(&self, job: &Job) -> Result<Vec<(Arc<Character>, Clip)>, Diagnostics> {
+    pub fn played(&self, job: &Job) -> Result<PlayedClips, Diagnostics> {
         let Some(solve) = job.motions().first() else { return self.errors(job).map_or(Ok(Vec::new()), Err) };
         let path = self.plan.workspace.path(&job.output);
         let unplayable = |why: &str| Diagnostic::error(format!("cannot be played back: {why}")).in_file(&job.output);
@@ -110,11 +121,22 @@ impl<'a> Reviewer<'a> {
         file.clips.iter().zip(job.clip_names()).zip(&job.solves).map(named).collect()
     }
 
+    fn played_again(&self, job: &Job) -> Result<Arc<PlayedClips>, Diagnostics> {
+        if let Some((_, played)) = lock(&self.last_played).as_ref().filter(|(key, _)| *key == job.key) {
+            return Ok(played.clone());
+        }
+        let played = Arc::new(self.played(job)?);
+        if played.len() > 1 {
+            *lock(&self.last_played) = Some((job.key, played.clone()));
+        }
+        Ok(played)
+    }
+
     /// A reviewed clip's motion again.
     fn result(&self, review: &JobReview, clip: &ClipReview, inputs: &Inputs) -> Result<Clip, Diagnostics> {
-        let played = self.plan.job(&review.output).map(|job| self.played(job)).transpose()?;
-        match played.into_iter().flatten().find(|(_, played)| played.name == clip.name) {
-            Some((_, played)) => Ok(Clip { fps: clip.measured.sampling.fps, ..played }),
+        let played = self.plan.job(&review.output).map(|job| self.played_again(job)).transpose()?;
+        match played.as_deref().into_iter().flatten().find(|(_, played)| played.name == clip.name) {
+            Some((_, played)) => Ok(Clip { fps: clip.measured.sampling.fps, ..played.clone() }),
             None => Ok(inputs.trial().solve().map_err(|problems| clip.origin.failure(&problems))?.clip),
         }
     }
