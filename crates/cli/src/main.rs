@@ -63,7 +63,7 @@ enum Command {
     Check(commands::check::Args),
     /// Bring the outputs up to date
     Build(commands::build::Args),
-    /// Put into the shared cache whatever it lacks
+    /// Upload the results that the shared cache is missing
     Upload(commands::upload::Args),
     #[command(hide = true)]
     Batch(commands::batch::Args),
@@ -87,9 +87,9 @@ enum Command {
     Accept(commands::approve::AcceptArgs),
     /// Record that an output is not good, and why
     Reject(commands::approve::RejectArgs),
-    /// Tell which clips have moved since a git revision
+    /// List the clips whose motion has changed since a git revision
     Diff(commands::diff::Args),
-    /// Tell what an output is made from, and why it was last rebuilt
+    /// Show what an output is made from, and why it was last rebuilt
     Explain(commands::explain::Args),
     /// Export the file that a game loads to retarget at runtime
     Setup(commands::setup::Args),

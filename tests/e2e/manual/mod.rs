@@ -14,26 +14,47 @@ use self::pages::{Page, Step, pages};
 use crate::harness::{Reaped, Run, Sandbox};
 
 const TUTORIAL: &str = "docs/tutorial.md";
+const JOBS: &str = "docs/jobs.md";
 const SCENES: &str = "docs/scenes.md";
+
+/// Carries out a page from top to bottom.
+fn follow(sandbox: &Sandbox, page: &str) {
+    let mut folder = String::from(".");
+    for step in Page::read(page).steps() {
+        match step {
+            Step::Save { file, text } => save(sandbox, &format!("{folder}/{file}"), &text),
+            Step::Run { words, .. } if words[0] == "cd" => folder = format!("{folder}/{}", words[1]),
+            Step::Run { words, .. } if words[0] == "git" => sandbox.git(&folder, &words[1..]),
+            Step::Run { words, fails, prints } => rigcast(sandbox, &folder, &words, fails, &prints),
+        }
+    }
+}
+
+/// Those whose examples each stand alone, in the sample workspace.
+fn reference_pages() -> Vec<Page> {
+    pages().into_iter().filter(|page| ![TUTORIAL, JOBS].contains(&page.name.as_str())).collect()
+}
 
 #[test]
 fn the_tutorial_works_from_an_empty_folder() {
-    let (sandbox, mut folder) = (Sandbox::empty(), String::from("."));
-    for step in Page::read(TUTORIAL).steps() {
-        match step {
-            Step::Save { file, text } => save(&sandbox, &format!("{folder}/{file}"), &text),
-            Step::Run { words, .. } if words[0] == "cd" => folder = format!("{folder}/{}", words[1]),
-            Step::Run { words, .. } if words[0] == "git" => sandbox.git(&folder, &words[1..]),
-            Step::Run { words, fails, prints } => rigcast(&sandbox, &folder, &words, fails, &prints),
-        }
-    }
+    let sandbox = Sandbox::empty();
+    follow(&sandbox, TUTORIAL);
     assert_eq!(sandbox.files("demo/out").len(), 21);
+}
+
+#[test]
+fn the_common_jobs_work_from_a_users_own_files() {
+    let sandbox = stand_ins::own_files();
+    follow(&sandbox, JOBS);
+    for file in ["retargeted/walk.fbx", "game/duet/goblin.glb", "game/out/engine/A_Knight_wave.fbx"] {
+        assert!(sandbox.exists(file), "{file}");
+    }
 }
 
 #[test]
 fn every_document_passes_the_check_in_the_sample_workspace() {
     let steps_of = |page: Page| page.steps().into_iter().map(move |step| (page.name == SCENES, step));
-    let steps = pages().into_iter().filter(|page| page.name != TUTORIAL).flat_map(steps_of);
+    let steps = reference_pages().into_iter().flat_map(steps_of);
     let documents: Vec<_> = steps.filter(|(_, step)| matches!(step, Step::Save { .. })).collect();
     assert!(documents.len() >= 10);
     documents.par_iter().for_each(|(is_scene, step)| {
@@ -48,7 +69,7 @@ fn every_document_passes_the_check_in_the_sample_workspace() {
 #[test]
 fn every_command_runs_in_the_sample_workspace() {
     let template = stand_ins::sample_workspace_with_stand_ins();
-    pages().par_iter().filter(|page| page.name != TUTORIAL).for_each(|page| {
+    reference_pages().par_iter().for_each(|page| {
         let Reaped(sandbox) = &Reaped(Sandbox::empty());
         sandbox.copy_in(template.root(), ".");
         for step in page.steps() {

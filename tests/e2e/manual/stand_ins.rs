@@ -26,3 +26,21 @@ pub fn sample_workspace_with_stand_ins() -> Sandbox {
     sandbox.run(&["review"]).ok();
     sandbox
 }
+
+/// Characters and clips, in a folder that is no workspace.
+pub fn own_files() -> Sandbox {
+    let (samples, scenes, own) = (Sandbox::samples(), Sandbox::sample_scenes(), Sandbox::empty());
+    for (workspace, sample, file) in [
+        (&samples, "clips/walk", "mixamo/walk.fbx"),
+        (&samples, "clips/wave", "mixamo/wave.fbx"),
+        (&samples, "clips/walk", "stroll.bvh"),
+        (&samples, "characters/tall", "knight.fbx"),
+        (&samples, "characters/stout", "goblin.glb"),
+        (&scenes, "clips/handshake", "lead.glb"),
+        (&scenes, "partners/handshake", "follow.glb"),
+    ] {
+        let sample = workspace.path(&format!("assets/{sample}.glb"));
+        own.run(&["convert", &sample.display().to_string(), "-o", file]).ok();
+    }
+    own
+}

@@ -18,7 +18,7 @@ pub struct Args {
     /// The rig to read it with. By default the workspace's for this file, or else a detected one
     #[arg(long)]
     rig: Option<String>,
-    /// Only joints whose name, chain or role holds TEXT
+    /// Only joints whose name, chain or role contains TEXT
     #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// Only some joints

@@ -66,7 +66,7 @@ enum Action {
         /// A rig's name, or its file
         rig: String,
     },
-    /// Add a pose that is the rest pose so far
+    /// Add a new pose, which starts as the rest pose
     Create(Pose),
     /// Copy a pose
     Duplicate {
@@ -122,7 +122,7 @@ enum Action {
         #[arg(long = "as", value_name = "NAME")]
         to: Option<String>,
     },
-    /// Put joints back to their rest: all, unless some are chosen
+    /// Reset joints to the rest pose: all, unless some are chosen
     Reset {
         #[command(flatten)]
         pose: Pose,
@@ -137,14 +137,14 @@ enum Action {
         #[arg(default_value = "t-pose")]
         pose: String,
     },
-    /// Stand the character as another, the way that the automatic alignment does
+    /// Match the whole pose to another rig's, as the automatic alignment does
     Match {
         #[command(flatten)]
         pose: Pose,
         #[command(flatten)]
         other: Other,
     },
-    /// Turn joints to lie as another rig's do: all, unless some are chosen
+    /// Rotate joints to point as another rig's do: all, unless some are chosen
     Align {
         #[command(flatten)]
         pose: Pose,

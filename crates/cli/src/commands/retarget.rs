@@ -18,7 +18,7 @@ pub struct Args {
     source: PathBuf,
     /// The character
     target: PathBuf,
-    /// The file to write, whose extension picks the format; for a file a clip, a folder or a path with {clip} in it
+    /// The file to write, whose extension picks the format; or a folder or a path with {clip}, for one file per clip
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Another performer of the same take, who is solved together with the first; may be repeated
@@ -33,7 +33,7 @@ pub struct Args {
     /// Apply this profile of the stack; may be repeated
     #[arg(long = "profile", value_name = "NAME")]
     profiles: Vec<String>,
-    /// Frames a second [default: the source's]
+    /// The frame rate [default: the source's]
     #[arg(long, value_name = "N", value_parser = frame_rate)]
     fps: Option<f64>,
     /// Write the skeleton and the clips alone

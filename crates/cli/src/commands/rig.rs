@@ -28,7 +28,7 @@ enum Action {
         #[arg(long)]
         force: bool,
     },
-    /// Bring stale joint names up to date and fill in what is missing; comments and edits stay
+    /// Update a rig after its skeleton has changed; your comments and edits stay
     Fix {
         /// A rig's name, or its file
         rig: String,

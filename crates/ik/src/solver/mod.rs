@@ -293,7 +293,7 @@ impl Solver {
         [own - others - idle, if help.from_other { others - own - idle } else { SegmentSet::EMPTY }]
     }
 
-    /// Finds every constraint's rows, and sets moving the joints that can mend them.
+    /// Finds every constraint's rows, and sets moving the joints that can fix them.
     fn linearise(&mut self, Problem { body, constraints, .. }: &mut Problem, ignored: &[Priority]) -> Outcome {
         self.rows.clear();
         self.linearised.clear();

@@ -45,7 +45,7 @@ pub struct AvoidSettings {
     /// more than clearance. Under 30, the spine, neck and clavicles keep still.
     #[schemars(range(min = 0, max = 180))]
     limit: f32,
-    /// Seconds over which the arm makes way.
+    /// Seconds over which the arm moves aside.
     #[schemars(range(min = 0, max = 2))]
     ease: f32,
 }

@@ -13,7 +13,7 @@ use crate::op::{Binder, Op, OpSettings, Stage};
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PoleSettings {
-    /// How far it is brought round to the source's.
+    /// How far it turns towards the source's direction.
     #[schemars(range(min = 0, max = 1))]
     align: f32,
     /// Degrees to swing it further, anticlockwise as seen from the limb's end.

@@ -9,7 +9,7 @@ use crate::ops::{hand_set, running_ops};
 use crate::{Check, Layer, Measure};
 
 /// A setting is to blame if the figure passes without it, or falls to this fraction.
-const MENDED: f32 = 0.5;
+const FIXED_SHARE: f32 = 0.5;
 
 impl Setup<'_> {
     /// The `type` of the first op of a kind that runs.
@@ -20,16 +20,16 @@ impl Setup<'_> {
 
     /// The line of the stack without which the clip does not fail so. Each is tried by solving again.
     pub(super) fn guilty_setting(&self, Failure { measure, limit, .. }: &Failure) -> Option<Cause> {
-        let mends = |settings: &Vec<Setting>| {
+        let fixes = |settings: &Vec<Setting>| {
             let other = (self.measure_with)(&self.stack.without(&settings.iter().collect::<Vec<_>>()));
             let same = |own: &&Measure| own.check == measure.check && own.part == measure.part;
             // A join is in no one clip's figures.
             let is_own = measure.check != Check::SeamPose && measure.check != Check::SeamSpeed || measure.part == LOOP;
             let value =
                 other.filter(|_| is_own).map(|other| other.measures.iter().find(same).map_or(0.0, Measure::value));
-            value.is_some_and(|value| value <= limit.max(MENDED * measure.value()))
+            value.is_some_and(|value| value <= limit.max(FIXED_SHARE * measure.value()))
         };
-        let settings = hand_set(self.stack, self.profiles, self.lod).into_iter().find(mends)?;
+        let settings = hand_set(self.stack, self.profiles, self.lod).into_iter().find(fixes)?;
         let Setting { op, path, .. } = &settings[0];
         let kind = self.stack.written_ops(self.profiles).into_iter().find(|own| own.name == *op).map(|op| op.kind);
         let layer = match kind {

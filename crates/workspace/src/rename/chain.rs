@@ -16,7 +16,7 @@ use crate::{Edits, Project};
 pub fn rename_chain(project: &Project, rig: &str, old: &str, new: Option<&str>) -> Result<Edits, Diagnostics> {
     let file = project.rig_file(rig)?;
     let (mut toml, mut edits) = (file.toml()?, Edits::default());
-    // A rig with errors can be mended by this, so its chains are taken from its text.
+    // A rig with errors can be fixed by this, so its chains are taken from its text.
     let json = toml.json();
     let (top, names) =
         ((Keys::new(), &json), || json["chains"].as_object().into_iter().flat_map(|chains| chains.keys()));

@@ -46,7 +46,7 @@ pub struct PlantSettings {
     pelvis: bool,
     /// Bends the toes up where they would go through the floor.
     toes: bool,
-    /// How far a foot is held from where `fk` has it, in leg lengths, before it is let slide.
+    /// How far a foot is held from where `fk` has it, in leg lengths, before it is allowed to slide.
     #[schemars(range(min = 0, max = 2))]
     max_hold: f32,
 }

@@ -102,8 +102,9 @@ impl SelfContactRule {
             (touching - source.carry(source_arm.hand, source_arm.palm)) * (arm.hand_length / source_arm.hand_length);
         let (position, [from, to]) = (target.carry(arm.hand, arm.palm) + from_palm, site.target.ends(target));
         let off_line = (position - from.lerp(to, along)).reject_from_normalized(direction);
-        let mended = (off_line * activation * frame.strength).clamp_length_max(self.settings.body_limit * arm.length);
-        let through = Point { segment: site.target.axis[0].0, position: from.lerp(to, along) + off_line - mended };
+        let correction =
+            (off_line * activation * frame.strength).clamp_length_max(self.settings.body_limit * arm.length);
+        let through = Point { segment: site.target.axis[0].0, position: from.lerp(to, along) + off_line - correction };
         Term::OnLine { point: Point { segment: arm.hand, position }, through, direction }
     }
 }

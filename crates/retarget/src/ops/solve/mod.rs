@@ -25,7 +25,7 @@ use limbs::Limb;
 const FIRM_HOLD: f32 = 0.6;
 
 /// Brings each chain's end to its goal, with the solver that the rig gives the chain. Then moves the whole body as little
-/// as it can to meet what `plant`, `self_contact` and `avoid` ask of it. What needs no mending is left alone.
+/// as it can to meet what `plant`, `self_contact` and `avoid` ask of it. A pose that needs no fix is left alone.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SolveSettings {
