@@ -68,6 +68,19 @@ fn the_sample_scenes_pass_review() {
 }
 
 #[test]
+fn props_and_partners_come_from_the_cache_as_the_same_bytes() {
+    let sandbox = scenes("{pass,handshake}", "[\"tall\"]");
+    sandbox.append("configs/clips/handshake.toml", "together = true\n");
+    sandbox.build(&[]).ok();
+    let outputs = ["out/tall/pass.glb", "out/tall/handshake.glb"].map(|output| sandbox.path(output));
+    let bytes = || outputs.each_ref().map(|output| std::fs::read(output).unwrap());
+    let built = bytes();
+    outputs.iter().for_each(|output| std::fs::remove_file(output).unwrap());
+    sandbox.run(&["build"]).ok().says("0 built, 2 restored");
+    assert!(bytes() == built);
+}
+
+#[test]
 fn a_mistake_is_shown_at_its_line() {
     let sandbox = scenes("ramp", "[\"slim\"]");
     let partner = "[[partner]]\nname = \"b\"\nfile = \"assets/clips/ramp.glb\"\n";

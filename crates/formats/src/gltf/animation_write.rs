@@ -89,16 +89,18 @@ struct Keys<'a> {
     animation: Animation,
     /// Accessors by the address of their list of times, which the entry keeps alive.
     inputs: HashMap<*const f64, (Arc<[f64]>, usize)>,
+    /// And by the times themselves, so that the bytes do not depend on which tracks share a list in memory.
+    inputs_by_value: HashMap<Vec<u64>, usize>,
     end: f64,
 }
 
 impl Keys<'_> {
     fn add<T, const N: usize>(&mut self, target: Target, track: &Track<T>, values: impl Iterator<Item = [f32; N]>) {
         let times = &track.times;
-        let (_, input) = *self
-            .inputs
-            .entry(times.as_ptr())
-            .or_insert_with(|| (times.clone(), self.data.bounded(rising(times).map(|time| [time]))));
+        let (_, input) = *self.inputs.entry(times.as_ptr()).or_insert_with(|| {
+            let known = self.inputs_by_value.entry(times.iter().map(|time| time.to_bits()).collect());
+            (times.clone(), *known.or_insert_with(|| self.data.bounded(rising(times).map(|time| [time]))))
+        });
         let interpolation = match track.interpolation {
             Interpolation::Step => "STEP",
             Interpolation::Linear => "LINEAR",
@@ -142,7 +144,7 @@ pub fn animation(
     let extras = Extras { fps: clip.fps, curves: Vec::new() };
     let animation = Animation { name: clip.name.clone(), channels: Vec::new(), samplers: Vec::new(), extras };
     data.view(None);
-    let mut keys = Keys { data, animation, inputs: HashMap::new(), end: 0.0 };
+    let mut keys = Keys { data, animation, inputs: HashMap::new(), inputs_by_value: HashMap::new(), end: 0.0 };
     let mut swinging = Vec::new();
     for ((tracks, &node), joint) in clip.joints.iter().zip(&template.nodes).zip(skeleton.joints()) {
         if template.springs.contains(&node) {
