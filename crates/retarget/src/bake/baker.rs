@@ -74,12 +74,13 @@ impl<'a> Baker<'a> {
         self.holds.push(Vec::new());
     }
 
-    /// By frame, each chain's goal as the steps so far leave it. It is measured from the pelvis, because a limb that
-    /// only goes along with the body is not held.
+    /// By frame, each chain's goal as the steps so far leave it. It is measured from the chain's end, because a limb
+    /// that only goes along with the body is not held.
     fn goals(&self) -> Vec<Vec<Vec3>> {
-        let Rig { chains, pelvis, .. } = &*self.plan.pair.target.rig;
-        self.context
-            .map_frames(|_, view| chains.indices().map(|chain| view.goal(chain).1 - view.position(*pelvis)).collect())
+        let chains = &self.plan.pair.target.rig.chains;
+        self.context.map_frames(|_, view| {
+            chains.indices().map(|chain| view.goal(chain).1 - view.position(chains[chain].end())).collect()
+        })
     }
 
     fn moved_goals(&self, step: &Step, before: &[Vec<Vec3>]) -> Vec<LimbHold> {
