@@ -40,6 +40,8 @@ fn the_tutorial_works_from_an_empty_folder() {
     let sandbox = Sandbox::empty();
     follow(&sandbox, TUTORIAL);
     assert_eq!(sandbox.files("demo/out").len(), 21);
+    let clap = sandbox.run(&["-C", "demo", "build", "--force", "--clip", "clap", "--target", "stout"]);
+    assert!(!clap.stderr.contains("keeps its place"), "{}", clap.stderr);
 }
 
 #[test]

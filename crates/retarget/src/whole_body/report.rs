@@ -57,7 +57,10 @@ impl Miss {
             self.op
         );
         let op = self.path.iter().fold(DocumentPath::root(Document::Stack), |above, key| above.at(key.clone()));
-        self.is_visible.then(|| op.note(message))
+        // An op that moves a limb from its place in order to close a contact is doing its job.
+        let is_own_choice = self.kind == MissKind::OutOfPlace
+            && self.gave_way_to.as_ref().is_some_and(|(_, winner)| *winner == self.op);
+        (self.is_visible && !is_own_choice).then(|| op.note(message))
     }
 }
 
