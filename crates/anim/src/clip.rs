@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+use crate::track::Moment;
 use crate::{Skeleton, Track, Transform};
 
 /// The keys of one joint, in its parent's space. A part with no track stays at rest.
@@ -21,10 +22,15 @@ impl JointTracks {
     }
 
     pub fn sample(&self, rest: Transform, time: f64) -> Transform {
+        self.at(rest, &mut Moment::new(time))
+    }
+
+    #[inline]
+    fn at<'a>(&'a self, rest: Transform, moment: &mut Moment<'a>) -> Transform {
         Transform {
-            translation: self.translation.as_ref().map_or(rest.translation, |track| track.sample(time)),
-            rotation: self.rotation.as_ref().map_or(rest.rotation, |track| track.sample(time)),
-            scale: self.scale.as_ref().map_or(rest.scale, |track| track.sample(time)),
+            translation: self.translation.as_ref().map_or(rest.translation, |track| moment.value_of(track)),
+            rotation: self.rotation.as_ref().map_or(rest.rotation, |track| moment.value_of(track)),
+            scale: self.scale.as_ref().map_or(rest.scale, |track| moment.value_of(track)),
         }
     }
 }
@@ -68,7 +74,18 @@ impl Clip {
     /// One local transform a joint.
     pub fn pose_at(&self, skeleton: &Skeleton, time: f64) -> Vec<Transform> {
         debug_assert_eq!(self.joints.len(), skeleton.len(), "the clip is of another skeleton");
-        skeleton.joints().iter().zip(&self.joints).map(|(joint, tracks)| tracks.sample(joint.rest, time)).collect()
+        let mut moment = Moment::new(time);
+        skeleton.joints().iter().zip(&self.joints).map(|(joint, tracks)| tracks.at(joint.rest, &mut moment)).collect()
+    }
+
+    /// The bytes that the values of its keys take.
+    pub fn key_bytes(&self) -> usize {
+        fn of<T>(track: &Option<Track<T>>) -> usize {
+            track.as_ref().map_or(0, |track| size_of_val(&track.values[..]))
+        }
+        let joints =
+            self.joints.iter().map(|tracks| of(&tracks.translation) + of(&tracks.rotation) + of(&tracks.scale));
+        joints.chain(self.curves.iter().map(|curve| size_of_val(&curve.track.values[..]))).sum()
     }
 
     /// The whole clip at its own rate.

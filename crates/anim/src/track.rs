@@ -80,10 +80,12 @@ impl<T: Keyable> Track<T> {
     }
 
     /// The value at a place that a [`Cursor`] on its times gave.
+    #[inline]
     pub fn at(&self, (key, u): (usize, f32)) -> T {
-        if u == 0.0 {
-            return self.key(key);
-        }
+        if u == 0.0 { self.key(key) } else { self.after(key, u) }
+    }
+
+    fn after(&self, key: usize, u: f32) -> T {
         let (passed, span) = (key + 1, (self.times[key + 1] - self.times[key]) as f32);
         match self.interpolation {
             Interpolation::Step => self.key(key),
@@ -121,6 +123,27 @@ impl<'a> Cursor<'a> {
             Some(next) if elapsed > tolerance(time) => (key, (elapsed / (next - self.times[key])) as f32),
             _ => (key, 0.0),
         }
+    }
+}
+
+/// One time, at which many tracks are sampled. Those that share their times, one after another, share the search.
+pub(crate) struct Moment<'a> {
+    time: f64,
+    times: &'a [f64],
+    place: (usize, f32),
+}
+
+impl<'a> Moment<'a> {
+    pub fn new(time: f64) -> Self {
+        Self { time, times: &[], place: (0, 0.0) }
+    }
+
+    #[inline]
+    pub fn value_of<T: Keyable>(&mut self, track: &'a Track<T>) -> T {
+        if !std::ptr::eq(self.times, &*track.times) {
+            (self.times, self.place) = (&track.times, Cursor::new(&track.times, self.time).seek(self.time));
+        }
+        track.at(self.place)
     }
 }
 

@@ -89,7 +89,8 @@ impl Assets {
         let bytes = memory_size(&asset.scene, file.bytes.len() as u64);
         // A mesh is not spilled, so a file whose body has yet to be bound would be parsed again for it.
         let room = (self.memory.cap() / 2).min(if contents.has_mesh { usize::MAX } else { KEPT_WHOLE });
-        let take_room = |before: usize| (before < room).then_some(before + bytes);
+        let is_worth_keeping = contents.has_mesh || bytes < self.memory.cap() / 2;
+        let take_room = |before: usize| (before < room && is_worth_keeping).then_some(before + bytes);
         if file.asset_ref.for_rig || kept.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_room).is_ok() {
             _ = self.memory.get_or_make(contents.bytes, || Ok((Arc::new(asset), bytes)));
         }

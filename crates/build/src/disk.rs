@@ -50,8 +50,9 @@ pub(crate) fn hash_file(path: &Path) -> io::Result<Key> {
 }
 
 /// Writes `bytes`, preceded by their hash.
-pub(crate) fn write_sealed(state: &StateFolder, name: &str, bytes: &[u8]) -> io::Result<()> {
-    Ok(state.write(name, &[&Key::of_bytes(bytes).0, bytes].concat())?)
+pub(crate) fn write_sealed(state: &StateFolder, name: &str, mut bytes: Vec<u8>) -> io::Result<()> {
+    bytes.splice(..0, Key::of_bytes(&bytes).0);
+    Ok(state.write(name, &bytes)?)
 }
 
 /// Fails with `ErrorKind::InvalidData` if the hash does not match.
@@ -66,7 +67,7 @@ pub(crate) fn read_sealed(state: &StateFolder, name: &str) -> io::Result<Vec<u8>
 
 /// Saves a value that can be computed again. [`fetch`] ignores it if it is damaged, or if another `version` wrote it.
 pub(crate) fn store<T: Serialize>(state: &StateFolder, name: &str, version: Key, value: &T) -> io::Result<()> {
-    write_sealed(state, name, &postcard::to_extend(value, version.0.to_vec()).map_err(io::Error::other)?)
+    write_sealed(state, name, postcard::to_extend(value, version.0.to_vec()).map_err(io::Error::other)?)
 }
 
 pub(crate) fn fetch<T: DeserializeOwned>(state: &StateFolder, name: &str, version: Key) -> Option<T> {

@@ -117,7 +117,7 @@ impl Engine {
                 solves.first().map(|solve| self.assets.budget.reserve_for_frames(solve.working_frames()));
             let mut prepared = None;
             for solve in solves.into_iter().filter(|solve| !shared.has_failed() && send_kept(solve.key).is_none()) {
-                let prepared = prepared.get_or_insert_with(|| self.prepare(solve)).as_ref().map_err(Clone::clone);
+                let prepared = prepared.get_or_insert_with(|| self.prepare(solve)).clone();
                 let control = SolveControl { keep: true, ..SolveControl::default() };
                 match prepared.and_then(|prepared| self.solve(solve, prepared, control)) {
                     Ok(_) => lock(&tally).solved += 1,

@@ -26,8 +26,7 @@ pub struct Resolved {
     pub source_asset: Arc<Asset>,
     /// The clip's index in that file.
     pub take: usize,
-    /// As it was analysed: on the skeleton of `source`, whose rest pose may be its rig's.
-    pub clip: Clip,
+
     pub source: Arc<Character>,
     pub analysis: Arc<Analysis>,
     pub options: SolveOptions<'static>,
@@ -39,6 +38,11 @@ pub struct Resolved {
 }
 
 impl Resolved {
+    /// As it was analysed: on the skeleton of `source`, whose rest pose may be its rig's.
+    pub fn clip(&self) -> Cow<'_, Clip> {
+        Engine::clip_on(&self.source_asset, self.take, &self.source)
+    }
+
     pub fn source_scene(&self) -> &Scene {
         &self.source_asset.scene
     }
@@ -262,7 +266,7 @@ impl Engine {
         Ok(Resolved {
             options: self.options(solve)?,
             partner_assets: members.map(assets).collect::<Result<_, Diagnostics>>()?,
-            clip: Self::clip_on(&source_asset, solve.take, &bound_source.character).into_owned(),
+
             source_asset,
             take: solve.take,
             source: bound_source.character.clone(),

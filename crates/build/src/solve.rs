@@ -111,16 +111,16 @@ impl Engine {
     pub(crate) fn solve(
         &self,
         solve: &Solve,
-        prepared: &Checked<Prepared>,
+        prepared: Checked<Prepared>,
         control: SolveControl,
     ) -> Result<Option<Solution>, Diagnostics> {
-        let prepared = prepared.value.as_ref().ok_or_else(|| failure(solve, &prepared.problems))?;
+        let prepared = prepared.into_result().map_err(|problems| failure(solve, &problems))?;
         catch_panic(&solve.source, || {
             let mut solution = match &solve.cast {
                 Some((cast, place)) => {
-                    self.solve_cast(solve, prepared, control.time_ops, (cast, *place))?[*place].clone()
+                    self.solve_cast(solve, &prepared, control.time_ops, (cast, *place))?[*place].clone()
                 }
-                None => match self.bake(solve, prepared, control)? {
+                None => match self.bake(solve, &prepared, control)? {
                     Checked { value: Some(solved), problems } => {
                         Solution::new(solve, &self.target_of(solve)?.character, solved, problems)
                     }
@@ -130,12 +130,15 @@ impl Engine {
                     }
                 },
             };
-            solution.problems.splice(..0, prepared.problems.iter().cloned());
+            solution.problems.splice(..0, prepared.problems);
+            // The analysis, the keys and their bytes are each large for a long clip, so no more than two are held.
+            drop(prepared.analysis);
             if control.keep {
                 let bytes = solution.encode();
-                self.cache.put(solve.key, &bytes);
+                solution.clip.joints = Vec::new();
                 // A build writes what comes out of these bytes, so solving and restoring cannot differ.
                 solution.clip = Solution::decode(&bytes).expect("it was just encoded").clip;
+                self.cache.put(solve.key, bytes);
             }
             Ok(Some(solution))
         })
@@ -147,7 +150,7 @@ impl Engine {
             Some(solution) => Ok(Some(solution)),
             None => {
                 let _reservation = self.assets.budget.reserve_for_frames(solve.working_frames());
-                self.solve(solve, &self.prepare(solve)?, SolveControl::default())
+                self.solve(solve, self.prepare(solve)?, SolveControl::default())
             }
         }
     }

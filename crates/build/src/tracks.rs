@@ -28,20 +28,15 @@ struct Layout {
     interpolation: Interpolation,
 }
 
+/// The lists of key times in a clip, each once.
 #[derive(Default)]
-struct Encoder {
+struct Layouts {
     times: Vec<Arc<[f64]>>,
     times_by_key: HashMap<Key, usize>,
-    numbers: Vec<u8>,
 }
 
-impl Encoder {
-    fn track<T: Copy, const N: usize>(&mut self, track: &Track<T>, split: fn(T) -> [f32; N]) -> Layout {
-        let start = self.numbers.len();
-        self.numbers.resize(start + track.values.len() * N * 4, 0);
-        for (bytes, &value) in self.numbers[start..].chunks_exact_mut(N * 4).zip(&track.values) {
-            bytes.copy_from_slice(split(value).map(f32::to_le_bytes).as_flattened());
-        }
+impl Layouts {
+    fn of<T>(&mut self, track: &Track<T>) -> Layout {
         Layout { times: self.times(&track.times), values: track.values.len(), interpolation: track.interpolation }
     }
 
@@ -58,20 +53,34 @@ impl Encoder {
 
 /// Appends the clip to `bytes`.
 pub(crate) fn encode(clip: &Clip, bytes: &mut Vec<u8>) {
-    let mut encoder = Encoder { numbers: Vec::with_capacity(memory_size(clip)), ..Encoder::default() };
+    let mut layouts = Layouts::default();
     let joint = |tracks: &JointTracks| {
         [
-            tracks.translation.as_ref().map(|track| encoder.track(track, Vec3::into)),
-            tracks.rotation.as_ref().map(|track| encoder.track::<_, 4>(track, Quat::into)),
-            tracks.scale.as_ref().map(|track| encoder.track(track, Vec3::into)),
+            tracks.translation.as_ref().map(|track| layouts.of(track)),
+            tracks.rotation.as_ref().map(|track| layouts.of(track)),
+            tracks.scale.as_ref().map(|track| layouts.of(track)),
         ]
     };
     let joints = clip.joints.iter().map(joint).collect();
-    let curve = |curve: &Curve| (curve.name.clone(), curve.target, encoder.track(&curve.track, |value| [value]));
-    let curves = clip.curves.iter().map(curve).collect();
-    let (name, times) = (clip.name.clone(), encoder.times);
+    let curves = clip.curves.iter().map(|curve| (curve.name.clone(), curve.target, layouts.of(&curve.track))).collect();
+    let (name, times) = (clip.name.clone(), layouts.times);
     put(&Header { name, duration: clip.duration, fps: clip.fps, times, joints, curves }, bytes);
-    bytes.extend_from_slice(&encoder.numbers);
+    // The cache adds a hash, which must not make it copy a long clip.
+    bytes.reserve_exact(clip.key_bytes() + size_of::<Key>());
+    for tracks in &clip.joints {
+        tracks.translation.iter().for_each(|track| put_values(track, Vec3::into, bytes));
+        tracks.rotation.iter().for_each(|track| put_values::<_, 4>(track, Quat::into, bytes));
+        tracks.scale.iter().for_each(|track| put_values(track, Vec3::into, bytes));
+    }
+    clip.curves.iter().for_each(|curve| put_values(&curve.track, |value| [value], bytes));
+}
+
+fn put_values<T: Copy, const N: usize>(track: &Track<T>, split: impl Fn(T) -> [f32; N], bytes: &mut Vec<u8>) {
+    let start = bytes.len();
+    bytes.resize(start + track.values.len() * N * 4, 0);
+    for (bytes, &value) in bytes[start..].chunks_exact_mut(N * 4).zip(&track.values) {
+        bytes.copy_from_slice(split(value).map(f32::to_le_bytes).as_flattened());
+    }
 }
 
 /// Takes a clip off the front of `bytes`.
@@ -120,14 +129,7 @@ pub(crate) fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Option<T> {
 
 /// About how many bytes a clip takes in memory.
 pub(crate) fn memory_size(clip: &Clip) -> usize {
-    fn of<T>(track: &Option<Track<T>>) -> usize {
-        track.as_ref().map_or(0, |track| size_of_val(&track.values[..]))
-    }
-    let joints = clip
-        .joints
-        .iter()
-        .map(|tracks| size_of_val(tracks) + of(&tracks.translation) + of(&tracks.rotation) + of(&tracks.scale));
-    joints.chain(clip.curves.iter().map(|curve| size_of_val(&curve.track.values[..]))).sum()
+    size_of_val(&clip.joints[..]) + clip.key_bytes()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Vec3};
-use rigcast_math::simd::LANES;
+use rigcast_math::simd::{LANES, SkinnedBlock};
 
 use crate::capsule::Capsule;
 use crate::{Collider, Probe, SegmentSet};
@@ -48,7 +48,7 @@ pub(crate) struct Layout {
 pub struct Body {
     segments: Vec<Segment>,
     pub(crate) layouts: Vec<Layout>,
-    pub(crate) blocks: Vec<[Probe; LANES]>,
+    pub(crate) blocks: Vec<SkinnedBlock>,
     joints: Vec<usize>,
     /// For each of those, the segment that moves it.
     pub(crate) joint_segments: Vec<Option<usize>>,
@@ -58,9 +58,11 @@ pub struct Body {
 }
 
 /// Splits probes into blocks of neighbours. A last block that is not full repeats its probes.
-fn add_blocks(probes: &mut [Probe], blocks: &mut Vec<[Probe; LANES]>) {
+fn add_blocks(probes: &mut [Probe], blocks: &mut Vec<SkinnedBlock>) {
     if probes.len() <= LANES {
-        return blocks.extend((!probes.is_empty()).then(|| std::array::from_fn(|lane| probes[lane % probes.len()])));
+        let influences =
+            |lane: usize| probes[lane % probes.len()].influences.map(|(joint, weighted)| (joint as usize, weighted));
+        return blocks.extend((!probes.is_empty()).then(|| SkinnedBlock::new(influences)));
     }
     let places = probes.iter().map(Probe::at_rest);
     let (low, high) = places.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
@@ -99,10 +101,8 @@ impl Body {
             });
             groups += (blocks.len() - first_outer_block).div_ceil(LANES);
         }
-        let skinning =
-            blocks.as_flattened().iter().flat_map(|probe| probe.influences).filter(|(_, weighted)| weighted.w != 0.0);
         let mut joints: Vec<usize> =
-            skinning.map(|(joint, _)| joint as usize).chain(segments.iter().map(|segment| segment.joint)).collect();
+            blocks.iter().flat_map(SkinnedBlock::joints).chain(segments.iter().map(|segment| segment.joint)).collect();
         joints.sort_unstable();
         joints.dedup();
         let mover = |joint: &usize| {

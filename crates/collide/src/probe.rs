@@ -1,6 +1,6 @@
 //! Points on the skin, and how a few are chosen to stand for all of it.
 
-use glam::{Affine3A, Quat, Vec3, Vec3A, Vec4};
+use glam::{Quat, Vec3, Vec4};
 use rigcast_math::simd::{LANES, load_block, vectorised};
 use serde::Serialize;
 
@@ -43,20 +43,6 @@ impl Probe {
 
     pub fn at_rest(&self) -> Vec3 {
         self.influences.iter().map(|(_, weighted)| weighted.truncate()).sum()
-    }
-
-    /// `matrices` carry each joint from its rest.
-    #[inline(always)]
-    pub(crate) fn skinned(&self, matrices: &[Affine3A]) -> Vec3A {
-        let mut sum = Vec3A::ZERO;
-        for &(joint, weighted) in &self.influences {
-            if weighted.w == 0.0 {
-                break;
-            }
-            let matrix = &matrices[joint as usize];
-            sum += matrix.matrix3 * Vec3A::from_vec4(weighted) + matrix.translation * weighted.w;
-        }
-        sum
     }
 }
 

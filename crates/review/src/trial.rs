@@ -39,7 +39,10 @@ impl Trial<'_> {
     /// `result` is on the target's skeleton. The clip is solved again, to learn what was asked of
     /// it and how it stood before IK.
     pub fn measure(&self, result: &Clip) -> Result<Measured, Vec<Problem>> {
-        self.measure_after(result, &self.solve()?)
+        let mut solved = self.solve()?;
+        // Its keys play no part, and those of a long clip are large.
+        solved.clip.joints = Vec::new();
+        self.measure_after(result, &solved)
     }
 
     /// The result as it is solved, before any export.

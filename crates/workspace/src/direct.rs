@@ -206,7 +206,8 @@ impl<'a> Director<'a> {
             return Ok(written.clone());
         }
         let resolved = engine.resolve(self.solve)?;
-        let Some(whole) = analyse(&resolved.source, &resolved.clip, self.solve.clip_spec(), &ClipEdit::default()).value
+        let Some(whole) =
+            analyse(&resolved.source, &resolved.clip(), self.solve.clip_spec(), &ClipEdit::default()).value
         else {
             return Ok(Vec::new());
         };

@@ -72,9 +72,10 @@ impl LocalCache {
         None
     }
 
-    pub fn put(&self, key: Key, bytes: &[u8]) {
+    pub fn put(&self, key: Key, bytes: Vec<u8>) {
+        let size = bytes.len() + size_of::<Key>();
         match write_sealed(&self.state, &name_of(key), bytes) {
-            Ok(()) => lock(&self.usage).added += (bytes.len() + size_of::<Key>()) as u64,
+            Ok(()) => lock(&self.usage).added += size as u64,
             Err(error) => self.warn(format!("cannot write to the cache in .rigcast: {error}")),
         }
     }

@@ -42,17 +42,17 @@ impl Cache {
         self.local.has(key)
     }
 
-    pub(crate) fn put(&self, key: Key, bytes: &[u8]) {
+    pub(crate) fn put(&self, key: Key, bytes: Vec<u8>) {
         let shared = self.shared();
+        if let Some(shared) = &shared {
+            shared.upload(key, &bytes);
+        }
         if self.keeps {
             self.local.put(key, bytes);
             // Downloads run ahead of their use, and a trim would drop the very ones that are wanted next.
             if !shared.as_ref().is_some_and(|shared| shared.is_sharing()) {
                 self.local.trim_if_due();
             }
-        }
-        if let Some(shared) = shared {
-            shared.upload(key, bytes);
         }
     }
 

@@ -204,7 +204,7 @@ impl SharedCacheClient {
         match entry.as_deref().map(|entry| unsealed(key, entry)) {
             None => {}
             Some(Some(result)) => {
-                self.local.put(key, result);
+                self.local.put(key, result.to_vec());
                 lock(&self.state).traffic.downloaded += 1;
             }
             Some(None) => {

@@ -214,7 +214,7 @@ impl<'a> OneShot<'a> {
     fn solve(&self, solve: &Solve) -> Result<Solution, Diagnostics> {
         let engine = &self.documents.planner.engine;
         let control = SolveControl { time_ops: self.request.time_ops, ..SolveControl::default() };
-        let solution = engine.solve(solve, &engine.prepare(solve)?, control)?.expect("nothing cancels it");
+        let solution = engine.solve(solve, engine.prepare(solve)?, control)?.expect("nothing cancels it");
         let mut done = lock(&self.done);
         done.diagnostics.extend(solution.problems.iter().map(|problem| solve.diagnose(problem)));
         done.frames += solution.clip.timeline().frames;

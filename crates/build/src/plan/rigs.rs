@@ -104,7 +104,9 @@ impl Rig {
             let bound = self.bind(workspace, assets)?;
             let surface = bound.value.as_ref().map(|rig| {
                 let character = &rig.character;
-                (Key::of(&(character.skeleton(), character.surface(), &character.spec().twist)), character.leg_length())
+                let bytes =
+                    crate::tracks::bytes_of(&(character.skeleton(), character.surface(), &character.spec().twist));
+                (Key::of_bytes(&bytes), character.leg_length())
             });
             Ok((surface.unwrap_or_default(), bound.problems.clone()))
         })

@@ -13,6 +13,7 @@ mod rules;
 mod seams;
 mod status;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
@@ -93,8 +94,9 @@ impl<'a> Reviewer<'a> {
         let on_disk = matches!(self.engine.state(job), State::Fresh).then(|| std::fs::read(&path).ok()).flatten();
         let bytes = on_disk.map_or_else(|| self.engine.render(job, None, None), Ok)?;
         let options = ReadOptions { meshes: false, character: Pick::All, ..ReadOptions::default() };
-        let file =
+        let mut file =
             rigcast_formats::read_bytes(&path, &bytes, &options).map_err(|error| unplayable(&error.message))?.scene;
+        drop(bytes);
         if file.clips.len() != job.solves.len() {
             return Err(
                 unplayable(&format!("it holds {} clips, and not {}", file.clips.len(), job.solves.len())).into()
@@ -106,19 +108,24 @@ impl<'a> Reviewer<'a> {
             .bound(&self.plan.workspace, &self.engine.assets, solve.pairing.add_root)?
             .character
             .clone();
-        let play = |clip: &Clip| {
-            play::played_on(&target, &file, clip).ok_or_else(|| unplayable("its skeleton is not the target's"))
-        };
-        let named = |((clip, name), solve): ((&Clip, String), &Arc<crate::Solve>)| {
+        let mut clips: Vec<Option<Clip>> = std::mem::take(&mut file.clips).into_iter().map(Some).collect();
+        // A format may put its clips in another order, or spell their names differently.
+
+        let places: HashMap<String, usize> =
+            clips.iter().flatten().enumerate().map(|(place, clip)| (clip.name.clone(), place)).collect();
+        let played = |(place, (name, solve)): (usize, (String, &Arc<crate::Solve>))| {
             // An additive clip is no motion by itself, so the one that it was made from stands for it.
             let solution = solve.resolved.settings.edits.additive.as_ref().map(|_| self.engine.solution(solve));
             if let Some(solution) = solution.transpose()?.flatten() {
                 return Ok((target.clone(), Clip { name, ..solution.clip }));
             }
-            let clip = file.clips.iter().find(|clip| clip.name == name).unwrap_or(clip);
-            Ok((target.clone(), Clip { name, ..play(clip)? }))
+            let clip = clips[*places.get(&name).unwrap_or(&place)].take();
+            let clip = clip.ok_or_else(|| unplayable(&format!("it holds no clip \"{name}\"")))?;
+            let clip =
+                play::played_on(&target, &file, clip).ok_or_else(|| unplayable("its skeleton is not the target's"))?;
+            Ok((target.clone(), Clip { name, ..clip }))
         };
-        file.clips.iter().zip(job.clip_names()).zip(&job.solves).map(named).collect()
+        job.clip_names().into_iter().zip(&job.solves).enumerate().map(played).collect()
     }
 
     fn played_again(&self, job: &Job) -> Result<Arc<PlayedClips>, Diagnostics> {
@@ -192,11 +199,7 @@ impl<'a> Reviewer<'a> {
         key: Key,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let keep = |value: &T| {
-            let mut bytes = Vec::new();
-            tracks::put(value, &mut bytes);
-            self.engine.cache().put(key, &bytes);
-        };
+        let keep = |value: &T| self.engine.cache().put(key, tracks::bytes_of(value));
         self.load_cached(key).map_or_else(|| make().inspect(keep), Ok)
     }
 

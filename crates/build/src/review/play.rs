@@ -10,13 +10,13 @@ use rigcast_anim::{Clip, JointKind, JointTracks, Scene, Skeleton, Space, Track, 
 use rigcast_rig::Character;
 
 /// `None` if the file does not hold this character.
-pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option<Clip> {
+pub(super) fn played_on(target: &Character, file: &Scene, clip: Clip) -> Option<Clip> {
     let skeleton = target.skeleton();
     let alike = |(a, b): (&rigcast_anim::Joint, &rigcast_anim::Joint)| {
         (&a.name, a.parent, a.rest) == (&b.name, b.parent, b.rest)
     };
     if skeleton.len() == file.skeleton.len() && skeleton.joints().iter().zip(file.skeleton.joints()).all(alike) {
-        return Some(clip.clone());
+        return Some(clip);
     }
     let (counterparts, mut file_rest) = (counterparts(target, file), file.skeleton.rest_world());
     // BVH, which alone states no unit, is in the target's own world. Its joints that slide have no offset to rest at.
@@ -77,13 +77,7 @@ pub(super) fn played_on(target: &Character, file: &Scene, clip: &Clip) -> Option
         rotation: Some(Track::linear(times.clone(), keys.iter().map(|key| key.rotation).collect())),
         scale: Some(Track::linear(times.clone(), keys.iter().map(|key| key.scale).collect())),
     };
-    Some(Clip {
-        name: clip.name.clone(),
-        duration: clip.duration,
-        fps: clip.fps,
-        joints: locals.into_iter().map(tracks).collect(),
-        curves: clip.curves.clone(),
-    })
+    Some(Clip { joints: locals.into_iter().map(tracks).collect(), ..clip })
 }
 
 /// The file's joint for each joint of the target, matched by role or by name without punctuation.

@@ -132,7 +132,7 @@ impl<'a> Run<'a> {
         if let Some(solution) = (!afresh).then(|| self.engine.restore(task.solve)).flatten() {
             return Ok(Some(solution));
         }
-        let prepared = group.prepared.get_or_init(|| self.engine.prepare(task.solve)).as_ref().map_err(Clone::clone)?;
+        let prepared = group.prepared(|| self.engine.prepare(task.solve))?;
         let control =
             SolveControl { cancel: own_flag.or(self.options.cancel), time_ops: self.options.time_ops, keep: true };
         self.engine.solve(task.solve, prepared, control)

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use rigcast_config::Diagnostics;
 use rigcast_rig::Checked;
 
+use crate::memory::lock;
 use crate::prepare::Prepared;
 use crate::{Job, Solve};
 
@@ -22,6 +23,8 @@ pub(super) struct Task<'a> {
     pub users: Vec<(JobId, usize)>,
 }
 
+type Preparation = Result<Checked<Prepared>, Diagnostics>;
+
 /// The solves that share an analysis.
 #[derive(Default)]
 pub(super) struct Group<'a> {
@@ -29,10 +32,20 @@ pub(super) struct Group<'a> {
     /// A job with no solves, in place of tasks.
     pub character: Option<JobId>,
     next: AtomicUsize,
-    pub prepared: OnceLock<Result<Checked<Prepared>, Diagnostics>>,
+    /// What the tasks share, and how many of them have asked for it.
+    prepared: Mutex<(Option<Preparation>, usize)>,
 }
 
 impl<'a> Group<'a> {
+    /// Made by the first task that asks. The last takes it away, so that it is freed before that task's file is written.
+    pub fn prepared(&self, prepare: impl FnOnce() -> Preparation) -> Preparation {
+        let (kept, askers) = &mut *lock(&self.prepared);
+        let prepared = kept.take().unwrap_or_else(prepare);
+        *askers += 1;
+        *kept = (*askers < self.tasks.len()).then(|| prepared.clone());
+        prepared
+    }
+
     /// Hands each task to exactly one of the calling threads.
     pub fn next_task(&self) -> Option<&Task<'a>> {
         self.tasks.get(self.next.fetch_add(1, Ordering::Relaxed))

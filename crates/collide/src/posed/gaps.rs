@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rigcast_math::simd::{LANES, vectorised};
 
-use super::{PosedBody, rigid_inverse, rotated, skinned, transformed};
+use super::{PosedBody, rotated, transformed};
 use crate::capsule::Capsule;
 use crate::{Floats, Points, SegmentSet};
 
@@ -66,7 +66,7 @@ impl PosedBody {
             (&self.body.blocks[blocks.clone()], &self.points[blocks], &self.moved_matrices);
         vectorised!(LANES, {
             for (&block, probes) in blocks.iter().zip(probes) {
-                let points = if is_blended { skinned(probes, matrices) } else { transformed(by, block) };
+                let points = if is_blended { probes.posed(matrices) } else { transformed(by, block) };
                 let distances = points.dot(normal.into());
                 if (-distances + within).any_positive() {
                     gaps.push(Gaps { segment, points, distances, normals: normal.into(), nearest: Floats::ZERO });
@@ -103,6 +103,10 @@ impl PosedBody {
             return;
         }
         self.group(segment);
+        match partner {
+            Some(partner) => self.partners[partner].place_colliders(near),
+            None => self.place_colliders(near),
+        }
         let mut gaps = std::mem::take(&mut self.gaps);
         let (against, layout) = (self.partner_or_self(partner), &self.body.layouts[segment]);
         let (by, blocks) = (&self.moves[segment], &self.points[layout.first_outer_block..layout.blocks.end]);
@@ -113,9 +117,8 @@ impl PosedBody {
                 let centers = transformed(by, centers);
                 for other in near.iter() {
                     let Some(collider) = &against.body.segments()[other].collider else { continue };
-                    let to_world = against.collider_to_world(other);
-                    let to_collider = rigid_inverse(&to_world);
-                    let Some((rough, _)) = collider.distances(transformed(&to_collider, centers), reach.max_lane())
+                    let [to_world, to_collider] = &against.collider_frames[other];
+                    let Some((rough, _)) = collider.distances(transformed(to_collider, centers), reach.max_lane())
                     else {
                         continue;
                     };
@@ -136,13 +139,13 @@ impl PosedBody {
                         }
                         let gaps = &mut gaps[places[lane]];
                         let Some((distances, normals)) =
-                            collider.distances(transformed(&to_collider, gaps.points), within)
+                            collider.distances(transformed(to_collider, gaps.points), within)
                         else {
                             continue;
                         };
                         let nearer = gaps.distances - distances;
                         if nearer.any_positive() {
-                            gaps.normals = Points::select_positive(nearer, rotated(&to_world, normals), gaps.normals);
+                            gaps.normals = Points::select_positive(nearer, rotated(to_world, normals), gaps.normals);
                             gaps.nearest = nearer.if_positive((other as f32).into(), gaps.nearest);
                             gaps.distances = gaps.distances.min(distances);
                         }

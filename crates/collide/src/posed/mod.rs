@@ -11,7 +11,7 @@ use glam::{Affine3A, Quat, Vec3, Vec3A};
 use rigcast_math::simd::{LANES, vectorised};
 
 use crate::capsule::{Capsule, Capsules};
-use crate::{Body, Floats, Points, Probe, SegmentSet};
+use crate::{Body, Floats, Points, SegmentSet};
 pub use gaps::{Gaps, Obstacle};
 pub use nearest::Gap;
 
@@ -39,6 +39,9 @@ pub struct PosedBody {
     bounds: Vec<Capsule>,
     /// The same, eight segments at a time.
     bound_blocks: Vec<Capsules>,
+    /// From each collider's own space to the world, and back; for the segments that are `placed`.
+    collider_frames: Vec<[Affine3A; 2]>,
+    placed: SegmentSet,
     gaps: Vec<Gaps>,
 }
 
@@ -53,15 +56,6 @@ fn rotated(by: &Affine3A, vectors: Points) -> Points {
 #[inline(always)]
 fn transformed(by: &Affine3A, points: Points) -> Points {
     rotated(by, points) + Vec3::from(by.translation)
-}
-
-#[inline(always)]
-fn skinned(probes: &[Probe; LANES], matrices: &[Affine3A]) -> Points {
-    let mut points = Points::ZERO;
-    for (lane, probe) in probes.iter().enumerate() {
-        points.set_lane(lane, probe.skinned(matrices).into());
-    }
-    points
 }
 
 #[inline(always)]
@@ -87,6 +81,8 @@ impl PosedBody {
             moves: vec![Affine3A::IDENTITY; segments],
             bounds: vec![Capsule::default(); segments],
             bound_blocks: vec![Capsules::EMPTY; segments.div_ceil(LANES)],
+            collider_frames: vec![[Affine3A::IDENTITY; 2]; segments],
+            placed: SegmentSet::EMPTY,
             gaps: Vec::with_capacity(body.blocks.len()),
             partners: Vec::new(),
             body,
@@ -117,6 +113,7 @@ impl PosedBody {
 
     /// Takes back every move.
     pub fn clear_moves(&mut self) {
+        self.placed = self.placed - self.moved;
         for segment in std::mem::take(&mut self.moved).iter() {
             (self.moves[segment], self.bounds[segment]) = (Affine3A::IDENTITY, self.posed_bounds[segment]);
             self.bound_blocks[segment / LANES].set_lane(segment % LANES, &self.bounds[segment]);
@@ -126,7 +123,7 @@ impl PosedBody {
     /// Moves one segment rigidly from where the pose has it. Its children do not come along.
     #[inline]
     pub fn set_move(&mut self, segment: usize, by: Affine3A) {
-        self.moves[segment] = by;
+        (self.moves[segment], self.placed) = (by, self.placed - SegmentSet::of(segment));
         (self.moved, self.are_moved_matrices_current) = (self.moved | SegmentSet::of(segment), false);
         self.bounds[segment] = self.posed_bounds[segment].transformed(&by);
         self.bound_blocks[segment / LANES].set_lane(segment % LANES, &self.bounds[segment]);
@@ -160,10 +157,13 @@ impl PosedBody {
             return;
         }
         self.skinned |= SegmentSet::of(segment);
-        let blocks = self.body.layouts[segment].blocks.clone();
-        for (points, probes) in self.points[blocks.clone()].iter_mut().zip(&self.body.blocks[blocks]) {
-            *points = skinned(probes, &self.matrices);
-        }
+        let (blocks, matrices) = (self.body.layouts[segment].blocks.clone(), &self.matrices);
+        let (points, probes) = (&mut self.points[blocks.clone()], &self.body.blocks[blocks]);
+        vectorised!(LANES, {
+            for (points, probes) in points.iter_mut().zip(probes) {
+                *points = probes.posed(matrices);
+            }
+        });
     }
 
     fn group(&mut self, segment: usize) {
@@ -210,10 +210,13 @@ impl PosedBody {
         blocks.fold(Floats::from(f32::MAX), |least, block| least.min(block.y)).min_lane()
     }
 
-    #[inline]
-    fn collider_to_world(&self, segment: usize) -> Affine3A {
-        self.moves[segment]
-            * self.matrices[self.body.segments()[segment].joint]
-            * self.body.layouts[segment].collider_frame
+    /// Brings the segments' `collider_frames` up to date.
+    fn place_colliders(&mut self, segments: SegmentSet) {
+        for segment in (segments - self.placed).iter() {
+            let posed = self.matrices[self.body.segments()[segment].joint] * self.body.layouts[segment].collider_frame;
+            let to_world = if self.moved.contains(segment) { self.moves[segment] * posed } else { posed };
+            self.collider_frames[segment] = [to_world, rigid_inverse(&to_world)];
+        }
+        self.placed |= segments;
     }
 }

@@ -56,9 +56,10 @@ impl PosedBody {
     }
 
     /// How far any point is from some segments, or `within` if no nearer than that.
-    pub fn distance_of(&self, point: Vec3, segments: SegmentSet, within: f32) -> f32 {
+    pub fn distance_of(&mut self, point: Vec3, segments: SegmentSet, within: f32) -> f32 {
+        self.place_colliders(segments);
         let distance = |segment: usize| {
-            let local = rigid_inverse(&self.collider_to_world(segment)).transform_point3(point);
+            let local = self.collider_frames[segment][1].transform_point3(point);
             Some(self.body.segments()[segment].collider.as_ref()?.distances(local.into(), within)?.0.0[0])
         };
         segments.iter().filter_map(distance).fold(within, f32::min)

@@ -19,6 +19,9 @@ use crate::images::{ConvertedMaterials, Layout};
 use crate::space_conversion::{self, SpaceConversion};
 use crate::{Asset, WriteOptions, Written};
 
+/// Room for the JSON of a usual file of one clip.
+const JSON_BYTES: usize = 64 << 10;
+
 /// The templates made of one asset: a build writes each target many times.
 #[derive(Default)]
 pub struct Templates(Mutex<Vec<(bool, SpaceConversion, Arc<Template>)>>);
@@ -73,12 +76,14 @@ pub fn write(target: &Asset, clips: &[Clip], options: &WriteOptions, binary: boo
 pub fn assemble<'a>(
     template: &Template,
     skeleton: &rigcast_anim::Skeleton,
-    clips: impl Iterator<Item = &'a Clip>,
+    clips: impl Iterator<Item = &'a Clip> + Clone,
     provenance: &BTreeMap<String, String>,
     binary: bool,
 ) -> Fallible<Written> {
     let mut warnings = template.warnings.clone();
     let mut data = Builder::after(&template.json, &template.bin);
+    // With room for key times and all that goes in front, the buffer seldom has to move.
+    data.bytes.reserve(template.bin.len() + clips.clone().map(Clip::key_bytes).sum::<usize>() * 9 / 8 + JSON_BYTES);
     let animations: Vec<Animation> =
         clips.map(|clip| animation(template, skeleton, clip, &mut data, &mut warnings)).collect();
     let mut changed = changed_nodes(template, &animations, &mut data)?;
@@ -109,7 +114,7 @@ pub fn assemble<'a>(
     };
     let text = if binary { serde_json::to_vec(&root) } else { serde_json::to_vec_pretty(&root) };
     let text = text.map_err(|error| error.to_string())?;
-    Ok(Written { bytes: if binary { container(text, [&template.bin, &data.bytes])? } else { text }, warnings })
+    Ok(Written { bytes: if binary { container(text, &template.bin, data.bytes)? } else { text }, warnings })
 }
 
 /// The members of the root that animating its nodes changes.
@@ -175,13 +180,14 @@ impl<T: Serialize> Serialize for Appended<'_, T> {
     }
 }
 
-fn container(mut text: Vec<u8>, bin: [&[u8]; 2]) -> Fallible<Vec<u8>> {
+/// The file is made in the buffer that holds the keys, since those can be most of it.
+fn container(mut text: Vec<u8>, template: &[u8], mut keys: Vec<u8>) -> Fallible<Vec<u8>> {
     pad(&mut text, b' ');
-    let bin_length = bin[0].len() + bin[1].len();
+    let bin_length = template.len() + keys.len();
     let total = 20 + text.len() + if bin_length > 0 { 8 + bin_length } else { 0 };
     let total = u32::try_from(total).map_err(|_| "a GLB holds at most 4 GiB; write fewer or shorter clips to it")?;
     let (text_length, bin_length) = ((text.len() as u32).to_le_bytes(), (bin_length as u32).to_le_bytes());
-    let parts: [&[u8]; 10] = [
+    let parts: [&[u8]; 9] = [
         b"glTF",
         &2u32.to_le_bytes(),
         &total.to_le_bytes(),
@@ -190,8 +196,8 @@ fn container(mut text: Vec<u8>, bin: [&[u8]; 2]) -> Fallible<Vec<u8>> {
         &text,
         &bin_length,
         BIN_CHUNK,
-        bin[0],
-        bin[1],
+        template,
     ];
-    Ok(parts[..if bin_length == [0; 4] { 6 } else { 10 }].concat())
+    keys.splice(..0, parts[..if bin_length == [0; 4] { 6 } else { 9 }].concat());
+    Ok(keys)
 }

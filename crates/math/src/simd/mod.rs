@@ -11,6 +11,7 @@ mod blocks;
 mod dispatch;
 mod float;
 mod quat;
+mod skinning;
 mod trigonometry;
 mod vec3;
 
@@ -18,6 +19,7 @@ pub use blocks::{Packed, collect_blocks, load_block, unpack_blocks};
 pub use dispatch::{InstructionSet, dispatch};
 pub use float::SimdFloat;
 pub use quat::SimdQuat;
+pub use skinning::SkinnedBlock;
 pub use vec3::SimdVec3;
 
 pub use crate::vectorised;

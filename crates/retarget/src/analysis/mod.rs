@@ -25,7 +25,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use glam::Vec3;
-use rigcast_anim::{Clip, Curve, JointTracks, Timeline, Track, Transform};
+use rigcast_anim::{Clip, Curve, JointTracks, Keyable, Timeline, Track, Transform};
 use rigcast_math::signal::{CyclicPadding, Sample, smooth_path};
 use rigcast_rig::{
     CalibratedRig, Character, Checked, ClipSpec, Document, DocumentPath, FrameId, ModelPose, OUT_OF_RANGE, Problem,
@@ -286,11 +286,7 @@ impl Analysis {
     /// The motion as it is solved, on the source's skeleton: frame N is the result's frame N.
     pub fn clip(&self) -> Clip {
         let (tree, times) = (&self.source.rig.tree, self.timeline.key_times());
-        let pose = |frame: FrameId| {
-            let (rotation, position) = tree.rest.indices().map(|joint| self.motion.joint(frame, joint)).unzip();
-            ModelPose { rotation, position }.to_locals(tree)
-        };
-        let poses: Vec<Vec<Transform>> = self.motion.frame_ids().map(pose).collect();
+        let poses: Vec<Vec<Transform>> = self.motion.frame_ids().map(|frame| self.locals(frame)).collect();
         let tracks = |joint: usize| JointTracks {
             translation: Some(Track::linear(times.clone(), poses.iter().map(|pose| pose[joint].translation).collect())),
             rotation: Some(Track::linear(times.clone(), poses.iter().map(|pose| pose[joint].rotation).collect())),
@@ -298,6 +294,25 @@ impl Analysis {
         };
         let (name, joints) = (self.name.clone(), (0..tree.file_joint_count).map(tracks).collect());
         Clip { name, duration: times[times.len() - 1], fps: self.timeline.fps, joints, curves: self.curves.clone() }
+    }
+
+    fn locals(&self, frame: FrameId) -> Vec<Transform> {
+        let tree = &self.source.rig.tree;
+        let (rotation, position) = tree.rest.indices().map(|joint| self.motion.joint(frame, joint)).unzip();
+        ModelPose { rotation, position }.to_locals(tree)
+    }
+
+    /// The pose that [`Self::clip`] has at a frame, or between two.
+    pub fn pose_at(&self, frame: f64) -> Vec<Transform> {
+        let first = FrameId::new(frame as usize).min(self.motion.last_frame());
+        let (mut pose, share) = (self.locals(first), frame.fract() as f32);
+        if share > 0.0 && first < self.motion.last_frame() {
+            for (own, next) in pose.iter_mut().zip(self.locals(first + 1)) {
+                own.translation = own.translation.between(next.translation, share);
+                own.rotation = own.rotation.between(next.rotation, share);
+            }
+        }
+        pose
     }
 
     /// The source's local transforms in the T-pose that was worked out for this clip.

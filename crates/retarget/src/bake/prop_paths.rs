@@ -137,7 +137,7 @@ impl Placer<'_> {
                 let matrix = prop.matrix((turn * prop.poses[frame].0, position), *size);
                 let points: Vec<Vec3> = outline.iter().map(|&point| matrix.transform_point3(point)).collect();
                 let away = horizontal(centroid(points.iter().copied()) - body.pivot(0)).normalize_or_zero();
-                let depth = |push: f32| {
+                let mut depth = |push: f32| {
                     points.iter().map(|point| -body.distance_of(point + away * push, trunk, 0.0)).fold(0.0, f32::max)
                 };
                 let deeper = |push: f32, _| (push + (depth(push) - SLACK * segmented.height).max(0.0)).min(most);

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use rigcast_math::simd::{LANES, SimdFloat};
+use rigcast_math::simd::LANES;
 use rigcast_rig::{ChainId, FrameId, SourcePose, TargetPose};
 
 use super::{Controls, Step};
@@ -18,8 +18,6 @@ use crate::pair::RigPair;
 struct PreparedStep<'a> {
     step: &'a Step,
     controls: Controls,
-    /// The same controls, laid out in blocks for `apply`.
-    lanes: Vec<SimdFloat<LANES>>,
 }
 
 pub struct ClipContext<'a> {
@@ -71,7 +69,7 @@ impl<'a> ClipContext<'a> {
 
     /// Takes the next op with controls that were decided elsewhere.
     pub fn add_step(&mut self, step: &'a Step, controls: Controls) {
-        self.prepared.push(PreparedStep { step, lanes: controls.to_blocks(), controls });
+        self.prepared.push(PreparedStep { step, controls });
     }
 
     /// Of the ops so far.
@@ -120,16 +118,16 @@ impl<'a> ClipContext<'a> {
         wanted: &dyn Fn(usize) -> bool,
         visit: &mut dyn FnMut(usize, &mut FrameState<LANES>) -> Option<()>,
     ) -> Option<()> {
-        let (mut state, mut scratch) = (self.start.clone(), self.start.clone());
+        let (mut state, mut scratch, mut lanes) = (self.start.clone(), self.start.clone(), Vec::new());
         for (block, source) in self.analysis.motion.blocks.iter().enumerate().filter(|(block, _)| wanted(*block)) {
             state.restore(&self.start);
-            for (index, PreparedStep { step, controls, lanes }) in self.prepared.iter().enumerate() {
+            for (index, PreparedStep { step, controls }) in self.prepared.iter().enumerate() {
                 if step.is_layer && !self.shows_layers {
                     continue;
                 }
                 let timed = costs.as_mut().map(|costs| (&mut costs[index], Instant::now()));
-                let lanes = &lanes[block * controls.channels()..][..controls.channels()];
-                step.run(self.pair, (block * LANES, source), lanes, &mut state, &mut scratch);
+                controls.read_block(block, &mut lanes);
+                step.run(self.pair, (block * LANES, source), &lanes, &mut state, &mut scratch);
                 timed.into_iter().for_each(|(cost, began)| *cost += began.elapsed());
             }
             visit(block, &mut state)?;

@@ -36,10 +36,6 @@ impl Controls {
         Self { channels, values: vec![0.0; channels * frames], ..Self::default() }
     }
 
-    pub fn channels(&self) -> usize {
-        self.channels
-    }
-
     pub fn frame(&self, frame: FrameId) -> &[f32] {
         &self.values[frame.index() * self.channels..][..self.channels]
     }
@@ -65,14 +61,14 @@ impl Controls {
         }
     }
 
-    /// `channels` values for each block. The last frame fills the lanes past it.
-    pub fn to_blocks(&self) -> Vec<SimdFloat<LANES>> {
-        let frames = self.values.len().checked_div(self.channels).unwrap_or(0);
-        let mut blocks = Vec::with_capacity(frames.div_ceil(LANES) * self.channels);
-        for first in (0..frames).step_by(LANES) {
-            let lanes: [&[f32]; LANES] = from_fn(|lane| self.frame(FrameId::new((first + lane).min(frames - 1))));
-            blocks.extend((0..self.channels).map(|channel| SimdFloat(from_fn(|lane| lanes[lane][channel]))));
+    /// Writes a block's `channels` values into `lanes`. The last frame fills the lanes past it.
+    pub fn read_block(&self, block: usize, lanes: &mut Vec<SimdFloat<LANES>>) {
+        lanes.resize(self.channels, SimdFloat::ZERO);
+        let last = self.values.len() - self.channels;
+        let frames: [&[f32]; LANES] =
+            from_fn(|lane| &self.values[((block * LANES + lane) * self.channels).min(last)..][..self.channels]);
+        for (channel, lanes) in lanes.iter_mut().enumerate() {
+            *lanes = SimdFloat(from_fn(|lane| frames[lane][channel]));
         }
-        blocks
     }
 }

@@ -6,7 +6,8 @@ use rigcast_rig::{Digit, Document, Part, Side};
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Fix};
-use crate::body::{Body, Limb, SampledBody, degrees};
+use crate::body::{Body, Limb, degrees};
+use crate::sampled::SampledBody;
 use crate::skin::Region;
 use crate::{Layer, Skin};
 

@@ -87,6 +87,15 @@ impl<'a> TraceBuilder<'a> {
 
     pub fn push(&mut self, time: f64, locals: &[Transform], world: &[Affine3A]) {
         for (&Signal { channel, owner, gain, .. }, builders) in self.trace.signals.iter().zip(&mut self.builders) {
+            let is_keyed = match channel {
+                Channel::Translation => self.clip.joints[owner].translation.is_some(),
+                Channel::Scale => self.clip.joints[owner].scale.is_some(),
+                _ => true,
+            };
+            // One value says all of a signal that never changes.
+            if !is_keyed && time > 0.0 {
+                continue;
+            }
             let values = match channel {
                 Channel::Rotation => {
                     let rotation = self.rest[owner].rotation.inverse() * locals[owner].rotation;

@@ -8,7 +8,8 @@ use rigcast_rig::{Character, find_joint};
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{SampledBody, rotation_between};
+use crate::body::rotation_between;
+use crate::sampled::SampledBody;
 
 /// A joint that keeps less than this fraction of the source's range has lost its motion, and is not merely calmer.
 const MIN_KEPT: f32 = 0.2;

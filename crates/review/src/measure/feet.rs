@@ -1,6 +1,6 @@
 //! Slide, float and sink of the soles.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::series::around;
@@ -8,7 +8,8 @@ use super::stances::{FootContacts, contacts, median};
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Limb, SampledBody};
+use crate::body::Limb;
+use crate::sampled::SampledBody;
 use crate::skin::{Patch, Region};
 
 /// Centimetres. Skin this near a sole's lowest point bears on the floor.
@@ -41,10 +42,10 @@ impl<'a> Sole<'a> {
     }
 
     /// Centimetres, with height zero where each point is on the floor.
-    fn points(&self, frame: f64) -> Vec<Vec3> {
-        let (Self { sampled, leg, skin }, world) = (self, self.sampled.world_at_frame(frame));
-        let world = &sampled.levelled(&world, &leg.chain, frame.round() as usize);
-        let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * sampled.to_cm();
+    fn points(&self, world: &[Affine3A], frame: usize) -> Vec<Vec3> {
+        let (Self { sampled, leg, skin }, to_cm) = (self, self.sampled.to_cm());
+        let world = &sampled.levelled(world, &leg.chain, frame);
+        let above = |point: Vec3, floor: f32| (point - Vec3::Y * floor) * to_cm;
         match skin {
             Some(skin) => skin.points(world).into_iter().map(|point| above(point, sampled.floor)).collect(),
             None => leg
@@ -58,7 +59,7 @@ impl<'a> Sole<'a> {
     /// the points that bear on the floor.
     fn follow<T>(&self, reduce: impl Fn(Vec<Vec3>) -> T) -> (Vec<f32>, Vec<T>) {
         let sampled = self.sampled;
-        let at = |sample: usize| self.points((sample * sampled.sampling.step()) as f64);
+        let at = |sample: usize| self.points(&sampled.world(sample), sample * sampled.sampling.step());
         let mut before = at(1.min(sampled.samples().end - 1));
         let step = |sample: usize| {
             let (now, rate) = (at(sample), sampled.sampling.rate() * if sample == 0 { -1.0 } else { 1.0 });
@@ -75,7 +76,10 @@ impl<'a> Sole<'a> {
 
     /// The sole's lowest height between the previous sample and this one.
     fn dip(&self, sample: usize) -> f32 {
-        let at = |share: f64| lowest(&self.points((sample as f64 - share).max(0.0)));
+        let at = |share: f64| {
+            let frame = (sample as f64 - share).max(0.0);
+            lowest(&self.points(&self.sampled.world_at_frame(frame), frame.round() as usize))
+        };
         if self.sampled.sampling.fps < SMOOTH_FPS { at(0.33).min(at(0.67)) } else { f32::MAX }
     }
 }

@@ -6,7 +6,8 @@ use super::feet::SWIMMING_DEPTH_CM;
 use super::series::around;
 use super::{Contact, Measure, Pairing};
 use crate::Check;
-use crate::body::{Limb, SampledBody, degrees};
+use crate::body::{Limb, degrees};
+use crate::sampled::SampledBody;
 use crate::skin::{Region, SkinPart};
 
 /// Centimetres within which the source's skin lies on the floor.

@@ -5,7 +5,7 @@ use rigcast_rig::Part;
 use super::series::{around, quantile};
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::SampledBody;
+use crate::sampled::SampledBody;
 
 /// Shaking must last about this long, so that one impact is not taken for it.
 const WINDOW_SECONDS: f32 = 0.5;

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::series::around;
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Limb, SampledBody, degrees};
+use crate::body::{Limb, degrees};
+use crate::sampled::SampledBody;
 use crate::skin::Region;
 
 /// Builds differ in how far the shoulders are ahead of the hips, so the torso's angle counts for less.

@@ -4,7 +4,7 @@ use rigcast_retarget::bake::HandTarget;
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::SampledBody;
+use crate::sampled::SampledBody;
 
 /// By sample, the centimetres between a palm and its place, where it has one.
 pub(super) fn misses(target: &SampledBody, hand_target: &HandTarget) -> Vec<Option<f32>> {

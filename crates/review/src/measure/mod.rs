@@ -23,8 +23,9 @@ use rigcast_anim::Clip;
 use rigcast_retarget::bake::{Ground, Miss, Solved};
 use serde::{Deserialize, Serialize};
 
-use crate::body::{Body, SampledBody, model_world};
+use crate::body::Body;
 use crate::diagnose::{RigDefect, inspect};
+use crate::sampled::{Motion, SampledBody};
 use crate::skin::SkinPart;
 use crate::{Check, Fingerprint, Sampling, Trial};
 pub use contacts::Contact;
@@ -122,18 +123,16 @@ impl Pairing<'_> {
 
 pub(crate) fn measure(case: &Case) -> Measured {
     let Trial { analysis, source_skin, skin, .. } = *case.trial;
-    let (motion, timeline) = (analysis.clip(), analysis.timeline());
+    let timeline = analysis.timeline();
     let sampling = Sampling { fps: timeline.fps, frames: timeline.frames };
     let (source_body, target_body) = (Body::new(case.trial.source, source_skin), Body::new(case.trial.target, skin));
-    let (mut source, mut target) =
-        (SampledBody::new(&source_body, &motion, sampling), SampledBody::new(&target_body, case.result, sampling));
-    source.neutral = model_world(case.trial.source, &analysis.t_pose());
-    (source.floor, source.leg) = (analysis.floor(), analysis.leg_length());
+    let mut source = SampledBody::new(&source_body, Motion::Source(analysis), sampling);
+    let mut target = SampledBody::new(&target_body, Motion::Result(case.result), sampling);
     (source.ground, target.ground) = (analysis.footings(), case.solved.footings.clone());
     let pair = Pairing { case, source: &source, target: &target };
 
     let (mut measures, mut aim_errors, mut early) = (Vec::new(), Vec::new(), Vec::new());
-    let plain = case.before_ik.map(|clip| SampledBody::new(&target_body, clip, sampling));
+    let plain = case.before_ik.map(|clip| SampledBody::new(&target_body, Motion::Result(clip), sampling));
     if let Some(plain) = &plain {
         (measures, aim_errors) =
             limbs::directions(Check::Aim, &source, plain, case.solved.in_place).into_iter().unzip();

@@ -5,7 +5,8 @@ use glam::{Affine3A, Vec3};
 use super::series::held;
 use super::{Contact, Measure, Pairing};
 use crate::Check;
-use crate::body::{Body, Limb, SampledBody};
+use crate::body::{Body, Limb};
+use crate::sampled::{Motion, SampledBody};
 use crate::skin::{Patch, Region};
 
 /// Centimetres within which two skins touch, and within which two wrists with no skin belong to joined hands.
@@ -25,7 +26,7 @@ impl<'a> Couple<'a> {
         let lift = Affine3A::from_translation(Vec3::Y * (bodies[0].floor - bodies[1].floor));
         Self {
             bodies,
-            worlds: [bodies[0].world(n), bodies[1].world(n).into_iter().map(|matrix| lift * matrix).collect()],
+            worlds: [bodies[0].world(n).into_owned(), bodies[1].world(n).iter().map(|matrix| lift * *matrix).collect()],
         }
     }
 
@@ -112,13 +113,10 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>, contacts: &mu
     let (trial, solved) = (pair.case.trial, pair.case.solved);
     let partners = trial.options.partners.iter().zip(trial.partner_skins).zip(&solved.partners);
     for ((partner, [source_skin, skin]), result) in partners.filter(|_| !solved.in_place) {
-        let (Some(result), motion, sampling) = (&result.value, partner.analysis.clip(), pair.target.sampling) else {
-            continue;
-        };
+        let (Some(result), sampling) = (&result.value, pair.target.sampling) else { continue };
         let bodies = [Body::new(partner.analysis.source(), source_skin), Body::new(&partner.target, skin)];
-        let (mut source, target) =
-            (SampledBody::new(&bodies[0], &motion, sampling), SampledBody::new(&bodies[1], &result.clip, sampling));
-        source.floor = partner.analysis.floor();
+        let source = SampledBody::new(&bodies[0], Motion::Source(&partner.analysis), sampling);
+        let target = SampledBody::new(&bodies[1], Motion::Result(&result.clip), sampling);
         measure_one(pair, &partner.options.name, [&source, &target], measures, contacts);
     }
 }

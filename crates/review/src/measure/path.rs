@@ -4,7 +4,8 @@ use glam::Vec3;
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{SampledBody, degrees};
+use crate::body::degrees;
+use crate::sampled::SampledBody;
 
 /// Centimetres. A source that covers less stays on the spot, and its sway is not judged as travel.
 const MIN_TRAVEL_CM: f32 = 85.0;

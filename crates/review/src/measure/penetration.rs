@@ -7,7 +7,8 @@ use rigcast_rig::{Character, Part, Side};
 use super::series::held;
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::{Body, levelling};
+use crate::body::Body;
+use crate::sampled::levelling;
 use crate::skin::{Patch, Region, Skin, SkinCollider};
 
 /// The source is looked at only where the target is deeper than this, in centimetres.
@@ -58,6 +59,9 @@ impl<'a> Intruder<'a> {
     /// In metres.
     fn depth(&self, world: &[Affine3A], body: &SkinCollider) -> f32 {
         let points = self.points(world);
+        if points.is_empty() {
+            return 0.0;
+        }
         let in_leg = self.obstacles.iter().map(|patch| patch.collider(world).depth(points.iter().copied()));
         in_leg.reduce(f32::max).unwrap_or_else(|| body.depth(points.iter().copied()))
     }

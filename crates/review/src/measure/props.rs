@@ -6,7 +6,7 @@ use rigcast_retarget::bake::SolvedProp;
 use super::series::held;
 use super::{Contact, Measure, Pairing, markers};
 use crate::Check;
-use crate::body::SampledBody;
+use crate::sampled::SampledBody;
 
 /// In centimetres at one sample: how deep a prop is in a body, and under its ground.
 fn depths(sampled: &SampledBody, prop: &SolvedProp, path: &[Affine3A], n: usize) -> [f32; 2] {

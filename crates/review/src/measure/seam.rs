@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Measure, Measured};
 use crate::Check;
-use crate::body::{SampledBody, rotation_between};
+use crate::body::rotation_between;
+use crate::sampled::SampledBody;
 
 /// Centimetres within which one clip of a source ends as another starts.
 const MEETS_CM: f32 = 2.0;

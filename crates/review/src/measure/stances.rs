@@ -4,7 +4,8 @@
 use glam::Vec3;
 
 use super::series::quantile;
-use crate::body::{Limb, SampledBody};
+use crate::body::Limb;
+use crate::sampled::SampledBody;
 
 /// Centimetres, and centimetres a second. A planted joint is this near its lowest, and this still.
 const MAX_PLANTED_HEIGHT_CM: f32 = 2.5;

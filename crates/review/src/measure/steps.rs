@@ -2,7 +2,7 @@
 
 use super::{Measure, Pairing};
 use crate::Check;
-use crate::body::SampledBody;
+use crate::sampled::SampledBody;
 
 const WINDOW_SECONDS: f32 = 1.0;
 

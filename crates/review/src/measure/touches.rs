@@ -1,12 +1,15 @@
 //! Hands that touch each other, the head or the body in the source, and how far apart those are on the target.
 
+use std::cell::LazyCell;
+
 use glam::{Affine3A, Vec3};
 use rigcast_rig::{Part, Side, find_joint};
 
 use super::series::{held, runs};
 use super::{Contact, Measure, Pairing};
 use crate::Check;
-use crate::body::{SampledBody, rotation_between};
+use crate::body::rotation_between;
+use crate::sampled::SampledBody;
 use crate::skin::{Patch, Region};
 
 /// Centimetres within which two skins of the source touch.
@@ -39,6 +42,9 @@ fn bulk(sampled: &SampledBody, region: Region) -> Option<f32> {
 
 /// Centimetres from a hand to some other skin, or `limit` if it is farther.
 fn gap(sampled: &SampledBody, hand: &Patch, other: &Patch, world: &[Affine3A], limit: f32) -> f32 {
+    if !hand.may_be_within(limit / sampled.to_cm(), other, world) {
+        return limit;
+    }
     other.collider(world).gap(&hand.outline(world), limit / sampled.to_cm()) * sampled.to_cm()
 }
 
@@ -76,9 +82,13 @@ fn hands_on(source: &SampledBody, skin: Option<&Patch>) -> Option<[Vec<Option<f3
     let (left, right, skin) = (hand(source, Side::Left)?, hand(source, Side::Right)?, skin?);
     let gaps = |n: usize| {
         let world = source.world(n);
-        let (body, limit) = (skin.collider(&world), SKIN_CONTACT_CM / source.to_cm());
+        let (body, limit) = (LazyCell::new(|| skin.collider(&world)), SKIN_CONTACT_CM / source.to_cm());
         let gaps = [(left, Side::Left), (right, Side::Right)].map(|(hand, side)| {
-            if sweeps_past(source, side, n) { limit } else { body.gap(&hand.outline(&world), limit) }
+            if sweeps_past(source, side, n) || !hand.may_be_within(limit, skin, &world) {
+                limit
+            } else {
+                body.gap(&hand.outline(&world), limit)
+            }
         });
         (n, gaps.map(|gap| (gap < limit).then_some(gap * source.to_cm())))
     };

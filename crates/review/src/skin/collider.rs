@@ -1,164 +1,248 @@
 //! Triangles in a tree of bounding spheres, which tells what is inside them and how far away they are.
+//!
+//! A leaf is a block of triangles, and a node a block of spheres, so each is tested at once.
 
 use std::f32::consts::PI;
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
+use rigcast_math::simd::{LANES, SimdFloat, SimdVec3, vectorised};
 
-const LEAF: usize = 8;
+type Floats = SimdFloat<LANES>;
+type Points = SimdVec3<LANES>;
+
 /// A cluster this many radii away counts as one flat patch.
 const FAR: f32 = 2.2;
+/// Where the lanes are that a node has no child for.
+const NOWHERE: Vec3 = Vec3::splat(1e9);
+/// Enough for a walk through a tree of any 32-bit count of triangles.
+const MAX_PENDING: usize = 11 * LANES;
 
-/// The tree is implicit: each node splits its range in half, so the order alone gives its shape.
+/// The tree is implicit: each run of `LANES` triangles is a leaf, each run of `LANES` leaves a node, and so on.
 pub(super) fn sort_into_clusters(triangles: &mut [[u32; 3]], positions: &[Vec3]) {
-    if triangles.len() <= LEAF {
+    if triangles.len() <= LANES {
         return;
     }
     let place = |triangle: &[u32; 3]| triangle.iter().map(|&vertex| positions[vertex as usize]).sum::<Vec3>();
     let (low, high) =
         triangles.iter().map(place).fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
-    let (axis, half) = ((high - low).max_position(), triangles.len() / 2);
+    let child = LANES.pow((triangles.len() - 1).ilog(LANES));
+    let (axis, half) = ((high - low).max_position(), triangles.len().div_ceil(child) / 2 * child);
     triangles.select_nth_unstable_by(half, |a, b| place(a)[axis].total_cmp(&place(b)[axis]));
     let (first, second) = triangles.split_at_mut(half);
     sort_into_clusters(first, positions);
     sort_into_clusters(second, positions);
 }
 
-#[derive(Clone, Copy, Default)]
-struct Cluster {
-    center: Vec3,
-    radius: f32,
-    area: f32,
+/// One cluster of triangles in each lane.
+#[derive(Clone, Copy)]
+struct Clusters {
+    centers: Points,
+    radii: Floats,
+    areas: Floats,
     /// The sum of each triangle's normal times its area.
-    facing: Vec3,
+    facings: Points,
+}
+
+impl Clusters {
+    fn blocks_for(count: usize) -> Vec<Self> {
+        let empty = Self { centers: NOWHERE.into(), radii: Floats::ZERO, areas: Floats::ZERO, facings: Points::ZERO };
+        vec![empty; count.div_ceil(LANES).max(1)]
+    }
+
+    /// Puts the union of some parts into a lane, all but its radius, and returns its centre.
+    #[inline(always)]
+    fn set_union(&mut self, lane: usize, centers: Points, areas: Floats, facings: Points) -> Vec3 {
+        let area = areas.sum_lanes();
+        let center = (centers * areas).sum_lanes() * area.max(f32::MIN_POSITIVE).recip();
+        self.centers.set_lane(lane, center);
+        self.facings.set_lane(lane, facings.sum_lanes());
+        self.areas.0[lane] = area;
+        center
+    }
 }
 
 pub(crate) struct SkinCollider {
-    triangles: Vec<[Vec3; 3]>,
-    /// The root is at 1, and the halves of `n` at `2n` and `2n + 1`.
-    clusters: Vec<Cluster>,
+    /// The lanes past the last triangle have no area, and lie on a corner of it.
+    leaves: Vec<[Points; 3]>,
+    /// From the leaves' spheres up to the single block at the top.
+    levels: Vec<Vec<Clusters>>,
 }
 
-fn halves(node: usize, triangles: &[[Vec3; 3]]) -> [(usize, &[[Vec3; 3]]); 2] {
-    let (first, second) = triangles.split_at(triangles.len() / 2);
-    [(2 * node, first), (2 * node + 1, second)]
+#[inline(always)]
+fn corners(triangles: &[[u32; 3]; LANES], positions: &[Vec3]) -> [Points; 3] {
+    let mut corners = [Points::ZERO; 3];
+    for (corner, points) in corners.iter_mut().enumerate() {
+        for (lane, triangle) in triangles.iter().enumerate() {
+            points.set_lane(lane, positions[triangle[corner] as usize]);
+        }
+    }
+    corners
 }
 
 impl SkinCollider {
     pub fn new(triangles: &[[u32; 3]], positions: &[Vec3]) -> Self {
-        let triangles: Vec<[Vec3; 3]> =
-            triangles.iter().map(|corners| corners.map(|n| positions[n as usize])).collect();
-        let mut clusters = vec![Cluster::default(); 2 * triangles.len().div_ceil(LEAF).next_power_of_two()];
-        gather(&mut clusters, 1, &triangles);
-        Self { triangles, clusters }
+        let (whole, rest) = triangles.as_chunks::<LANES>();
+        let last = rest.first().map(|first| std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&[first[0]; 3])));
+        let count = triangles.len().div_ceil(LANES);
+        let (mut leaves, mut levels) = (Vec::with_capacity(count), vec![Clusters::blocks_for(count)]);
+        vectorised!(LANES, {
+            for blocks in [whole, last.as_slice()] {
+                for triangles in blocks {
+                    let ([a, b, c], leaf) = (corners(triangles, positions), leaves.len());
+                    let (facings, parent) = ((b - a).cross(c - a) * 0.5, &mut levels[0][leaf / LANES]);
+                    let center =
+                        parent.set_union(leaf % LANES, (a + b + c) * (1.0 / 3.0), facings.length().max(1e-12), facings);
+                    let (to_a, to_b, to_c) = (a - center, b - center, c - center);
+                    parent.radii.0[leaf % LANES] =
+                        to_a.dot(to_a).max(to_b.dot(to_b)).max(to_c.dot(to_c)).max_lane().sqrt();
+                    leaves.push([a, b, c]);
+                }
+            }
+            while let Some(children) = levels.last().filter(|children| children.len() > 1) {
+                let mut parents = Clusters::blocks_for(children.len());
+                for (child, &Clusters { centers, radii, areas, facings }) in children.iter().enumerate() {
+                    let parent = &mut parents[child / LANES];
+                    let center = parent.set_union(child % LANES, centers, areas, facings);
+                    parent.radii.0[child % LANES] =
+                        areas.if_positive((centers - center).length() + radii, Floats::ZERO).max_lane();
+                }
+                levels.push(parents);
+            }
+        });
+        Self { leaves, levels }
     }
 
     /// By winding number, which tolerates holes and overlapping parts. Its sign is ignored, since
     /// a mirrored mesh winds the other way.
     pub fn contains(&self, point: Vec3) -> bool {
-        self.solid_angle(1, &self.triangles, point).abs() > 2.0 * PI
+        self.solid_angle(point).abs() > 2.0 * PI
     }
 
-    /// The depth of each point that is inside. Neighbours should come one after another.
-    fn depths(&self, points: impl IntoIterator<Item = Vec3>) -> impl Iterator<Item = f32> {
+    /// The points that are inside, each with the most that it can be deep. Neighbours should come one after another.
+    fn inside(&self, points: impl IntoIterator<Item = Vec3>) -> impl Iterator<Item = (Vec3, f32)> {
         // No surface is within this ball, so all of it is on one side. That spares most of the winding numbers.
         let (mut center, mut radius, mut is_inside) = (Vec3::ZERO, 0.0, false);
         points.into_iter().filter_map(move |point| {
             if point.distance(center) >= radius {
                 (center, radius, is_inside) = (point, self.distance(point, f32::MAX), self.contains(point));
             }
-            is_inside.then(|| self.distance(point, f32::MAX))
+            is_inside.then(|| (point, radius + point.distance(center)))
         })
     }
 
     /// How deep the deepest of some points is inside.
     pub fn depth(&self, points: impl IntoIterator<Item = Vec3>) -> f32 {
-        self.depths(points).fold(0.0, f32::max)
+        let deeper =
+            |depth: f32, (point, most)| if most > depth { depth.max(self.distance(point, most)) } else { depth };
+        self.inside(points).fold(0.0, deeper)
     }
 
     /// How near some points come, or `limit` if no nearer than that. It is zero if any is inside.
     pub fn gap(&self, points: &[Vec3], limit: f32) -> f32 {
         const INSIDE_STRIDE: usize = 16;
-        if self.depths(points.iter().copied().step_by(INSIDE_STRIDE)).next().is_some() {
+        if self.inside(points.iter().copied().step_by(INSIDE_STRIDE)).next().is_some() {
             return 0.0;
         }
-        points.iter().fold(limit, |limit, &point| self.distance(point, limit))
+        // Only a point near the edge of a ball that holds no surface can be nearer than the nearest so far.
+        let (mut center, mut radius, mut gap) = (Vec3::ZERO, 0.0, limit);
+        for &point in points {
+            if radius - point.distance(center) < gap {
+                (center, radius) = (point, self.distance(point, f32::MAX));
+                gap = gap.min(radius);
+            }
+        }
+        gap
+    }
+
+    /// The blocks of a level's children, which for the lowest are the leaves.
+    fn child_count(&self, level: usize) -> usize {
+        level.checked_sub(1).map_or(self.leaves.len(), |below| self.levels[below].len())
+    }
+
+    fn solid_angle(&self, point: Vec3) -> f32 {
+        let (mut pending, mut count, mut sum) = ([(self.levels.len() - 1, 0); MAX_PENDING], 1, Floats::ZERO);
+        vectorised!(LANES, {
+            while count > 0 {
+                count -= 1;
+                let (level, block) = pending[count];
+                let clusters = &self.levels[level][block];
+                let away = clusters.centers - point;
+                let distances = away.length();
+                let beyond = distances - clusters.radii * FAR;
+                let as_patches = clusters.facings.dot(away) / (distances * distances * distances);
+                sum = sum + beyond.if_positive(as_patches, Floats::ZERO);
+                for (child, beyond) in (block * LANES..self.child_count(level)).zip(beyond.0) {
+                    if beyond > 0.0 {
+                    } else if level > 0 {
+                        (pending[count], count) = ((level - 1, child), count + 1);
+                    } else {
+                        sum = sum + subtended(point, &self.leaves[child]);
+                    }
+                }
+            }
+        });
+        sum.sum_lanes()
     }
 
     /// To the nearest triangle, or `limit` if none is nearer.
-    pub fn distance(&self, point: Vec3, limit: f32) -> f32 {
-        self.nearest(1, &self.triangles, point, limit)
-    }
-
-    fn solid_angle(&self, node: usize, triangles: &[[Vec3; 3]], point: Vec3) -> f32 {
-        let cluster = &self.clusters[node];
-        let (away, distance) = (cluster.center - point, cluster.center.distance(point));
-        if distance > FAR * cluster.radius {
-            return cluster.facing.dot(away) / (distance * distance * distance);
-        }
-        if triangles.len() > LEAF {
-            return halves(node, triangles).iter().map(|&(node, half)| self.solid_angle(node, half, point)).sum();
-        }
-        let subtended = |triangle: &[Vec3; 3]| {
-            let [a, b, c] = triangle.map(|corner| (corner - point).normalize_or_zero());
-            2.0 * Vec2::new(1.0 + a.dot(b) + b.dot(c) + c.dot(a), a.dot(b.cross(c))).to_angle()
-        };
-        triangles.iter().map(subtended).sum()
-    }
-
-    fn nearest(&self, node: usize, triangles: &[[Vec3; 3]], point: Vec3, limit: f32) -> f32 {
-        let clearance = |node: usize| self.clusters[node].center.distance(point) - self.clusters[node].radius;
-        if clearance(node) >= limit {
-            return limit;
-        }
-        if triangles.len() <= LEAF {
-            return triangles.iter().map(|triangle| to_triangle(point, *triangle)).fold(limit, f32::min);
-        }
-        let mut both = halves(node, triangles);
-        if clearance(both[1].0) < clearance(both[0].0) {
-            both.reverse();
-        }
-        both.iter().fold(limit, |limit, &(node, half)| self.nearest(node, half, point, limit))
+    pub fn distance(&self, point: Vec3, mut limit: f32) -> f32 {
+        let (mut pending, mut count) = ([(self.levels.len() as u32 - 1, 0u32, f32::MIN); MAX_PENDING], 1);
+        vectorised!(LANES, {
+            while count > 0 {
+                count -= 1;
+                let (level, block, clearance) = pending[count];
+                if clearance >= limit {
+                    continue;
+                }
+                let (level, block) = (level as usize, block as usize);
+                let clusters = &self.levels[level][block];
+                let clearances = (clusters.centers - point).length() - clusters.radii;
+                let (children, least) = (block * LANES..self.child_count(level), clearances.min_lane());
+                // The nearest child is looked into first, since what it holds rules out most of the others.
+                for is_nearest in [level == 0, level > 0] {
+                    for (child, clearance) in children.clone().zip(clearances.0) {
+                        if clearance >= limit || (clearance == least) != is_nearest {
+                        } else if level > 0 {
+                            (pending[count], count) = ((level as u32 - 1, child as u32, clearance), count + 1);
+                        } else {
+                            limit = limit.min(squared_distances(point, &self.leaves[child]).min_lane().sqrt());
+                        }
+                    }
+                }
+            }
+        });
+        limit
     }
 }
 
-fn gather(clusters: &mut [Cluster], node: usize, triangles: &[[Vec3; 3]]) -> Cluster {
-    let merge = |parts: &[Cluster]| {
-        let area: f32 = parts.iter().map(|part| part.area).sum();
-        let center = parts.iter().map(|part| part.center * part.area).sum::<Vec3>() / area.max(f32::MIN_POSITIVE);
-        let radius = parts.iter().map(|part| part.center.distance(center) + part.radius).fold(0.0, f32::max);
-        Cluster { center, radius, area, facing: parts.iter().map(|part| part.facing).sum() }
-    };
-    let single = |&[a, b, c]: &[Vec3; 3]| {
-        let (center, facing) = ((a + b + c) / 3.0, (b - a).cross(c - a) / 2.0);
-        let radius = center.distance(a).max(center.distance(b)).max(center.distance(c));
-        Cluster { center, radius, area: facing.length().max(1e-12), facing }
-    };
-    clusters[node] = if triangles.len() > LEAF {
-        merge(&halves(node, triangles).map(|(node, half)| gather(clusters, node, half)))
-    } else {
-        merge(&triangles.iter().map(single).collect::<Vec<_>>())
-    };
-    clusters[node]
+/// The solid angle of each triangle, by the formula of Van Oosterom and Strackee.
+#[inline(always)]
+fn subtended(point: Vec3, &[a, b, c]: &[Points; 3]) -> Floats {
+    let (a, b, c) = ((a - point).normalize_or_zero(), (b - point).normalize_or_zero(), (c - point).normalize_or_zero());
+    a.dot(b.cross(c)).atan2(a.dot(b) + b.dot(c) + c.dot(a) + 1.0) * 2.0
 }
 
-fn to_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> f32 {
-    let (normal, edges) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
-    if edges.iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) > 0.0) {
-        return (point - a).dot(normal.normalize_or_zero()).abs();
+#[inline(always)]
+fn squared_distances(point: Vec3, &[a, b, c]: &[Points; 3]) -> Floats {
+    let normals = (b - a).cross(c - a);
+    let (mut to_edges, mut within) = (Floats::from(f32::MAX), Floats::from(f32::MAX));
+    for (from, to) in [(a, b), (b, c), (c, a)] {
+        let (edge, offset) = (to - from, -from + point);
+        let away = offset - edge * (offset.dot(edge) / edge.dot(edge).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        (to_edges, within) = (to_edges.min(away.dot(away)), within.min(edge.cross(offset).dot(normals)));
     }
-    let to_edge = |&(from, to): &(Vec3, Vec3)| {
-        let share = (point - from).dot(to - from) / from.distance_squared(to).max(f32::MIN_POSITIVE);
-        point.distance(from.lerp(to, share.clamp(0.0, 1.0)))
-    };
-    edges.iter().map(to_edge).fold(f32::MAX, f32::min)
+    let heights = (a - point).dot(normals);
+    within.if_positive(heights * heights / normals.dot(normals).max(f32::MIN_POSITIVE), to_edges)
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::Vec2;
+
     use super::*;
 
-    /// A unit ball, without its rings above `open`.
-    fn ball(open: u32) -> SkinCollider {
+    /// A unit ball, without its rings above `open` and its first few triangles.
+    fn ball(open: u32, missing: usize) -> SkinCollider {
         let at = |n: u32| {
             let (up, round) =
                 (Vec2::from_angle((n / 41) as f32 * PI / 20.0), Vec2::from_angle((n % 41) as f32 * PI / 20.0));
@@ -166,19 +250,35 @@ mod tests {
         };
         let positions: Vec<Vec3> = (0..21 * 41).map(at).collect();
         let corners = (open * 41..20 * 41).filter(|n| n % 41 < 40);
-        let mut triangles: Vec<[u32; 3]> = corners.flat_map(|n| [[n, n + 1, n + 42], [n, n + 42, n + 41]]).collect();
+        let triangles = corners.flat_map(|n| [[n, n + 1, n + 42], [n, n + 42, n + 41]]);
+        let mut triangles: Vec<[u32; 3]> = triangles.skip(missing).collect();
         sort_into_clusters(&mut triangles, &positions);
         SkinCollider::new(&triangles, &positions)
     }
 
     #[test]
     fn a_ball_holds_what_is_within_its_radius_even_with_a_hole() {
-        for collider in [ball(0), ball(3)] {
+        for collider in [ball(0, 0), ball(3, 0), ball(3, 5)] {
             for radius in [0.0, 0.5, 0.97, 1.03, 1.5, 9.0] {
                 let point = Vec3::new(0.6, -0.48, 0.64) * radius;
                 assert_eq!(collider.contains(point), radius < 1.0, "at {radius}");
                 assert!((collider.distance(point, f32::MAX) - (radius - 1.0).abs()).abs() < 0.01, "at {radius}");
             }
         }
+    }
+
+    #[test]
+    fn the_depth_and_the_gap_of_some_points_are_those_of_the_deepest_and_the_nearest() {
+        let line = |height: f32| (0..60).map(move |step| Vec3::new(0.05 * step as f32 - 1.5, height, 0.0));
+        assert!((ball(0, 0).depth(line(0.6)) - 0.4).abs() < 0.01);
+        assert!((ball(0, 0).gap(&line(1.2).collect::<Vec<_>>(), 5.0) - 0.2).abs() < 0.01);
+        assert_eq!(ball(0, 0).gap(&line(1.2).collect::<Vec<_>>(), 0.1), 0.1);
+    }
+
+    #[test]
+    fn no_triangles_hold_nothing() {
+        let collider = SkinCollider::new(&[], &[]);
+        assert!(!collider.contains(Vec3::ZERO));
+        assert_eq!(collider.distance(Vec3::ZERO, f32::MAX), f32::MAX);
     }
 }

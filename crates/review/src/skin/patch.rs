@@ -1,9 +1,10 @@
 //! Some of a character's vertices, and the triangles between them, which can be posed alone.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use glam::{Affine3A, Vec3};
-use rigcast_anim::Mesh;
+use glam::{Affine3A, Mat3A, Vec3, Vec3A, Vec4};
+use rigcast_anim::{Mesh, SkinBinding};
+use rigcast_math::simd::{LANES, SimdFloat, SkinnedBlock, vectorised};
 
 use super::collider::{SkinCollider, sort_into_clusters};
 
@@ -12,52 +13,69 @@ const SAMPLES: usize = 128;
 /// A joint with less weight than this on a vertex hardly moves it.
 const MIN_WEIGHT: f32 = 0.1;
 
+/// The joints that move a vertex, each with the vertex in its own space times its weight, and that weight.
+type Influences = Vec<(usize, Vec4)>;
+
 #[derive(Default)]
 pub(crate) struct Patch {
-    pieces: Vec<Mesh>,
-    /// Over the vertices of all pieces, one after another.
+    /// Its vertices. The lanes past the last repeat it.
+    blocks: Vec<SkinnedBlock>,
+    vertex_count: usize,
     triangles: Vec<[u32; 3]>,
+    /// Some vertices from all over it, which find the tips that samples miss.
+    tips: Vec<u32>,
     /// Points that are spread evenly over its area: each a triangle's corners, and their shares.
     samples: Vec<([u32; 3], Vec3)>,
     /// Each joint that moves it, and how far from the joint that skin is, in the joint's own units.
-    reaches: BTreeMap<usize, f32>,
+    reaches: Vec<(usize, f32)>,
 }
 
 impl Patch {
     /// The vertices that are `wanted`, by mesh and index. Copies of one, as along a seam, count once.
     pub fn cut(meshes: &[Mesh], rest: &[Affine3A], wanted: impl Fn(usize, usize) -> bool) -> Self {
-        let (mut patch, mut count) = (Self::default(), 0);
+        let (mut vertices, mut triangles): (Vec<Influences>, Vec<[u32; 3]>) = Default::default();
         for (index, mesh) in meshes.iter().enumerate() {
-            let mut piece = Mesh { node: mesh.node, skin: mesh.skin.clone(), ..Mesh::default() };
             let mut welded: HashMap<[u32; 3], u32> = HashMap::new();
             let mut renumber = |vertex: usize| {
                 *welded.entry(mesh.positions[vertex].to_array().map(f32::to_bits)).or_insert_with(|| {
-                    piece.positions.push(mesh.positions[vertex]);
-                    piece.influences.extend(mesh.influences.get(vertex));
-                    piece.weights.extend(mesh.weights.get(vertex));
-                    count += 1;
-                    count - 1
+                    vertices.push(influences(mesh, vertex));
+                    vertices.len() as u32 - 1
                 })
             };
             let numbers: Vec<Option<u32>> =
                 (0..mesh.positions.len()).map(|n| wanted(index, n).then(|| renumber(n))).collect();
             let whole =
                 |&[a, b, c]: &[u32; 3]| Some([numbers[a as usize]?, numbers[b as usize]?, numbers[c as usize]?]);
-            patch.triangles.extend(mesh.triangles.iter().filter_map(whole));
-            patch.pieces.extend((!piece.positions.is_empty()).then_some(piece));
+            triangles.extend(mesh.triangles.iter().filter_map(whole));
         }
+        let mut patch = Self::of_vertices(&vertices, &triangles);
         let positions = patch.points(rest);
         sort_into_clusters(&mut patch.triangles, &positions);
         patch.samples = even_samples(&patch.triangles, &positions);
-        let vertices =
-            patch.pieces.iter().flat_map(|piece| (0..piece.positions.len()).map(move |vertex| (piece, vertex)));
-        for ((piece, vertex), position) in vertices.zip(positions) {
-            for (joint, _) in piece.joints_of(vertex).filter(|(_, weight)| *weight > MIN_WEIGHT) {
-                let reach = patch.reaches.entry(joint).or_default();
-                *reach = reach.max(position.distance(rest[joint].translation.into()) / rest[joint].x_axis.length());
-            }
-        }
         patch
+    }
+
+    /// Vertices that the same joints move are put into the same blocks.
+    fn of_vertices(vertices: &[Influences], triangles: &[[u32; 3]]) -> Self {
+        let (count, mut order) = (vertices.len(), Vec::from_iter(0..vertices.len()));
+        order.sort_by_cached_key(|&vertex| BTreeSet::from_iter(vertices[vertex].iter().map(|(joint, _)| *joint)));
+        let mut places = vec![0; count];
+        order.iter().zip(0..).for_each(|(&vertex, place)| places[vertex] = place);
+        let block =
+            |order: &[usize]| SkinnedBlock::new(|lane| vertices[order[lane.min(order.len() - 1)]].iter().copied());
+        let mut reaches: BTreeMap<usize, f32> = BTreeMap::new();
+        for (joint, weighted) in vertices.iter().flatten().filter(|(_, weighted)| weighted.w > MIN_WEIGHT) {
+            let reach = reaches.entry(*joint).or_default();
+            *reach = reach.max(weighted.truncate().length() / weighted.w);
+        }
+        Self {
+            blocks: order.chunks(LANES).map(block).collect(),
+            vertex_count: count,
+            triangles: triangles.iter().map(|corners| corners.map(|corner| places[corner as usize])).collect(),
+            tips: places.iter().copied().step_by(count.div_ceil(2 * SAMPLES).max(1)).collect(),
+            samples: Vec::new(),
+            reaches: reaches.into_iter().collect(),
+        }
     }
 
     pub fn keep_samples(&mut self, rest: &[Affine3A], wanted: impl Fn(Vec3) -> bool) {
@@ -76,35 +94,77 @@ impl Patch {
             .map(move |(at, shares)| corner(at, 0) * shares.x + corner(at, 1) * shares.y + corner(at, 2) * shares.z)
     }
 
-    /// Its samples, and some of its vertices, which find the tips that samples miss.
+    /// Its tips and its samples.
     pub fn outline(&self, world: &[Affine3A]) -> Vec<Vec3> {
         let points = self.points(world);
-        let vertices = points.iter().copied().step_by(points.len().div_ceil(2 * SAMPLES).max(1));
-        vertices.chain(self.samples_among(&points)).collect()
+        self.tips.iter().map(|&tip| points[tip as usize]).chain(self.samples_among(&points)).collect()
+    }
+
+    /// The centres and radii of some balls that together hold it.
+    fn bounds(&self, world: &[Affine3A]) -> impl Iterator<Item = (Vec3A, f32)> {
+        self.reaches.iter().map(|&(joint, reach)| {
+            let Affine3A { matrix3: Mat3A { x_axis, y_axis, z_axis }, translation } = world[joint];
+            (
+                translation,
+                reach * x_axis.length_squared().max(y_axis.length_squared()).max(z_axis.length_squared()).sqrt(),
+            )
+        })
+    }
+
+    /// False where the joints alone show that other skin is farther than `distance`.
+    pub fn may_be_within(&self, distance: f32, other: &Self, world: &[Affine3A]) -> bool {
+        let others: Vec<_> = other.bounds(world).collect();
+        self.bounds(world).any(|(center, radius)| {
+            others.iter().any(|(other, other_radius)| center.distance(*other) < radius + other_radius + distance)
+        })
     }
 
     /// The height of its lowest vertex, or `ceiling` if none is lower.
     pub fn lowest(&self, world: &[Affine3A], ceiling: f32) -> f32 {
-        let may_reach = |(&joint, reach): (&usize, &f32)| {
-            world[joint].translation.y - reach * world[joint].x_axis.length() < ceiling
-        };
-        if !self.reaches.iter().any(may_reach) {
+        if !self.bounds(world).any(|(center, radius)| center.y - radius < ceiling) {
             return ceiling;
         }
-        self.points(world).into_iter().map(|point| point.y).fold(ceiling, f32::min)
+        vectorised!(LANES, {
+            let mut lowest = SimdFloat::from(ceiling);
+            for block in &self.blocks {
+                lowest = block.posed(world).y.min(lowest);
+            }
+            lowest.min_lane()
+        })
     }
 
     pub fn shares_a_joint_with(&self, other: &Self) -> bool {
-        self.reaches.keys().any(|joint| other.reaches.contains_key(joint))
+        self.reaches.iter().any(|(joint, _)| other.reaches.iter().any(|(other, _)| other == joint))
     }
 
     pub fn points(&self, world: &[Affine3A]) -> Vec<Vec3> {
-        self.pieces.iter().flat_map(|piece| piece.posed_positions(world)).collect()
+        let mut points = Vec::with_capacity(self.blocks.len() * LANES);
+        vectorised!(LANES, {
+            for block in &self.blocks {
+                let posed = block.posed(world);
+                points.extend_from_slice(&std::array::from_fn::<_, LANES, _>(|lane| posed.lane(lane)));
+            }
+        });
+        points.truncate(self.vertex_count);
+        points
     }
 
     pub fn collider(&self, world: &[Affine3A]) -> SkinCollider {
         SkinCollider::new(&self.triangles, &self.points(world))
     }
+}
+
+fn influences(mesh: &Mesh, vertex: usize) -> Influences {
+    let position = mesh.positions[vertex];
+    if mesh.skin.is_empty() {
+        return vec![(mesh.node, position.extend(1.0))];
+    }
+    let weights = mesh.influences[vertex].into_iter().zip(mesh.weights[vertex]).filter(|(_, weight)| *weight > 0.0);
+    let influence = |(slot, weight): (u16, f32)| {
+        let SkinBinding { joint, mesh_to_joint } = mesh.skin[usize::from(slot)];
+        (joint, mesh_to_joint.transform_point3(position).extend(1.0) * weight)
+    };
+    weights.map(influence).collect()
 }
 
 fn even_samples(triangles: &[[u32; 3]], positions: &[Vec3]) -> Vec<([u32; 3], Vec3)> {

@@ -205,13 +205,13 @@ impl AdjustOp {
 
     /// A warning for each adjustment that the body cannot follow.
     fn shortfalls(&self, context: &ClipContext, controls: &Controls) -> Vec<Problem> {
-        let (lanes, mut worst) = (controls.to_blocks(), vec![[(TOLERANCE, None); 2]; self.adjustments.len()]);
+        let (mut lanes, mut worst) = (Vec::new(), vec![[(TOLERANCE, None); 2]; self.adjustments.len()]);
         context.for_each_state(
             |_| true,
             |block, _, state| {
                 let mut posing = Posing { target: &context.pair.target, pose: &mut state.pose };
-                let controls = &lanes[block * controls.channels()..][..controls.channels()];
-                self.adjust_all(&mut posing, controls, |place, shortfall| {
+                controls.read_block(block, &mut lanes);
+                self.adjust_all(&mut posing, &lanes, |place, shortfall| {
                     for (worst, distances) in worst[place].iter_mut().zip(shortfall) {
                         let frames =
                             context.frames_of_block(block).map(|(lane, frame)| (distances.0[lane], Some(frame)));

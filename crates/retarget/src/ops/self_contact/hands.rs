@@ -103,7 +103,7 @@ impl SelfContactRule {
         // Hands on the hips face each other too, but have the body between them.
         let (body, room) =
             (self.sites.iter().fold(SegmentSet::EMPTY, |all, site| all | site.source.segments), 0.08 * self.leg_length);
-        let clear = |along: f32| smoothstep(source.distance_of(left.lerp(right, along), body, room), 0.0, room);
+        let mut clear = |along: f32| smoothstep(source.distance_of(left.lerp(right, along), body, room), 0.0, room);
         if grip > 0.0 { grip * clear(0.35).min(clear(0.65)) } else { 0.0 }
     }
 }

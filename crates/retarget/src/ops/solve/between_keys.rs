@@ -109,13 +109,14 @@ pub fn lift_keys(
     };
     let limbs: Vec<[SegmentSet; 2]> =
         op.limbs.iter().map(|limb| [source_ends(limb.chain), ends(target, limb.chain)]).collect();
-    let (mut poses, lanes) =
-        ([&pair.source, &pair.target].map(|body| Halfway::new(&body.rig.tree)), controls.to_blocks());
-    let (channels, max_lift) = (controls.channels(), MAX_LIFT * target.height);
+    let (mut poses, mut lanes) = ([&pair.source, &pair.target].map(|body| Halfway::new(&body.rig.tree)), Vec::new());
+    let max_lift = MAX_LIFT * target.height;
     let is_wanted = |block: usize| fast[block * LANES..].iter().take(LANES + 1).any(|fast| *fast);
 
     context.for_each_state(is_wanted, |block, source_pose, state| {
-        op.apply(&mut Frame { pair, source: source_pose, state }, &lanes[block * channels..][..channels]);
+        // A block's keys are lifted only after it has been read.
+        controls.read_block(block, &mut lanes);
+        op.apply(&mut Frame { pair, source: source_pose, state }, &lanes);
         poses[0].advance(&pair.source.rig.tree, source_pose.joints());
         poses[1].advance(&pair.target.rig.tree, state.pose.joints());
         for (lane, key) in context.frames_of_block(block).filter(|(_, key)| fast[key.index()]) {
