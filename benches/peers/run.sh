@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs the drivers of the retargeters that the benchmark compares with, or lints them.
 #
-#   run.sh install     prints each driver's name and command line, apart by tabs, one a line
-#   run.sh lint        eslint, tsc, ruff and mypy on this folder
+#   run.sh install            prints each driver's name and command line, apart by tabs, one a line
+#   run.sh install-momentum   the same for Momentum's, which needs micromamba
+#   run.sh lint               eslint, tsc, ruff and mypy on this folder
 #
 # Needs npm and Python 3.11 (Blender's wheel is for no other). The tools go to $RIGCAST_TOOLS, or else target/tools.
 set -euo pipefail
@@ -21,6 +22,12 @@ install)
     printf 'three.js\tnode\t%s\n' "$tools/three.mjs"
     printf 'Blender\t%s\t%s\n' "$python/bin/python" "$here/blender.py"
     ;;
+install-momentum)
+    install_programs "$all_tools/momentum" python=3.12 pip
+    # Its solvers work without PyTorch, which it would bring along at several gigabytes.
+    PIP_NO_DEPS=1 install_python "$all_tools/momentum" "$here/requirements-momentum.txt"
+    printf 'Momentum\t%s\t%s\n' "$all_tools/momentum/bin/python" "$here/momentum.py"
+    ;;
 lint)
     install_node "$here" "$tools"
     install_python "$python" "$here/requirements-lint.txt"
@@ -30,5 +37,5 @@ lint)
     "$python/bin/ruff" format --no-cache --check .
     "$python/bin/python" -m mypy --cache-dir "$tools/mypy"
     ;;
-*) echo "usage: $0 install|lint" >&2; exit 2 ;;
+*) echo "usage: $0 install|install-momentum|lint" >&2; exit 2 ;;
 esac

@@ -24,19 +24,34 @@ pub struct Run {
 
 /// Installs them, the first time.
 pub fn all() -> Result<Vec<Peer>> {
+    installed("install")
+}
+
+/// It is no retargeter, and its driver takes other arguments.
+pub fn momentum() -> Result<Peer> {
+    installed("install-momentum")?.pop().context("no driver was named")
+}
+
+fn installed(step: &str) -> Result<Vec<Peer>> {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../benches/peers/run.sh");
     let peer = |line: &str| {
         let mut words = line.split('\t').map(str::to_owned);
         Peer { name: words.next().unwrap_or_default(), command: words.collect() }
     };
-    Ok(process(Command::new(script).arg("install"))?.stdout.lines().map(peer).collect())
+    Ok(process(Command::new(script).arg(step))?.stdout.lines().map(peer).collect())
 }
 
 impl Peer {
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]);
+        command
+    }
+
     /// File to file, with the solve done `repeats` more times.
     pub fn run(&self, pair: &Pair, output: &Path, repeats: usize) -> Result<Run> {
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).args([&pair.source, &pair.source_roles, &pair.target, &pair.target_roles]);
+        let mut command = self.command();
+        command.args([&pair.source, &pair.source_roles, &pair.target, &pair.target_roles]);
         // Blender logs every step there.
         let process = process(command.arg(output).args(["--repeat", &repeats.to_string()]).stderr(Stdio::null()))?;
         let said: serde_json::Value = serde_json::from_str(&process.stdout)?;

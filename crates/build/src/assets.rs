@@ -24,12 +24,19 @@ pub(crate) struct Assets {
     pub memory: MemoryCache,
     /// Limits the memory of everything that solves or measures a clip.
     pub budget: MemoryBudget,
+    /// False where nothing will be solved from what planning reads.
+    pub keeps_clips: bool,
     spill: Mutex<Spill>,
 }
 
 impl Assets {
     pub fn new(state: StateFolder) -> Self {
-        Self { memory: MemoryCache::default(), budget: MemoryBudget::default(), spill: Mutex::new(Spill::new(state)) }
+        Self {
+            memory: MemoryCache::default(),
+            budget: MemoryBudget::default(),
+            keeps_clips: true,
+            spill: Mutex::new(Spill::new(state)),
+        }
     }
 
     /// Half goes to cached values, and half to work in progress.
@@ -95,7 +102,7 @@ impl Assets {
             _ = self.memory.get_or_make(contents.bytes, || Ok((Arc::new(asset), bytes)));
         }
         // A take that cannot be spilled is parsed again later.
-        if !contents.takes.is_empty() {
+        if self.keeps_clips && !contents.takes.is_empty() {
             _ = encoded.iter().try_for_each(|(key, bytes)| lock(&self.spill).put(*key, bytes));
         }
     }

@@ -65,6 +65,12 @@ impl Engine {
         self
     }
 
+    /// For an engine that is only to plan: the clips that it reads do not wait on disk for a solve.
+    pub fn planning_only(mut self) -> Self {
+        self.assets.keeps_clips = false;
+        self
+    }
+
     /// A farm's worker. It writes to `scratch` and the store alone, so any number can read one workspace.
     pub fn worker(root: &Path, scratch: &Path, connect: Connect) -> Self {
         let mut engine = Self::open_with_state(root, StateFolder::at(scratch)).sharing(connect);

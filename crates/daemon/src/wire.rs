@@ -1,5 +1,7 @@
 //! The engine's values as messages, each cut to a size that fits one.
 
+use std::collections::HashMap;
+
 use rigcast_build::review::{ClipReview, Finding, JobReview};
 use rigcast_config::{Diagnostic, Severity};
 use rigcast_proto::v1 as wire;
@@ -96,8 +98,10 @@ fn summary_of<'a>(
 }
 
 pub(crate) fn reviewed(whole: &JobReview) -> Reviewed {
+    let mut by_clip: HashMap<&str, Vec<&Finding>> = HashMap::new();
+    whole.failures().for_each(|finding| by_clip.entry(&finding.clip).or_default().push(finding));
     let of_clip = |clip: &ClipReview| {
-        let failures = whole.failures().filter(|finding| finding.clip == clip.name);
+        let failures = by_clip.get(clip.name.as_str()).into_iter().flatten().copied();
         summary_of(failures, std::slice::from_ref(clip), clip.standing.name())
     };
     Reviewed {

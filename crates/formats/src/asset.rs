@@ -45,6 +45,8 @@ pub struct Asset {
     pub side_files: Vec<PathBuf>,
     /// What is wrong with each texture that was not fetched or only partly copied. The mesh is not written meanwhile.
     pub incomplete_textures: Vec<String>,
+    /// Why each texture that is left out could not be had.
+    pub(crate) missing_textures: Vec<String>,
     /// The names of all the file's characters, picked or not.
     pub characters: Vec<String>,
     pub(crate) original: Original,
@@ -64,8 +66,7 @@ impl Asset {
 
     /// Why each texture that its materials name and do not have is missing.
     pub fn texture_problems(&self) -> impl Iterator<Item = &str> {
-        let left_out = self.warnings.iter().filter_map(|warning| warning.strip_prefix(crate::source::TEXTURE_LEFT_OUT));
-        left_out.chain(self.incomplete_textures.iter().map(String::as_str))
+        self.missing_textures.iter().chain(&self.incomplete_textures).map(String::as_str)
     }
 
     pub(crate) fn from_loaded(loaded: Loaded, source: &mut Source) -> Fallible<Self> {
@@ -88,7 +89,18 @@ impl Asset {
         };
         let (warnings, side_files) = (std::mem::take(&mut source.warnings), std::mem::take(&mut source.side_files));
         let (incomplete_textures, characters) = (std::mem::take(&mut source.incomplete_textures), characters.names());
-        Ok(Self { scene, warnings, side_files, incomplete_textures, characters, original, nodes, ..Self::default() })
+        let missing_textures = std::mem::take(&mut source.missing_textures).into_iter().collect();
+        Ok(Self {
+            scene,
+            warnings,
+            side_files,
+            incomplete_textures,
+            missing_textures,
+            characters,
+            original,
+            nodes,
+            ..Self::default()
+        })
     }
 
     /// Its materials as a format needs them. Images are slow to convert, and a build writes each target many times.

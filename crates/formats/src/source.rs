@@ -1,5 +1,6 @@
 //! The file being read: its options, its warnings and its way to the files beside it.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -10,9 +11,6 @@ use crate::error::{Fallible, excerpt};
 use crate::side_files::{self, Role};
 use crate::{ReadOptions, incomplete, limits, sniff};
 
-/// How the warning of a texture that cannot be had begins.
-pub(crate) const TEXTURE_LEFT_OUT: &str = "a texture is left out: ";
-
 const MAX_WARNINGS: usize = 40;
 
 pub struct Source<'a> {
@@ -20,12 +18,14 @@ pub struct Source<'a> {
     pub options: &'a ReadOptions,
     pub warnings: Vec<String>,
     pub side_files: Vec<PathBuf>,
+    pub missing_textures: BTreeSet<String>,
     pub incomplete_textures: Vec<String>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path, options: &'a ReadOptions) -> Self {
-        Self { path, options, warnings: Vec::new(), side_files: Vec::new(), incomplete_textures: Vec::new() }
+        let (warnings, side_files, missing_textures, incomplete_textures) = Default::default();
+        Self { path, options, warnings, side_files, missing_textures, incomplete_textures }
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -99,7 +99,11 @@ impl<'a> Source<'a> {
             Some(mime_type) => Ok(Texture { name: name.into(), mime_type: mime_type.into(), bytes: bytes.into() }),
             None => Err(format!("\"{}\" is not a PNG, JPEG, TGA, WebP, AVIF, KTX2 or DDS image", excerpt(name))),
         });
-        texture.map_err(|cause| self.warn(format!("{TEXTURE_LEFT_OUT}{cause}"))).ok()
+        if let Err(cause) = &texture {
+            self.warn(format!("a texture is left out: {cause}"));
+            self.missing_textures.insert(cause.clone());
+        }
+        texture.ok()
     }
 }
 

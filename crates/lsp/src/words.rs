@@ -207,11 +207,8 @@ mod tests {
     fn place(marked: &str) -> String {
         let words = Words::of(&marked.replace('|', ""));
         let word = words.at(marked.find('|').unwrap()).unwrap();
-        let part = |key: &Key| match key {
-            Key::Name(name) => name.clone(),
-            Key::Index(index) => index.to_string(),
-        };
-        let path = word.path.iter().map(part).collect::<Vec<_>>().join("/");
+
+        let path = word.path.iter().map(Key::to_string).collect::<Vec<_>>().join("/");
         if word.is_key { format!("{path}:") } else { format!("{path}={}", word.text) }
     }
 

@@ -1,20 +1,23 @@
 //! Copies, renames and deletes export rules.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use rigcast_build::Solve;
 use rigcast_config::{Diagnostic, Document, ExportDoc, Kind, Workspace};
 use serde_json::{Value as Json, json};
 
 use crate::patch::Patch;
+use crate::rename::targets_of;
 use crate::text::TomlFile;
 use crate::{Change, Edits, Project};
 
 /// The keys that give paths to write.
 const PATHS: [&str; 3] = ["to", "events_to", "character_to"];
 
-fn rule<'a>(workspace: &'a Workspace, name: &str) -> Result<&'a Document<ExportDoc>, Diagnostic> {
+pub(crate) fn rule<'a>(workspace: &'a Workspace, name: &str) -> Result<&'a Arc<Document<ExportDoc>>, Diagnostic> {
     let unknown = || Diagnostic::unknown("export rule", name, workspace.exports.keys().map(String::as_str));
-    workspace.exports.get(name).map(AsRef::as_ref).ok_or_else(unknown)
+    workspace.exports.get(name).ok_or_else(unknown)
 }
 
 /// Names that differ only in their case are one file on Windows.
@@ -30,7 +33,7 @@ fn free_file(workspace: &Workspace, name: &str) -> Result<String, Diagnostic> {
 /// With no new name it is deleted. Its outputs stay until they are cleaned.
 pub fn rename_rule(project: &Project, old: &str, new: Option<&str>) -> Result<Edits, Diagnostic> {
     let (workspace, mut edits) = (project.workspace()?, Edits::default());
-    let Document { file, text, .. } = rule(workspace, old)?;
+    let Document { file, text, .. } = &**rule(workspace, old)?;
     if let Some(new) = new {
         edits.write(workspace.path(&free_file(workspace, new)?), text.clone());
     }
@@ -90,9 +93,8 @@ fn drop_other_targets(
     for list in ["override", "adjust"] {
         for (index, entry) in table[list].as_array().into_iter().flat_map(|entries| entries.iter().enumerate().rev()) {
             let keys = [keys, &[list.to_owned(), index.to_string()]].concat();
-            let named = entry["targets"].as_array().map_or(std::slice::from_ref(&entry["targets"]), Vec::as_slice);
-            let (left, gone): (Vec<&str>, Vec<&str>) =
-                named.iter().filter_map(Json::as_str).partition(|name| kept.contains(name));
+            let (left, gone): (Vec<_>, Vec<_>) =
+                targets_of(entry).into_iter().partition(|name| kept.contains(name.as_str()));
             if left.is_empty() && !gone.is_empty() {
                 toml.patch(&keys, Patch::Remove)?;
                 continue;

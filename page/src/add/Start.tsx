@@ -1,12 +1,12 @@
 // What a workspace shows until it has both a character and a clip.
-import { useRigs } from "../forms/documents";
+import { targetNames, useRigs } from "../forms/documents";
 import { Button } from "../widgets/Button";
 import { Empty } from "../widgets/Empty";
 import { pick } from "./upload";
 
 export function Start() {
   const rigs = useRigs();
-  const characters = rigs.filter(({ asset }) => asset !== "").map(({ name }) => name);
+  const characters = targetNames(rigs);
   const title =
     characters.length > 0
       ? `Drop clips here, to play on ${characters.join(", ")}`

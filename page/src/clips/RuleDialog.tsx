@@ -5,7 +5,7 @@ import { type Action, set, type Table } from "../edits/actions";
 import { UnsavedMark } from "../edits/SaveBar";
 import { apply } from "../edits/store";
 import { unsaved } from "../edits/texts";
-import { pathOf, useDocument, useNames, useRigs } from "../forms/documents";
+import { pathOf, targetNames, useDocument, useNames, useRigs } from "../forms/documents";
 import { Select } from "../forms/Select";
 import { Trouble } from "../forms/Trouble";
 import { DocumentKind } from "../gen/rigcast/v1/describe_pb";
@@ -35,7 +35,7 @@ export function RuleDialog({ onClose }: { onClose: () => void }) {
   const own = [...ticked.value].filter((output) => jobs.value.get(output)?.rule === name);
 
   function firstRule(name: string): Action[] {
-    const targets = rigs.filter(({ asset }) => asset !== "").map((rig) => rig.name);
+    const targets = targetNames(rigs);
     const start: Table = {
       format: 1,
       clips: ["assets/clips"],

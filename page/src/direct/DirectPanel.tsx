@@ -1,6 +1,6 @@
 // Changes to the clip on show alone.
 import { UnsavedMark } from "../edits/SaveBar";
-import { useDocument, useRigs, useSchema } from "../forms/documents";
+import { targetNames, useDocument, useRigs, useSchema } from "../forms/documents";
 import { Form, pick } from "../forms/Form";
 import { fieldsOf } from "../forms/schema";
 import { Select } from "../forms/Select";
@@ -22,7 +22,7 @@ import { Holds } from "./Holds";
 function AdjustmentForm({ adjustment: { file, keys, keyFrames } }: { adjustment: Adjustment }) {
   const schema = useSchema(DocumentKind.CLIP);
   const fields = fieldsOf(schema?.$defs?.AdjustSpec, schema ?? {});
-  const targets = useRigs().flatMap(({ name, asset }) => (asset === "" ? [] : [name]));
+  const targets = targetNames(useRigs());
   const { root } = useDocument(file);
   if (root === undefined) return null;
   const slot = keys.reduce(

@@ -89,3 +89,8 @@ export function useRigs(): Rig[] {
   const { value } = useAnswer("rigs", () => allPages((page) => client.listRigs(page)), "saved");
   return value?.flatMap(({ rigs }) => rigs) ?? [];
 }
+
+/** The names of the rigs that have a character, and so can be targets. */
+export function targetNames(rigs: Rig[]): string[] {
+  return rigs.filter(({ asset }) => asset !== "").map(({ name }) => name);
+}

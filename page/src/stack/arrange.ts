@@ -115,9 +115,6 @@ export function unwrapOp(stack: Stack, op: Op): Rearrangement {
     ...stack,
     ops: stack.ops.map((own) => (own !== op && isWithin(own.place, op.place) ? { ...own, place: [] } : own)),
   };
-  return {
-    ...removeOp(emptied, op),
-    actions: [...moves, ...removeOp(emptied, op).actions],
-    chosen: op.place,
-  };
+  const removal = removeOp(emptied, op);
+ return { ...removal, actions: [...moves, ...removal.actions], chosen: op.place };
 }

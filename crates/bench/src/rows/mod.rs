@@ -2,11 +2,13 @@
 
 mod cold;
 mod duet;
+mod farm;
 mod frames;
 mod growth;
 mod hour;
 mod idle;
 mod live;
+mod momentum;
 mod one_clip;
 mod review;
 mod runtime;
@@ -21,6 +23,7 @@ type Measure = fn(&Bench, &mut Report) -> anyhow::Result<()>;
 /// By name, in the order of the table.
 pub const ROWS: &[(&str, Measure)] = &[
     ("solve", solve::measure),
+    ("momentum", momentum::measure),
     ("clip", one_clip::measure),
     ("runtime", runtime::measure),
     ("wasm", wasm::measure),
@@ -32,6 +35,7 @@ pub const ROWS: &[(&str, Measure)] = &[
     ("idle", idle::measure),
     ("save", save::measure),
     ("growth", growth::measure),
+    ("farm", farm::measure),
     ("review", review::measure),
     ("hour", hour::measure),
 ];

@@ -47,17 +47,14 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         }
         let times: Vec<[f64; 2]> = runs.iter().map(|runs| medians(runs)).collect();
         let fastest = times[..peers.len()].iter().map(|time| time[0]).fold(f64::MAX, f64::min);
-        report.figure(&format!("one clip, {}", pair.name), fastest / times[peers.len()][0], "× the fastest peer");
+        let (what, gain) = (format!("one clip, file to file, {}", pair.name), fastest / times[peers.len()][0]);
+        report.check(&what, Target::AtLeast(if pair.is_stout { 5.0 } else { 25.0 }, "×"), gain);
         totals.iter_mut().zip(times).for_each(|(total, time)| *total = [total[0] + time[0], total[1] + time[1]]);
     }
     let gain = |clock: usize| {
         totals[..peers.len()].iter().map(|total| total[clock]).fold(f64::MAX, f64::min) / totals[peers.len()][clock]
     };
-    report.check(
-        "one clip, file to file, whole process, against the fastest peer",
-        Target::AtLeast(25.0, "×"),
-        gain(0),
-    );
+    report.figure("one clip, the three together", gain(0), "× the fastest peer");
     report.figure("one clip, by processor time over all threads", gain(1), "× the fastest peer");
     for (name, total) in peers.iter().map(|peer| peer.name.as_str()).chain(["rigcast"]).zip(&totals) {
         report.figure(&format!("one clip, {name}"), total[0] * 1e3 / pairs.len() as f64, " ms");

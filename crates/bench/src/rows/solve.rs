@@ -5,9 +5,8 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 use rigcast_math::simd::InstructionSet;
-use rigcast_retarget::analysis::{Analysis, ClipEdit, analyse};
-use rigcast_retarget::bake::{SolveOptions, solve};
-use rigcast_retarget::stack::StackSpec;
+use rigcast_retarget::analysis::{ClipEdit, analyse};
+
 use rigcast_rig::{ChainSource, ClipSpec};
 
 use crate::measure::best_of;
@@ -54,12 +53,6 @@ impl Totals {
     }
 }
 
-fn solved(cast: &Cast, analysis: &Analysis, stack: &str, live: bool) -> Result<rigcast_anim::Clip> {
-    let (stack, options) =
-        (StackSpec::built_in(stack).unwrap_or_default(), SolveOptions { live, ..Default::default() });
-    Ok(sound(solve(analysis, &cast.target, &cast.map, &stack, &options))?.clip)
-}
-
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let Some(corpus) = &bench.corpus else {
         report.skip("solve", NO_CORPUS);
@@ -82,19 +75,19 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         }
         ensure!(driven as f64 >= joints, "{}: we drive {driven} joints, and the peers {joints}", pair.name);
         totals.add("analysis", frames, best_of(RUNS, analysed)?);
-        totals.add("one frame", frames, best_of(RUNS, || solved(&cast, &analysis, "fk", true))?);
+        totals.add("one frame", frames, best_of(RUNS, || cast.solve(&analysis, "fk", true))?);
         for stack in ["fk", "default"] {
-            let rate = totals.add(stack, frames, best_of(RUNS, || solved(&cast, &analysis, stack, false))?);
+            let rate = totals.add(stack, frames, best_of(RUNS, || cast.solve(&analysis, stack, false))?);
             let what = format!("solve, `{stack}`, {} ({driven} joints to the fastest peer's {joints})", pair.name);
             match pair.default_target.filter(|_| stack == "default") {
                 Some(target) => report.check(&what, Target::AtLeast(target, "×"), rate / fastest),
                 None => report.figure(&what, rate / fastest, "× the fastest peer"),
             }
-            let best = solved(&cast, &analysis, stack, false)?;
+            let best = cast.solve(&analysis, stack, false)?;
             for set in &sets {
-                let same = set.run(|| solved(&cast, &analysed()?, stack, false))? == best;
+                let same = set.run(|| cast.solve(&analysed()?, stack, false))? == best;
                 ensure!(same, "{}: `{stack}` gives another result on {}", pair.name, set.name);
-                let seconds = set.run(|| best_of(RUNS / 2, || solved(&cast, &analysis, stack, false)))?;
+                let seconds = set.run(|| best_of(RUNS / 2, || cast.solve(&analysis, stack, false)))?;
                 totals.add(&format!("`{stack}` on {}", set.name), frames, seconds);
             }
         }

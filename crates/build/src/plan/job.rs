@@ -203,9 +203,9 @@ impl Solve {
         &self.file.contents.takes[self.take].name
     }
 
-    /// Its first and last frame in the take, unless it is the whole take.
-    pub fn trim(&self) -> Option<[usize; 2]> {
-        self.frames
+    /// Its file and take, which stay the same whatever the clip is called.
+    pub fn motion(&self) -> (&str, &str) {
+        (&self.source, self.take_name())
     }
 
     pub fn has_other_takes(&self) -> bool {

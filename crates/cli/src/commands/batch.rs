@@ -34,7 +34,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Outcome> {
 }
 
 fn list(select: &SelectArgs, context: &Context) -> anyhow::Result<serde_json::Value> {
-    let engine = context.engine_with_shared_cache()?;
+    let engine = context.engine_with_shared_cache()?.planning_only();
     let plan = engine.plan(Changes::Scan);
     let jobs = engine.select(&plan, &select.selection())?;
     engine.save_index();

@@ -223,7 +223,7 @@ impl Rigcast for Service {
     }
 
     async fn merge_document(&self, request: Request<MergeDocumentRequest>) -> Reply<MergeDocumentResponse> {
-        self.editing(HashMap::new(), move |_| documents::merge(request.get_ref())).await
+        self.for_editor(move || documents::merge(request.get_ref())).await
     }
 
     async fn upload(&self, request: Request<UploadRequest>) -> Reply<UploadResponse> {
@@ -254,7 +254,7 @@ impl Rigcast for Service {
 
     async fn find_penetration(&self, request: Request<FindPenetrationRequest>) -> Reply<FindPenetrationResponse> {
         let bodies = self.bodies.clone();
-        self.editing(HashMap::new(), move |_| bodies.penetration(request.get_ref())).await
+        self.for_editor(move || bodies.penetration(request.get_ref())).await
     }
 
     async fn retarget_live(&self, request: Request<Streaming<RetargetLiveRequest>>) -> Reply<Self::RetargetLiveStream> {

@@ -16,7 +16,7 @@ const MAX_LEFT_BEHIND: usize = 5000;
 type Contents<'a> = (&'a str, Vec<(&'a str, &'a str)>);
 
 fn contents(job: &Job) -> Contents<'_> {
-    (&job.target, job.solves.iter().map(|solve| (solve.source.as_str(), solve.take_name())).collect())
+    (&job.target, job.solves.iter().map(|solve| solve.motion()).collect())
 }
 
 /// Finds the jobs of the saved documents among those of the unsaved ones, which may name their outputs otherwise.
@@ -43,7 +43,7 @@ impl<'a> Successors<'a> {
                 (
                     job.rule == old.rule,
                     pairs().all(|(new, old)| new.key == old.key),
-                    pairs().all(|(new, old)| new.trim() == old.trim()),
+                    pairs().all(|(new, old)| new.edit().frames == old.edit().frames),
                     Path::new(&job.output).extension() == Path::new(output).extension(),
                 )
             };

@@ -112,9 +112,18 @@ impl Service {
         unsaved: HashMap<String, String>,
         work: impl FnOnce(Editing) -> Result<T, Status> + Send + 'static,
     ) -> Reply<T> {
-        let (_place, engine) = (admit(&self.open)?, self.shared.engine.clone());
+        let engine = self.shared.engine.clone();
+        self.for_editor(move || Editing::new(engine, unsaved).and_then(work)).await
+    }
+
+    /// Takes its turn among the calls of editors.
+    async fn for_editor<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Status> + Send + 'static,
+    ) -> Reply<T> {
+        let _place = admit(&self.open)?;
         let permit = self.editing.clone().acquire_owned().await;
-        self.with_plan(move |_, _| (Editing::new(engine, unsaved).and_then(work), permit).0).await.map(Response::new)
+        self.with_plan(move |_, _| (work(), permit).0).await.map(Response::new)
     }
 
     /// Returns the new versions once the daemon has read the texts, so that the client's next call sees them.

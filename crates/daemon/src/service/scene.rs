@@ -102,11 +102,7 @@ pub fn solve_of<'a>(
     // The unsaved text may only have given the clip another name.
     let renamed = || {
         let old = saved.job(output)?;
-        place(old).filter(|&index| {
-            job.solves.get(index).is_some_and(|new| {
-                (&new.source, new.take_name()) == (&old.solves[index].source, old.solves[index].take_name())
-            })
-        })
+        place(old).filter(|&index| job.solves.get(index).is_some_and(|new| new.motion() == old.solves[index].motion()))
     };
     match place(job).or_else(renamed) {
         Some(index) => Ok(Ok((&job.solves[index], job.clip_names().swap_remove(index)))),

@@ -111,11 +111,8 @@ fn profiles_override_extend_and_apply_in_order() {
 fn check_error(ops: &str, path: &str, words: &str) {
     let problems = stack(ops).check_for(TALL.character(), &[]);
     let [problem] = &problems[..] else { panic!("{ops}: {problems:#?}") };
-    let key = |key: &Key| match key {
-        Key::Name(name) => name.clone(),
-        Key::Index(index) => index.to_string(),
-    };
-    assert_eq!(problem.path.iter().map(key).collect::<Vec<_>>().join("."), path, "{ops}");
+
+    assert_eq!(problem.path.iter().map(Key::to_string).collect::<Vec<_>>().join("."), path, "{ops}");
     assert!(errors(&problems)[0].contains(words), "{ops}: {problem}");
 }
 

@@ -19,11 +19,14 @@ const CM_PER_DEGREE: f32 = 1.0;
 /// By joint, the most that it turns and slides against its parent from how the clip starts, both in degrees.
 fn ranges(sampled: &SampledBody) -> Vec<Vec2> {
     let (skeleton, first) = (sampled.body.character.skeleton(), sampled.world(0));
+    let first_local =
+        |joint: usize| Some((skeleton.parent(joint)?, first[skeleton.parent(joint)?].inverse() * first[joint]));
+    let first_locals: Vec<_> = (0..skeleton.len()).map(first_local).collect();
     let mut ranges = vec![Vec2::ZERO; skeleton.len()];
     for world in sampled.sparse_samples().map(|n| sampled.world(n)) {
         for (joint, range) in ranges.iter_mut().enumerate() {
-            let Some(parent) = skeleton.parent(joint) else { continue };
-            let still = world[parent] * first[parent].inverse() * first[joint];
+            let Some((parent, first_local)) = first_locals[joint] else { continue };
+            let still = world[parent] * first_local;
             let turn = 2.0 * libm::asinf(rotation_between(still, world[joint]).xyz().length().min(1.0)).to_degrees();
             let slide = still.translation.distance(world[joint].translation) * sampled.to_cm() / CM_PER_DEGREE;
             *range = range.max(Vec2::new(turn, slide));

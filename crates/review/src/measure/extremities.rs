@@ -1,6 +1,8 @@
 //! Where the head looks, how the hands are turned, and how far the fingers curl.
 
-use glam::Quat;
+use std::collections::BTreeSet;
+
+use glam::{Affine3A, Quat};
 use rigcast_rig::{Digit, Part, Side};
 
 use super::{Measure, Pairing};
@@ -16,6 +18,25 @@ struct Comparison {
     /// The source may have several that could stand for it, and the nearest counts.
     own: Vec<Carried>,
     result: Carried,
+}
+
+/// How some joints are turned from a pose. Many comparisons share a joint, so each is worked out once.
+struct Rotations<'a> {
+    from: &'a [Affine3A],
+    joints: BTreeSet<usize>,
+    by_joint: Vec<Quat>,
+}
+
+impl<'a> Rotations<'a> {
+    fn new(from: &'a [Affine3A], joints: impl Iterator<Item = usize>) -> Self {
+        Self { from, joints: joints.collect(), by_joint: vec![Quat::IDENTITY; from.len()] }
+    }
+
+    fn set(&mut self, world: &[Affine3A]) {
+        for &joint in &self.joints {
+            self.by_joint[joint] = rotation_between(self.from[joint], world[joint]);
+        }
+    }
 }
 
 fn comparisons(pair: &Pairing) -> Vec<Comparison> {
@@ -52,12 +73,15 @@ pub(super) fn measure(pair: &Pairing, measures: &mut Vec<Measure>) {
     let (character, comparisons) = (target.body.character, comparisons(pair));
     let (t_pose, mut errors) =
         (model_world(character, &character.posed(&character.t_pose())), vec![Vec::new(); comparisons.len()]);
+    let mut own_rotations = Rotations::new(&source.neutral, comparisons.iter().flat_map(|each| each.own.concat()));
+    let mut rotations = Rotations::new(&t_pose, comparisons.iter().flat_map(|each| each.result));
     for n in target.samples() {
-        let (own_world, world) = (source.world(n), target.world(n));
+        own_rotations.set(&source.world(n));
+        rotations.set(&target.world(n));
         for (Comparison { check, own, result, .. }, errors) in comparisons.iter().zip(&mut errors) {
-            let [result, carrier] = result.map(|joint| rotation_between(t_pose[joint], world[joint]));
+            let [result, carrier] = result.map(|joint| rotations.by_joint[joint]);
             let error = |own: &Carried| {
-                let [own, own_carrier] = own.map(|joint| rotation_between(source.neutral[joint], own_world[joint]));
+                let [own, own_carrier] = own.map(|joint| own_rotations.by_joint[joint]);
                 let local = Quat::angle_between(own_carrier.inverse() * own, carrier.inverse() * result);
                 // A head or a hand may go along with what carries it, or keep its direction. It is wrong if it does neither.
                 if *check == Check::Fingers { local } else { local.min(own.angle_between(result)) }

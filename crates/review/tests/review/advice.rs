@@ -13,11 +13,7 @@ fn first(case: &Case, check: &str) -> Diagnosis {
 }
 
 fn path(diagnosis: &Diagnosis) -> String {
-    let step = |key: &Key| match key {
-        Key::Name(name) => name.clone(),
-        Key::Index(index) => index.to_string(),
-    };
-    diagnosis.cause.path.iter().map(step).collect::<Vec<_>>().join(".")
+    diagnosis.cause.path.iter().map(Key::to_string).collect::<Vec<_>>().join(".")
 }
 
 fn walking(stack: &str) -> Case {

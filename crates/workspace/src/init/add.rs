@@ -1,5 +1,7 @@
 //! Adds characters and clips to a workspace that is there already, and starts an empty one.
 
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use rigcast_autorig::adapt;
@@ -8,7 +10,7 @@ use rigcast_formats::{Format, Pick, ReadOptions, is_readable};
 use rigcast_retarget::stack::StackSpec;
 
 use super::sources::{self, Batch, Hierarchy, LOOSE_CLIPS, Sources};
-use super::{InitRequest, Rigs, STACK};
+use super::{Rigs, STACK};
 use crate::patch::Patch;
 use crate::text::TomlFile;
 use crate::{Edits, Project, assets, compose};
@@ -60,11 +62,12 @@ pub fn add(project: &Project, request: &AddRequest) -> Result<Edits, Diagnostics
     let mut targets = Vec::new();
     for file in super::character_files(&request.targets, root)? {
         let (path, count) = (assets::absolute(&file)?, rigs.len());
-        targets.extend(rigs_of_asset(workspace, &path));
-        if rigs_of_asset(workspace, &path).is_empty() {
+        let known = rigs_of_asset(workspace, &path);
+        if known.is_empty() {
             super::add_target(root, &path, &slashed(&file), &mut rigs, &mut edits)?;
             targets.extend(rigs[count..].iter().map(|(name, _)| name.clone()));
         }
+        targets.extend(known);
     }
     let (sources, clips) = add_clips(root, request, &mut edits)?;
     for hierarchy in sources.hierarchies.iter().filter(|hierarchy| !has_rig(workspace, hierarchy)) {
@@ -73,9 +76,7 @@ pub fn add(project: &Project, request: &AddRequest) -> Result<Edits, Diagnostics
     super::add_clip_files(root, &sources, &mut edits);
     super::refuse_overwrites(&edits)?;
 
-    let unknown = |name| Diagnostic::unknown("export rule", name, workspace.exports.keys().map(String::as_str));
-    let named =
-        request.rule.as_ref().map(|name| workspace.exports.get(name).ok_or_else(|| unknown(name))).transpose()?;
+    let named = request.rule.as_ref().map(|name| crate::rules::rule(workspace, name)).transpose()?;
     match named.or(workspace.exports.values().next()) {
         Some(document) => {
             let rule = Rule::compile(workspace, document).map_err(Diagnostics)?;
@@ -107,9 +108,35 @@ fn has_rig(workspace: &Workspace, hierarchy: &Hierarchy) -> bool {
     })
 }
 
+/// The formats that each name is taken in, by folder. Files that differ only in their format would have one output.
+#[derive(Default)]
+struct Formats {
+    listed: HashSet<PathBuf>,
+    by_name: HashMap<(PathBuf, String), HashSet<OsString>>,
+}
+
+impl Formats {
+    fn of(&mut self, folder: &Path, file: &Path) -> &mut HashSet<OsString> {
+        self.by_name.entry((folder.to_owned(), assets::stem(file).to_lowercase())).or_default()
+    }
+
+    fn add(&mut self, file: &Path) {
+        if let Some((folder, extension)) = file.parent().zip(file.extension()).filter(|_| is_readable(file)) {
+            self.of(folder, file).insert(extension.to_owned());
+        }
+    }
+
+    fn has_namesake(&mut self, folder: &Path, file: &Path) -> bool {
+        if self.listed.insert(folder.to_owned()) {
+            std::fs::read_dir(folder).into_iter().flatten().flatten().for_each(|entry| self.add(&entry.path()));
+        }
+        self.of(folder, file).iter().any(|extension| Some(extension.as_os_str()) != file.extension())
+    }
+}
+
 /// Returns the clips' files as the workspace will call them. A folder keeps its name below the workspace's clips.
 fn add_clips(root: &Path, request: &AddRequest, edits: &mut Edits) -> Result<(Sources, Vec<String>), Diagnostic> {
-    let (mut sources, mut placed) = (Sources::default(), Vec::<PathBuf>::new());
+    let (mut sources, mut formats, mut placed) = (Sources::default(), Formats::default(), Vec::new());
     let base = request.base.as_deref().map(assets::absolute).transpose()?;
     for path in &request.sources {
         let path = &assets::absolute(path)?;
@@ -122,20 +149,12 @@ fn add_clips(root: &Path, request: &AddRequest, edits: &mut Edits) -> Result<(So
             }
             let below = file.parent().and_then(|folder| folder.strip_prefix(outer).ok()).unwrap_or(Path::new(""));
             let mut folder = root.join(LOOSE_CLIPS).join(below);
-            // Files that differ only in their format would have one output.
-            let is_namesake = |other: &PathBuf| {
-                let is_alike = assets::stem(other).to_lowercase() == assets::stem(&file).to_lowercase();
-                is_alike
-                    && is_readable(other)
-                    && other.parent() == Some(&folder)
-                    && other.extension() != file.extension()
-            };
-            let present = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
-            if present.chain(placed.clone()).any(|other| is_namesake(&other)) {
+            if formats.has_namesake(&folder, &file) {
                 folder.push(file.extension().unwrap_or_default());
             }
             let place = if file.starts_with(root) { file } else { assets::copy_in(edits, &file, &side_files, &folder) };
             sources.performers.extend(characters.into_iter().flatten().map(|character| (place.clone(), character)));
+            formats.add(&place);
             placed.push(place);
         }
         if sources.clips == clips_before {
@@ -190,9 +209,8 @@ fn first_rule(workspace: &Workspace, added: Vec<String>, clips: &[String], edits
         let stack = StackSpec::built_in("default").unwrap_or_default();
         edits.write(workspace.path(&Kind::Stack.file(STACK)), compose::stack(&stack));
     }
-    let (folder, sources, characters) = Default::default();
-    let request = InitRequest { folder, sources, targets: characters, format: Format::Glb, mesh: false };
+
     let (file, batch) = (Kind::Export.file("clips"), Batch { globs, subfolder: None });
-    edits.write(workspace.path(&file), super::export_rule(&batch, &Sources::default(), &targets, &request));
+    edits.write(workspace.path(&file), super::export_rule(&batch, &Sources::default(), &targets, Format::Glb, false));
     edits.summary.push(format!("{file}: every clip, for {}", targets.join(", ")));
 }

@@ -69,7 +69,7 @@ pub fn init(request: &InitRequest) -> Result<Edits, Diagnostics> {
     let names: Vec<String> = targets.iter().map(|(name, _)| name.clone()).collect();
     for batch in &sources.batches {
         let file = Kind::Export.file(batch.subfolder.as_deref().unwrap_or("clips"));
-        edits.write(root.join(file), export_rule(batch, &sources, &names, request));
+        edits.write(root.join(file), export_rule(batch, &sources, &names, request.format, request.mesh));
     }
     edits.write(root.join(MANIFEST), manifest());
     refuse_overwrites(&edits)?;
@@ -202,8 +202,7 @@ fn add_maps(
     Ok(())
 }
 
-fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], request: &InitRequest) -> String {
-    let InitRequest { format, mesh, .. } = *request;
+fn export_rule(batch: &Batch, sources: &Sources, targets: &[String], format: Format, mesh: bool) -> String {
     let mut writer = DocumentWriter::new(match batch.subfolder {
         None => "Every clip on every character. A new file in these folders is picked up by itself.",
         Some(_) => "These clips share their names with others, so their outputs have a folder of their own.",

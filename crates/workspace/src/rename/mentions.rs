@@ -72,7 +72,7 @@ pub(super) fn apply(toml: &mut TomlFile, patches: impl IntoIterator<Item = (Keys
 /// A patch, and the only targets that its place applies to; all, if there are none.
 type Mention = ((Keys, Patch), Vec<String>);
 
-fn targets_of(table: &Json) -> Vec<String> {
+pub(crate) fn targets_of(table: &Json) -> Vec<String> {
     let names = table["targets"].as_array().map_or(std::slice::from_ref(&table["targets"]), Vec::as_slice);
     names.iter().filter_map(Json::as_str).map(str::to_owned).collect()
 }

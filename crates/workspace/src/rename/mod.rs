@@ -5,7 +5,7 @@ mod mentions;
 mod profile;
 
 pub use chain::rename_chain;
-pub(crate) use mentions::{Named, follow_in_targets};
+pub(crate) use mentions::{Named, follow_in_targets, targets_of};
 pub use profile::rename_profile;
 
 use rigcast_config::Diagnostic;
