@@ -136,7 +136,7 @@ pub fn adapt(rig: &RigSpec, skeleton: &Skeleton) -> Option<Adapted> {
     let loose: Vec<String> = loose.map(|(name, found)| format!("\"{name}\" as \"{}\"", labels[found.0])).collect();
     let mut warnings = Vec::new();
     if !loose.is_empty() {
-        warnings.push(format!("the rig's names match this skeleton only loosely: took {}", some_of(&loose)));
+        warnings.push(format!("the rig's names match this skeleton only loosely: matched {}", some_of(&loose)));
     }
     if !missing.is_empty() {
         warnings.push(format!("this skeleton has no joint {}", some_of(&missing)));

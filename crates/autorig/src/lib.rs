@@ -61,7 +61,7 @@ pub struct DetectError(&'static str);
 pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
     let evidence = Evidence::gather(scene);
     if !evidence.rest().iter().all(|place| place.is_finite()) {
-        return Err(DetectError("its joints lie at no finite place"));
+        return Err(DetectError("its joints have positions that are not numbers"));
     }
     let bones = Tree::of_bones(&evidence);
     if let Some(stated) = humanoid::stated(&bones) {
@@ -87,11 +87,11 @@ pub fn detect(scene: &Scene) -> Result<Detection, DetectError> {
         .or_else(|| creature::find(&bones, around_hub.as_ref(), deforming.as_ref()))
         .or_else(|| creature::find(&nodes, None, None))
         .or_else(|| face(&nodes))
-        .ok_or(DetectError("no joints hang from one another to form a limb, a spine or a tail"))?;
+        .ok_or(DetectError("no joints are parented into a chain, such as a limb, a spine or a tail"))?;
     if !scene.hints.roles.is_empty() {
         let reason = match REQUIRED_ROLES.into_iter().find(|role| !scene.hints.roles.contains_key(*role)) {
-            Some(role) => format!("it lacks the required role \"{role}\"; went by the skeleton's shape"),
-            None => "it does not agree with the hierarchy; went by the skeleton's shape".to_owned(),
+            Some(role) => format!("it lacks the required role \"{role}\"; the skeleton's shape was used instead"),
+            None => "it does not agree with the hierarchy; the skeleton's shape was used instead".to_owned(),
         };
         found.uncertainties.push(Uncertainty { subject: "the file's humanoid table".into(), reason });
     }

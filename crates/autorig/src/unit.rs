@@ -29,9 +29,12 @@ impl BodySize {
         let word = self.word;
         let cause = match declared {
             Some(declared) => format!("the file's own unit makes the character {:.3} m {word}", size * declared),
-            None => "the file states no unit".to_owned(),
+            None => "the file does not say what its unit is".to_owned(),
         };
-        notes.push(format!("{cause}; took one unit for {unit} m, which makes it about {:.1} m {word}", size * unit));
+        notes.push(format!(
+            "{cause}; assumed that one unit is {unit} m, which makes the character about {:.1} m {word}",
+            size * unit
+        ));
         unit
     }
 }

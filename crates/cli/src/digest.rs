@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use rigcast_config::Diagnostic;
+use rigcast_config::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -17,9 +17,12 @@ pub fn brief<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<D
         distinct.into_iter().partition(|found| found.is_error());
     let mut kinds: IndexMap<String, (&Diagnostic, usize)> = IndexMap::new();
     for found in others {
-        // Frame numbers and figures differ from clip to clip, where the matter is the same.
-        let is_placed = found.location.as_ref().is_some_and(|location| location.span.is_some());
-        let kind = if is_placed { found.to_string() } else { found.message.replace(|c: char| c.is_ascii_digit(), "") };
+        // Frame numbers and figures differ from clip to clip, where the matter is the same. So do notes on one line.
+        let kind = match found.location.as_ref().filter(|location| location.span.is_some()) {
+            Some(location) if found.severity == Severity::Note => format!("{location:?}"),
+            Some(_) => found.to_string(),
+            None => found.message.replace(|c: char| c.is_ascii_digit(), ""),
+        };
         kinds.entry(kind).or_insert((found, 0)).1 += 1;
     }
     kinds.sort_by_key(|_, (found, _)| found.severity as u8);

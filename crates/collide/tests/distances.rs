@@ -38,7 +38,7 @@ fn posed((vertices, triangles): (Vec<Vec3>, Vec<[u32; 3]>)) -> PosedBody {
 }
 
 #[track_caller]
-fn is_capsule(body: &PosedBody, radius: f32) {
+fn is_capsule(mut body: PosedBody, radius: f32) {
     for (index, direction) in sphere_directions(300).enumerate() {
         let on_axis = Vec3::Y * if direction.y > 0.0 { AXIS.length } else { 0.0 };
         let point = on_axis + direction * radius * (0.6 + 0.1 * (index % 8) as f32);
@@ -51,12 +51,12 @@ fn is_capsule(body: &PosedBody, radius: f32) {
 
 #[test]
 fn a_skin_is_measured_to_a_fiftieth_of_its_radius() {
-    is_capsule(&posed(capsule(0.15, |_| true)), 0.15);
+    is_capsule(posed(capsule(0.15, |_| true)), 0.15);
 }
 
 #[test]
 fn holes_in_the_mesh_are_closed() {
-    is_capsule(&posed(capsule(0.15, |corner| corner % 7 > 0)), 0.15);
+    is_capsule(posed(capsule(0.15, |corner| corner % 7 > 0)), 0.15);
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn the_outer_of_two_layers_counts() {
     let ((mut vertices, mut triangles), (coat, its_triangles)) = (capsule(0.1, |_| true), capsule(0.14, |_| true));
     triangles.extend(its_triangles.iter().map(|triangle| triangle.map(|corner| corner + vertices.len() as u32)));
     vertices.extend(coat);
-    is_capsule(&posed((vertices, triangles)), 0.14);
+    is_capsule(posed((vertices, triangles)), 0.14);
 }
 
 #[test]

@@ -111,7 +111,7 @@ impl<T: DeserializeOwned + JsonSchema> Document<T> {
             errors = vec![SyntaxError { bytes: marker..marker + 7, message }];
         }
         for error in errors.into_iter().take(MAX_MISTAKES) {
-            let span = Span::new(&self.text, error.bytes);
+            let span = Span::new(&self.text, error.bytes.clone());
             let same_line = |seen: &Diagnostic| {
                 seen.location
                     .as_ref()
@@ -119,9 +119,12 @@ impl<T: DeserializeOwned + JsonSchema> Document<T> {
                     .is_some_and(|at| at.start.line == span.start.line)
             };
             if !self.diagnostics.iter().any(same_line) {
-                let help = syntax_help(&span.line_text).map(str::to_owned);
-                let location = Location { file: self.file.clone(), span: Some(span) };
-                self.diagnostics.push(Diagnostic { help, ..Diagnostic::error(error.message).at(location) });
+                let mistake = crate::syntax::explain(
+                    &error.message,
+                    self.text.get(error.bytes).unwrap_or_default(),
+                    &span.line_text,
+                );
+                self.diagnostics.push(mistake.at(Location { file: self.file.clone(), span: Some(span) }));
             }
         }
     }
@@ -223,19 +226,5 @@ impl Diagnostic {
         let help = (suggestion.is_none() && !known.is_empty())
             .then(|| format!("choose from {}{more}", known[..known.len().min(LISTED)].join(", ")));
         Self { suggestion, help, ..Self::error(format!("no {what} \"{name}\"")) }
-    }
-}
-
-fn syntax_help(line: &str) -> Option<&'static str> {
-    if line.contains(['“', '”', '‘', '’']) {
-        Some("use straight quotes: \"")
-    } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
-        Some("this line has a no-break or other special space; type a plain one")
-    } else if line.starts_with("```") {
-        Some("remove this Markdown fence")
-    } else if line.contains('\\') {
-        Some("write / between folders, on Windows too, or put the path in 'single quotes'")
-    } else {
-        None
     }
 }

@@ -20,6 +20,7 @@ mod rule;
 mod scene;
 mod shared_cache;
 mod spelling;
+mod syntax;
 mod template;
 mod tree;
 mod validate;

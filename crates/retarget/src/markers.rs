@@ -116,7 +116,7 @@ pub fn bind(pair: &RigPair, analysis: &Analysis, problems: &mut Vec<Problem>) ->
         {
             problems.push(
                 path.at("marker")
-                    .error(format!("\"{}\" rides on {} itself, which cannot reach it", spec.marker, spec.chain)),
+                    .error(format!("\"{}\" is attached to {}, the limb that is to reach it", spec.marker, spec.chain)),
             );
         }
         let count = analysis.motion.frames;

@@ -101,7 +101,7 @@ impl RigPair {
             (changed(source_pose, source, &map.source_pose), changed(target_pose, target, &map.target_pose));
         if automatic && !is_same_skeleton && !target.has_neutral_rest() {
             problems.push(DocumentPath::root(Document::Rig).warning(
-                "the target does not rest in a neutral pose, so its spine and feet may come out askew; check the rig's \
+                "the target does not rest in a neutral pose, so its spine and feet may be tilted; check the rig's \
                  `up` and `forward`, or give it a retarget pose and name that as the map's `target_pose`",
             ));
         }

@@ -61,7 +61,7 @@ checks! {
     /// That is one step in four, so the gait reads as another.
     Travel "travel" 25.0 "%" "travels further or less far than in the source, by",
     /// Knees that bend to take that up read as a crouch.
-    Height "height" 8.0 "cm" "rides higher or lower than in the source, by",
+    Height "height" 8.0 "cm" "is higher or lower than in the source, by",
     /// A body that is turned by more walks sideways.
     Heading "heading" 10.0 "°" "is turned away from the source's by",
     /// That puts a hand a palm's width from where it belongs, in every clip.
@@ -93,7 +93,7 @@ checks! {
     /// A hand that is off by more misses a button or a grip.
     Marker "marker" 1.0 "cm" "misses its marker by",
     /// A gap of a finger's width lets light through.
-    SelfContact "self_contact" 2.0 "cm" "touches in the source, and here stays open by",
+    SelfContact "self_contact" 2.0 "cm" "touches in the source, and here leaves a gap of",
     /// Flesh and cloth give about that much. Past it, a hand's whole thickness is gone.
     Penetration "penetration" 3.0 "cm" "goes into the body by",
     /// A gap of a finger's width lets light through.
@@ -101,7 +101,7 @@ checks! {
     /// Flesh and cloth give about that much.
     Overlap "overlap" 3.0 "cm" "overlaps by",
     /// That moves a knee by a palm's width in one frame, which reads as a snap.
-    Pop "pop" 15.0 "°" "jolts more than in the source, by",
+    Pop "pop" 15.0 "°" "pops more than in the source, by",
     /// That is about two pixels on a figure that fills a screen, and the eye catches any flutter.
     Jitter "jitter" 0.3 "cm" "shakes more than in the source, by",
     /// A jump of a finger's width between two frames shows.

@@ -116,5 +116,5 @@ export function unwrapOp(stack: Stack, op: Op): Rearrangement {
     ops: stack.ops.map((own) => (own !== op && isWithin(own.place, op.place) ? { ...own, place: [] } : own)),
   };
   const removal = removeOp(emptied, op);
- return { ...removal, actions: [...moves, ...removal.actions], chosen: op.place };
+  return { ...removal, actions: [...moves, ...removal.actions], chosen: op.place };
 }

@@ -41,7 +41,7 @@ fn the_tutorial_works_from_an_empty_folder() {
     follow(&sandbox, TUTORIAL);
     assert_eq!(sandbox.files("demo/out").len(), 21);
     let clap = sandbox.run(&["-C", "demo", "build", "--force", "--clip", "clap", "--target", "stout"]);
-    assert!(!clap.stderr.contains("keeps its place"), "{}", clap.stderr);
+    assert!(!clap.stderr.contains("must keep its position"), "{}", clap.stderr);
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn every_character_sits_on_the_one_chair_and_short_legs_dangle() {
 fn a_squat_is_no_seat() {
     let sandbox = scenes("chair", "[\"slim\"]");
     sandbox.write("assets/clips/chair.glb", glb(Mannequin::ACTOR.performing(Motion::DeepCrouch)).unwrap());
-    sandbox.run(&["build"]).ok().says("is not seen to sit");
+    sandbox.run(&["build"]).ok().says("has no sitting pose");
 }
 
 #[test]

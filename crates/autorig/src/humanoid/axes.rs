@@ -50,9 +50,11 @@ pub(super) fn put_left_first(tree: &Tree<'_>, body: &mut Body) -> Option<Uncerta
         let mirror = evidence.skeleton.ancestors_and_self(body.legs[0][0]).find(is_mirrored);
         let cause =
             mirror.map_or(String::new(), |joint| format!(", as \"{}\" has a mirroring scale", tree.label(joint)));
-        format!("\"{left}\" is named as a right joint but lies on the left{cause}; went by where it lies")
+        format!(
+            "\"{left}\" is named as a right joint but lies on the left{cause}; its position was used, and not its name"
+        )
     } else if total.abs() < 0.8 {
-        format!("neither feet, knees nor names show where the front is; took \"{left}\" for the left thigh")
+        format!("neither feet, knees nor names show which way it faces; assumed that \"{left}\" is the left thigh")
     } else {
         return None;
     };
@@ -87,7 +89,7 @@ fn up(draft: &mut Draft<'_>, body: &Body) -> Axis {
         let up = declared.unwrap_or(Axis::Y);
         draft.uncertainty(
             "the up axis",
-            format!("the rest pose does not stand, and there is no clip to go by; took {up}"),
+            format!("the rest pose is not upright, and there is no clip to go by; assumed that up is {up}"),
         );
         return up;
     }
@@ -109,7 +111,7 @@ fn up(draft: &mut Draft<'_>, body: &Body) -> Axis {
     }
     let up = if is_upright || is_trusted { in_motion } else { declared.unwrap_or(Axis::Y) };
     if !stands || up != at_rest {
-        draft.notes.push(format!("the rest pose does not stand upright; took {up} for up, from the motion"));
+        draft.notes.push(format!("the rest pose is not upright; going by the motion, assumed that {up} is up"));
     }
     up
 }

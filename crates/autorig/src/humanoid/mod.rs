@@ -134,7 +134,7 @@ fn ambiguity(tree: &Tree<'_>, body: &Body, rival: &Body) -> Option<Uncertainty> 
         let are_own = !tree.evidence.is_added(joint) && !tree.evidence.is_added(other);
         (are_own && tree.at(other).distance(tree.at(joint)) > near).then(|| Uncertainty {
             subject: sided(Side::BOTH[side], roles[place]),
-            reason: format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(joint), tree.label(other)),
+            reason: format!("chose \"{}\", but \"{}\" fits nearly as well", tree.label(joint), tree.label(other)),
         })
     })
 }
@@ -157,7 +157,7 @@ fn to_detection(tree: &Tree<'_>, anatomy: &Anatomy, uncertainties: Vec<Uncertain
     let is_whole = body.limbs().all(|limb| !limbs::is_short(tree, limb));
     for role in REQUIRED_ROLES {
         if is_whole && !draft.roles.contains_key(role) {
-            draft.uncertainty(role, "no joint lies where it should be, so that part will not move by itself");
+            draft.uncertainty(role, "no joint was found there, so that part only follows its parent");
         }
     }
     let space = axes::space(&mut draft, body);
@@ -190,7 +190,7 @@ fn add_trunk(draft: &mut Draft<'_>, trunk: &Trunk) {
     if let Some((head, other)) = trunk.head.zip(trunk.other_head) {
         draft.uncertainty(
             "head",
-            format!("took \"{}\", but \"{}\" fits nearly as well", tree.label(head), tree.label(other)),
+            format!("chose \"{}\", but \"{}\" fits nearly as well", tree.label(head), tree.label(other)),
         );
     }
 }

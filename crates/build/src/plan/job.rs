@@ -331,9 +331,20 @@ impl Solve {
             rigcast_rig::Document::Map => self
                 .map_document()
                 .map_or_else(|| unplaced.in_file(&self.target_rig().file), |map| map.diagnose(problem)),
-            rigcast_rig::Document::Stack => self
-                .stack_document()
-                .map_or_else(|| self.resolved.place(unplaced, &["stack".into()]), |stack| stack.diagnose(problem)),
+            rigcast_rig::Document::Stack => {
+                let placed = self
+                    .stack_document()
+                    .map_or_else(|| self.resolved.place(unplaced, &["stack".into()]), |stack| stack.diagnose(problem));
+                // A note on an op says how it fared with one result, and many results share the stack.
+                if problem.severity == rigcast_rig::Severity::Note {
+                    Diagnostic {
+                        message: format!("{} on {}: {}", self.clip, self.target_rig().name, placed.message),
+                        ..placed
+                    }
+                } else {
+                    placed
+                }
+            }
             rigcast_rig::Document::Clip => match self.resolved.locate(&problem.path, problem.in_key) {
                 Some(place) => unplaced.at(place),
                 None if self.file.contents.takes.len() == 1 => unplaced.in_file(&self.source),

@@ -67,13 +67,13 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32,
     if !is_placed && hips.iter().all(|height| (height - hips[0]).abs() < PINNED_WITHIN) {
         if let Some(found) = under_pinned_hips(&(0..motion.frames).map(support).collect::<Vec<_>>()) {
             lifts = found;
-            notes.push("the hips never rise or fall, so their height was worked out from the feet".to_owned());
+            notes.push("the hips have no vertical motion, so their height was worked out from the feet".to_owned());
         }
     } else if !calibrated.legs.iter().any(|&leg| calibrated.limb_skin(leg).is_some_and(|skin| skin.measured)) {
         let is_upright = |frame: usize| hips[frame] > heights[frame] + 0.7;
         if let Some(found) = out_of_sags(&heights, |frame| support(frame).is_flat && is_upright(frame), fps) {
             lifts = found;
-            notes.push("the tracking sags below the floor for a moment, and was lifted there".to_owned());
+            notes.push("the capture dips below the floor for a moment, and was lifted back".to_owned());
         }
         let lifted: Vec<f32> = heights.iter().zip(&lifts).map(|(height, lift)| height + lift).collect();
         let floor = calibrated.floor.map(|floor| floor / calibrated.leg_length);
@@ -81,7 +81,9 @@ pub fn restore_height(calibrated: &CalibratedRig, motion: &mut Motion, fps: f32,
         if let Some(drifts) = drifts.flatten() {
             lifts.iter_mut().zip(&drifts).for_each(|(lift, drift)| *lift -= drift);
             let most = 100.0 * calibrated.leg_length * drifts.iter().fold(0.0, |most, drift| drift.abs().max(most));
-            notes.push(format!("the floor drifts by up to {most:.0} cm, and was levelled; `clean = false` keeps that"));
+            notes.push(format!(
+                "the floor drifts by up to {most:.0} cm, and was levelled; set `clean = false` to keep the drift"
+            ));
         }
     }
     // A prop that was tracked along with the body has its faults too.

@@ -124,8 +124,11 @@ fn analyse_in(Performance { source, clip, clip_spec, cut }: Performance, world: 
     let (times, speed) = (timeline.sample_times(), cut.speed_on(timeline));
     let mut motion = Motion::sample(&source.rig.tree, clip, &times);
     if let Some((frame, joint)) = motion.first_out_of_range() {
-        let message =
-            format!("\"{}\" is out of all bounds at frame {}; fix its keys", source.rig.labels[joint], frame.index());
+        let message = format!(
+            "\"{}\" has an impossibly large position at frame {}; fix its keys",
+            source.rig.labels[joint],
+            frame.index()
+        );
         problems.push(DocumentPath::root(Document::Clip).error(message));
         return Checked::new(None, problems);
     }

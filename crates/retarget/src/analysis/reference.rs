@@ -63,8 +63,8 @@ impl StandingReference {
             rest
         } else {
             problems.push(document.note(
-                "the skeleton's rest is no standing pose, so one was worked out from the motion; to supply one, give \
-                 the source rig an `asset` that rests in it",
+                "the rest pose is not a T-pose or an A-pose, so one was estimated from the motion; to supply one, give \
+                 the source rig an `asset` in such a pose",
             ));
             mean_pose(rig, &samples)
         };

@@ -112,5 +112,5 @@ pub fn remove(calibrated: &CalibratedRig, clip: &Clip, span: [f64; 2]) -> Option
     if found.len() > MAX_NAMED {
         places += &format!(" and {} more", found.len() - MAX_NAMED);
     }
-    (!found.is_empty()).then(|| (clean.into_owned(), format!("took out spikes of the tracking at {places}")))
+    (!found.is_empty()).then(|| (clean.into_owned(), format!("removed tracking spikes at {places}")))
 }

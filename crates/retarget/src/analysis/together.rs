@@ -56,7 +56,7 @@ fn shared_frames(performances: &[Performance]) -> ([usize; 2], Vec<Vec<Problem>>
     };
     let mut problems: Vec<Vec<Problem>> = performances.iter().map(problems_of).collect();
     for (key, is_set) in [("find_loop", lead.cut.find_loop.is_some()), ("straighten", lead.cut.straighten)] {
-        let message = format!("`{key}` would part the performers of a scene; take it out for this clip");
+        let message = format!("`{key}` would separate the performers of a scene; remove it for this clip");
         problems[0].extend(is_set.then(|| document.at(key).error(message)));
     }
     ([performances.iter().map(first_of).fold(first, usize::max).min(last), last], problems)

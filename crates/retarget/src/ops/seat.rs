@@ -49,7 +49,8 @@ impl SeatOp {
         let mut spans = given.map_or_else(|| analysis.seats(), |span| vec![span]);
         spans.retain(|span| !span.is_empty());
         if spans.is_empty() {
-            let message = format!("\"{}\" is not seen to sit; if it does, give the seat's `frames`", analysis.name);
+            let message =
+                format!("\"{}\" has no sitting pose that could be detected; give the seat's `frames`", analysis.name);
             problems.push(key.note(message));
             return None;
         }

@@ -67,7 +67,7 @@ pub fn check(ops: &[ResolvedOp]) -> Vec<Problem> {
             );
         } else if matches!(late.kind.stage, Stage::Goal(_)) {
             problems.extend(unsolved(late, ops).map(|chain| {
-                path.error(format!("`{}` moves the goal of {chain}, and no `solve` has that chain", late.name))
+                path.error(format!("`{}` moves the goal of {chain}, but no `solve` op includes that chain", late.name))
             }));
         }
     }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rigcast_collide::{Obstacle, SegmentSet};
 use rigcast_ik::{Constraint, GaveWayTo, Term};
-use rigcast_rig::{CalibratedRig, Document, DocumentPath, Key, Problem, SegmentKind};
+use rigcast_rig::{CalibratedRig, Document, DocumentPath, Key, Part, Problem, SegmentKind, Side};
 use serde::{Deserialize, Serialize};
 
 use super::BoundRule;
@@ -18,7 +18,7 @@ const VISIBLE_MISS: f32 = 0.03;
 pub struct Miss {
     /// The name of the op that stated it.
     pub op: String,
-    /// What it asks for, such as "the end of LeftArm stays out of the trunk".
+    /// What it asks for, such as "the left hand must stay out of the torso".
     pub constraint: String,
     pub kind: MissKind,
     /// The chain that it is about; empty for the pelvis.
@@ -48,12 +48,12 @@ impl Miss {
     /// A note, if a viewer would see the miss.
     pub fn to_problem(&self) -> Option<Problem> {
         let cause = match &self.gave_way_to {
-            Some((constraint, op)) => format!("it gave way so that {constraint} (`{op}`)"),
-            None => "this body cannot come nearer without losing the pose".to_owned(),
+            Some((constraint, op)) => format!("{constraint} (`{op}`)"),
+            None => "its joints cannot move that far".to_owned(),
         };
         let (constraint, centimetres, frame) = (&self.constraint, 100.0 * self.distance, self.frame);
         let message = format!(
-            "`{}` asks that {constraint}, and misses by {centimetres:.1} cm at frame {frame}: {cause}",
+            "{constraint} (`{}`), but misses by {centimetres:.1} cm at frame {frame}, because {cause}",
             self.op
         );
         let op = self.path.iter().fold(DocumentPath::root(Document::Stack), |above, key| above.at(key.clone()));
@@ -82,6 +82,16 @@ fn subject(term: Term) -> (MissKind, Option<usize>) {
     }
 }
 
+/// What a part of a chain is called, given its names on an arm, on a leg and on any other chain.
+fn limb_part(chain: &str, [of_arm, of_leg, of_other]: [&str; 3]) -> String {
+    let on = |side: Side, part: &str| format!("the {} {part}", if side == Side::Left { "left" } else { "right" });
+    match Part::from_chain_name(chain) {
+        Some(Part::Arm(side)) => on(side, of_arm),
+        Some(Part::Leg(side)) => on(side, of_leg),
+        _ => format!("the {of_other} of {chain}"),
+    }
+}
+
 /// Keeps each constraint's worst miss.
 pub struct MissLog<'a> {
     target: &'a CalibratedRig,
@@ -107,14 +117,14 @@ impl<'a> MissLog<'a> {
         let is_one_chain = roles().all(|other| Some(other.chain) == role.map(|role| role.chain));
         let is_one_kind = roles().all(|other| Some(other.kind) == role.map(|role| role.kind));
         match role.map_or(SegmentKind::Trunk, |role| role.kind) {
-            SegmentKind::Trunk if is_one_kind => "the trunk".to_owned(),
+            SegmentKind::Trunk if is_one_kind => "the torso".to_owned(),
             SegmentKind::Trunk => "the body".to_owned(),
             SegmentKind::Head => "the head".to_owned(),
             _ if !is_one_chain => "the legs".to_owned(),
             _ if !is_one_kind => chain.to_owned(),
-            SegmentKind::Upper => format!("the upper part of {chain}"),
-            SegmentKind::Lower => format!("the lower part of {chain}"),
-            SegmentKind::End => format!("the end of {chain}"),
+            SegmentKind::Upper => limb_part(chain, ["upper arm", "thigh", "upper part"]),
+            SegmentKind::Lower => limb_part(chain, ["forearm", "shin", "lower part"]),
+            SegmentKind::End => limb_part(chain, ["hand", "foot", "end"]),
             SegmentKind::Held => format!("what {chain} holds"),
             SegmentKind::Other => chain.to_owned(),
         }
@@ -129,18 +139,18 @@ impl<'a> MissLog<'a> {
         };
         match constraint.term {
             Term::Clearance { segments, obstacle, .. } => {
-                format!("{} stays out of {}", self.name(segments), other(obstacle))
+                format!("{} must stay out of {}", self.name(segments), other(obstacle))
             }
-            Term::NoDeeper { segments, .. } => format!("{} stays out of the floor", self.name(segments)),
-            Term::Touch { segments, obstacle, .. } => format!("{} touches {}", self.name(segments), other(obstacle)),
-            Term::Apart { segments: [a, b], .. } => format!("{} stays clear of {}", one(a), one(b)),
-            Term::Meet { segments: [a, b], .. } => format!("{} touches {}", one(a), one(b)),
-            Term::MeetPartner { segments: [own, _], .. } => format!("{} touches its partner", one(own)),
-            Term::Position { point, from: None, .. } => format!("{} stays on its goal", one(point.segment)),
+            Term::NoDeeper { segments, .. } => format!("{} must stay out of the floor", self.name(segments)),
+            Term::Touch { segments, obstacle, .. } => format!("{} must touch {}", self.name(segments), other(obstacle)),
+            Term::Apart { segments: [a, b], .. } => format!("{} must stay clear of {}", one(a), one(b)),
+            Term::Meet { segments: [a, b], .. } => format!("{} must touch {}", one(a), one(b)),
+            Term::MeetPartner { segments: [own, _], .. } => format!("{} must touch its partner", one(own)),
+            Term::Position { point, from: None, .. } => format!("{} must stay on its IK goal", one(point.segment)),
             Term::Position { point, from: Some(from), .. } | Term::OnLine { point, through: from, .. } => {
-                format!("{} keeps its place by {}", one(point.segment), one(from.segment))
+                format!("{} must keep its position relative to {}", one(point.segment), one(from.segment))
             }
-            Term::Orientation { segment, .. } => format!("{} keeps its rotation", one(segment)),
+            Term::Orientation { segment, .. } => format!("{} must keep its rotation", one(segment)),
         }
     }
 

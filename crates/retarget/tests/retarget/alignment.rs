@@ -203,7 +203,7 @@ fn a_zero_pose_that_is_no_pose_is_worked_out_from_the_motion() {
     let source = along_one_axis(&WALK);
     assert!(!source.character().has_neutral_rest());
     let job = Job::new(&source, &TALL, FK);
-    assert!(job.remarks("worked out from the motion"));
+    assert!(job.remarks("estimated from the motion"));
     let (result, wanted) = (job.run(), WALK.onto(&TALL, FK));
     same_directions(&result, &WALK, 3.0);
     same_turns(&result, &wanted, 12.0);
@@ -219,7 +219,7 @@ fn a_pose_worked_out_from_the_motion_has_straight_toes() {
 fn a_calibration_frame_is_found_used_and_left_out() {
     let source = along_one_axis(&WALK.opening_with(&ACTOR));
     let job = Job::new(&source, &TALL, FK);
-    assert!(job.remarks("calibration pose") && !job.remarks("worked out from the motion"));
+    assert!(job.remarks("calibration pose") && !job.remarks("estimated from the motion"));
     let result = job.run();
     assert_eq!(result.frames(), WALK.frames());
     same_directions(&result, &WALK, 0.5);
@@ -255,7 +255,7 @@ fn nodes_that_rest_mid_stride_give_way_to_the_bind_pose_or_are_warned_of() {
         assert!(Job::new(&WALK, &target, FK).remarks("does not rest in a neutral pose"));
     }
     let source = mid_stride(&WALK);
-    assert!(Job::new(&source, &TALL, FK).remarks("no standing pose"));
+    assert!(Job::new(&source, &TALL, FK).remarks("not a T-pose"));
     same_directions(&source.onto(&TALL, FK), &WALK, 3.0);
 }
 

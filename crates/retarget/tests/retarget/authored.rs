@@ -20,7 +20,9 @@ fn caped(cape: &str) -> Actor {
 fn a_joint_outside_the_chains_turns_as_its_namesake_does() {
     let source = caped("cape.L").animated(3, |frame, pose| pose.turn("cape.L", about_x(25.0 * frame as f32)));
     let turn = |cape: &str, ops: &str| source.onto(&caped(cape), ops).turn(2, cape);
-    turned(turn("rig:Left_Cape", "default"), about_x(50.0), 0.01);
+    for spelling in ["rig:Left_Cape", "mixamorig:LeftCape", "LCape", "L cape"] {
+        turned(turn(spelling, "default"), about_x(50.0), 0.01);
+    }
     turned(turn("tail", "default"), Quat::IDENTITY, 0.01);
     turned(turn("cape.L", "pelvis; fk other_joints = false"), Quat::IDENTITY, 0.01);
 }

@@ -64,7 +64,7 @@ fn markers_that_cannot_work_are_refused() {
         Job::new(&WALK, &TALL, "default").about(&format!("markers.grip.joint = 'hand_r'\nreach = [{reach}]"))
     };
     job("{ chain = 'LeftArm', marker = 'grap' }").is_refused("did you mean \"grip\"");
-    job("{ chain = 'RightArm', marker = 'grip' }").is_refused("cannot reach it");
+    job("{ chain = 'RightArm', marker = 'grip' }").is_refused("the limb that is to reach it");
     job("{ chain = 'LeftArm', marker = 'grip' }, { chain = 'LeftArm', marker = 'grip' }")
         .is_refused("on another marker");
 }

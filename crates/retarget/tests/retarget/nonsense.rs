@@ -120,7 +120,7 @@ fn keys_that_are_no_numbers_are_refused_by_joint() {
     };
     for bad in [f32::NAN, f32::INFINITY, 1e30] {
         let source = with(&|tracks| tracks.translation = Some(Track::constant(Vec3::splat(bad))));
-        Job::new(&source, &SLIM, "default").is_refused("\"LeftHand\" is out of all bounds at frame 0");
+        Job::new(&source, &SLIM, "default").is_refused("\"LeftHand\" has an impossibly large position at frame 0");
     }
     assert!(is_sane_or_refused(&Job::new(
         &with(&|tracks| tracks.scale = Some(Track::constant(Vec3::ZERO))),

@@ -110,10 +110,10 @@ fn a_reach_into_the_belly_is_obeyed_and_the_report_says_what_gave_way() {
     let job = Job::new(&source, &STOUT, "default").about(&marker);
     assert!(job.run().at(20, LEFT_ARM[2]).distance(inside) < 0.12);
     let misses = job.solved().misses;
-    let miss = misses.iter().find(|miss| miss.constraint == "the end of LeftArm stays out of the body");
+    let miss = misses.iter().find(|miss| miss.constraint == "the left hand must stay out of the body");
     let miss = miss.unwrap_or_else(|| panic!("{misses:?}"));
     assert!(miss.op == "avoid" && miss.distance > 0.05 && (8..=32).contains(&miss.frame), "{miss:?}");
-    assert!(miss.gave_way_to.as_ref().is_some_and(|(winner, _)| winner.contains("LeftArm")), "{miss:?}");
-    assert!(job.remarks("gave way"));
+    assert!(miss.gave_way_to.as_ref().is_some_and(|(winner, _)| winner.contains("left hand")), "{miss:?}");
+    assert!(job.remarks("because the left hand must"));
     assert!(Job::new(&source, &TALL, "default").solved().misses.is_empty());
 }

@@ -103,7 +103,7 @@ fn without_settings(failure @ Failure { measure, measured, .. }: &Failure, setup
                 Layer::Pose,
                 Document::Rig,
                 &["chains", chain],
-                "the chain is not turned as the source's is",
+                "the chain is rotated differently from the source's",
                 advice,
             )
         }),
@@ -116,7 +116,7 @@ fn without_settings(failure @ Failure { measure, measured, .. }: &Failure, setup
         ),
         Check::Stretch => setup.stretcher().unwrap_or_else(|| {
             let description =
-                "a joint above the limb is scaled unevenly, or the limb's joints do not hang from each other";
+                "a joint above the limb is scaled unevenly, or the limb's joints are not parented to each other";
             Cause::new(
                 Layer::Asset,
                 Document::Rig,

@@ -43,10 +43,10 @@ fn reported(Failure { measure, measured, .. }: &Failure, kind: MissKind, setup: 
     let miss = measured.misses.iter().find(is_about)?;
     let description = match &miss.gave_way_to {
         Some((_, op)) if *op == miss.op => {
-            format!("this body cannot do the pose: one contact of `{op}` gives way to another")
+            format!("this body cannot do the pose: two contacts of `{op}` conflict")
         }
-        Some((_, op)) => format!("this body cannot do the pose: `{}` gives way to `{op}`", miss.op),
-        None => format!("this body cannot do the pose: its joints do not go as far as `{}` asks", miss.op),
+        Some((_, op)) => format!("this body cannot do the pose: `{}` conflicts with `{op}`, which wins", miss.op),
+        None => format!("this body cannot do the pose: its joints cannot move as far as `{}` needs", miss.op),
     };
     let path = [&miss.path[..], &[Key::from("type")]].concat();
     Some(setup.in_stack(Layer::Contact, path, description, advice).or_waive())
@@ -66,7 +66,7 @@ pub(super) fn on_ground(failure @ Failure { measure, measured, .. }: &Failure, s
         return cause;
     }
     if is_foot && setup.target.chains.get(chain).is_some_and(|chain| !chain.goal) {
-        let description = format!("{chain} has no goal to be planted by");
+        let description = format!("{chain} has no IK goal, so it cannot be planted");
         return Cause::new(Layer::Contact, Document::Rig, &["chains", chain], description, "add goal = true");
     }
     let (frame, source_chain) = (measure.worst_frame(measured.sampling), setup.map.source_of(chain).unwrap_or(chain));
@@ -77,12 +77,12 @@ pub(super) fn on_ground(failure @ Failure { measure, measured, .. }: &Failure, s
     let in_clip = |key: &str, description: &str, advice: &str| {
         Cause::new(Layer::Contact, Document::Clip, &[key], description, advice).or_waive()
     };
-    let advice = "list the stances with `rigcast contacts`, and correct them under [contacts] in the clip's file";
+    let advice = "list the foot plants with `rigcast contacts`, and correct them under [contacts] in the clip's file";
     let kind = if measure.check == Check::Sink { MissKind::InFloor } else { MissKind::OffFloor };
     match measure.check {
         Check::Hover if !is_held => in_clip("contacts", "no foot of the source was found on its floor here", advice),
         Check::Slide | Check::Float if is_foot && !is_held => {
-            in_clip("contacts", "the source stands here, but no stance was found", advice)
+            in_clip("contacts", "the source stands here, but no foot plant was detected", advice)
         }
         _ => reported(failure, kind, setup, &adjustment(failure)).unwrap_or_else(|| {
             if is_foot {
@@ -97,7 +97,7 @@ pub(super) fn on_ground(failure @ Failure { measure, measured, .. }: &Failure, s
                 at_op(
                     setup,
                     "plant",
-                    "the solve met the floor by its own points, and the skin between them does not",
+                    "the points that the solver tests are on the floor, but the skin between them is not",
                     advice,
                 )
             }
@@ -130,7 +130,12 @@ pub(super) fn on_body(failure: &Failure, setup: &Setup) -> Cause {
                 "the skin bulges past what the solve allowed for, or a limb passes through to avoid a jump";
             at_op(setup, op, description, "raise the avoid op's `margin` in a profile for this clip")
         }
-        _ => at_op(setup, op, "the skin draws back in this pose, or the touch was too light to be kept", placed),
+        _ => at_op(
+            setup,
+            op,
+            "the skin deforms away from the hand in this pose, or the touch was too light to be kept",
+            placed,
+        ),
     };
     idle(setup, op, outcome).or_else(|| reported(failure, kind, setup, placed)).unwrap_or_else(unreported)
 }

@@ -264,7 +264,7 @@ impl RigDefect {
             }
             Kind::Lopsided { chain, percent } => {
                 let description = format!(
-                    "the {who}'s {chain} has more joints than its twin, and differs from it by {percent:.0}% in length"
+                    "the {who}'s {chain} has more joints than the one on the other side, and differs from it by {percent:.0}% in length"
                 );
                 cause(
                     Layer::Chain,

@@ -89,7 +89,7 @@ impl Setup<'_> {
                 return Some(Cause::new(Layer::Pose, Document::Rig, &["poses", name], description, advice));
             }
             MapSpec::REST => {
-                let description = "the target's rest pose is not the source's pose, as an A is not a T";
+                let description = "the target's rest pose differs from the source's, as an A-pose does from a T-pose";
                 Cause::new(Layer::Pose, Document::Map, &["target_pose"], description, "set target_pose = \"auto\"")
             }
             _ => {

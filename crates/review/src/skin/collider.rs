@@ -3,6 +3,7 @@
 //! A leaf is a block of triangles, and a node a block of spheres, so each is tested at once.
 
 use std::f32::consts::PI;
+use std::hint::black_box;
 
 use glam::Vec3;
 use rigcast_math::simd::{LANES, SimdFloat, SimdVec3, vectorised};
@@ -44,20 +45,22 @@ struct Clusters {
 }
 
 impl Clusters {
-    fn blocks_for(count: usize) -> Vec<Self> {
-        let empty = Self { centers: NOWHERE.into(), radii: Floats::ZERO, areas: Floats::ZERO, facings: Points::ZERO };
-        vec![empty; count.div_ceil(LANES).max(1)]
+    fn empty() -> Self {
+        Self { centers: NOWHERE.into(), radii: Floats::ZERO, areas: Floats::ZERO, facings: Points::ZERO }
     }
 
-    /// Puts the union of some parts into a lane, all but its radius, and returns its centre.
-    #[inline(always)]
-    fn set_union(&mut self, lane: usize, centers: Points, areas: Floats, facings: Points) -> Vec3 {
-        let area = areas.sum_lanes();
-        let center = (centers * areas).sum_lanes() * area.max(f32::MIN_POSITIVE).recip();
-        self.centers.set_lane(lane, center);
-        self.facings.set_lane(lane, facings.sum_lanes());
-        self.areas.0[lane] = area;
-        center
+    /// The union of each block in a lane, all but its radius.
+    fn unions(blocks: &[Self]) -> Self {
+        let mut unions = Self::empty();
+        vectorised!(LANES, {
+            for (lane, &Self { centers, areas, facings, .. }) in blocks.iter().enumerate() {
+                let area = areas.sum_lanes();
+                unions.centers.set_lane(lane, (centers * areas).sum_lanes() * area.max(f32::MIN_POSITIVE).recip());
+                unions.facings.set_lane(lane, facings.sum_lanes());
+                unions.areas.0[lane] = area;
+            }
+        });
+        unions
     }
 }
 
@@ -68,47 +71,71 @@ pub(crate) struct SkinCollider {
     levels: Vec<Vec<Clusters>>,
 }
 
-#[inline(always)]
-fn corners(triangles: &[[u32; 3]; LANES], positions: &[Vec3]) -> [Points; 3] {
-    let mut corners = [Points::ZERO; 3];
-    for (corner, points) in corners.iter_mut().enumerate() {
+/// Out of line, since the compiler would else go on one number at a time with what it has just gathered.
+#[inline(never)]
+fn gather(triangles: &[[u32; 3]], vertices: &[Points]) -> Vec<[Points; 3]> {
+    let mut leaves = vec![[Points::ZERO; 3]; triangles.len().div_ceil(LANES)];
+    let vertex = |index: u32| vertices[index as usize / LANES].lane(index as usize % LANES);
+    for (leaf, triangles) in leaves.iter_mut().zip(triangles.chunks(LANES)) {
+        if triangles.len() < LANES {
+            *leaf = [vertex(triangles[0][0]).into(); 3];
+        }
         for (lane, triangle) in triangles.iter().enumerate() {
-            points.set_lane(lane, positions[triangle[corner] as usize]);
+            leaf.iter_mut().zip(triangle).for_each(|(corners, &corner)| corners.set_lane(lane, vertex(corner)));
         }
     }
-    corners
+    leaves
+}
+
+/// One cluster for each triangle. Their radii are left at zero.
+fn singles(leaves: &[[Points; 3]], singles: &mut [Clusters]) {
+    vectorised!(LANES, {
+        for (leaf, singles) in leaves.iter().zip(singles) {
+            // Left to itself, the compiler packs several leaves into a vector, and not the lanes of one.
+            let &[a, b, c] = black_box(leaf);
+            singles.facings = (b - a).cross(c - a) * 0.5;
+            (singles.centers, singles.areas) = ((a + b + c) * (1.0 / 3.0), singles.facings.length().max(1e-12));
+        }
+    });
+}
+
+/// The cluster of each leaf, whose sphere is fitted to its corners.
+fn of_leaves(leaves: &[[Points; 3]]) -> Clusters {
+    let (mut parts, mut squares) = ([Clusters::empty(); LANES], [Floats::ZERO; LANES]);
+    singles(leaves, &mut parts);
+    let mut clusters = Clusters::unions(&parts[..leaves.len()]);
+    vectorised!(LANES, {
+        for (lane, (leaf, squares)) in leaves.iter().zip(&mut squares).enumerate() {
+            let (&[a, b, c], center) = (black_box(leaf), clusters.centers.lane(lane));
+            let (to_a, to_b, to_c) = (a - center, b - center, c - center);
+            *squares = to_a.dot(to_a).max(to_b.dot(to_b)).max(to_c.dot(to_c));
+        }
+    });
+    clusters.radii = SimdFloat(squares.map(|squares| squares.max_lane().sqrt()));
+    clusters
+}
+
+/// The cluster of each block of smaller ones, whose sphere holds theirs.
+fn of_blocks(blocks: &[Clusters]) -> Clusters {
+    let mut clusters = Clusters::unions(blocks);
+    for (lane, &Clusters { centers, radii, areas, .. }) in blocks.iter().enumerate() {
+        let reaches = (centers - clusters.centers.lane(lane)).length() + radii;
+        clusters.radii.0[lane] = areas.if_positive(reaches, Floats::ZERO).max_lane();
+    }
+    clusters
 }
 
 impl SkinCollider {
-    pub fn new(triangles: &[[u32; 3]], positions: &[Vec3]) -> Self {
-        let (whole, rest) = triangles.as_chunks::<LANES>();
-        let last = rest.first().map(|first| std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&[first[0]; 3])));
-        let count = triangles.len().div_ceil(LANES);
-        let (mut leaves, mut levels) = (Vec::with_capacity(count), vec![Clusters::blocks_for(count)]);
-        vectorised!(LANES, {
-            for blocks in [whole, last.as_slice()] {
-                for triangles in blocks {
-                    let ([a, b, c], leaf) = (corners(triangles, positions), leaves.len());
-                    let (facings, parent) = ((b - a).cross(c - a) * 0.5, &mut levels[0][leaf / LANES]);
-                    let center =
-                        parent.set_union(leaf % LANES, (a + b + c) * (1.0 / 3.0), facings.length().max(1e-12), facings);
-                    let (to_a, to_b, to_c) = (a - center, b - center, c - center);
-                    parent.radii.0[leaf % LANES] =
-                        to_a.dot(to_a).max(to_b.dot(to_b)).max(to_c.dot(to_c)).max_lane().sqrt();
-                    leaves.push([a, b, c]);
-                }
-            }
-            while let Some(children) = levels.last().filter(|children| children.len() > 1) {
-                let mut parents = Clusters::blocks_for(children.len());
-                for (child, &Clusters { centers, radii, areas, facings }) in children.iter().enumerate() {
-                    let parent = &mut parents[child / LANES];
-                    let center = parent.set_union(child % LANES, centers, areas, facings);
-                    parent.radii.0[child % LANES] =
-                        areas.if_positive((centers - center).length() + radii, Floats::ZERO).max_lane();
-                }
-                levels.push(parents);
-            }
-        });
+    /// `vertices` are in blocks.
+    pub fn new(triangles: &[[u32; 3]], vertices: &[Points]) -> Self {
+        let leaves = gather(triangles, vertices);
+        let mut levels = vec![leaves.chunks(LANES).map(of_leaves).collect::<Vec<_>>()];
+        while let Some(blocks) = levels.last().filter(|blocks| blocks.len() > 1) {
+            levels.push(blocks.chunks(LANES).map(of_blocks).collect());
+        }
+        if leaves.is_empty() {
+            levels[0].push(Clusters::empty());
+        }
         Self { leaves, levels }
     }
 
@@ -238,6 +265,7 @@ fn squared_distances(point: Vec3, &[a, b, c]: &[Points; 3]) -> Floats {
 #[cfg(test)]
 mod tests {
     use glam::Vec2;
+    use rigcast_math::simd::load_block;
 
     use super::*;
 
@@ -253,7 +281,8 @@ mod tests {
         let triangles = corners.flat_map(|n| [[n, n + 1, n + 42], [n, n + 42, n + 41]]);
         let mut triangles: Vec<[u32; 3]> = triangles.skip(missing).collect();
         sort_into_clusters(&mut triangles, &positions);
-        SkinCollider::new(&triangles, &positions)
+        let blocks = (0..positions.len().div_ceil(LANES)).map(|block| load_block(&positions, block));
+        SkinCollider::new(&triangles, &blocks.collect::<Vec<_>>())
     }
 
     #[test]

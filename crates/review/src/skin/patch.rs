@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A, Vec4};
 use rigcast_anim::{Mesh, SkinBinding};
-use rigcast_math::simd::{LANES, SimdFloat, SkinnedBlock, vectorised};
+use rigcast_math::simd::{LANES, SimdFloat, SimdVec3, SkinnedBlock, unpack_blocks, vectorised};
 
 use super::collider::{SkinCollider, sort_into_clusters};
 
@@ -137,20 +137,22 @@ impl Patch {
         self.reaches.iter().any(|(joint, _)| other.reaches.iter().any(|(other, _)| other == joint))
     }
 
-    pub fn points(&self, world: &[Affine3A]) -> Vec<Vec3> {
-        let mut points = Vec::with_capacity(self.blocks.len() * LANES);
+    fn posed(&self, world: &[Affine3A]) -> Vec<SimdVec3<LANES>> {
+        let mut posed = Vec::with_capacity(self.blocks.len());
         vectorised!(LANES, {
             for block in &self.blocks {
-                let posed = block.posed(world);
-                points.extend_from_slice(&std::array::from_fn::<_, LANES, _>(|lane| posed.lane(lane)));
+                posed.push(block.posed(world));
             }
         });
-        points.truncate(self.vertex_count);
-        points
+        posed
+    }
+
+    pub fn points(&self, world: &[Affine3A]) -> Vec<Vec3> {
+        unpack_blocks(self.vertex_count, self.posed(world))
     }
 
     pub fn collider(&self, world: &[Affine3A]) -> SkinCollider {
-        SkinCollider::new(&self.triangles, &self.points(world))
+        SkinCollider::new(&self.triangles, &self.posed(world))
     }
 }
 

@@ -221,7 +221,7 @@ impl AdjustOp {
             },
         );
         const CAUSES: [[&str; 2]; 2] = [
-            ["this is missed", "the joint cannot get there while the end of its limb stays"],
+            ["this is missed", "the joint cannot get there without moving its hand or foot"],
             ["a planted hand or foot is pulled along", "its limb is too short for this"],
         ];
         let warnings = self.adjustments.iter().zip(worst).flat_map(|(adjustment, worst)| {

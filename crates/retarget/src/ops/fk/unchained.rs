@@ -77,15 +77,3 @@ pub fn hand_carrier(calibrated: &CalibratedRig, arm: ChainId) -> Option<JointId>
     };
     rig.tree.children(rig.chains[arm].end()).filter(|&joint| !rig.in_chain(joint)).find(carries_most)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_are_divided_as_riggers_write_them() {
-        assert_eq!(words("mixamorig:LeftEye"), ["left", "eye"]);
-        assert_eq!(words("Bip01 LEye"), ["bip", "01", "l", "eye"]);
-        assert_eq!(words("DEF-cape_02.R"), ["def", "cape", "02", "r"]);
-    }
-}
