@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from pymomentum import geometry, solver2
 
 MAX_STEPS = 6
+FIRST_STEPS = 200
 RUNS = 5
 # Momentum's own weights and damping are made for centimetres.
 CM = 100
@@ -42,15 +43,27 @@ def character_of(parents: list[int], rest: Floats, roles: dict[str, int]) -> geo
 
 def follow(character: geometry.Character, joints: list[int], goals: Floats) -> tuple[Floats, float]:
     """Starts each frame from the one before. Gives the parameters, and the solver's seconds."""
-    error, options = solver2.PositionErrorFunction(character), solver2.GaussNewtonSolverOptions()
-    options.min_iterations, options.max_iterations = 1, MAX_STEPS
-    solver = solver2.GaussNewtonSolver(solver2.SkeletonSolverFunction(character, [error]), options)
-    solved, seconds = [np.zeros(character.parameter_transform.size, np.float32)], 0.0
-    for frame in goals:
+    error = solver2.PositionErrorFunction(character)
+    function = solver2.SkeletonSolverFunction(character, [error])
+
+    def solver(steps: int, searches: bool) -> solver2.GaussNewtonSolver:
+        options = solver2.GaussNewtonSolverOptions()
+        options.min_iterations, options.max_iterations, options.do_line_search = 1, steps, searches
+        return solver2.GaussNewtonSolver(function, options)
+
+    def aim(frame: Floats) -> None:
         error.clear_constraints()
         error.add_constraints(np.array(joints, np.int32), target=frame)
+
+    # Plain steps from the rest pose would diverge, so the way to the first frame is not timed.
+    aim(goals[0])
+    at_rest = np.zeros(character.parameter_transform.size, np.float32)
+    solved, seconds = [solver(FIRST_STEPS, searches=True).solve(at_rest)], 0.0
+    timed = solver(MAX_STEPS, searches=False)
+    for frame in goals:
+        aim(frame)
         began = time.perf_counter()
-        solved.append(solver.solve(solved[-1]))
+        solved.append(timed.solve(solved[-1]))
         seconds += time.perf_counter() - began
     return np.array(solved[1:]), seconds
 

@@ -17,12 +17,13 @@ pub fn brief<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<D
         distinct.into_iter().partition(|found| found.is_error());
     let mut kinds: IndexMap<String, (&Diagnostic, usize)> = IndexMap::new();
     for found in others {
-        // Frame numbers and figures differ from clip to clip, where the matter is the same. So do notes on one line.
-        let kind = match found.location.as_ref().filter(|location| location.span.is_some()) {
-            Some(location) if found.severity == Severity::Note => format!("{location:?}"),
-            Some(_) => found.to_string(),
-            None => found.message.replace(|c: char| c.is_ascii_digit(), ""),
-        };
+        // Frame numbers and figures differ from clip to clip, where the matter is the same. So does the name that a note
+        // on one clip begins with.
+        let is_note = found.severity == Severity::Note;
+        let is_placed = found.location.as_ref().is_some_and(|location| location.span.is_some());
+        let matter = found.message.split_once(": ").filter(|_| is_note).map_or(&*found.message, |(_, rest)| rest);
+        let kind =
+            if is_placed && !is_note { found.to_string() } else { matter.replace(|c: char| c.is_ascii_digit(), "") };
         kinds.entry(kind).or_insert((found, 0)).1 += 1;
     }
     kinds.sort_by_key(|_, (found, _)| found.severity as u8);

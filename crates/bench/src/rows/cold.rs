@@ -12,9 +12,12 @@ use rigcast_rig::{Character, Checked, ClipSpec, RigSpec};
 use rigcast_samples::Mannequin;
 
 use crate::library::{self, Library, TARGET, TARGET_ASSET};
-use crate::measure::{process, timed};
+use crate::measure::{process, side_by_side, timed};
 use crate::report::Target::{AtLeast, AtMost};
 use crate::{Bench, Report};
+
+/// The median of two is the shorter. One run alone can be a quarter out.
+const ROUNDS: usize = 2;
 
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let library = Library::of(bench, bench.clips)?;
@@ -22,7 +25,8 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let copy = process(Command::new("cp").args(["-R", "assets/clips", "out"]).current_dir(&library.root))?.seconds;
     library.reset()?;
     let [parse, solve, write] = steps_alone(&library)?;
-    let [one, two] = [library.cold_build(1)?.seconds, library.cold_build(2)?.seconds];
+    let cold_build = |threads| Ok(library.cold_build(threads)?.seconds);
+    let [one, two] = side_by_side(ROUNDS, [&mut || cold_build(1), &mut || cold_build(2)])?;
 
     report.check("cold build, two cores against one", AtLeast(1.8, "×"), one / two);
     report.check(

@@ -48,6 +48,7 @@ impl Miss {
     /// A note, if a viewer would see the miss.
     pub fn to_problem(&self) -> Option<Problem> {
         let cause = match &self.gave_way_to {
+            Some((constraint, op)) if *constraint == self.constraint => format!("`{op}` pushes it another way"),
             Some((constraint, op)) => format!("{constraint} (`{op}`)"),
             None => "its joints cannot move that far".to_owned(),
         };
