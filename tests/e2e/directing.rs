@@ -159,3 +159,16 @@ fn a_captured_walk_becomes_a_cycle_with_footsteps_from_four_lines() {
     }
     assert_eq!(sandbox.read("out/walk.json").matches("\"contact\"").count(), 2);
 }
+
+#[test]
+fn a_miss_names_its_clip_and_target_and_misses_that_are_alike_are_counted() {
+    let sandbox =
+        project_with("reach = [{ chain = 'LeftArm', marker = 'inside' }]\n[markers.inside]\nposition = [0, 0.9, 0]\n");
+    sandbox.edit(RULE, "plain", "default");
+    sandbox.write("configs/clips/wave.toml", format!("{WAVE}ranges = {{ first = [0, 20], again = [0, 20] }}\n"));
+    let build = sandbox.run(&["build", "--clip", "wave*"]).ok();
+    build
+        .says(" on slim: the left ")
+        .says("must stay out of the body (`avoid`), but misses by")
+        .says("(and 1 like it)");
+}
